@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(wfcore VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WFCORE_WERROR "Treat compiler warnings as errors" OFF)
+option(WFCORE_TESTS "Build the tests and the benchmark" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  # g++ 12 reports these two in correct std::string and std::optional code.
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+  "$<$<BOOL:${WFCORE_WERROR}>:-Werror>")
+
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+# Static, because programs that run inside a sandbox use it too.
+find_library(BOOST_JSON_ARCHIVE libboost_json.a REQUIRED)
+find_library(BOOST_CONTAINER_ARCHIVE libboost_container.a REQUIRED)
+add_library(boost_json INTERFACE)
+target_link_libraries(boost_json INTERFACE
+  Boost::headers ${BOOST_JSON_ARCHIVE} ${BOOST_CONTAINER_ARCHIVE})
+
+# The build tree has the layout of an installation, so wfcore finds its parts in the same way.
+set(WFCORE_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(WFCORE_LIB_DIR "${PROJECT_BINARY_DIR}/lib/wfcore")
+set(WFCORE_PLUGIN_DIR "${WFCORE_LIB_DIR}/plugins")
+
+add_subdirectory(sdk)
+add_subdirectory(framework)
+add_subdirectory(plugins)
+if(WFCORE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,203 @@
+#include "http/server.hpp"
+
+#include "support/digest.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <poll.h>
+
+namespace wfcore {
+namespace {
+
+constexpr std::size_t max_head_bytes = 65536;
+constexpr std::size_t max_refusals_kept = 20;
+
+/// A blocking socket for httplib, which bounds neither headers nor chunked bodies itself.
+class BoundedStream : public httplib::Stream {
+public:
+  explicit BoundedStream(int socket) : socket_(socket) {}
+
+  void allow(std::size_t bytes) { allowance_ = bytes; }
+  bool exhausted() const { return allowance_ == 0; }
+
+  bool is_readable() const override { return true; }
+  bool is_writable() const override { return true; }
+
+  ssize_t read(char* into, std::size_t size) override {
+    if (exhausted()) {
+      return -1;
+    }
+    if (unread_.empty()) {
+      unread_ = buffer_.read(socket_);
+    }
+    const std::size_t count = unread_.copy(into, std::min(size, allowance_));
+    unread_.remove_prefix(count);
+    allowance_ -= count;
+    return static_cast<ssize_t>(count);
+  }
+
+  ssize_t write(const char* from, std::size_t size) override {
+    return TEMP_FAILURE_RETRY(::send(socket_, from, size, MSG_NOSIGNAL));
+  }
+
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  socket_t socket() const override { return socket_; }
+
+private:
+  int socket_;
+  std::size_t allowance_ = 0;
+  ReadBuffer buffer_;
+  std::string_view unread_;
+};
+
+/// The connection that this thread serves. httplib's handlers are given no way to reach it.
+struct Serving {
+  BoundedStream stream;
+  bool refused = false;
+};
+thread_local Serving* serving = nullptr;
+
+bool presents(const httplib::Request& request, const std::string& token) {
+  const std::string authorization = request.get_header_value("Authorization");
+  constexpr std::string_view scheme = "Bearer ";
+  const bool bearer = ::strncasecmp(authorization.c_str(), scheme.data(), scheme.size()) == 0 &&
+                      same_secret(trim(authorization.substr(scheme.size())), token);
+  return bearer || same_secret(request.get_header_value("x-api-key"), token);
+}
+
+void send_refusal(httplib::Response& response, int status, std::string_view message) {
+  send_json(response, status, {{"error", {{"message", message}}}});
+}
+
+std::string too_large() {
+  return fmt::format("a request may have at most {} bytes", HttpServer::max_request_bytes);
+}
+
+} // namespace
+
+HttpServer::HttpServer(std::string token) : token_(std::move(token)) {
+  // httplib stops a streamed reply when it has no listening socket. This one is never used.
+  svr_sock_ = std::numeric_limits<socket_t>::max();
+  set_keep_alive_timeout(3600);
+  set_keep_alive_max_count(1000000);
+  set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
+    return admit(request, response);
+  });
+  set_exception_handler([](const httplib::Request&, httplib::Response& response,
+                           const std::exception_ptr&) { //
+    send_refusal(response, 500, "internal error");
+  });
+  set_error_handler([this](const httplib::Request& request, httplib::Response& response) {
+    if (response.body.empty()) {
+      // No handler ran, so the body may be unread and the connection cannot be used again.
+      serving->refused = true;
+      const bool large = serving->stream.exhausted();
+      send_refusal(response, large ? 413 : response.status,
+                   large ? too_large() : "no such route, or a malformed request");
+    }
+    if (serving->refused) {
+      note_refusal(request, response.status);
+    }
+  });
+  set_post_routing_handler([](const httplib::Request&, httplib::Response& response) {
+    if (serving->refused) {
+      response.headers.erase("Keep-Alive");
+      response.headers.erase("Connection");
+      response.set_header("Connection", "close");
+    }
+  });
+}
+
+HttpServer::~HttpServer() {
+  close();
+}
+
+httplib::Server::HandlerResponse HttpServer::admit(const httplib::Request& request,
+                                                   httplib::Response& response) const {
+  if (!presents(request, token_)) {
+    send_refusal(response, 401, "this episode's token is missing or wrong");
+  } else if (request.has_header("Content-Encoding")) {
+    send_refusal(response, 415, "compressed requests are not accepted");
+  } else if (request.get_header_value<std::uint64_t>("Content-Length") > max_request_bytes) {
+    send_refusal(response, 413, too_large());
+  } else {
+    if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
+      // Such a request has no body, but httplib would wait for one until the connection closes.
+      const_cast<httplib::Request&>(request).set_header("Content-Length", "0");
+    }
+    serving->stream.allow(max_request_bytes + max_head_bytes);
+    return HandlerResponse::Unhandled;
+  }
+  serving->refused = true;
+  return HandlerResponse::Handled;
+}
+
+void HttpServer::serve(Fd connection) {
+  const std::lock_guard lock(mutex_);
+  connections_.remove_if([](Connection& old) {
+    if (old.done) {
+      old.thread.join();
+      return true;
+    }
+    return false;
+  });
+  if (closed_ || connections_.size() >= max_connections) {
+    constexpr std::string_view busy =
+        "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    ::send(connection.get(), busy.data(), busy.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    return;
+  }
+  Connection& added = connections_.emplace_back();
+  added.socket = std::move(connection);
+  added.thread = std::thread([this, &added] { converse(added); });
+}
+
+void HttpServer::converse(Connection& connection) {
+  Serving state{BoundedStream(connection.socket.get())};
+  serving = &state;
+  for (bool more = true; more;) {
+    bool last = false;
+    state.stream.allow(max_head_bytes);
+    more = process_request(state.stream, false, last, nullptr) && !last && !state.refused;
+  }
+  serving = nullptr;
+  ::shutdown(connection.socket.get(), SHUT_RDWR);
+  connection.done = true;
+}
+
+void HttpServer::close() {
+  std::list<Connection> open;
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    open.swap(connections_);
+  }
+  for (Connection& connection : open) {
+    ::shutdown(connection.socket.get(), SHUT_RDWR);
+  }
+  for (Connection& connection : open) {
+    connection.thread.join();
+  }
+}
+
+void HttpServer::note_refusal(const httplib::Request& request, int status) {
+  const std::lock_guard lock(mutex_);
+  if (refusals_.size() < max_refusals_kept) {
+    refusals_.push_back(
+        fmt::format("{}: {}", excerpt(request.method + " " + request.path, 100), status));
+  }
+}
+
+Strings HttpServer::refusals() const {
+  const std::lock_guard lock(mutex_);
+  return refusals_;
+}
+
+void send_json(httplib::Response& response, int status, const json::value& body) {
+  response.status = status;
+  response.set_content(dump(body), "application/json");
+}
+
+} // namespace wfcore

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "support/fd.hpp"
+#include "support/json.hpp"
+
+#include <httplib.h>
+
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace wfcore {
+
+/// An episode's HTTP server. It listens nowhere: it is handed each connection that comes out of
+/// the sandbox, and serves it on a thread of its own. Every request needs the episode's token.
+class HttpServer : private httplib::Server {
+public:
+  static constexpr std::size_t max_connections = 64;
+  /// Head and body together.
+  static constexpr std::size_t max_request_bytes = std::size_t{8} << 20;
+
+  explicit HttpServer(std::string token);
+  ~HttpServer() override;
+
+  using httplib::Server::Delete;
+  using httplib::Server::Get;
+  using httplib::Server::Post;
+
+  /// Returns at once. Past max_connections the client gets 503.
+  void serve(Fd connection);
+
+  /// Ends every connection and waits for its handler. Call it before the handlers' state goes.
+  void close();
+
+  /// "POST /mcp: 401" for the first few requests that no handler saw.
+  Strings refusals() const;
+
+private:
+  struct Connection {
+    Fd socket;
+    std::thread thread;
+    std::atomic<bool> done = false;
+  };
+
+  void converse(Connection& connection);
+  HandlerResponse admit(const httplib::Request& request, httplib::Response& response) const;
+  void note_refusal(const httplib::Request& request, int status);
+
+  std::string token_;
+  mutable std::mutex mutex_;
+  std::list<Connection> connections_;
+  Strings refusals_;
+  bool closed_ = false;
+};
+
+void send_json(httplib::Response& response, int status, const json::value& body);
+
+} // namespace wfcore

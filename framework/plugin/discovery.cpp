@@ -1,0 +1,131 @@
+#include "plugin/discovery.hpp"
+
+#include "plugin/host_services.hpp"
+#include "plugin/instance.hpp"
+#include "plugin/worker.hpp"
+#include "plugin/worker_side.hpp"
+#include "support/parallel.hpp"
+
+namespace wfcore {
+namespace {
+
+constexpr Milliseconds load_limit = 10s;
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::error_code failure;
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(folder), failure)) {
+    std::error_code ignored;
+    if (!entry.is_directory(ignored) && !entry.path().filename().string().starts_with('.')) {
+      files.push_back(entry.path().lexically_normal());
+    }
+  }
+  if (failure) {
+    throw Error::bad_input(
+        fmt::format("{}: cannot read the plugins folder: {}", folder.string(), failure.message()));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+WorkerOutcome ask_manifest(const fs::path& file) {
+  if (file.extension() != ".so") {
+    return {.error = Error::broken("it is no plugin: its name does not end in .so")};
+  }
+  return run_worker({{"job", "manifest"}, {"path", file.string()}}, {.silence_limit = load_limit});
+}
+
+} // namespace
+
+const Manifest* Discovered::find(Kind kind, std::string_view name) const {
+  const auto found = std::find_if(plugins.begin(), plugins.end(), [&](const Manifest& plugin) {
+    return plugin.kind == kind && plugin.name == name;
+  });
+  return found != plugins.end() ? &*found : nullptr;
+}
+
+Strings Discovered::names(Kind kind) const {
+  Strings found;
+  for (const Manifest& plugin : plugins) {
+    if (plugin.kind == kind) {
+      found.push_back(plugin.name);
+    }
+  }
+  return found;
+}
+
+Discovered discover_plugins(const std::vector<fs::path>& folders) {
+  std::vector<fs::path> files;
+  for (const fs::path& folder : folders) {
+    for (const fs::path& file : files_in(folder)) {
+      if (std::find(files.begin(), files.end(), file) == files.end()) {
+        files.push_back(file);
+      }
+    }
+  }
+  std::vector<WorkerOutcome> outcomes(files.size());
+  for_each_index(files.size(), core_count(),
+                 [&](std::size_t index) { outcomes[index] = ask_manifest(files[index]); });
+
+  Discovered discovered;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    try {
+      const Manifest manifest = manifest_from_json(outcomes[index].value());
+      if (const Manifest* earlier = discovered.find(manifest.kind, manifest.name)) {
+        throw Error::broken(
+            fmt::format("{} comes from {}", manifest.label(), earlier->path.string()));
+      }
+      discovered.plugins.push_back(manifest);
+    } catch (const Error& error) {
+      discovered.problems.push_back(fmt::format("{} was left out: {}{}{}", files[index].string(),
+                                                error.what(), error.fix.empty() ? "" : "; ",
+                                                error.fix));
+    }
+  }
+  std::sort(discovered.plugins.begin(), discovered.plugins.end(),
+            [](const Manifest& left, const Manifest& right) {
+              return std::tie(left.kind, left.name) < std::tie(right.kind, right.name);
+            });
+  return discovered;
+}
+
+json::value serve_manifest(const json::value& job) {
+  const Activity activity("on load");
+  return to_json(load_library(text_at(job, "path")).manifest);
+}
+
+Description describe_plugin(const PluginConfig& config, bool with_catalog) {
+  const WorkerOutcome outcome =
+      run_worker({{"job", "describe"}, {"plugin", to_json(config)}, {"catalog", with_catalog}});
+  if (outcome.error && outcome.error->status != WF_BAD_INPUT) {
+    return {.unusable = outcome.error};
+  }
+  const json::value& reply = outcome.value();
+  Description description{field(reply, "described"), field(reply, "catalog"),
+                          text_at(field(reply, "probed"), "version"), std::nullopt};
+  if (field(reply, "unusable").is_object()) {
+    description.unusable = error_from_json(WF_BROKEN, field(reply, "unusable"));
+  }
+  return description;
+}
+
+json::value serve_description(const json::value& job) {
+  const Instance instance(plugin_config_from_json(field(job, "plugin")));
+  const Library& library = instance.library();
+  json::object reply;
+  reply["described"] = instance.call("describe", library.plugin.describe);
+  try {
+    reply["probed"] = instance.call_optional("probe", library.plugin.probe).value_or(nullptr);
+    if (flag_at(job, "catalog")) {
+      reply["catalog"] = instance.call("catalog", library.environment.catalog);
+    }
+  } catch (const Error& error) {
+    if (error.status == WF_BAD_INPUT) {
+      throw;
+    }
+    reply["unusable"] = error_to_json(error);
+  }
+  return reply;
+}
+
+} // namespace wfcore

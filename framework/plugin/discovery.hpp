@@ -1,0 +1,37 @@
+#pragma once
+
+#include "plugin/manifest.hpp"
+#include "support/error.hpp"
+
+namespace wfcore {
+
+struct Discovered {
+  std::vector<Manifest> plugins; ///< By kind, then name.
+  Strings problems;              ///< One for each file that was left out, with its path.
+
+  /// Null if there is none.
+  const Manifest* find(Kind kind, std::string_view name) const;
+  Strings names(Kind kind) const;
+};
+
+/// Loads each file in a worker of its own. Where two plugins share a kind and a name, the one in
+/// the earlier folder counts. Throws Error::bad_input if a folder cannot be read.
+Discovered discover_plugins(const std::vector<fs::path>& folders);
+
+/// What a plugin says, given its settings.
+struct Description {
+  json::value described;         ///< The reply to `describe`.
+  json::value catalog;           ///< An environment's, if asked for and if it is usable.
+  std::string program_version;   ///< From `probe`.
+  std::optional<Error> unusable; ///< Why it cannot run on this machine.
+};
+
+/// Asks in a worker. Throws Error::bad_input for bad settings or files; a plugin that fails in any
+/// other way is unusable.
+Description describe_plugin(const PluginConfig& config, bool with_catalog);
+
+/// The workers' ends of the two.
+json::value serve_manifest(const json::value& job);
+json::value serve_description(const json::value& job);
+
+} // namespace wfcore

@@ -1,0 +1,128 @@
+#include "plugin/library.hpp"
+
+#include "plugin/host_services.hpp"
+#include "support/text.hpp"
+
+#define BOOST_DLL_USE_STD_FS
+#include <boost/dll/shared_library.hpp>
+
+#include <cstring>
+#include <mutex>
+
+namespace wfcore {
+namespace {
+
+template <class Table>
+Table sized_copy(const Table* given) {
+  Table table{};
+  if (given != nullptr) {
+    std::memcpy(&table, given, std::min(given->struct_size, sizeof(Table)));
+  }
+  return table;
+}
+
+const wf_plugin* enter(const fs::path& path) {
+  constexpr const char* symbol = "wf_plugin_entry";
+  boost::dll::shared_library file;
+  std::error_code failure;
+  file.load(path, boost::dll::load_mode::rtld_now, failure);
+  if (failure) {
+    const char* cause = ::dlerror();
+    throw Error::broken(
+        fmt::format("it does not load: {}", cause != nullptr ? cause : failure.message()));
+  }
+  if (!file.has(symbol)) {
+    throw Error::broken(fmt::format("it is no wfcore plugin: it does not export {}", symbol));
+  }
+  // A second handle that is never closed, because a plugin's threads may outlive its instances.
+  ::dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
+  const wf_plugin* plugin = file.get<const wf_plugin*(const wf_host*)>(symbol)(host_services());
+  if (plugin == nullptr) {
+    throw Error::broken(fmt::format("{} returned null", symbol));
+  }
+  return plugin;
+}
+
+void require(bool present, std::string_view what) {
+  if (!present) {
+    throw Error::broken(fmt::format("it does not give {}", what));
+  }
+}
+
+Kind checked_kind(const Library& library) {
+  const wf_plugin& plugin = library.plugin;
+  const std::array given{plugin.provider != nullptr, plugin.harness != nullptr,
+                         plugin.environment != nullptr};
+  require(std::count(given.begin(), given.end(), true) == 1,
+          "exactly one of the provider, harness and environment tables");
+  if (plugin.provider != nullptr) {
+    const wf_provider_api& api = library.provider;
+    require(api.create != nullptr && api.exec != nullptr && api.destroy != nullptr,
+            "all of create, exec and destroy");
+    return Kind::provider;
+  }
+  if (plugin.harness != nullptr) {
+    require(library.harness.launch != nullptr, "launch");
+    return Kind::harness;
+  }
+  const wf_environment_api& api = library.environment;
+  require(api.catalog != nullptr && api.open != nullptr && api.call != nullptr &&
+              api.verify != nullptr && api.close != nullptr,
+          "all of catalog, open, call, verify and close");
+  return Kind::environment;
+}
+
+json::object checked_settings(const char* text) {
+  const auto settings = try_parse_json(text != nullptr ? text : "{}");
+  if (!settings || !settings->is_object()) {
+    throw Error::broken("its settings are not a JSON object");
+  }
+  const Strings types{"string", "integer", "boolean", "strings", "table", "path"};
+  for (const auto& setting : settings->get_object()) {
+    require(has(types, text_at(setting.value(), "type")),
+            fmt::format("its setting '{}' one of the types {}", std::string(setting.key()),
+                        join(types)));
+  }
+  return settings->get_object();
+}
+
+Library load(const fs::path& path) {
+  Library library;
+  library.plugin = sized_copy(enter(path));
+  const wf_plugin& plugin = library.plugin;
+  if (plugin.abi_version != WF_ABI_VERSION) {
+    throw Error::broken(
+        fmt::format("it was built for ABI version {}, and this wfcore has version {}",
+                    plugin.abi_version, WF_ABI_VERSION),
+        "rebuild it against this wfcore's SDK");
+  }
+  library.provider = sized_copy(plugin.provider);
+  library.harness = sized_copy(plugin.harness);
+  library.environment = sized_copy(plugin.environment);
+  const auto text = [](const char* given) { return std::string(given != nullptr ? given : ""); };
+  const std::string name = text(plugin.name);
+  require(!name.empty() &&
+              name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos,
+          "a name of lower-case letters, digits and hyphens");
+  require(plugin.configure != nullptr && plugin.release != nullptr && plugin.describe != nullptr,
+          "all of configure, release and describe");
+  library.manifest = {path,
+                      checked_kind(library),
+                      name,
+                      text(plugin.version),
+                      text(plugin.summary),
+                      checked_settings(plugin.settings)};
+  return library;
+}
+
+} // namespace
+
+const Library& load_library(const fs::path& path) {
+  static std::mutex mutex;
+  static std::map<fs::path, Library> loaded;
+  const std::lock_guard lock(mutex);
+  const auto found = loaded.find(path);
+  return found != loaded.end() ? found->second : loaded.emplace(path, load(path)).first->second;
+}
+
+} // namespace wfcore

@@ -1,0 +1,86 @@
+#include "plugin/worker.hpp"
+
+#include "plugin/host_services.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+/// Follows a worker's events.
+class EventReader {
+public:
+  EventReader(const WorkerOptions& options, WorkerOutcome& outcome)
+      : options_(options), outcome_(outcome) {}
+
+  void feed(std::string_view bytes) {
+    for (std::size_t end = bytes.find('\n'); end != std::string::npos; end = bytes.find('\n')) {
+      if (auto event = try_parse_json(line_.append(bytes.substr(0, end)))) {
+        take(*event);
+      }
+      line_.clear();
+      bytes.remove_prefix(end + 1);
+    }
+    line_.append(bytes);
+  }
+
+  /// The latest call that has not returned.
+  std::string culprit() const { return under_way_.empty() ? "wfcore's worker" : under_way_.back(); }
+
+private:
+  void take(json::value& event) {
+    if (const std::string entered = text_at(event, "enter"); !entered.empty()) {
+      under_way_.push_back(entered);
+    } else if (const std::string left = text_at(event, "leave"); !left.empty()) {
+      const auto found = std::find(under_way_.rbegin(), under_way_.rend(), left);
+      if (found != under_way_.rend()) {
+        under_way_.erase(std::next(found).base());
+      }
+    } else if (!field(event, "reply").is_null()) {
+      outcome_.reply = std::move(event.at("reply"));
+    } else if (const auto status = integer_at(event, "status")) {
+      outcome_.error = error_from_json(static_cast<wf_status>(*status), field(event, "error"));
+    } else if (options_.on_event) {
+      options_.on_event(event);
+    }
+  }
+
+  const WorkerOptions& options_;
+  WorkerOutcome& outcome_;
+  std::string line_;
+  Strings under_way_;
+};
+
+} // namespace
+
+const json::value& WorkerOutcome::value() const {
+  if (!reply) {
+    throw error.value_or(Error::broken("the worker gave no reply"));
+  }
+  return *reply;
+}
+
+WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) {
+  WorkerOutcome outcome;
+  EventReader reader(options, outcome);
+  const Finished finished =
+      run_process({.argv = {own_executable().string(), "worker"},
+                   .input = dump(job),
+                   .timeout = options.silence_limit,
+                   .output_limit = std::size_t{1} << 20},
+                  {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },
+                   .interrupt_grace = options.interrupt_grace});
+  outcome.log = finished.err.marked();
+  if (finished.timed_out) {
+    outcome.reply.reset();
+    outcome.error = Error::broken(
+        fmt::format("{}: no answer for {} s", reader.culprit(), options.silence_limit / 1s));
+  } else if (!outcome.reply && !outcome.error) {
+    const std::string words = last_words(finished.err.tail());
+    outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", reader.culprit(),
+                                              finished.ending(), words.empty() ? "" : ": ", words));
+  }
+  return outcome;
+}
+
+} // namespace wfcore

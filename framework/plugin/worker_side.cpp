@@ -1,0 +1,47 @@
+#include "plugin/worker_side.hpp"
+
+#include "plugin/host_services.hpp"
+#include "support/fd.hpp"
+#include "support/files.hpp"
+#include "support/interrupt.hpp"
+
+#include <mutex>
+
+namespace wfcore {
+namespace {
+
+int event_fd = -1;
+std::mutex event_mutex;
+
+} // namespace
+
+void send_event(const json::object& event) {
+  if (event_fd >= 0) {
+    const std::string line = dump(event) + "\n";
+    const std::lock_guard lock(event_mutex);
+    write_all(event_fd, line);
+  }
+}
+
+void serve_job(const std::function<json::value(const json::value& job)>& handler) {
+  catch_interrupts();
+  // What a plugin prints must not be taken for an event.
+  event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::string error;
+  const wf_status status = guarded(sink_into(error), [&handler] {
+    std::string job;
+    for (ReadBuffer buffer; !buffer.ended();) {
+      job += buffer.read(STDIN_FILENO);
+    }
+    send_event({{"reply", handler(parse_json(job))}});
+  });
+  if (status != WF_OK) {
+    send_event({{"error", parse_json(error)}, {"status", status}});
+  }
+  static_cast<void>(std::fflush(nullptr));
+  // No destructors: a plugin's thread may still be running.
+  ::_exit(0);
+}
+
+} // namespace wfcore

@@ -1,0 +1,19 @@
+#pragma once
+
+// SIGINT, SIGTERM and SIGHUP, as a state that any thread can test or wait for.
+
+namespace wfcore {
+
+/// From here on these signals only set the state. Also ignores SIGPIPE.
+void catch_interrupts();
+
+/// The first signal that was caught, or 0.
+int interrupted();
+
+/// Readable from the first signal on.
+int interrupt_fd();
+
+/// Sets the state as SIGTERM would.
+void raise_interrupt();
+
+} // namespace wfcore

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <wfcore/plugin.hpp>
+
+namespace wf {
+
+struct Tool {
+  std::string name;
+  std::string description; ///< Begin each one differently: the core knows a tool by it.
+  Json input_schema;
+  std::string app{}; ///< The group that the tool belongs to, if its name begins with `APP_`.
+};
+
+/// The steps of a reference solution.
+inline Json call_step(const std::string& tool, Json arguments) {
+  return Object{{"kind", "call"}, {"tool", tool}, {"arguments", std::move(arguments)}};
+}
+inline Json shell_step(const std::string& command) {
+  return Object{{"kind", "shell"}, {"command", command}};
+}
+
+struct Task {
+  std::string id;
+  std::string prompt;
+  std::string system{}; ///< Goes before the prompt.
+  Array solution{};
+  std::string image{};
+  Json data{}; ///< Comes back in open(). The agent never sees it.
+};
+
+struct Catalog {
+  std::string server; ///< The MCP server's name.
+  std::vector<Tool> tools;
+  std::vector<Task> tasks; ///< The first is the smoke task.
+};
+
+struct ToolResult {
+  std::string text;
+  bool is_error = false;
+};
+
+struct Verdict {
+  double reward = 0;
+  Json state;           ///< Equal when the final states are equal; the core stores its hash.
+  std::string detail{}; ///< Why the reward is not 1.
+};
+
+/// The episode's sandbox. Relative paths start at the workspace.
+class Sandbox {
+public:
+  explicit Sandbox(const wf_sandbox* handle) : handle_(handle) {}
+
+  Finished exec(const Command& command) const {
+    const auto runner = [this](const wf_command* raw, wf_exit* exit, wf_sink error) {
+      return handle_->exec(handle_, raw, exit, error);
+    };
+    return detail::run_with(runner, command, nullptr);
+  }
+
+  void put(const std::string& path, std::string_view content, unsigned mode = 0644) const {
+    std::string error;
+    const wf_status status =
+        handle_->put(handle_, path.c_str(), detail::bytes(content), mode, detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+  /// Throws Error::refused if there is no such file.
+  std::string get(const std::string& path) const {
+    std::string content;
+    std::string error;
+    const wf_status status =
+        handle_->get(handle_, path.c_str(), detail::sink_into(content), detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+    return content;
+  }
+
+private:
+  const wf_sandbox* handle_;
+};
+
+/// One task's state while an agent works on it. Calls come one at a time.
+class Episode {
+public:
+  Episode() = default;
+  Episode(const Episode&) = delete;
+  Episode& operator=(const Episode&) = delete;
+  virtual ~Episode() = default;
+
+  /// A bad call is a result with is_error. Throw only if the environment itself is broken.
+  virtual ToolResult call(const std::string& tool, const Json& arguments) = 0;
+  /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
+  virtual Verdict verify(const Array& calls) = 0;
+};
+
+/// Tasks, their tools and a verifier. It never learns which harness ran.
+class Environment : public Plugin {
+public:
+  /// Called once, when planning: check every input here.
+  virtual Catalog catalog() = 0;
+  /// May run in another process than catalog(). The sandbox outlives the episode.
+  virtual std::unique_ptr<Episode> open(const Task& task, Sandbox sandbox) = 0;
+
+  static void attach_api(wf_plugin& plugin);
+};
+
+namespace detail::environment {
+
+inline Json catalog(Environment& self, const Json& /*request*/) {
+  const Catalog offered = self.catalog();
+  Array tools;
+  for (const Tool& tool : offered.tools) {
+    tools.emplace_back(Object{{"name", tool.name},
+                              {"description", tool.description},
+                              {"input_schema", tool.input_schema},
+                              {"app", tool.app}});
+  }
+  Array tasks;
+  for (const Task& task : offered.tasks) {
+    tasks.emplace_back(Object{{"id", task.id},
+                              {"prompt", task.prompt},
+                              {"system", task.system},
+                              {"solution", task.solution},
+                              {"image", task.image},
+                              {"data", task.data}});
+  }
+  Json reply = Object{{"server", offered.server}};
+  reply.set("tools", std::move(tools));
+  reply.set("tasks", std::move(tasks));
+  return reply;
+}
+
+inline wf_status open(void* self, const wf_call* call, void** episode) noexcept {
+  return answer(call, [&](const Json& request) {
+    const Json& given = request["task"];
+    const Task task{given["id"].string(),        given["prompt"].string(),
+                    given["system"].string_or(), given["solution"].array(),
+                    given["image"].string_or(),  given["data"]};
+    *episode = instance<Environment>(self).open(task, Sandbox(call->sandbox)).release();
+    return Json();
+  });
+}
+
+inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
+  return answer(call, [episode](const Json& request) -> Json {
+    const ToolResult result =
+        static_cast<Episode*>(episode)->call(request["tool"].string(), request["arguments"]);
+    return Object{{"text", result.text}, {"is_error", result.is_error}};
+  });
+}
+
+inline wf_status verify(void* episode, const wf_call* call) noexcept {
+  return answer(call, [episode](const Json& request) {
+    Verdict verdict = static_cast<Episode*>(episode)->verify(request["calls"].array());
+    Json reply = Object{{"reward", verdict.reward}, {"detail", verdict.detail}};
+    reply.set("state", std::move(verdict.state));
+    return reply;
+  });
+}
+
+inline void close(void* episode) noexcept {
+  delete static_cast<Episode*>(episode);
+}
+
+inline constexpr wf_environment_api api{
+    sizeof(wf_environment_api), method<Environment, catalog>, open, call_tool, verify, close};
+
+} // namespace detail::environment
+
+inline void Environment::attach_api(wf_plugin& plugin) {
+  plugin.environment = &detail::environment::api;
+}
+
+} // namespace wf

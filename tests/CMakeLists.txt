@@ -1,0 +1,29 @@
+find_package(doctest REQUIRED)
+
+file(GLOB kit_sources CONFIGURE_DEPENDS "kit/*.cpp")
+add_library(wfcore_test_kit STATIC ${kit_sources})
+target_include_directories(wfcore_test_kit PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(wfcore_test_kit PUBLIC wfcore_support doctest::doctest)
+target_compile_definitions(wfcore_test_kit PRIVATE
+  WFCORE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WFCORE_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# wfcore_tests(NAME LIBRARY...): one program from this folder's *_test.cpp files. Each of its cases
+# is a test of its own in ctest, called NAME/CASE.
+function(wfcore_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS "*_test.cpp")
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE wfcore_test_kit ${ARGN})
+  # Tests spend their time compiling, not running.
+  target_compile_options(test_${name} PRIVATE -O0)
+  set(cases "${CMAKE_CURRENT_BINARY_DIR}/${name}_cases.cmake")
+  add_custom_command(TARGET test_${name} POST_BUILD
+    COMMAND "$<TARGET_FILE:test_${name}>" --write-ctest "${name}" "${cases}"
+    BYPRODUCTS "${cases}")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${cases}")
+endfunction()
+
+file(GLOB test_lists CONFIGURE_DEPENDS "*/CMakeLists.txt" "plugins/*/CMakeLists.txt")
+foreach(list IN LISTS test_lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

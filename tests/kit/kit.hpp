@@ -1,0 +1,66 @@
+#pragma once
+
+// What every test may use.
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+#include <doctest/doctest.h>
+
+/// Ends the case as skipped, not passed, and says why.
+#define SKIP_UNLESS(condition, reason)                                                             \
+  if (!(condition)) {                                                                              \
+    return wfcore::test::note_skip(reason);                                                        \
+  }
+
+/// Shows the whole text when it fails.
+#define CHECK_CONTAINS(text, part) wfcore::test::check_contains(text, part, __FILE__, __LINE__)
+
+namespace wfcore::test {
+
+void note_skip(const std::string& reason);
+void check_contains(const std::string& text, const std::string& part, const char* file, int line);
+
+fs::path source_dir();
+fs::path build_dir();
+/// WorkBench's files: $WFCORE_WORKBENCH, or shared/workbench beside the checkout. May not exist.
+fs::path workbench_dir();
+inline constexpr const char* no_workbench =
+    "WorkBench's files are absent; set WFCORE_WORKBENCH to their folder";
+
+/// A fresh folder that is removed with its content.
+class TempDir {
+public:
+  TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
+
+  const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+  /// Makes missing folders, and returns the file's path.
+  fs::path write(const fs::path& name, std::string_view content) const;
+
+private:
+  fs::path path_;
+};
+
+/// The Error that `body` throws. Fails the test if it throws none.
+Error error_of(const std::function<void()>& body);
+
+std::vector<json::value> parse_lines(std::string_view text);
+
+} // namespace wfcore::test
+
+template <>
+struct doctest::StringMaker<boost::json::value> {
+  static String convert(const boost::json::value& value) { return wfcore::dump(value).c_str(); }
+};
+
+template <>
+struct doctest::StringMaker<wfcore::Strings> {
+  static String convert(const wfcore::Strings& texts) { return wfcore::join(texts).c_str(); }
+};
