@@ -20,6 +20,9 @@ struct ModelApi {
   std::string (*encode_events)(const ModelRequest& request, const ModelReply& reply);
   /// The body that the real API sends with this HTTP status.
   json::value (*encode_error)(int status, std::string_view message);
+
+  /// If not, the API takes two tools of one name, and the model can reach only one of them.
+  bool refuses_repeated_names = false;
 };
 
 /// "anthropic-messages", "openai-responses" and "openai-chat".
@@ -29,7 +32,9 @@ const ModelApi* find_model_api(std::string_view id);
 
 /// Why `api` refuses this name, with the name, its length and the limit; nothing if it is legal.
 std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name);
-/// The first illegal or repeated name.
+/// The first illegal name, or the first repeated one if `api` refuses those.
 std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools);
+/// The first name that two tools share.
+std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools);
 
 } // namespace wfcore

@@ -15,11 +15,15 @@ struct ToolName {
   bool operator==(const ToolName&) const = default;
 };
 
+/// What a call carries: JSON arguments, free text, or a query for the harness's own tool search.
+enum class ToolKind { function, freeform, search };
+
 /// A tool that the harness runs for the model. Tools that the API itself hosts are left out.
 struct ShownTool {
   ToolName name;
   std::string description;
   json::value schema;
+  ToolKind kind = ToolKind::function;
 };
 
 struct ToolCall {
