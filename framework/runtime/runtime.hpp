@@ -24,6 +24,8 @@ struct Package {
 
 /// Throws Error::bad_input, with `setting` = "version" where that is at fault.
 Package package_from_json(const json::value& description);
+/// The same checks, for a package that was made in another way.
+void check_package(const Package& package);
 
 /// An installed package. It runs from whatever path its folder is given in a sandbox.
 struct Runtime {

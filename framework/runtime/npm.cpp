@@ -1,0 +1,110 @@
+// An npm runtime: node_modules/, and bin/node, a link to node/bin/node or to the host's Node. Only
+// bin/ goes on PATH, so that nothing else hides a task's own programs.
+
+#include "runtime/interpreter.hpp"
+
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+Language node() {
+  return {.title = "Node",
+          .conda_name = "nodejs",
+          .usual_series = "24",
+          .programs = {"node", "nodejs"},
+          .probe = {"-p", "process.versions.node + '\\n' + process.execPath"}};
+}
+
+void link_node(const InstallJob& job, const fs::path& target) {
+  fs::create_directories(job.root / "bin");
+  fs::create_symlink(target, job.root / "bin/node");
+}
+
+void add_own_node(const InstallJob& job, const fs::path& micromamba) {
+  create_conda_prefix(job, node(), micromamba, job.root / "node");
+  link_node(job, "../node/bin/node");
+}
+
+Strings link_host_node(const InstallJob& job) {
+  const fs::path program = find_host_interpreter(job, node());
+  link_node(job, program);
+  return host_dirs_of(program);
+}
+
+/// The npm that came with the runtime's Node, or else the one on PATH.
+fs::path find_npm(const InstallJob& job) {
+  for (const fs::path& name :
+       {fs::canonical(job.root / "bin/node").replace_filename("npm"), fs::path("npm")}) {
+    if (const auto npm = find_program(name)) {
+      return *npm;
+    }
+  }
+  throw install_failure(job.package, "this machine has Node but no npm",
+                        "install npm, or put micromamba on PATH");
+}
+
+/// Returns what npm printed.
+std::string run_npm(const InstallJob& job, Strings argv) {
+  argv.insert(argv.begin(), find_npm(job));
+  // These overrule the user's settings for where and how to install, not those for the registry.
+  argv.insert(argv.end(), {"--prefix=" + job.root.string(), "--global=false", "--bin-links=true",
+                           "--json=false", "--loglevel=error", "--update-notifier=false"});
+  const std::string path =
+      (job.root / "bin").string() + ":" + host_variable("PATH").value_or("/usr/bin:/bin");
+  const Finished finished = run_installer(job, argv, {{"PATH", path}});
+  if (finished.ok()) {
+    return finished.out.text();
+  }
+  // The same codes are given for a dependency, so look for this package's name.
+  const std::string wanted = job.package.name + "@" + job.package.version;
+  for (const std::string_view line : split_lines(finished.err.text())) {
+    if (contains(line, "No matching version found for " + wanted)) {
+      throw missing_version(job.package, line);
+    }
+    if (contains(line, " 404 ") && contains(line, "'" + wanted + "'")) {
+      throw missing_package(job.package, line);
+    }
+  }
+  throw installer_failure(job.package, "npm", finished);
+}
+
+std::string latest_npm_version(const InstallJob& job) {
+  return std::string(trim(run_npm(job, {"view", job.package.name + "@latest", "version"})));
+}
+
+void remove_install_files(const InstallJob& job) {
+  fs::remove(job.root / "node_modules/.package-lock.json"); // Holds the registry's addresses.
+  trim_conda_prefix(job.root / "node");
+  for (const char* part : {"bin/npm", "bin/npx", "bin/corepack", "lib/node_modules"}) {
+    fs::remove_all(job.root / "node" / part);
+  }
+}
+
+Runtime add_npm_package(const InstallJob& job) {
+  const Package& package = job.package;
+  write_file(job.root / "package.json",
+             dump_indented(json::object{
+                 {"private", true},
+                 {"dependencies", json::object{{package.name, package.version}}},
+                 {"allowScripts", json::object{{package.name, true}}},
+             }));
+  // Which install scripts run by default depends on npm's version. In these two steps it is always
+  // those of the package itself, which may need them to put its program in place, and no others.
+  // Optional dependencies carry the native programs.
+  run_npm(job, {"install", "--ignore-scripts", "--include=optional", "--no-package-lock",
+                "--no-audit", "--no-fund"});
+  run_npm(job, {"rebuild", package.name, "--ignore-scripts=false"});
+  const std::string program = "node_modules/.bin/" + package.program;
+  if (!find_program(job.root / program)) {
+    throw missing_program(package, job.root / "node_modules/.bin");
+  }
+  remove_install_files(job);
+  return {.program = {program}, .path = {"bin"}};
+}
+
+} // namespace
+
+const Installer npm_installer{add_own_node, link_host_node, latest_npm_version, add_npm_package};
+
+} // namespace wfcore
