@@ -1,0 +1,96 @@
+#include "input/task_file.hpp"
+#include "tools/toolbox.hpp"
+#include "verdict.hpp"
+
+namespace workplace {
+namespace {
+
+class WorkplaceEpisode : public wf::Episode {
+public:
+  WorkplaceEpisode(CompanyData& data, Strings expected)
+      : company_(data), expected_(std::move(expected)) {}
+
+  wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override {
+    try {
+      return {call_tool(company_, tool, arguments).dump()};
+    } catch (const BadCall& mistake) {
+      return {mistake.what(), true};
+    }
+  }
+
+  wf::Verdict verify(const wf::Array& /*calls*/) override {
+    return judge(expected_, company_.changes());
+  }
+
+private:
+  Company company_;
+  Strings expected_;
+};
+
+class Workplace : public wf::Environment {
+public:
+  static wf::Manifest manifest() {
+    const auto path = [](const char* about) {
+      return wf::Object{{"type", "path"}, {"about", about}};
+    };
+    return {"workplace", WFCORE_VERSION,
+            "Office tasks over mail, calendar, analytics, project boards and a CRM",
+            wf::Object{{"data", path("A folder of WorkBench's six tables; default: built in")},
+                       {"tasks_file", path("Tasks as NeMo Gym's JSONL rows; default: built in")}}};
+  }
+
+  explicit Workplace(const wf::Config& config)
+      : data_(config.settings["data"].string_or()),
+        own_data_(!config.settings["data"].string_or().empty()),
+        tasks_file_(config.settings["tasks_file"].string_or()) {}
+
+  wf::Json constraints() const override { return wf::Object{{"exposures", Strings{"tools"}}}; }
+
+  wf::Catalog catalog() override {
+    // Episodes read tables on demand, so this is where a broken one must come to light.
+    for (const Schema* schema : schemas::all()) {
+      data_.rows(*schema);
+    }
+    const Source source = task_source(tasks_file_);
+    wf::Catalog offered{"workplace", describe_tools(), {}};
+    for (TaskRow& row : read_tasks(source)) {
+      row.task.data = wf::Object{{"expected_changes", changes_by_solution(source, row)}};
+      offered.tasks.push_back(std::move(row.task));
+    }
+    return offered;
+  }
+
+  std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox /*sandbox*/) override {
+    return std::make_unique<WorkplaceEpisode>(data_, task.data["expected_changes"].strings());
+  }
+
+private:
+  /// A ground truth that fails is refused: the task would reward doing nothing.
+  Strings changes_by_solution(const Source& source, const TaskRow& row) {
+    Company company(data_);
+    std::size_t index = 0;
+    for (const wf::Json& step : row.task.solution) {
+      try {
+        call_tool(company, step["tool"].string(), step["arguments"]);
+      } catch (const BadCall& mistake) {
+        wf::Error error = source.error(row.line, "ground_truth[" + std::to_string(index) +
+                                                     "] fails: " + mistake.what());
+        if (own_data_ == tasks_file_.empty()) {
+          error.fix = "tasks belong to one company's tables: set both `data` and `tasks_file`";
+        }
+        throw wf::Error(error);
+      }
+      ++index;
+    }
+    return company.changes();
+  }
+
+  CompanyData data_;
+  bool own_data_;
+  std::string tasks_file_;
+};
+
+} // namespace
+} // namespace workplace
+
+WF_PLUGIN(workplace::Workplace)
