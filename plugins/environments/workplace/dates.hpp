@@ -10,6 +10,7 @@ struct Moment {
   std::string day;  ///< YYYY-MM-DD.
   std::string time; ///< HH:MM:SS, or empty if none was written.
 
+  std::string text() const { return time.empty() ? day : day + " " + time; }
   bool operator==(const Moment&) const = default;
 };
 

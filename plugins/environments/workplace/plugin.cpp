@@ -76,7 +76,7 @@ private:
         wf::Error error = source.error(row.line, "ground_truth[" + std::to_string(index) +
                                                      "] fails: " + mistake.what());
         if (own_data_ == tasks_file_.empty()) {
-          error.fix = "tasks belong to one company's tables: set both `data` and `tasks_file`";
+          error.fix = "if these tasks are for other tables, set both `data` and `tasks_file`";
         }
         throw wf::Error(error);
       }

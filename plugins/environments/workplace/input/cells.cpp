@@ -74,8 +74,7 @@ void store_moment(const Cell& cell, const Moment& moment) {
     throw cell.error("has no time; write YYYY-MM-DD HH:MM:SS");
   }
   // Spreadsheets add midnight to a plain date.
-  const bool day_only = !needs_time && (moment.time.empty() || moment.time == "00:00:00");
-  cell.text = day_only ? moment.day : moment.day + " " + moment.time;
+  cell.text = !needs_time && moment.time == "00:00:00" ? moment.day : moment.text();
 }
 
 /// Dates such as 01/02/2024 are read in the one order that fits every such date in the file.

@@ -64,16 +64,19 @@ std::vector<Record> records_under_header(const Source& source, const Schema& sch
   return records;
 }
 
-/// The directory is a bare list, though people put a title or a header above it.
+/// The directory is a bare list, though people put a title above it or other columns beside it.
 std::vector<Record> address_records(const Source& source) {
+  const std::string& text = source.text;
+  const std::size_t delimiter = text.find_first_of(",;\t", text.rfind('\n', text.find('@')) + 1);
   std::vector<Record> records;
-  read_records(source, 1, ',', [&](Record& record) {
+  read_records(source, 1, delimiter < text.size() ? text[delimiter] : ',', [&](Record& record) {
     std::erase(record.cells, "");
-    std::string text = join(record.cells, ",");
+    const std::string first = record.cells.front();
+    std::erase_if(record.cells, [](const std::string& cell) { return !contains(cell, "@"); });
     // One word with a dot is more likely a mistyped address than a title.
-    const bool is_title = !contains(text, "@") && (contains(text, " ") || !contains(text, "."));
-    if (!records.empty() || !is_title) {
-      records.push_back({record.line, {std::move(text)}});
+    const bool may_be_title = records.empty() && (contains(first, " ") || !contains(first, "."));
+    if (!record.cells.empty() || !may_be_title) {
+      records.push_back({record.line, {record.cells.empty() ? first : join(record.cells)}});
     }
   });
   if (records.empty()) {

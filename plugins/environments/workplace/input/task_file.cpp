@@ -1,5 +1,6 @@
 #include "input/task_file.hpp"
 
+#include "dates.hpp"
 #include "text.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -117,13 +118,14 @@ void read_messages(const Part& request, wf::Task& task) {
     const Strings roles{"system", "developer", "user"};
     for (const Part& message : input.items()) {
       const Part role = message.required("role");
-      if (role.text() == "assistant") {
+      const std::string speaker = fold_case(trim(role.text()));
+      if (speaker == "assistant") {
         throw role.error("is 'assistant', but a task cannot hold earlier turns");
       }
-      if (!has(roles, role.text())) {
+      if (!has(roles, speaker)) {
         throw role.error(quote(role.text()) + " is unknown" + wf::did_you_mean(role.text(), roles));
       }
-      (role.text() == "user" ? user : system).push_back(text_of(message.required("content")));
+      (speaker == "user" ? user : system).push_back(text_of(message.required("content")));
     }
   }
   if (user.size() != 1) {
@@ -136,6 +138,27 @@ void read_messages(const Part& request, wf::Task& task) {
   task.system = join(system, "\n\n");
 }
 
+/// The verdict compares text, so no agent could match a date that is spelled in another way than
+/// the tools ask for. It is not respelled, because a solution must stay the row's ground truth.
+void require_plain_dates(const Part& arguments) {
+  static const Strings date_names{"event_start",  "due_date", "last_contact_date",
+                                  "follow_up_by", "time_min", "time_max"};
+  const wf::Json& field = arguments.value["field"];
+  for (const auto& [key, value] : arguments.value.object()) {
+    const std::string& name = key == "new_value" && field.is_string() ? field.string() : key;
+    if (!has(date_names, name) || !value.is_string()) {
+      continue;
+    }
+    for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first}) {
+      const auto moment = parse_moment(value.string(), order);
+      if (moment && moment->text() != value.string()) {
+        throw arguments.error("has " + key + " " + quote(value.string()) + "; write YYYY-MM-DD" +
+                              (moment->time.empty() ? "" : " HH:MM:SS") + ", as the tools ask");
+      }
+    }
+  }
+}
+
 wf::Array solution_of(const Part& ground_truth) {
   const wf::Json calls = ground_truth.unwrapped();
   wf::Array steps;
@@ -146,6 +169,7 @@ wf::Array solution_of(const Part& ground_truth) {
     if (!arguments.is_object()) {
       throw given.must_be("an object, or one in a string");
     }
+    require_plain_dates({arguments, given.path});
     steps.push_back(wf::call_step(tool, std::move(arguments)));
   }
   return steps;
