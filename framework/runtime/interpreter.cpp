@@ -63,7 +63,7 @@ void create_conda_prefix(const InstallJob& job, const Language& language,
                "--prefix=" + prefix.string(),
                conda_requirement(language, job.package.interpreter)};
   argv.insert(argv.end(), language.conda_companions.begin(), language.conda_companions.end());
-  const Finished finished = run_installer(job, argv, {{"MAMBA_REGISTER_ENVS", "false"}});
+  const Finished finished = run_installer(job, argv);
   if (!finished.ok()) {
     throw installer_failure(job.package, "micromamba", finished);
   }
@@ -85,7 +85,7 @@ fs::path find_host_interpreter(const InstallJob& job, const Language& language) 
     const Finished probed = run_installer(job, argv);
     const auto lines = split_lines(probed.out.text());
     std::error_code failure;
-    const fs::path real = fs::canonical(lines.size() < 2 ? "" : lines[1], failure);
+    fs::path real = fs::canonical(lines.size() < 2 ? "" : lines[1], failure);
     if (!probed.ok() || failure) {
       continue; // Such as a shim for a version that is not selected.
     }

@@ -31,8 +31,9 @@ public:
   Staging& operator=(const Staging&) = delete;
   ~Staging();
 
-  /// Where to build the runtime. It does not exist yet, as micromamba requires.
-  fs::path root() const { return dir_ / "root"; }
+  /// Where to build the runtime. It does not exist yet, as micromamba requires. With "skeleton_"
+  /// in its path, micromamba takes it for a temporary and keeps it off the user's environment list.
+  fs::path root() const { return dir_ / "skeleton_root"; }
   /// For the installers' own temporary files.
   fs::path scratch() const { return dir_ / "tmp"; }
 
