@@ -1,0 +1,1 @@
+wfcore_tests(runtime wfcore_runtime)
