@@ -71,6 +71,16 @@ void send_refusal(httplib::Response& response, int status, std::string_view mess
   send_json(response, status, {{"error", {{"message", message}}}});
 }
 
+/// httplib has no settings for these, and reads the headers only after its pre-routing handler.
+void adjust_headers(httplib::Request& request) {
+  // Compressing a reply costs more than carrying it.
+  request.headers.erase("Accept-Encoding");
+  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
+    // Such a request has no body, but httplib would wait for one until the connection closes.
+    request.set_header("Content-Length", "0");
+  }
+}
+
 std::string too_large() {
   return fmt::format("a request may have at most {} bytes", HttpServer::max_request_bytes);
 }
@@ -123,10 +133,7 @@ httplib::Server::HandlerResponse HttpServer::admit(const httplib::Request& reque
   } else if (request.get_header_value<std::uint64_t>("Content-Length") > max_request_bytes) {
     send_refusal(response, 413, too_large());
   } else {
-    if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
-      // Such a request has no body, but httplib would wait for one until the connection closes.
-      const_cast<httplib::Request&>(request).set_header("Content-Length", "0");
-    }
+    adjust_headers(const_cast<httplib::Request&>(request));
     serving->stream.allow(max_request_bytes + max_head_bytes);
     return HandlerResponse::Unhandled;
   }

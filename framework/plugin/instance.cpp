@@ -51,11 +51,9 @@ json::value Instance::invoke(std::string_view name,
   const std::string where = fmt::format("{}, in {}", label(), name);
   const std::string request_text = dump(request);
   std::string reply_text;
-  const wf_call call{sizeof(wf_call),
-                     {request_text.data(), request_text.size()},
-                     sink_into(reply_text),
-                     extras.streams,
-                     extras.sandbox};
+  const wf_call call{sizeof(wf_call),       {request_text.data(), request_text.size()},
+                     sink_into(reply_text), extras.streams,
+                     extras.sandbox,        extras.client};
   const Activity activity(where);
   const wf_status status = method(&call);
   auto reply = try_parse_json(reply_text.empty() ? "{}" : valid_utf8(reply_text));

@@ -10,6 +10,7 @@ namespace wfcore {
 struct CallExtras {
   const wf_streams* streams = nullptr;
   const wf_sandbox* sandbox = nullptr;
+  const wf_client* client = nullptr;
 };
 
 /// A plugin with its settings. A status other than WF_OK is thrown as an Error.

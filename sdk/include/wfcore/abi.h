@@ -125,12 +125,24 @@ typedef struct wf_host {
   wf_status (*read_json)(wf_bytes text, const wf_json_reader* reader, wf_sink error);
 } wf_host;
 
+/* The MCP client that made a tool call, valid until `call` returns. */
+typedef struct wf_client wf_client;
+struct wf_client {
+  size_t struct_size;
+  void* context;
+  /* `message` is {method, params}. A method under notifications/ is sent, and nothing comes back;
+   * any other waits for the client, and its result is written to `reply`. On failure {message} is
+   * written there. A progress notification gets the call's token, or is dropped if it has none. */
+  wf_status (*send)(const wf_client* self, wf_bytes message, wf_sink reply);
+};
+
 typedef struct wf_call {
   size_t struct_size;
   wf_bytes request;          /* A JSON object. */
   wf_sink reply;             /* Takes one JSON object. Writing nothing means {}. */
   const wf_streams* streams; /* For a provider's `exec`; else null. */
   const wf_sandbox* sandbox; /* For an environment's `open`, `call` and `verify`; else null. */
+  const wf_client* client;   /* For an environment's `call`; else null. */
 } wf_call;
 
 typedef wf_status (*wf_method)(void* self, const wf_call* call);
@@ -160,7 +172,8 @@ typedef struct wf_provider_api {
   /* {name} -> {text}. What would help a person after a failure. */
   wf_method diagnostics;
   /* {} -> {bind, host}. For a provider whose `exec` cannot stream. The core listens on the IPv4
-   * address `bind`, and the sandbox reaches that address as `host`. */
+   * address `bind`, and the sandbox reaches it as `host`: an IPv4 address, or any name if the
+   * sandbox's http_proxy variable names a proxy that takes CONNECT. */
   wf_method route;
   /* {name, source, target} -> {}. Copies one host file inside, with its mode. The default sends it
    * through `exec`. */
@@ -195,7 +208,9 @@ typedef struct wf_environment_api {
   /* {task} -> {}. The task is as `catalog` gave it, perhaps in another process. Sets *episode,
    * which is `self` for the methods below. */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
-  /* {tool, arguments} -> {text, is_error?}. A bad call is a result with is_error, not a status. */
+  /* {tool, arguments} -> {text, is_error?, content?}
+   * A bad call is a result with is_error, not a status. `content` is MCP content blocks, for a
+   * result that is more than text; `text` is then the part that must reach the model. */
   wf_method call;
   /* {calls: [{server, tool, arguments, is_error, seen_as?}]} -> {reward, state, detail?}
    * `state` is any JSON that is equal when the final states are; the core stores its hash.

@@ -37,6 +37,27 @@ struct Catalog {
 struct ToolResult {
   std::string text;
   bool is_error = false;
+  Array content{}; ///< MCP content blocks, if there is more than text; `text` must be among them.
+};
+
+/// The MCP client that made a call, for progress, logging, sampling and elicitation.
+class Client {
+public:
+  explicit Client(const wf_client* handle) : handle_(handle) {}
+
+  /// The client's result; null for a notification. Throws Error::refused if the client declines.
+  Json send(const std::string& method, Json params) const {
+    const std::string message =
+        Json(Object{{"method", method}, {"params", std::move(params)}}).dump();
+    std::string reply;
+    const wf_status status =
+        handle_->send(handle_, detail::bytes(message), detail::sink_into(reply));
+    detail::throw_unless_ok(status, reply);
+    return reply.empty() ? Json() : parse_json(reply);
+  }
+
+private:
+  const wf_client* handle_;
 };
 
 struct Verdict {
@@ -88,6 +109,10 @@ public:
 
   /// A bad call is a result with is_error. Throw only if the environment itself is broken.
   virtual ToolResult call(const std::string& tool, const Json& arguments) = 0;
+  /// Override this too if a tool talks to the client while it runs.
+  virtual ToolResult call_with(const std::string& tool, const Json& arguments, Client /*client*/) {
+    return call(tool, arguments);
+  }
   /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
   virtual Verdict verify(const Array& calls) = 0;
 };
@@ -141,10 +166,11 @@ inline wf_status open(void* self, const wf_call* call, void** episode) noexcept 
 }
 
 inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
-  return answer(call, [episode](const Json& request) -> Json {
-    const ToolResult result =
-        static_cast<Episode*>(episode)->call(request["tool"].string(), request["arguments"]);
-    return Object{{"text", result.text}, {"is_error", result.is_error}};
+  return answer(call, [episode, call](const Json& request) -> Json {
+    const ToolResult result = static_cast<Episode*>(episode)->call_with(
+        request["tool"].string(), request["arguments"], Client(call->client));
+    return Object{
+        {"text", result.text}, {"is_error", result.is_error}, {"content", result.content}};
   });
 }
 

@@ -16,6 +16,21 @@ struct Package {
   Strings extras{};          ///< PyPI extras.
 };
 
+/// Whether `version` comes before `other`, by their dotted numbers. "latest" is before none.
+inline bool version_before(std::string_view version, std::string_view other) {
+  const auto numbers = [](std::string_view text) {
+    std::vector<unsigned> parts;
+    for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
+      at = std::from_chars(at, end, parts.emplace_back()).ptr;
+      if (at == end || *at != '.') {
+        break;
+      }
+    }
+    return parts;
+  };
+  return version != "latest" && numbers(version) < numbers(other);
+}
+
 struct McpServer {
   std::string name;
   std::string url;
@@ -35,6 +50,8 @@ struct Turn {
 
   /// `model_url` without /v1.
   std::string origin() const { return model_url.substr(0, model_url.rfind('/')); }
+
+  StringMap bearer_header() const { return {{"Authorization", "Bearer " + token}}; }
 
   Strings program_with(const Strings& arguments) const {
     Strings argv = program;

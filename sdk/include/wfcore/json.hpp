@@ -32,7 +32,7 @@ public:
   Json(std::nullptr_t);
   Json(bool value);
   template <std::integral Integer>
-  Json(Integer value) : value_(static_cast<std::int64_t>(value)) {}
+  Json(Integer value);
   Json(double value);
   Json(const char* value);
   Json(std::string_view value);
@@ -100,6 +100,8 @@ struct Member {
 inline Json::Json() = default;
 inline Json::Json(std::nullptr_t) {}
 inline Json::Json(bool value) : value_(value) {}
+template <std::integral Integer>
+Json::Json(Integer value) : value_(static_cast<std::int64_t>(value)) {}
 inline Json::Json(double value) : value_(value) {}
 inline Json::Json(const char* value) : value_(std::string(value)) {}
 inline Json::Json(std::string_view value) : value_(std::string(value)) {}

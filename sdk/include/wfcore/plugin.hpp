@@ -13,9 +13,17 @@ struct Manifest {
   const char* name;
   const char* version;
   const char* summary;
-  /// {NAME: {type, about, default?, required?}}; see wf_plugin in abi.h.
+  /// An Object of wf::setting(). The types are listed at wf_plugin in abi.h.
   Json settings = Object{};
 };
+
+/// One entry of Manifest::settings. A null `fallback` is no default.
+inline Member setting(const char* name, const char* type, const char* about, Json fallback = {}) {
+  return {name, Object{{"type", type}, {"about", about}, {"default", std::move(fallback)}}};
+}
+inline Member required_setting(const char* name, const char* type, const char* about) {
+  return {name, Object{{"type", type}, {"about", about}, {"required", true}}};
+}
 
 /// A plugin class may take this in its constructor, which runs for every episode.
 struct Config {

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "matrix/parts.hpp"
+
+namespace wfcore {
+
+enum ExitStatus { all_well = 0, something_failed = 1, bad_input = 2, could_not_run = 3 };
+
+struct Arguments {
+  Strings plugin_dirs;
+  std::string matrix;
+  std::string out;
+  std::size_t jobs = 0; ///< Zero for one a core.
+  Strings only;
+  bool keep = false;
+  bool json = false;
+};
+
+int run_command(const Arguments& arguments);
+int plan_command(const Arguments& arguments);
+int install_command(const Arguments& arguments);
+int list_command(const Arguments& arguments);
+int sweep_command(const Arguments& arguments);
+/// `wfcore worker`, which only wfcore itself starts.
+[[noreturn]] void worker_command();
+
+/// The user's folders first, then the bundled one. Files that were left out are reported.
+Discovered find_plugins(const Arguments& arguments);
+/// The matrix, with what its plugins say.
+Parts load_parts(const Arguments& arguments);
+
+/// To standard error, after "wfcore: ".
+void tell(std::string_view message);
+
+} // namespace wfcore

@@ -1,0 +1,132 @@
+#include "cli/commands.hpp"
+
+#include "support/interrupt.hpp"
+
+#include <wfcore/spelling.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+
+namespace wfcore {
+namespace {
+
+using CommandFunction = int (*)(const Arguments&);
+
+class CommandLine {
+public:
+  CommandLine() {
+    app_.set_version_flag("--version", "wfcore " WFCORE_VERSION);
+    app_.footer("Exit status: 0 all is well; 1 a workflow failed; 2 bad usage or input;\n"
+                "3 nothing failed, but something could not run.");
+    app_.require_subcommand(1);
+    app_.fallthrough();
+    app_.add_option("--plugins-dir", arguments_.plugin_dirs, "Also load the plugins in this folder")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
+
+    CLI::App& run = with_matrix(add("run", "Run every compatible combination", run_command));
+    run.add_option("--out", arguments_.out, "A new folder for the results (default: out/DATE-TIME)")
+        ->type_name("DIR");
+    run.add_option("--jobs,-j", arguments_.jobs, "Episodes at a time (default: one a core)")
+        ->check(CLI::Range(1, 1024));
+    run.add_flag("--keep", arguments_.keep, "Leave the sandboxes of failed episodes until sweep");
+    with_only(run);
+    with_json(with_only(
+        with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));
+    with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command));
+    with_json(add("list", "Show the plugins, their constraints, and whether each is usable",
+                  list_command));
+    add("sweep", "Remove the sandboxes that ended runs left behind", sweep_command);
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& success) {
+      return app_.exit(success);
+    } catch (const CLI::ParseError& error) {
+      throw Error(WF_BAD_INPUT, mistyped_word().value_or(error.what()), "see wfcore --help");
+    }
+    return functions_.at(app_.get_subcommands().front()->get_name())(arguments_);
+  }
+
+private:
+  CLI::App& add(const std::string& name, const std::string& about, CommandFunction function) {
+    functions_[name] = function;
+    return *app_.add_subcommand(name, about);
+  }
+  CLI::App& with_matrix(CLI::App& command) {
+    command.add_option("MATRIX", arguments_.matrix, "The matrix file")->required();
+    return command;
+  }
+  CLI::App& with_only(CLI::App& command) {
+    command
+        .add_option("--only", arguments_.only, "Only episodes whose id matches; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+    return command;
+  }
+  CLI::App& with_json(CLI::App& command) {
+    command.add_flag("--json", arguments_.json, "Print one JSON object a line");
+    return command;
+  }
+
+  std::optional<std::string> mistyped_word() {
+    const Strings unused = app_.remaining(true);
+    if (unused.empty()) {
+      return std::nullopt;
+    }
+    const std::string& word = unused.front();
+    const auto chosen = app_.get_subcommands();
+    Strings valid;
+    if (chosen.empty() && !word.starts_with('-')) {
+      for (const auto& [name, function] : functions_) {
+        valid.push_back(name);
+      }
+      return fmt::format("there is no command '{}'{}", word, wf::did_you_mean(word, valid));
+    }
+    for (const CLI::App* app : {&app_, chosen.empty() ? &app_ : chosen.front()}) {
+      for (const CLI::Option* option : app->get_options()) {
+        if (!option->get_lnames().empty()) {
+          valid.push_back("--" + option->get_lnames().front());
+        }
+      }
+    }
+    return fmt::format("'{}' was not expected{}", word,
+                       word.starts_with('-') ? wf::did_you_mean(word, valid) : "");
+  }
+
+  CLI::App app_{"Tests whole agent workflows: sandbox provider x agent harness x task environment.",
+                "wfcore"};
+  Arguments arguments_;
+  std::map<std::string, CommandFunction> functions_;
+};
+
+int run_and_report(int argc, char** argv) {
+  try {
+    if (argc == 2 && std::string_view(argv[1]) == "worker") {
+      worker_command();
+    }
+    const int status = CommandLine().run(argc, argv);
+    if (const int signal = interrupted()) {
+      // So that the calling shell or CI job sees an interrupt, and stops too.
+      static_cast<void>(std::signal(signal, SIG_DFL));
+      static_cast<void>(std::raise(signal));
+    }
+    return status;
+  } catch (const Error& error) {
+    tell(error.fix.empty() ? error.what() : fmt::format("{}\n  fix: {}", error.what(), error.fix));
+    return error.status == WF_BAD_INPUT ? bad_input : could_not_run;
+  } catch (const std::exception& error) {
+    tell(error.what());
+    return could_not_run;
+  }
+}
+
+} // namespace
+} // namespace wfcore
+
+int main(int argc, char** argv) {
+  return wfcore::run_and_report(argc, argv);
+}

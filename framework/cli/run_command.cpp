@@ -1,0 +1,155 @@
+// `run` and `plan`.
+
+#include "cli/commands.hpp"
+
+#include "report/console.hpp"
+#include "report/parity.hpp"
+#include "run/attempt.hpp"
+#include "run/runner.hpp"
+#include "support/interrupt.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+#include <wfcore/spelling.hpp>
+
+#include <fmt/chrono.h>
+
+namespace wfcore {
+namespace {
+
+std::vector<Planned> selected_plan(const Parts& parts, const Arguments& arguments,
+                                   bool require_installed) {
+  std::vector<Planned> plan = make_plan(parts, {require_installed, arguments.only});
+  for (const std::string& pattern : arguments.only) {
+    const auto selected = [&](const Planned& episode) {
+      return glob_matches(pattern, episode.id());
+    };
+    if (std::none_of(plan.begin(), plan.end(), selected)) {
+      Strings ids;
+      for (const Planned& episode : make_plan(parts, {})) {
+        ids.push_back(episode.id());
+      }
+      throw Error::bad_input(fmt::format("--only '{}' matches no episode of {}{}", pattern,
+                                         arguments.matrix, wf::did_you_mean(pattern, ids)));
+    }
+  }
+  return plan;
+}
+
+bool lacks_required_plugin(const std::vector<Planned>& plan) {
+  return std::any_of(plan.begin(), plan.end(),
+                     [](const Planned& episode) { return episode.required_but_unusable; });
+}
+
+json::object run_record(const Parts& parts) {
+  json::array plugins;
+  for (const Part* part : parts.all()) {
+    const Manifest& manifest = part->choice.manifest;
+    plugins.push_back(json::object{{"kind", name_of(manifest.kind)},
+                                   {"name", part->name()},
+                                   {"plugin", manifest.name},
+                                   {"version", manifest.version},
+                                   {"program_version", null_if_empty(part->program_version)},
+                                   {"owner", field(part->choice.core, "owner")},
+                                   {"settings", part->config.settings},
+                                   {"constraints", part->constraints}});
+  }
+  return {{"schema_version", results_schema_version},
+          {"wfcore_version", WFCORE_VERSION},
+          {"abi_version", WF_ABI_VERSION},
+          {"started", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)))},
+          {"matrix_file", fs::absolute(parts.matrix.file).string()},
+          {"matrix", parts.matrix.content},
+          {"plugins", std::move(plugins)}};
+}
+
+Strings run_again(const Arguments& arguments) {
+  Strings argv{"wfcore"};
+  for (const std::string& folder : arguments.plugin_dirs) {
+    argv.insert(argv.end(), {"--plugins-dir", folder});
+  }
+  argv.insert(argv.end(), {"run", arguments.matrix});
+  return argv;
+}
+
+} // namespace
+
+int plan_command(const Arguments& arguments) {
+  const Parts parts = load_parts(arguments);
+  const std::vector<Planned> plan = selected_plan(parts, arguments, false);
+  const Terminal terminal = Terminal::detect();
+  Summary summary;
+  for (const Planned& episode : plan) {
+    const Result line = planned_result(episode);
+    summary.add(line);
+    if (arguments.json) {
+      print(dump(to_json(line)) + "\n");
+    } else if (!episode.skip) {
+      print(fmt::format("{}   {}\n", terminal.paint(Tint::green, "RUN"), printable(line.id)));
+    }
+  }
+  if (!arguments.json) {
+    print(fmt::format("{}\n{}\n{}\n", summary.skips(terminal), summary.grid(terminal),
+                      summary.totals(terminal)));
+  }
+  for (const Part& harness : parts.harnesses) {
+    if (harness.needs_install()) {
+      tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
+                       shell_words({"wfcore", "install", arguments.matrix})));
+    }
+  }
+  return lacks_required_plugin(plan) ? could_not_run : all_well;
+}
+
+int run_command(const Arguments& arguments) {
+  const auto out = arguments.out.empty() ? std::nullopt : std::optional<fs::path>(arguments.out);
+  if (out) {
+    RunFolder::check_free(*out);
+  }
+  const Parts parts = load_parts(arguments);
+  const std::vector<Planned> plan = selected_plan(parts, arguments, true);
+  catch_interrupts();
+  RunFolder folder(out, run_record(parts));
+
+  Summary summary;
+  std::size_t to_run = 0;
+  for (const Planned& episode : plan) {
+    summary.add_axes(episode.provider->name(), episode.harness->name());
+    to_run += episode.skip ? 0 : 1;
+    if (episode.skip) {
+      const Result line = planned_result(episode);
+      folder.append(line);
+      summary.add(line);
+    }
+  }
+
+  Console console({to_run, folder.path(), run_again(arguments)});
+  Parity parity;
+  const auto record = [&](const Result& result) {
+    console.result(result);
+    summary.add(result);
+    parity.add(result);
+    folder.append(result);
+  };
+  run_plan(plan, folder,
+           {parts.matrix.run, arguments.jobs != 0 ? arguments.jobs : core_count(), arguments.keep},
+           {[&](const std::string& id, const std::string& stage) { console.stage(id, stage); },
+            [&](const std::string& id) { console.forget(id); }, record});
+  for (const Result& difference : parity.differences()) {
+    record(difference);
+  }
+  console.finish(summary);
+
+  if (interrupted() != 0) {
+    tell(
+        fmt::format("interrupted; {} did not finish", count_of(to_run - summary.ran(), "episode")));
+  }
+  if (summary.failed()) {
+    return something_failed;
+  }
+  const bool incomplete = summary.count("error") > 0 || summary.ran() == 0 ||
+                          summary.ran() < to_run || lacks_required_plugin(plan);
+  return incomplete ? could_not_run : all_well;
+}
+
+} // namespace wfcore

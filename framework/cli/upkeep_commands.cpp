@@ -1,0 +1,113 @@
+// `install`, `list` and `sweep`.
+
+#include "cli/commands.hpp"
+
+#include "report/terminal.hpp"
+#include "run/journal.hpp"
+#include "support/interrupt.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+std::string with_fix(const Error& error) {
+  return error.fix.empty() ? error.what() : fmt::format("{}; fix: {}", error.what(), error.fix);
+}
+
+/// Why it cannot run now; empty if it can.
+std::string obstacle(const Part& part) {
+  if (part.unusable) {
+    return with_fix(*part.unusable);
+  }
+  return part.needs_install()
+             ? part.package->label() + " is not installed; fix: run wfcore install MATRIX"
+             : "";
+}
+
+bool install(const Part& harness) {
+  try {
+    if (harness.unusable) {
+      throw Error(*harness.unusable);
+    }
+    if (harness.package && harness.package->source != "folder") {
+      const Runtime runtime =
+          install_runtime(*harness.package, cache_dir(), [&](std::string_view progress) {
+            print(printable(fmt::format("{}: {}\n", harness.name(), progress)));
+          });
+      print(printable(
+          fmt::format("{}: {} is in {}\n", harness.name(), runtime.version, runtime.dir.string())));
+    }
+    return true;
+  } catch (const Error& error) {
+    tell(fmt::format("{} cannot be installed: {}", harness.choice.label(), with_fix(error)));
+    return harness.choice.optional();
+  }
+}
+
+} // namespace
+
+int install_command(const Arguments& arguments) {
+  const Matrix matrix = read_matrix(arguments.matrix, find_plugins(arguments));
+  const std::vector<Part> harnesses = describe_parts(matrix.harnesses, false);
+  catch_interrupts();
+  bool complete = true;
+  for (const Part& harness : harnesses) {
+    complete = interrupted() == 0 && install(harness) && complete;
+  }
+  return complete ? all_well : could_not_run;
+}
+
+int list_command(const Arguments& arguments) {
+  std::vector<Choice> choices;
+  for (const Manifest& manifest : find_plugins(arguments).plugins) {
+    choices.push_back(default_choice(manifest));
+  }
+  const Terminal terminal = Terminal::detect();
+  for (const Part& part : describe_parts(choices, false)) {
+    const Manifest& manifest = part.choice.manifest;
+    const std::string reason = obstacle(part);
+    if (arguments.json) {
+      print(dump({{"kind", name_of(manifest.kind)},
+                  {"name", manifest.name},
+                  {"version", manifest.version},
+                  {"usable", reason.empty()},
+                  {"reason", null_if_empty(reason)},
+                  {"constraints", part.constraints},
+                  {"program_version", null_if_empty(part.program_version)},
+                  {"settings", manifest.settings}}) +
+            "\n");
+      continue;
+    }
+    print(fmt::format(
+        "{} {}   {}\n    {}\n", terminal.paint(Tint::bold, manifest.label()),
+        printable(part.program_version.empty() ? manifest.version : part.program_version),
+        reason.empty() ? terminal.paint(Tint::green, "usable")
+                       : terminal.paint(Tint::yellow, "unusable: ") + printable(reason),
+        printable(manifest.summary)));
+    for (const auto& constraint : part.constraints.as_object()) {
+      print(terminal.paint(Tint::dim,
+                           printable(fmt::format("    {} = {}", std::string(constraint.key()),
+                                                 dump(constraint.value())))) +
+            "\n");
+    }
+  }
+  return all_well;
+}
+
+int sweep_command(const Arguments& /*arguments*/) {
+  std::size_t removed = 0;
+  std::size_t failed = 0;
+  const std::size_t live = JournalEntry::sweep([&](const JournalEntry::Swept& swept) {
+    if (swept.failure.empty()) {
+      print("removed " + printable(swept.name) + "\n");
+      ++removed;
+    } else {
+      tell(fmt::format("cannot remove {}: {}", swept.name, swept.failure));
+      ++failed;
+    }
+  });
+  print(fmt::format("{} removed, {} left to live runs\n", removed, live));
+  return failed == 0 ? all_well : could_not_run;
+}
+
+} // namespace wfcore

@@ -1,0 +1,139 @@
+#include "episode/seams.hpp"
+
+#include "episode/arguments.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+const json::value& schema_of(const Observations& seen, const std::string& tool) {
+  static const json::value none;
+  const OfferedTool* offered = seen.toolset.find(tool);
+  return offered != nullptr ? offered->input_schema : none;
+}
+
+/// A harness may refuse or repair such a call, so it need not arrive as it was sent.
+bool is_mistake(const Observations& seen, const IssuedCall& issued) {
+  const OfferedTool* tool = seen.toolset.find(*issued.tool);
+  return tool == nullptr || breaks_schema(issued.call.arguments, tool->input_schema);
+}
+
+bool is_faithful(const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
+  return arrival.tool == issued.tool &&
+         !argument_difference(issued.call.arguments, arrival.arguments,
+                              schema_of(seen, arrival.tool));
+}
+
+/// When the model next spoke. A call that arrives later cannot have given the result it was told.
+Clock::time_point end_of_turn(const Transcript& transcript, const IssuedCall& issued) {
+  const auto later = std::find_if(transcript.calls.begin(), transcript.calls.end(),
+                                  [&](const IssuedCall& other) { return other.at > issued.at; });
+  return later != transcript.calls.end() ? later->at : transcript.finished_at;
+}
+
+std::string told(const Observations& seen, const IssuedCall& issued) {
+  if (issued.answer) {
+    return fmt::format("the model was told: \"{}\"", excerpt(*issued.answer));
+  }
+  return fmt::format("the model got no answer, and {} {}", seen.harness, describe_end(seen));
+}
+
+std::optional<Problem> check_result(const Observations& seen, const IssuedCall& issued,
+                                    const Arrival& arrival, Strings& warnings) {
+  if (issued.answer && carries_text(*issued.answer, arrival.result)) {
+    return std::nullopt;
+  }
+  const auto limit = integer_at(seen.harness_constraints, "max_result_bytes");
+  if (issued.answer && limit && arrival.result.size() > static_cast<std::size_t>(*limit)) {
+    warnings.push_back(
+        fmt::format("{} cut a result of {}: it has {} bytes, and the declared limit is {}",
+                    seen.harness, arrival.tool, arrival.result.size(), *limit));
+    return std::nullopt;
+  }
+  return Problem{fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
+                             arrival.result.size(), told(seen, issued)),
+                 "make the harness pass results on unchanged, or declare its max_result_bytes"};
+}
+
+std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
+                                  const Arrival* arrival, Strings& warnings) {
+  const std::string name = issued.call.name.text();
+  const bool faithful = arrival != nullptr && is_faithful(seen, issued, *arrival);
+  if (faithful && seen.toolset.find(arrival->tool) != nullptr) {
+    return check_result(seen, issued, *arrival, warnings);
+  }
+  if (!issued.tool || is_mistake(seen, issued)) {
+    if (issued.answer) {
+      return std::nullopt;
+    }
+    return Problem{fmt::format("the model called {}; {}", name, told(seen, issued)),
+                   "make the harness answer every call, even a wrong one"};
+  }
+  if (arrival == nullptr) {
+    return Problem{
+        fmt::format("{} was requested but never received; {}", name, told(seen, issued)),
+        "let the harness call MCP tools without approval, as nobody is there to give it"};
+  }
+  if (arrival->tool != issued.tool) {
+    return Problem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
+                               *issued.tool, excerpt(arrival->tool, 100)),
+                   "make the harness send the server the tool's original name"};
+  }
+  return Problem{fmt::format("the arguments of {} changed on the way: {}", name,
+                             *argument_difference(issued.call.arguments, arrival->arguments,
+                                                  schema_of(seen, arrival->tool))),
+                 "make the harness pass arguments on unchanged"};
+}
+
+} // namespace
+
+std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
+  std::vector<const IssuedCall*> causes(seen.arrivals.size(), nullptr);
+  // Faithful arrivals first, so that a changed call cannot take another's place.
+  for (const bool exact : {true, false}) {
+    for (const IssuedCall& issued : seen.transcript.calls) {
+      if (!issued.tool || std::find(causes.begin(), causes.end(), &issued) != causes.end()) {
+        continue;
+      }
+      const Clock::time_point end = end_of_turn(seen.transcript, issued);
+      for (std::size_t index = 0; index < causes.size(); ++index) {
+        const Arrival& arrival = seen.arrivals[index];
+        if (causes[index] == nullptr && arrival.at >= issued.at && arrival.at < end &&
+            (!exact || is_faithful(seen, issued, arrival))) {
+          causes[index] = &issued;
+          break;
+        }
+      }
+    }
+  }
+  return causes;
+}
+
+std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) {
+  const std::vector<const IssuedCall*> causes = pair_calls(seen);
+  const auto arrival_of = [&](const IssuedCall* issued) -> const Arrival* {
+    const auto found = std::find(causes.begin(), causes.end(), issued);
+    return found != causes.end() ? &seen.arrivals[static_cast<std::size_t>(found - causes.begin())]
+                                 : nullptr;
+  };
+  for (const IssuedCall& issued : seen.transcript.calls) {
+    if (auto problem = check_call(seen, issued, arrival_of(&issued), warnings)) {
+      return problem;
+    }
+  }
+  const Arrival* extra = arrival_of(nullptr);
+  if (extra == nullptr) {
+    return std::nullopt;
+  }
+  const auto& calls = seen.transcript.calls;
+  const bool repeated = std::any_of(calls.begin(), calls.end(), [&](const IssuedCall& issued) {
+    return is_faithful(seen, issued, *extra);
+  });
+  return Problem{fmt::format(repeated
+                                 ? fmt::runtime("{} arrived more often than the model called it")
+                                 : fmt::runtime("{} arrived, though the model never called it"),
+                             excerpt(extra->tool, 100)),
+                 "make the harness send each of the model's calls once, and no others"};
+}
+
+} // namespace wfcore

@@ -1,0 +1,101 @@
+#include "episode/environment_session.hpp"
+
+#include "plugin/host_services.hpp"
+#include "plugin/worker_side.hpp"
+#include "support/digest.hpp"
+
+namespace wfcore {
+namespace {
+
+Sandbox& sandbox_of(const wf_sandbox* handle) {
+  return *static_cast<Sandbox*>(handle->context);
+}
+
+wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exit, wf_sink error) {
+  return guarded(error, [&] {
+    Sandbox& sandbox = sandbox_of(handle);
+    const Command given = command_from_abi(*command);
+    finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), *command, *exit);
+  });
+}
+
+wf_status put(const wf_sandbox* handle, const char* path, wf_bytes content, uint32_t mode,
+              wf_sink error) {
+  return guarded(error, [&] {
+    Sandbox& sandbox = sandbox_of(handle);
+    sandbox.guest().put({}, {{sandbox.resolve(path), std::string(view(content)), mode}});
+  });
+}
+
+wf_status get(const wf_sandbox* handle, const char* path, wf_sink content, wf_sink error) {
+  return guarded(error, [&] {
+    Sandbox& sandbox = sandbox_of(handle);
+    write_to(content, sandbox.guest().get(sandbox.resolve(path)));
+  });
+}
+
+wf_status send_to_client(const wf_client* client, wf_bytes message, wf_sink reply) {
+  return guarded(reply, [&] {
+    const auto& channel = *static_cast<const ClientChannel*>(client->context);
+    const json::value result = channel(parse_json(view(message)));
+    write_to(reply, result.is_null() ? "" : dump(result));
+  });
+}
+
+/// With the keys in order, so that equal states have equal text.
+json::value sorted(const json::value& value) {
+  if (value.is_array()) {
+    json::array items;
+    for (const json::value& item : value.get_array()) {
+      items.push_back(sorted(item));
+    }
+    return items;
+  }
+  if (!value.is_object()) {
+    return value;
+  }
+  std::map<std::string, json::value> members;
+  for (const auto& member : value.get_object()) {
+    members[member.key()] = sorted(member.value());
+  }
+  return json::object(members.begin(), members.end());
+}
+
+} // namespace
+
+EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
+                                       Sandbox& sandbox)
+    : environment_(environment), api_(environment.library().environment),
+      handle_{sizeof(wf_sandbox), &sandbox, exec, put, get} {
+  environment_.invoke(
+      "open",
+      [this](const wf_call* call) { return api_.open(environment_.self(), call, &episode_); },
+      {{"task", task.given}}, {.sandbox = &handle_});
+}
+
+EnvironmentSession::~EnvironmentSession() {
+  const Activity activity(environment_.label() + ", in close");
+  api_.close(episode_);
+}
+
+ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments,
+                                    const ClientChannel& client) const {
+  const wf_client lent{sizeof(wf_client), const_cast<ClientChannel*>(&client), send_to_client};
+  const json::value reply = environment_.invoke(
+      "call", [this](const wf_call* call) { return api_.call(episode_, call); },
+      {{"tool", tool}, {"arguments", arguments}}, {.sandbox = &handle_, .client = &lent});
+  return {text_at(reply, "text"), flag_at(reply, "is_error"), array_at(reply, "content")};
+}
+
+Verified EnvironmentSession::verify(json::array ledger) const {
+  const json::value reply = environment_.invoke(
+      "verify", [this](const wf_call* call) { return api_.verify(episode_, call); },
+      {{"calls", std::move(ledger)}}, {.sandbox = &handle_});
+  const auto reward = number_at(reply, "reward");
+  if (!reward) {
+    throw Error::broken(environment_.label() + ", in verify: the reply has no reward");
+  }
+  return {*reward, sha256_hex(dump(sorted(field(reply, "state")))), text_at(reply, "detail")};
+}
+
+} // namespace wfcore

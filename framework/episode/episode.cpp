@@ -1,0 +1,228 @@
+#include "episode/episode.hpp"
+
+#include "episode/environment_session.hpp"
+#include "episode/evidence.hpp"
+#include "episode/harness_driver.hpp"
+#include "episode/judge.hpp"
+#include "plugin/worker_side.hpp"
+#include "support/interrupt.hpp"
+#include "support/random.hpp"
+#include "support/text.hpp"
+#include "tools/mcp_endpoint.hpp"
+
+namespace wfcore {
+namespace {
+
+/// One episode's steps. It only acts and observes; judge() decides.
+class Episode {
+public:
+  explicit Episode(const EpisodeJob& job)
+      : job_(job), token_("wf-" + random_hex(32)),
+        seen_{.harness = job.harness.name,
+              .environment = job.environment.name,
+              .harness_constraints = job.harness.constraints,
+              .toolset = job.exposure == "tools" ? job.toolset : Toolset(),
+              .prompt = job.task.prompt,
+              .expected_reward = job.expected_reward,
+              .timeout = job.timeout,
+              .exit_grace = job.exit_grace},
+        harness_(job), environment_(job.environment.config),
+        ledger_(seen_.toolset,
+                [this](const std::string& tool, const json::value& arguments,
+                       const ClientChannel& client) {
+                  return session_->call(tool, arguments, client);
+                }),
+        server_(token_), model_(server_, harness_.script(seen_.toolset)),
+        mcp_(server_, ledger_, job.mcp),
+        sandbox_(std::make_shared<const Instance>(job.provider.config),
+                 {job.sandbox_name, strings_at(job.provider.constraints, "features"),
+                  job.task.image, job.runtime, job.timeout}) {
+    server_.Get("/health", [](const httplib::Request&, httplib::Response& response) {
+      response.status = 204;
+    });
+  }
+
+  json::object run() {
+    const bool ran = step("sandbox", &Episode::start_sandbox, &seen_.sandbox) &&
+                     step("seed", &Episode::seed, nullptr) &&
+                     step("harness", &Episode::run_harness, &seen_.launch);
+    close_endpoints();
+    if (ran && !seen_.error) {
+      step("verify", &Episode::verify, &seen_.verification);
+    }
+    session_.reset();
+
+    const bool failed = judge(seen_).status != "pass";
+    const std::string diagnostics = failed && interrupted() == 0 ? sandbox_.diagnostics() : "";
+    const bool keep =
+        failed && job_.keep_failed && !sandbox_.workspace().empty() && interrupted() == 0;
+    const std::string fate = keep ? "kept" : clean_up();
+    sandbox_.disconnect();
+    return reply(judge(seen_), fate, diagnostics);
+  }
+
+private:
+  /// A refusal breaks the step's seam, if it has one; anything else that is thrown is an error.
+  bool step(const char* stage, void (Episode::*action)(), std::optional<Problem>* seam) {
+    send_event({{"stage", stage}});
+    try {
+      (this->*action)();
+      return true;
+    } catch (const Error& error) {
+      *(error.status == WF_REFUSED && seam != nullptr ? seam : &seen_.error) = {error.what(),
+                                                                                error.fix};
+    } catch (const std::exception& error) {
+      seen_.error = {error.what(), ""};
+    }
+    return false;
+  }
+
+  void start_sandbox() {
+    try {
+      sandbox_.start([this](Fd connection) { server_.serve(std::move(connection)); });
+    } catch (const Error& error) {
+      throw Error(error.status,
+                  fmt::format("{} could not make the sandbox {}: {}", job_.provider.name,
+                              job_.sandbox_name, error.what()),
+                  error.fix.empty() && error.status == WF_REFUSED
+                      ? "if this is a limit of the provider, declare it in its constraints"
+                      : error.fix);
+    }
+    const std::string request = fmt::format(
+        "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
+    try {
+      if (const std::string answer = sandbox_.guest().fetch(request);
+          !answer.starts_with("HTTP/1.1 204")) {
+        throw Error::refused(fmt::format("the answer was \"{}\"", excerpt(answer)));
+      }
+    } catch (const Error& error) {
+      throw Error(error.status,
+                  fmt::format("the sandbox cannot reach the episode's endpoints at {}: {}",
+                              sandbox_.origin(), error.what()),
+                  "bring the sandbox's loopback interface up, and allow connections on it");
+    }
+  }
+
+  void seed() {
+    try {
+      session_.emplace(environment_, job_.task, sandbox_);
+    } catch (const Error& error) {
+      throw Error::broken(fmt::format("{} could not seed task {}: {}", job_.environment.name,
+                                      job_.task.id, error.what()),
+                          error.fix);
+    }
+  }
+
+  void run_harness() {
+    command_ = harness_.prepare(sandbox_, seen_.toolset, token_);
+    const auto started = Clock::now();
+    GuestProcess process = sandbox_.guest().start(*command_);
+    try {
+      seen_.end = harness_.await_end(process, model_, started);
+    } catch (const Error&) {
+      seen_.end = {.finished = process.finished(), .seconds = seconds_since(started)};
+      throw;
+    }
+    if (process.survivors()) {
+      seen_.cleanup = {fmt::format("a process that {} started could not be ended", seen_.harness),
+                       "mount /proc in the sandbox, and let no program change its user"};
+    }
+    const Finished& finished = seen_.end->finished;
+    // 126 and 127 are how a shell, env or the dynamic loader say that the real program never ran.
+    const bool never_ran =
+        (finished.code == 126 || finished.code == 127) && model_.transcript().requests == 0;
+    if (!finished.started || never_ran) {
+      throw Error::refused(fmt::format("{} did not start in {}: {}", seen_.harness,
+                                       job_.provider.name, last_words(finished.err.tail())),
+                           "give the sandbox the program and the libraries that it needs");
+    }
+  }
+
+  void close_endpoints() {
+    mcp_.close();
+    ledger_.close();
+    server_.close();
+    seen_.transcript = model_.transcript();
+    seen_.mcp = mcp_.traffic();
+    seen_.refused_requests = server_.refusals();
+    seen_.arrivals = ledger_.arrivals();
+    if (const auto& fault = ledger_.fault(); fault && !seen_.error) {
+      seen_.error = {fault->what(), fault->fix};
+    }
+  }
+
+  void verify() {
+    const bool shown_names = flag_at(job_.environment.constraints, "shown_names");
+    try {
+      seen_.verified = session_->verify(ledger_lines(seen_, shown_names));
+    } catch (const Error& error) {
+      throw Error(error.status,
+                  fmt::format("{}'s verifier failed: {}", seen_.environment, error.what()),
+                  error.fix);
+    }
+  }
+
+  std::string clean_up() {
+    send_event({{"stage", "cleanup"}});
+    try {
+      sandbox_.destroy();
+      return "removed";
+    } catch (const Error& error) {
+      seen_.cleanup = {
+          fmt::format("the sandbox {} was not removed: {}", job_.sandbox_name, error.what()),
+          error.fix.empty() ? "run wfcore sweep" : error.fix};
+      return "left";
+    }
+  }
+
+  json::object reply(const Verdict& verdict, const std::string& fate,
+                     const std::string& diagnostics) const {
+    StringMap evidence;
+    if (verdict.status != "pass" || job_.all_evidence) {
+      evidence = evidence_files(seen_);
+      if (command_) {
+        evidence["launch.json"] = dump_indented({{"argv", to_json(command_->argv)},
+                                                 {"env", to_json(command_->env)},
+                                                 {"input", command_->input},
+                                                 {"files", field(harness_.launch(), "files")}});
+      }
+      if (!diagnostics.empty()) {
+        evidence["provider.log"] = diagnostics;
+      }
+    }
+    const std::optional<Verified>& scored = verdict.scored;
+    return {{"status", verdict.status},
+            {"seam", verdict.seam ? name_of(*verdict.seam) : ""},
+            {"reason", verdict.problem.reason},
+            {"fix", verdict.problem.fix},
+            {"warnings", to_json(verdict.warnings)},
+            {"reward", scored ? json::value(scored->reward) : json::value()},
+            {"state_digest", scored ? scored->state_digest : ""},
+            {"calls", ledger_lines(seen_, true)},
+            {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
+            {"sandbox", fate},
+            {"enter", to_json(sandbox_.enter_command())},
+            {"evidence", to_json(evidence)}};
+  }
+
+  const EpisodeJob& job_;
+  std::string token_;
+  Observations seen_;
+  HarnessDriver harness_;
+  Instance environment_;
+  Ledger ledger_;
+  HttpServer server_;
+  ModelEndpoint model_;
+  McpEndpoint mcp_;
+  Sandbox sandbox_;
+  std::optional<EnvironmentSession> session_;
+  std::optional<Command> command_;
+};
+
+} // namespace
+
+json::object run_episode(const EpisodeJob& job) {
+  return Episode(job).run();
+}
+
+} // namespace wfcore

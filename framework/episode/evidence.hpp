@@ -1,0 +1,10 @@
+#pragma once
+
+#include "episode/observations.hpp"
+
+namespace wfcore {
+
+/// The files of an evidence folder, by name, for what was observed.
+StringMap evidence_files(const Observations& seen);
+
+} // namespace wfcore

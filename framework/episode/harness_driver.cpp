@@ -1,0 +1,122 @@
+#include "episode/harness_driver.hpp"
+
+#include "support/interrupt.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+constexpr std::size_t harness_output_limit = std::size_t{1} << 20;
+
+Strings under(const std::string& folder, Strings paths) {
+  for (std::string& path : paths) {
+    path = (fs::path(folder) / path).lexically_normal();
+  }
+  return paths;
+}
+
+} // namespace
+
+std::optional<ModelReply> HarnessDriver::phrase(const json::object& step) const {
+  const auto reply =
+      plugin_.call_optional("phrase", plugin_.library().harness.phrase, {{"step", step}});
+  if (!reply) {
+    return std::nullopt;
+  }
+  ModelReply said{text_at(*reply, "text")};
+  for (const json::value& call : array_at(*reply, "calls")) {
+    said.calls.push_back({"", {"", text_at(call, "name")}, object_at(call, "arguments")});
+  }
+  return said;
+}
+
+Script HarnessDriver::script(const Toolset& toolset) const {
+  Script script{.prompt = job_.task.prompt,
+                .toolset = toolset,
+                .naming = naming_from(job_.harness.constraints),
+                .fault = job_.fault};
+  for (const Step& step : job_.steps) {
+    if (step.kind == Step::Kind::call) {
+      script.moves.emplace_back(step);
+    } else if (auto said = phrase(to_json(step))) {
+      script.moves.emplace_back(std::move(*said));
+    } else {
+      throw Error::broken(plugin_.label() +
+                          " declares the feature 'shell', but cannot word a shell step");
+    }
+  }
+  script.ending =
+      phrase({{"kind", "finish"}, {"text", script.ending.text}}).value_or(script.ending);
+  return script;
+}
+
+Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const std::string& token) {
+  const Runtime runtime = job_.runtime.value_or(Runtime());
+  const std::string prompt_file = sandbox.scratch() + "/prompt.txt";
+  json::array servers;
+  if (!toolset.tools.empty()) {
+    servers.push_back(json::object{{"name", toolset.server}, {"url", sandbox.origin() + "/mcp"}});
+  }
+  launch_ = plugin_.call("launch", plugin_.library().harness.launch,
+                         {{"prompt", job_.task.prompt},
+                          {"prompt_file", prompt_file},
+                          {"model_url", sandbox.origin() + "/v1"},
+                          {"token", token},
+                          {"mcp_servers", std::move(servers)},
+                          {"program", to_json(under(sandbox.runtime_dir(), runtime.program))},
+                          {"package_dir", sandbox.runtime_dir()},
+                          {"home", sandbox.home()},
+                          {"workspace", sandbox.workspace()}});
+
+  std::vector<GuestFile> files{{prompt_file, job_.task.prompt}};
+  for (const json::value& file : array_at(launch_, "files")) {
+    files.push_back(
+        {fs::path(sandbox.home()) / text_at(file, "path"), text_at(file, "content"), 0600});
+  }
+  sandbox.guest().put({}, files);
+
+  Command command = sandbox.with_defaults({.argv = strings_at(launch_, "argv"),
+                                           .env = string_map_at(launch_, "env"),
+                                           .input = text_at(launch_, "input"),
+                                           .output_limit = harness_output_limit});
+  Strings path = under(sandbox.runtime_dir(), runtime.path);
+  path.push_back(command.env["PATH"]);
+  command.env["PATH"] = join(path, ":");
+  return command;
+}
+
+std::optional<std::string> HarnessDriver::failure_of(const Finished& finished) const {
+  const auto reply = plugin_.call_optional(
+      "judge_exit", plugin_.library().harness.judge_exit,
+      {{"code", finished.code}, {"out", finished.out.tail()}, {"err", finished.err.tail()}});
+  const bool failed = reply ? !field(*reply, "failure").is_null() : finished.code != 0;
+  if (!failed) {
+    return std::nullopt;
+  }
+  return reply ? text_at(*reply, "failure") : finished.ending();
+}
+
+HarnessEnd HarnessDriver::await_end(GuestProcess& process, const ModelEndpoint& model,
+                                    Clock::time_point started) const {
+  HarnessEnd end;
+  const Clock::time_point deadline = started + job_.timeout;
+  if (!process.wait(deadline, model.finished_fd())) {
+    const Clock::time_point last_turn = model.finished_at();
+    const Clock::time_point grace_end = last_turn == never ? never : last_turn + job_.exit_grace;
+    if (!process.wait(std::min(deadline, grace_end))) {
+      end.cause = grace_end < deadline ? HarnessEnd::Cause::grace : HarnessEnd::Cause::deadline;
+      process.stop();
+    }
+  }
+  end.seconds = seconds_since(started);
+  end.finished = process.finished();
+  if (interrupted() != 0) {
+    throw Error::broken("interrupted");
+  }
+  if (end.cause == HarnessEnd::Cause::itself && end.finished.started) {
+    end.failure = failure_of(end.finished);
+  }
+  return end;
+}
+
+} // namespace wfcore

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/script.hpp"
+#include "plugin/manifest.hpp"
+#include "runtime/runtime.hpp"
+#include "tools/mcp_traffic.hpp"
+
+namespace wfcore {
+
+/// A plugin as one episode uses it.
+struct Participant {
+  std::string name; ///< The matrix's.
+  PluginConfig config;
+  json::value constraints;
+};
+
+/// All that a worker needs to run one episode.
+struct EpisodeJob {
+  Participant provider;
+  Participant harness;
+  Participant environment;
+  std::optional<Runtime> runtime;
+  std::string exposure;
+  Toolset toolset;
+  Task task;
+  std::vector<Step> steps; ///< What the model does.
+  std::optional<double> expected_reward;
+  ModelFault fault;
+  McpOptions mcp;
+  std::string sandbox_name;
+  Milliseconds timeout;
+  Milliseconds exit_grace;
+  bool keep_failed = false;
+  bool all_evidence = false;
+};
+
+json::object to_json(const EpisodeJob& job);
+EpisodeJob episode_job_from_json(const json::value& stored);
+
+} // namespace wfcore

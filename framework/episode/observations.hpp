@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/transcript.hpp"
+#include "support/process.hpp"
+#include "tools/ledger.hpp"
+#include "tools/mcp_traffic.hpp"
+
+namespace wfcore {
+
+/// Why a seam broke, and how to mend it.
+struct Problem {
+  std::string reason;
+  std::string fix;
+};
+
+/// How the harness's process ended.
+struct HarnessEnd {
+  enum class Cause { itself, deadline, grace };
+  Cause cause = Cause::itself;
+  Finished finished{};
+  std::optional<std::string> failure{}; ///< Why the plugin says that this exit is no success.
+  double seconds = 0;
+};
+
+struct Verified {
+  double reward = 0;
+  std::string state_digest;
+  std::string detail{};
+};
+
+/// Everything that was seen in one episode. Judging it is a pure function.
+struct Observations {
+  // What was asked for.
+  std::string harness{};
+  std::string environment{};
+  json::value harness_constraints{};
+  Toolset toolset{}; ///< The tools that must reach the model.
+  std::string prompt{};
+  std::optional<double> expected_reward{};
+  Milliseconds timeout{};
+  Milliseconds exit_grace{};
+
+  // What happened. A step that did not run leaves its fields empty.
+  std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
+  std::optional<Problem> sandbox{};
+  std::optional<Problem> launch{};
+  std::optional<HarnessEnd> end{};
+  Transcript transcript{};
+  McpTraffic mcp{};
+  Strings refused_requests{};
+  std::vector<Arrival> arrivals{};
+  std::optional<Verified> verified{};
+  std::optional<Problem> verification{};
+  std::optional<Problem> cleanup{};
+};
+
+} // namespace wfcore

@@ -1,0 +1,121 @@
+// wf-guest: the static helper inside every sandbox.
+//
+//   wf-guest serve            the link is standard input and output
+//   wf-guest dial HOST PORT   the link is a connection to the host; the secret is on standard input
+//
+// It listens on the sandbox's loopback for the agent, and carries those connections to the worker.
+
+#include "guest/multiplexer.hpp"
+#include "guest/program/services.hpp"
+#include "guest/tcp.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+namespace wfcore {
+namespace {
+
+constexpr const char* loopback = "127.0.0.1";
+
+void answer(FrameStream& stream, int port) {
+  const std::optional<Frame> request = stream.receive();
+  if (!request) {
+    return;
+  }
+  switch (request->type) {
+  case FrameType::run:
+    return supervise(stream, *request);
+  case FrameType::get:
+    return send_file(stream, request->payload);
+  case FrameType::exists:
+    checked(::access(request->payload.c_str(), F_OK), request->payload.c_str());
+    stream.send(FrameType::done);
+    return;
+  case FrameType::fetch: {
+    const Fd connection = connect_to(loopback, port);
+    write_all(connection.get(), request->payload);
+    stream.send(FrameType::done, ReadBuffer().read(connection.get()));
+    return;
+  }
+  default:
+    return receive_files(stream, *request);
+  }
+}
+
+[[noreturn]] void answer_and_exit(int socket, int port) {
+  constexpr int own = 3;
+  // The link and the other streams must end when the main process closes them.
+  ::dup2(socket, own);
+  ::fcntl(own, F_SETFD, FD_CLOEXEC);
+  if (::close_range(own + 1, ~0U, 0) != 0) { // as under an old seccomp profile
+    for (int other = own + 1; other < static_cast<int>(4 * Multiplexer::max_streams); ++other) {
+      ::close(other);
+    }
+  }
+  ::dup2(STDERR_FILENO, STDIN_FILENO);
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  FrameStream stream{Fd(own)};
+  try {
+    answer(stream, port);
+  } catch (const std::exception& error) {
+    stream.send(FrameType::failed, error.what());
+  }
+  ::_exit(0);
+}
+
+void serve(int in, int out, const std::string& secret) {
+  const Listener listener = listen_on(loopback);
+  write_all(out, std::string(guest_greeting) + std::to_string(listener.port) +
+                     (secret.empty() ? "" : " " + secret) + "\n");
+  Multiplexer link(Multiplexer::Side::guest, in, out, [&listener] {
+    auto [ours, theirs] = make_socket_pair();
+    const pid_t child = ::fork();
+    if (child == 0) {
+      answer_and_exit(theirs.get(), listener.port);
+    }
+    if (child < 0) {
+      const std::string cause = "cannot fork: " + std::generic_category().message(errno);
+      FrameStream(std::move(theirs)).send(FrameType::failed, cause);
+    }
+    return std::move(ours);
+  });
+  link.run(listener.socket.get(), [&] {
+    link.open(accept_from(listener));
+    return true;
+  });
+}
+
+void run(const std::vector<std::string>& arguments) {
+  if (arguments.size() == 1 && arguments[0] == "serve") {
+    serve(STDIN_FILENO, STDOUT_FILENO, "");
+  } else if (arguments.size() == 3 && arguments[0] == "dial") {
+    std::string secret;
+    for (ReadBuffer buffer; !buffer.ended();) {
+      secret += buffer.read(STDIN_FILENO);
+    }
+    const Fd link = dial(arguments[1], static_cast<int>(parse_count(arguments[2])));
+    serve(link.get(), link.get(), secret);
+  } else {
+    throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT");
+  }
+}
+
+} // namespace
+} // namespace wfcore
+
+int main(int argc, char** argv) {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
+  int status = 0;
+  try {
+    wfcore::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    wfcore::write_all(STDERR_FILENO, "wf-guest: " + std::string(error.what()) + "\n");
+    status = 1;
+  }
+  // Every stream is closed now, so each supervisor ends its tree. This waits for them all.
+  ::wait(nullptr);
+  return status;
+}

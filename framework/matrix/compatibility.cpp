@@ -1,0 +1,191 @@
+#include "matrix/compatibility.hpp"
+
+#include "matrix/sandbox_name.hpp"
+#include "model/api.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+std::string listed(const Strings& names) {
+  return "[" + join(names) + "]";
+}
+
+std::optional<Skip> need_skip(const Part& needer, const std::vector<const Part*>& others) {
+  for (const std::string& need : strings_at(needer.constraints, "needs")) {
+    Strings offers;
+    bool met = false;
+    for (const Part* other : others) {
+      met = met || other->has_feature(need);
+      offers.push_back(fmt::format("{} has {}", other->choice.label(),
+                                   listed(strings_at(other->constraints, "features"))));
+    }
+    if (!met) {
+      return Skip{
+          "missing-feature",
+          fmt::format("{} needs '{}', and {}", needer.choice.label(), need, join(offers, " and ")),
+          fmt::format("combine it with a plugin that has the feature '{}'", need)};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Nothing if any API that the harness speaks takes the name.
+std::optional<Skip> api_skip(const Part& harness, const std::string& origin, const ToolName& name) {
+  std::optional<Skip> skip;
+  for (const std::string& id : strings_at(harness.constraints, "model_apis")) {
+    const ModelApi& api = *find_model_api(id);
+    const auto problem = name_problem(api, name);
+    if (!problem) {
+      return std::nullopt;
+    }
+    skip = Skip{name.name.size() > api.max_tool_name_length ? "tool-name-too-long"
+                                                            : "tool-name-illegal",
+                fmt::format("{} renames {}, and {} refuses that: {}", harness.name(), origin,
+                            api.title, *problem),
+                "use the cli exposure, or rename the tool or its server"};
+  }
+  return skip;
+}
+
+std::optional<Skip> naming_skip(const Part& harness, const Part& environment) {
+  const std::optional<Naming> naming = naming_from(harness.constraints);
+  if (!naming) {
+    return std::nullopt;
+  }
+  std::map<std::string, std::string> origins;
+  for (const OfferedTool& tool : environment.toolset.tools) {
+    const std::string origin = fmt::format("{}'s tool {}", environment.name(), tool.name);
+    const ToolName name = naming->final_name(environment.toolset.server, tool.name);
+    if (naming->overflows(name)) {
+      return Skip{"tool-name-too-long",
+                  fmt::format("{} becomes {}, which has {} characters, and {} takes at most {}",
+                              origin, name.text(), name.name.size(), harness.name(),
+                              naming->max_length),
+                  "use the cli exposure, or shorten the name of the tool or its server"};
+    }
+    if (auto skip = api_skip(harness, origin, name)) {
+      return skip;
+    }
+    if (const auto [other, fresh] = origins.emplace(name.text(), tool.name); !fresh) {
+      return Skip{"tool-name-collision",
+                  fmt::format("{} gives {}'s tools {} and {} the same name, {}", harness.name(),
+                              environment.name(), other->second, tool.name, name.text()),
+                  "use the cli exposure, or rename one of the two"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::size_t longest_repetition(const std::vector<Step>& steps) {
+  std::size_t longest = 0;
+  std::size_t run = 0;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    run = index > 0 && to_json(steps[index]) == to_json(steps[index - 1]) ? run + 1 : 1;
+    longest = std::max(longest, run);
+  }
+  return longest;
+}
+
+} // namespace
+
+std::optional<Skip> part_skip(const Part& part) {
+  const std::string label = part.choice.label();
+  if (part.unusable) {
+    return Skip{"unusable", fmt::format("{} is unusable here: {}", label, part.unusable->what()),
+                part.unusable->fix.empty() ? "mend it, or mark it optional = true"
+                                           : part.unusable->fix};
+  }
+  const Kind kind = part.choice.manifest.kind;
+  if (kind == Kind::provider && part.choice.wildcard && part.has_feature("no_isolation")) {
+    return Skip{"not-named", label + R"( isolates nothing, so "*" does not choose it)",
+                "name it in the list of providers"};
+  }
+  if (kind == Kind::provider && !NameMaker(part.constraints).make(0)) {
+    return Skip{"no-sandbox-name",
+                fmt::format("wfcore finds no sandbox name that {} takes: name_max_length = {}, "
+                            "name_pattern = {}",
+                            label, dump(field(part.constraints, "name_max_length")),
+                            dump(field(part.constraints, "name_pattern"))),
+                "correct the two constraints"};
+  }
+  if (kind == Kind::harness && strings_at(part.constraints, "model_apis").empty()) {
+    return Skip{"no-model-api", label + " declares model_apis = [], so no model can answer it",
+                "declare the APIs that it speaks"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
+                                 const Part& environment) {
+  if (harness.runtime && !harness.runtime->self_contained && !provider.has_feature("host_usr")) {
+    return Skip{
+        "runtime-needs-host",
+        fmt::format("{} is installed for the host's Node or Python, and {} does not show the "
+                    "host's /usr",
+                    harness.choice.label(), provider.choice.label()),
+        "put micromamba on PATH and run wfcore install again"};
+  }
+  if (auto skip = need_skip(harness, {&provider})) {
+    return skip;
+  }
+  return need_skip(environment, {&provider, &harness});
+}
+
+Strings exposures_of(const Part& environment) {
+  const Strings declared = strings_at(environment.constraints, "exposures");
+  if (!declared.empty()) {
+    return declared;
+  }
+  return {environment.toolset.tools.empty() && !environment.unusable ? "shell" : "tools"};
+}
+
+std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
+                                  const std::string& exposure) {
+  if (const Strings offered = exposures_of(environment); !has(offered, exposure)) {
+    return Skip{"exposure-not-offered",
+                fmt::format("the matrix asks for the {} exposure, and {} offers {}", exposure,
+                            environment.choice.label(), listed(offered)),
+                "use one that it offers"};
+  }
+  if (exposure != "tools") {
+    return std::nullopt;
+  }
+  if (const Strings transports = strings_at(harness.constraints, "mcp"); !has(transports, "http")) {
+    return Skip{transports.empty() ? "no-mcp" : "mcp-transport",
+                fmt::format("{} offers its tools by MCP over http, and {} declares mcp = {}",
+                            environment.name(), harness.name(), listed(transports)),
+                "enable MCP in the harness, or use the cli exposure"};
+  }
+  return naming_skip(harness, environment);
+}
+
+std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
+                              const std::vector<Step>& steps) {
+  if (!task.image.empty() && !provider.has_feature("images")) {
+    return Skip{"needs-image",
+                fmt::format("task {} needs the image {}, and {} runs no images", task.id,
+                            task.image, provider.choice.label()),
+                "use a provider with the feature 'images'"};
+  }
+  const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };
+  if (std::any_of(steps.begin(), steps.end(), is_shell) && !harness.has_feature("shell")) {
+    return Skip{"no-shell",
+                fmt::format("task {} is solved by shell commands, and {} has the features {}",
+                            task.id, harness.choice.label(),
+                            listed(strings_at(harness.constraints, "features"))),
+                "use a harness with the feature 'shell'"};
+  }
+  if (const auto most = integer_at(harness.constraints, "max_repeated_calls")) {
+    if (const std::size_t run = longest_repetition(steps); run > static_cast<std::size_t>(*most)) {
+      return Skip{
+          "repeated-calls",
+          fmt::format("on task {} the model makes one call {} times running, and {} allows {}",
+                      task.id, run, harness.name(), *most),
+          "turn off the harness's loop guard and raise max_repeated_calls"};
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace wfcore

@@ -1,0 +1,31 @@
+#pragma once
+
+// Why two parts cannot work together, from their declarations alone. Every function is pure.
+
+#include "matrix/parts.hpp"
+
+namespace wfcore {
+
+struct Skip {
+  std::string code;
+  std::string reason;
+  std::string fix;
+};
+
+/// What rules a part out whatever it is combined with.
+std::optional<Skip> part_skip(const Part& part);
+
+std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
+                                 const Part& environment);
+
+std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
+                                  const std::string& exposure);
+
+/// `steps` is what the model will do.
+std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
+                              const std::vector<Step>& steps);
+
+/// The ways in which an environment can be reached; the first is its default.
+Strings exposures_of(const Part& environment);
+
+} // namespace wfcore

@@ -1,0 +1,115 @@
+#include "matrix/document.hpp"
+
+#include "matrix/schema.hpp"
+#include "support/text.hpp"
+
+#include <wfcore/spelling.hpp>
+
+#include <toml++/toml.h>
+
+namespace wfcore {
+namespace {
+
+Node convert(const toml::node& source, std::string key, const fs::path& file) {
+  Node node{std::move(key),
+            fmt::format("{}:{}", file.string(), std::max(source.source().begin.line, 1U))};
+  if (const toml::table* table = source.as_table()) {
+    std::vector<std::pair<const toml::key*, const toml::node*>> members;
+    for (const auto& [name, member] : *table) {
+      members.emplace_back(&name, &member);
+    }
+    std::sort(members.begin(), members.end(), [](const auto& left, const auto& right) {
+      return left.first->source().begin < right.first->source().begin;
+    });
+    json::object& object = node.value.emplace_object();
+    for (const auto& [name, member] : members) {
+      object[name->str()] =
+          node.children.emplace_back(convert(*member, std::string(name->str()), file)).value;
+    }
+  } else if (const toml::array* list = source.as_array()) {
+    json::array& array = node.value.emplace_array();
+    for (const toml::node& item : *list) {
+      array.push_back(node.children.emplace_back(convert(item, node.key, file)).value);
+    }
+  } else if (source.is_string()) {
+    node.value = source.as_string()->get();
+  } else if (source.is_integer()) {
+    node.value = source.as_integer()->get();
+  } else if (source.is_floating_point()) {
+    node.value = source.as_floating_point()->get();
+  } else if (source.is_boolean()) {
+    node.value = source.as_boolean()->get();
+  } else {
+    throw node.error(fmt::format("'{}' is a date or a time; put it in quotes", node.key));
+  }
+  return node;
+}
+
+std::string existing_path(const Node& node, const fs::path& base) {
+  const fs::path path =
+      fs::absolute(base / std::string(node.value.get_string())).lexically_normal();
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) {
+    return path;
+  }
+  Strings neighbours;
+  for (const auto& entry : fs::directory_iterator(path.parent_path(), ignored)) {
+    neighbours.push_back(entry.path().filename());
+  }
+  throw node.error(fmt::format("'{}' names {}, which does not exist{}", node.key, path.string(),
+                               wf::did_you_mean(path.filename().string(), neighbours)));
+}
+
+} // namespace
+
+const Node* Node::find(std::string_view name) const {
+  const auto found = std::find_if(children.begin(), children.end(),
+                                  [name](const Node& child) { return child.key == name; });
+  return found != children.end() ? &*found : nullptr;
+}
+
+const std::string& Node::place_of(std::string_view name) const {
+  const Node* child = find(name);
+  return child != nullptr ? child->place : place;
+}
+
+Node parse_document(std::string_view text, const fs::path& file) {
+  try {
+    return convert(toml::parse(text, file.string()), "", file);
+  } catch (const toml::parse_error& error) {
+    throw Error::bad_input(fmt::format("{}:{}:{}: {}", file.string(), error.source().begin.line,
+                                       error.source().begin.column, error.description()));
+  }
+}
+
+json::object checked_table(const Node& table, const json::object& schema, std::string_view title,
+                           const fs::path& base) {
+  if (!table.value.is_object()) {
+    throw table.error(fmt::format("'{}' must be a table, written {}", table.key, title));
+  }
+  json::object values;
+  for (const Node& member : table.children) {
+    const json::value* key_schema = schema.if_contains(member.key);
+    if (key_schema == nullptr) {
+      throw member.error(fmt::format("{} has no key '{}'{}", title, excerpt(member.key, 60),
+                                     wf::did_you_mean(member.key, keys_of(schema))));
+    }
+    if (const auto problem = misfit(*key_schema, member.value)) {
+      throw member.error(fmt::format("'{}' {}", member.key, *problem));
+    }
+    const bool is_path = text_at(*key_schema, "type") == "path";
+    values[member.key] = is_path ? json::value(existing_path(member, base)) : member.value;
+  }
+  return with_defaults(schema, std::move(values));
+}
+
+std::optional<std::string> missing_key(const json::object& schema, const json::object& values) {
+  for (const auto& key : schema) {
+    if (flag_at(key.value(), "required") && !values.contains(key.key())) {
+      return std::string(key.key());
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace wfcore

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace wfcore {
+
+/// A value of a TOML file, with the place where it stands.
+struct Node {
+  std::string key{};
+  std::string place{}; ///< "FILE:LINE".
+  json::value value{};
+  std::vector<Node> children{}; ///< A table's members or a list's items, in the file's order.
+
+  /// Null if there is none.
+  const Node* find(std::string_view name) const;
+  /// The place of the key if it is there, else that of this table.
+  const std::string& place_of(std::string_view name) const;
+  Error error(std::string_view message) const {
+    return Error::bad_input(fmt::format("{}: {}", place, message));
+  }
+};
+
+/// Throws Error::bad_input with the line and the cause.
+Node parse_document(std::string_view text, const fs::path& file);
+
+/// The table's values, checked against a schema and with its defaults. Paths must exist, and are
+/// made absolute from `base`. `title` is the table's, for messages. Throws Error::bad_input.
+json::object checked_table(const Node& table, const json::object& schema, std::string_view title,
+                           const fs::path& base);
+
+/// The first required key that `values` lacks.
+std::optional<std::string> missing_key(const json::object& schema, const json::object& values);
+
+} // namespace wfcore

@@ -1,0 +1,82 @@
+#pragma once
+
+// A matrix file, read and checked. Nothing here has run any plugin's code yet.
+
+#include "matrix/document.hpp"
+#include "model/script.hpp"
+#include "plugin/discovery.hpp"
+
+namespace wfcore {
+
+/// One configuration of a plugin, under the name that the matrix gives it.
+struct Choice {
+  std::string name;
+  Manifest manifest;
+  json::object settings{};
+  json::value core{};    ///< The keys of core_key_schema.
+  Node table{};          ///< For the places in messages; empty if it has no table.
+  bool wildcard = false; ///< Chosen by "*", not by name.
+
+  /// Whether the run may go on without it.
+  bool optional() const { return wildcard || flag_at(core, "optional"); }
+  /// "harness codex-old".
+  std::string label() const { return name_of(manifest.kind) + " " + name; }
+};
+
+struct ModelChoice {
+  std::string name;
+  std::optional<fs::path> replay_file{};
+  ModelFault fault{};
+};
+
+/// The axes of an episode's id, in order.
+inline constexpr std::array axis_names{"provider", "harness", "environment",
+                                       "exposure", "model",   "task"};
+using Axes = std::array<std::string, axis_names.size()>;
+
+/// An [[exclude]] or an [[expect_fail]].
+struct Rule {
+  Axes patterns; ///< Globs; an empty one matches all.
+  std::string reason;
+  std::string seam;
+  Node table;
+
+  bool matches(const Axes& axes) const;
+};
+
+struct RunOptions {
+  Milliseconds timeout{};
+  Milliseconds exit_grace{};
+  std::size_t retries = 0;
+  bool all_evidence = false;
+};
+
+struct Matrix {
+  fs::path file;
+  json::value content; ///< The file as it was written.
+  std::vector<Choice> providers;
+  std::vector<Choice> harnesses;
+  std::vector<Choice> environments;
+  Strings exposures; ///< Empty for each environment's first; "*" for all of them.
+  std::vector<ModelChoice> models;
+  RunOptions run;
+  std::vector<Rule> excludes;
+  std::vector<Rule> expected_failures;
+};
+
+/// Throws Error::bad_input with the file, the line, the cause and the nearest valid name.
+Matrix read_matrix(const fs::path& file, const Discovered& plugins);
+
+/// A plugin as it is without any matrix.
+Choice default_choice(const Manifest& manifest);
+
+/// `*` matches any text, slashes too.
+bool glob_matches(const std::string& pattern, const std::string& text);
+
+/// Throws Error::bad_input if a rule's pattern for this axis matches none of `valid`.
+void check_rules_name(const Matrix& matrix, std::size_t axis, const Strings& valid);
+
+/// A task id, which may be written as a number.
+std::string id_text(const json::value& id);
+
+} // namespace wfcore

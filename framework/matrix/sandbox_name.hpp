@@ -1,0 +1,25 @@
+#pragma once
+
+#include "support/json.hpp"
+
+#include <memory>
+
+namespace wfcore {
+
+/// Makes sandbox names that fit a provider's `name_max_length` and `name_pattern`.
+class NameMaker {
+public:
+  /// Throws Error::bad_input if the pattern is no regular expression.
+  explicit NameMaker(const json::value& constraints);
+
+  /// Like wf-k3x9q2mf7a1c where that fits. The same seed gives the same name. Nothing if no
+  /// fitting name was found.
+  std::optional<std::string> make(std::uint64_t seed) const;
+
+private:
+  struct Pattern;
+  std::shared_ptr<const Pattern> pattern_;
+  std::size_t max_length_;
+};
+
+} // namespace wfcore

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/matching.hpp"
+#include "support/clock.hpp"
+
+namespace wfcore {
+
+/// A call that the model made.
+struct IssuedCall {
+  ToolCall call;
+  /// The environment's name for it; nothing for one of the harness's own tools.
+  std::optional<std::string> tool{};
+  Clock::time_point at{};
+  std::optional<std::string> answer{}; ///< What the model was told.
+};
+
+struct ModelFailure {
+  int status = 0;
+  std::string message;
+};
+
+/// What the model endpoint saw and said.
+struct Transcript {
+  std::size_t requests = 0;
+  std::size_t side_requests = 0;
+  std::string api{};
+  /// The conversation's first request. If it never began: the nearest thing to one.
+  std::optional<ModelRequest> opening{};
+  Clock::time_point opened_at = never;
+  bool prompt_arrived = false;
+  ShownNames shown{};
+  std::optional<std::string> refused_names{}; ///< Why the API refused the opening's tools.
+  std::optional<ModelFailure> failure{};      ///< The last error that no good turn followed.
+  std::vector<IssuedCall> calls{};
+  std::vector<Message> messages{};       ///< The latest request's, with the model's reply.
+  Clock::time_point finished_at = never; ///< When the model gave its last turn.
+
+  bool finished() const { return finished_at != never; }
+};
+
+} // namespace wfcore

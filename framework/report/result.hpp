@@ -1,0 +1,42 @@
+#pragma once
+
+#include "support/json.hpp"
+
+#include <array>
+
+namespace wfcore {
+
+/// The version of run.json and results.jsonl.
+inline constexpr int results_schema_version = 1;
+
+/// One line of results.jsonl. Empty text is written as null.
+struct Result {
+  std::string kind = "episode"; ///< Or "parity".
+  std::string id{};
+  std::string provider{};
+  std::string harness{};
+  std::string environment{};
+  std::string exposure{};
+  std::string model{};
+  std::string task{};
+  std::string status{};
+  std::string seam{};
+  std::string code{};
+  std::string reason{};
+  std::string fix{};
+  std::optional<double> reward{};
+  std::string state_digest{};
+  std::string sandbox_name{};
+  json::value calls{};
+  std::optional<double> total_seconds{};
+  std::optional<double> harness_seconds{};
+  Strings warnings{};
+  std::string evidence{};         ///< A folder, relative to the run's.
+  std::optional<Strings> kept{};  ///< If the sandbox was kept: the command that enters it.
+  std::vector<Result> attempts{}; ///< Every attempt, if there was more than one.
+  Strings episodes{};             ///< Those that a parity line compares.
+};
+
+json::object to_json(const Result& result);
+
+} // namespace wfcore

@@ -1,0 +1,101 @@
+#include "report/run_folder.hpp"
+
+#include "support/digest.hpp"
+#include "support/error.hpp"
+
+#include <fmt/chrono.h>
+
+namespace wfcore {
+namespace {
+
+Error taken(const fs::path& folder) {
+  return {WF_BAD_INPUT, folder.string() + " already exists, and a run never overwrites anything",
+          "give --out a new folder"};
+}
+
+fs::path fresh_folder() {
+  const std::string stem = fmt::format("out/{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  fs::create_directories("out");
+  fs::path folder = stem;
+  for (int number = 2; !fs::create_directory(folder); ++number) {
+    folder = fmt::format("{}-{}", stem, number);
+  }
+  return folder;
+}
+
+/// A task id is any text, so all that could mean something to a file system is spelled out.
+std::string folder_name(const std::string& name) {
+  constexpr std::size_t longest = 100;
+  std::string safe;
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || letter == '-' || letter == '_' ||
+                       (letter == '.' && !safe.empty());
+    safe += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return safe.size() <= longest ? safe
+                                : safe.substr(0, longest) + "=" + sha256_hex(name).substr(0, 16);
+}
+
+} // namespace
+
+void RunFolder::check_free(const fs::path& chosen) {
+  std::error_code ignored;
+  if (fs::exists(chosen, ignored) &&
+      !(fs::is_directory(chosen, ignored) && fs::is_empty(chosen, ignored))) {
+    throw taken(chosen);
+  }
+}
+
+RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& run) {
+  try {
+    if (chosen) {
+      check_free(*chosen);
+      fs::create_directories(*chosen);
+    }
+    path_ = chosen ? *chosen : fresh_folder();
+  } catch (const fs::filesystem_error& error) {
+    throw Error(WF_BAD_INPUT,
+                fmt::format("cannot make the folder {}: {}", error.path1().string(),
+                            error.code().message()),
+                "give --out a folder that you can write");
+  }
+  const fs::path results = path_ / "results.jsonl";
+  results_ = Fd(::open(results.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+  if (!results_) {
+    throw errno == EEXIST ? taken(path_) : system_failure("cannot write " + results.string());
+  }
+  write_file(path_ / "run.json", dump_indented(run));
+}
+
+void RunFolder::append(const Result& result) {
+  const off_t size = ::lseek(results_.get(), 0, SEEK_END);
+  if (!write_all(results_.get(), dump(to_json(result)) + "\n")) {
+    const int cause = errno;
+    std::ignore = ::ftruncate(results_.get(), size);
+    throw system_failure("cannot write " + (path_ / "results.jsonl").string(), cause);
+  }
+}
+
+std::string RunFolder::evidence_dir(const Result& episode, std::size_t attempt) {
+  std::string folder = "episodes";
+  for (const std::string* axis : {&episode.provider, &episode.harness, &episode.environment,
+                                  &episode.exposure, &episode.model, &episode.task}) {
+    folder += "/" + folder_name(*axis);
+  }
+  return attempt == 0 ? folder : fmt::format("{}+retry{}", folder, attempt);
+}
+
+void RunFolder::write_evidence(const Result& result, const StringMap& files) const {
+  const fs::path folder = path_ / result.evidence;
+  std::error_code failure;
+  if (fs::create_directories(folder, failure); failure) {
+    throw system_failure("cannot make " + folder.string(), failure.value());
+  }
+  for (const auto& [name, content] : files) {
+    write_file(folder / name, content);
+  }
+  write_file(folder / "result.json", dump_indented(to_json(result)));
+}
+
+} // namespace wfcore

@@ -1,0 +1,147 @@
+#include "report/summary.hpp"
+
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace wfcore {
+namespace {
+
+/// The gravest first.
+const Strings statuses{"fail", "xpass", "error", "flaky", "xfail", "pass", "planned", "skip"};
+
+void add_once(Strings& names, const std::string& name) {
+  if (!name.empty() && !has(names, name)) {
+    names.push_back(name);
+  }
+}
+
+} // namespace
+
+void Summary::add_axes(const std::string& provider, const std::string& harness) {
+  add_once(providers_, provider);
+  add_once(harnesses_, harness);
+}
+
+void Summary::add(const Result& result) {
+  if (result.kind == "parity") {
+    ++parity_failures_;
+    return;
+  }
+  ++counts_[result.status];
+  add_axes(result.provider, result.harness);
+  Cell& cell = cells_[{result.provider, result.harness}];
+  ++cell.counts[result.status];
+  if (result.status == "fail") {
+    add_once(cell.seams, result.seam);
+  }
+  if (result.status == "skip") {
+    add_skip(result);
+  }
+  if (result.reward) {
+    Score& score = scores_[result.model];
+    ++score.episodes;
+    score.solved += *result.reward >= 1 ? 1 : 0;
+  }
+}
+
+void Summary::add_skip(const Result& result) {
+  // Reasons that name their task would each be a group, so those of one workflow count as one.
+  const auto group = std::find_if(skips_.begin(), skips_.end(), [&](const SkipGroup& other) {
+    const Result& first = other.first;
+    return first.code == result.code && first.fix == result.fix &&
+           (first.reason == result.reason ||
+            std::tie(first.harness, first.environment, first.exposure, first.provider) ==
+                std::tie(result.harness, result.environment, result.exposure, result.provider));
+  });
+  ++(group != skips_.end() ? *group : skips_.emplace_back(SkipGroup{result})).count;
+}
+
+std::size_t Summary::count(const std::string& status) const {
+  const auto found = counts_.find(status);
+  return found != counts_.end() ? found->second : 0;
+}
+
+bool Summary::failed() const {
+  return count("fail") + count("xpass") + parity_failures_ > 0;
+}
+
+std::size_t Summary::ran() const {
+  std::size_t total = 0;
+  for (const auto& [status, number] : counts_) {
+    total += status == "skip" ? 0 : number;
+  }
+  return total;
+}
+
+std::string Summary::skips(const Terminal& terminal) const {
+  std::string text;
+  for (const auto& [first, number] : skips_) {
+    text += fmt::format(
+        "{}  {}{}   {}\n      {}\n      fix: {}\n", terminal.paint(Tint::yellow, "SKIP"),
+        printable(first.id), number > 1 ? fmt::format(" and {} more", number - 1) : "",
+        terminal.paint(Tint::bold, first.code), printable(first.reason), printable(first.fix));
+  }
+  return text;
+}
+
+std::string Summary::cell_text(const Cell& cell) {
+  Strings parts;
+  for (const std::string& status : statuses) {
+    if (const auto found = cell.counts.find(status); found != cell.counts.end()) {
+      const bool alone = cell.counts.size() == 1 && found->second == 1;
+      parts.push_back(
+          (alone ? "" : fmt::format("{} ", found->second)) + status +
+          (status == "fail" && cell.seams.size() == 1 ? " (" + cell.seams[0] + ")" : ""));
+    }
+  }
+  return parts.empty() ? "-" : join(parts);
+}
+
+std::string Summary::grid(const Terminal& terminal) const {
+  Table table(1, std::vector<TableCell>(1));
+  for (const std::string& provider : providers_) {
+    table[0].push_back({provider, Tint::bold});
+  }
+  for (const std::string& harness : harnesses_) {
+    auto& row = table.emplace_back(1, TableCell{harness, Tint::bold});
+    for (const std::string& provider : providers_) {
+      const auto found = cells_.find({provider, harness});
+      const Cell cell = found != cells_.end() ? found->second : Cell();
+      const auto gravest =
+          std::find_if(statuses.begin(), statuses.end(),
+                       [&](const std::string& status) { return cell.counts.contains(status); });
+      row.push_back(
+          {cell_text(cell), tint_of_status(gravest != statuses.end() ? *gravest : "skip")});
+    }
+  }
+  return terminal.lay_out(table);
+}
+
+std::string Summary::rewards() const {
+  std::string text;
+  bool all_solved = true;
+  for (const auto& [model, score] : scores_) {
+    all_solved = all_solved && score.solved == score.episodes;
+    text += fmt::format("{} solved {} of {} ({:.1f}%)\n", model, score.solved, score.episodes,
+                        100.0 * static_cast<double>(score.solved) /
+                            static_cast<double>(score.episodes));
+  }
+  return all_solved ? "" : text;
+}
+
+std::string Summary::totals(const Terminal& terminal) const {
+  Strings parts;
+  for (const std::string& status : statuses) {
+    if (count(status) > 0) {
+      parts.push_back(
+          terminal.paint(tint_of_status(status), fmt::format("{} {}", count(status), status)));
+    }
+  }
+  if (parity_failures_ > 0) {
+    parts.push_back(terminal.paint(Tint::red, count_of(parity_failures_, "parity failure")));
+  }
+  return parts.empty() ? "no episode" : join(parts);
+}
+
+} // namespace wfcore

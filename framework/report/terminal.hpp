@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wfcore {
+
+enum class Tint { plain, bold, dim, green, red, yellow, magenta };
+
+struct TableCell {
+  std::string text{};
+  Tint tint = Tint::plain;
+};
+using Table = std::vector<std::vector<TableCell>>;
+
+/// What standard output can show.
+struct Terminal {
+  bool live = false;   ///< It can redraw lines.
+  bool colour = false; ///< Off under NO_COLOR, and in a log.
+
+  static Terminal detect();
+  static std::size_t width();
+
+  std::string paint(Tint tint, std::string_view text) const;
+  /// Aligned columns, a line for each row.
+  std::string lay_out(const Table& table) const;
+};
+
+Tint tint_of_status(std::string_view status);
+
+/// Writes to standard output at once. A reader that has gone is no reason to stop a run.
+void print(std::string_view text);
+
+} // namespace wfcore

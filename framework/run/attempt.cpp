@@ -1,0 +1,163 @@
+#include "run/attempt.hpp"
+
+#include "episode/episode.hpp"
+#include "matrix/sandbox_name.hpp"
+#include "plugin/worker.hpp"
+#include "run/journal.hpp"
+#include "support/interrupt.hpp"
+#include "support/random.hpp"
+
+namespace wfcore {
+namespace {
+
+/// Beyond the episode's own limit: a worker still has to stop the harness and say so.
+constexpr Milliseconds hang_margin = 12s;
+constexpr Milliseconds cleanup_grace = 30s;
+constexpr int name_tries = 1000;
+
+Participant participant(const Part& part) {
+  return {part.name(), part.config, part.constraints};
+}
+
+JournalEntry record_sandbox(const Part& provider) {
+  const NameMaker names(provider.constraints);
+  for (int attempt = 0; attempt < name_tries; ++attempt) {
+    const auto name = names.make(random_number());
+    if (auto entry = name ? JournalEntry::record(provider.config, *name) : std::nullopt) {
+      return std::move(*entry);
+    }
+  }
+  throw Error::broken(fmt::format("every sandbox name that {} takes is in use", provider.name()),
+                      "run wfcore sweep, or lower --jobs");
+}
+
+EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
+                   const AttemptOptions& options) {
+  const Recording* recording = episode.recording();
+  const json::value& core = episode.environment->choice.core;
+  return {participant(*episode.provider),
+          participant(*episode.harness),
+          participant(*episode.environment),
+          episode.harness->runtime,
+          episode.exposure,
+          episode.environment->toolset,
+          *episode.task,
+          recording != nullptr ? recording->steps : episode.task->solution,
+          recording != nullptr ? recording->reward : 1.0,
+          episode.model->choice.fault,
+          {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
+           Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
+          sandbox_name,
+          options.run.timeout,
+          options.run.exit_grace,
+          options.keep_failed,
+          options.run.all_evidence};
+}
+
+void take_reply(Result& result, const json::value& reply) {
+  result.status = text_at(reply, "status");
+  result.seam = text_at(reply, "seam");
+  result.reason = text_at(reply, "reason");
+  result.fix = text_at(reply, "fix");
+  result.warnings = strings_at(reply, "warnings");
+  result.reward = number_at(reply, "reward");
+  result.state_digest = text_at(reply, "state_digest");
+  result.calls = field(reply, "calls");
+  result.harness_seconds = number_at(reply, "harness_seconds");
+  if (text_at(reply, "sandbox") == "kept") {
+    result.kept = strings_at(reply, "enter");
+  }
+}
+
+void take_error(Result& result, const Error& error) {
+  result.status = "error";
+  result.reason = error.what();
+  result.fix = error.fix;
+}
+
+/// Returns the evidence.
+StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result) {
+  const JournalEntry entry = record_sandbox(*episode.provider);
+  result.sandbox_name = entry.name();
+  const WorkerOutcome outcome = run_worker(
+      {{"job", "episode"},
+       {"journal", entry.file().string()},
+       {"episode", to_json(job_for(episode, entry.name(), options))}},
+      {.silence_limit = options.run.timeout + hang_margin,
+       .interrupt_grace = cleanup_grace,
+       .on_event = [&](const json::value& event) { options.on_stage(text_at(event, "stage")); }});
+  StringMap evidence;
+  if (outcome.reply) {
+    take_reply(result, *outcome.reply);
+    evidence = string_map_at(*outcome.reply, "evidence");
+    if (text_at(*outcome.reply, "sandbox") == "removed") {
+      entry.erase();
+    }
+  } else {
+    take_error(result, *outcome.error);
+    try {
+      entry.destroy_and_erase();
+    } catch (const Error& error) {
+      result.warnings.push_back(
+          fmt::format("the sandbox {} is left for wfcore sweep: {}", entry.name(), error.what()));
+    }
+  }
+  if (!outcome.log.empty()) {
+    evidence["worker.log"] = outcome.log;
+  }
+  return evidence;
+}
+
+} // namespace
+
+Result planned_result(const Planned& episode) {
+  const auto [provider, harness, environment, exposure, model, task] = episode.axes();
+  const Skip skip = episode.skip ? *episode.skip : Skip();
+  return {.id = episode.id(),
+          .provider = provider,
+          .harness = harness,
+          .environment = environment,
+          .exposure = exposure,
+          .model = model,
+          .task = task,
+          .status = episode.skip ? "skip" : "planned",
+          .code = skip.code,
+          .reason = skip.reason,
+          .fix = skip.fix};
+}
+
+std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
+                                  const AttemptOptions& options) {
+  const auto started = Clock::now();
+  Result result = planned_result(episode);
+  result.calls = json::array();
+  StringMap evidence;
+  try {
+    evidence = run_in_worker(episode, options, result);
+  } catch (const Error& error) {
+    take_error(result, error);
+  } catch (const std::system_error& error) {
+    take_error(result, Error::broken(error.what()));
+  }
+  // The interrupt itself may be what broke it.
+  if (interrupted() != 0 && result.status != "pass") {
+    return std::nullopt;
+  }
+  result.total_seconds = seconds_since(started);
+  if (result.status != "pass" || options.run.all_evidence) {
+    result.evidence = RunFolder::evidence_dir(result, options.number);
+    try {
+      folder.write_evidence(result, evidence);
+    } catch (const Error& error) {
+      result.warnings.push_back(fmt::format("the evidence is not whole: {}", error.what()));
+    }
+  }
+  return result;
+}
+
+json::value serve_episode(const json::value& job) {
+  const Fd lock = hold_journal_entry(text_at(job, "journal"));
+  return run_episode(episode_job_from_json(field(job, "episode")));
+}
+
+} // namespace wfcore

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "matrix/plan.hpp"
+#include "report/run_folder.hpp"
+
+namespace wfcore {
+
+/// The result line of a planned or skipped episode.
+Result planned_result(const Planned& episode);
+
+struct AttemptOptions {
+  RunOptions run;
+  bool keep_failed = false;
+  std::size_t number = 0; ///< From zero.
+  std::function<void(const std::string& stage)> on_stage{};
+};
+
+/// Runs an episode once, in a worker, and writes its evidence. Whatever the worker does, its
+/// sandbox is destroyed or stays in the journal. Nothing if the run was interrupted.
+std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
+                                  const AttemptOptions& options);
+
+/// The worker's end.
+json::value serve_episode(const json::value& job);
+
+} // namespace wfcore

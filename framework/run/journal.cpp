@@ -1,0 +1,106 @@
+#include "run/journal.hpp"
+
+#include "plugin/worker.hpp"
+#include "sandbox/sandbox.hpp"
+#include "support/random.hpp"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+namespace wfcore {
+namespace {
+
+constexpr const char* extension = ".json";
+
+fs::path journal_dir() {
+  return state_dir() / "journal";
+}
+
+bool still_linked(const Fd& file) {
+  struct stat status {};
+  return ::fstat(file.get(), &status) == 0 && status.st_nlink > 0;
+}
+
+} // namespace
+
+std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
+                                                 const std::string& name) {
+  const fs::path folder = journal_dir();
+  std::error_code ignored;
+  fs::create_directories(folder, ignored);
+  // Whole and locked before it has its name, so that `sweep` never meets a live entry unlocked.
+  const fs::path partial = folder / (random_hex(16) + ".partial");
+  const fs::path file = folder / (name + extension);
+  Fd lock(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const bool recorded =
+      lock && ::flock(lock.get(), LOCK_SH) == 0 &&
+      write_all(lock.get(), dump({{"name", name}, {"provider", to_json(provider)}})) &&
+      ::link(partial.c_str(), file.c_str()) == 0;
+  const int cause = errno;
+  ::unlink(partial.c_str());
+  if (recorded) {
+    return JournalEntry(file, std::move(lock), provider, name);
+  }
+  if (cause == EEXIST) {
+    return std::nullopt;
+  }
+  throw Error::broken(
+      system_failure("cannot write the journal in " + folder.string(), cause).what(),
+      "set WFCORE_STATE to a folder that you can write");
+}
+
+void JournalEntry::erase() const {
+  ::unlink(file_.c_str());
+}
+
+void JournalEntry::destroy_and_erase() const {
+  run_worker({{"job", "destroy"}, {"provider", to_json(provider_)}, {"name", name_}},
+             {.interrupt_grace = std::nullopt})
+      .value();
+  erase();
+}
+
+std::size_t JournalEntry::sweep(const std::function<void(const Swept&)>& report) {
+  std::size_t live = 0;
+  std::error_code ignored;
+  for (const auto& found : fs::directory_iterator(journal_dir(), ignored)) {
+    const fs::path& file = found.path();
+    Fd lock(::open(file.c_str(), O_RDWR | O_CLOEXEC));
+    if (file.extension() != extension || (!lock && errno == ENOENT)) {
+      continue;
+    }
+    if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+      ++live;
+      continue;
+    }
+    if (lock && !still_linked(lock)) {
+      continue;
+    }
+    try {
+      const json::value stored = parse_json(read_file(file));
+      const JournalEntry entry(file, std::move(lock),
+                               plugin_config_from_json(field(stored, "provider")),
+                               text_at(stored, "name"));
+      entry.destroy_and_erase();
+      report({entry.name(), ""});
+    } catch (const Error& error) {
+      report({file.stem(), fmt::format("{} (its entry is {})", error.what(), file.string())});
+    }
+  }
+  return live;
+}
+
+Fd hold_journal_entry(const fs::path& file) {
+  Fd lock(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!lock || ::flock(lock.get(), LOCK_SH | LOCK_NB) != 0 || !still_linked(lock)) {
+    throw Error::broken("the sandbox's journal entry was swept before the episode began");
+  }
+  return lock;
+}
+
+json::value serve_destroy(const json::value& job) {
+  destroy_sandbox(Instance(plugin_config_from_json(field(job, "provider"))), text_at(job, "name"));
+  return json::object();
+}
+
+} // namespace wfcore

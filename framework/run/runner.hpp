@@ -1,0 +1,29 @@
+#pragma once
+
+#include "matrix/plan.hpp"
+#include "report/run_folder.hpp"
+
+namespace wfcore {
+
+struct RunnerOptions {
+  RunOptions run;
+  std::size_t jobs = 1;
+  bool keep_failed = false;
+};
+
+/// What a run tells its reporters. on_stage may come on any thread; the others one at a time.
+struct RunEvents {
+  std::function<void(const std::string& id, const std::string& stage)> on_stage;
+  std::function<void(const std::string& id)> on_abandoned;
+  std::function<void(const Result&)> on_result;
+};
+
+/// Runs the episodes that are not skips, several at a time. Returns early on an interrupt, and if
+/// on_result throws; either way every sandbox is dealt with first.
+void run_plan(const std::vector<Planned>& plan, const RunFolder& folder,
+              const RunnerOptions& options, const RunEvents& events);
+
+/// One line for all attempts of an episode: flaky, xfail and xpass are decided here. Pure.
+Result conclude(std::vector<Result> attempts, const Rule* expected_failure);
+
+} // namespace wfcore

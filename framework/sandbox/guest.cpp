@@ -1,0 +1,245 @@
+#include "sandbox/guest.hpp"
+
+#include "guest/multiplexer.hpp"
+#include "support/error.hpp"
+#include "support/interrupt.hpp"
+
+#include <sys/eventfd.h>
+
+#include <csignal>
+
+namespace wfcore {
+namespace {
+
+constexpr Milliseconds stop_limit = 10s;
+
+Error link_lost() {
+  return Error::broken("the sandbox died: the link to its guest helper ended");
+}
+
+/// Collects `data` up to the answer, and returns it with the answer's own payload.
+std::string read_answer(FrameStream& stream) {
+  std::string content;
+  while (const auto frame = stream.receive()) {
+    if (frame->type == FrameType::failed) {
+      throw Error::refused(frame->payload);
+    }
+    content += frame->payload;
+    if (content.size() > Guest::max_file_bytes) {
+      throw Error::refused(fmt::format("the file has more than {} bytes", Guest::max_file_bytes));
+    }
+    if (frame->type == FrameType::done) {
+      return content;
+    }
+  }
+  throw link_lost();
+}
+
+std::string ask(Fd socket, FrameType type, std::string_view payload) {
+  FrameStream stream(std::move(socket));
+  stream.send(type, payload);
+  return read_answer(stream);
+}
+
+void send_host_file(FrameStream& stream, const fs::path& source) {
+  const Fd file(checked(::open(source.c_str(), O_RDONLY | O_CLOEXEC), source.c_str()));
+  for (ReadBuffer buffer; !buffer.ended();) {
+    stream.send_data(buffer.read(file.get()));
+  }
+}
+
+} // namespace
+
+GuestProcess::GuestProcess(Fd stream, const Command& command)
+    : stream_(std::move(stream)),
+      finished_{.out = Output(command.output_limit), .err = Output(command.output_limit)} {
+  std::vector<std::string> fields{command.cwd, std::to_string(command.argv.size())};
+  fields.insert(fields.end(), command.argv.begin(), command.argv.end());
+  for (const auto& [name, value] : command.env) {
+    fields.push_back(fmt::format("{}={}", name, value));
+  }
+  const std::string request = pack_fields(fields);
+  const auto holds_nul = [](const std::string& text) { return text.find('\0') != text.npos; };
+  if (command.argv.empty() || request.size() > max_frame_payload ||
+      std::any_of(fields.begin(), fields.end(), holds_nul)) {
+    throw Error::refused("the command is empty, holds a NUL byte, or is larger than 4 MiB");
+  }
+  stream_.send(FrameType::run, request);
+  stream_.send_data(command.input);
+  stream_.send(FrameType::end);
+}
+
+void GuestProcess::read() {
+  const bool open = stream_.fill();
+  while (const auto frame = stream_.buffered()) {
+    if (frame->type == FrameType::out) {
+      finished_.out.append(frame->payload);
+    } else if (frame->type == FrameType::err) {
+      finished_.err.append(frame->payload);
+    } else if (frame->type == FrameType::exited) {
+      const auto fields = unpack_fields(frame->payload, 4);
+      finished_.code = static_cast<int>(parse_count(fields[0]));
+      finished_.signal = static_cast<int>(parse_count(fields[1]));
+      orphans_ = parse_count(fields[2]);
+      survivors_ = parse_count(fields[3]) != 0;
+      ended_ = true;
+    } else {
+      finished_.code = 127;
+      finished_.started = false;
+      finished_.err.append(frame->payload);
+      ended_ = true;
+    }
+  }
+  if (!open && !ended_) {
+    throw link_lost();
+  }
+}
+
+bool GuestProcess::wait(Clock::time_point deadline, int wake) {
+  while (!ended_ && Clock::now() < deadline) {
+    std::array<pollfd, 3> events{
+        {{stream_.fd(), POLLIN, 0}, {wake, POLLIN, 0}, {interrupt_fd(), POLLIN, 0}}};
+    ::poll(events.data(), events.size(), poll_timeout(deadline));
+    if (events[0].revents != 0) {
+      read();
+    }
+    if (events[1].revents != 0 || events[2].revents != 0) {
+      break;
+    }
+  }
+  return ended_;
+}
+
+void GuestProcess::stop() {
+  ::shutdown(stream_.fd(), SHUT_WR);
+  const auto deadline = Clock::now() + stop_limit;
+  pollfd event{stream_.fd(), POLLIN, 0};
+  while (!ended_ && Clock::now() < deadline) {
+    if (::poll(&event, 1, poll_timeout(deadline)) > 0) {
+      read();
+    }
+  }
+  if (!ended_) {
+    survivors_ = true;
+    finished_.code = 128 + SIGKILL;
+  }
+}
+
+Guest::Guest(Fd in, Fd out, std::function<void(Fd)> serve)
+    : wake_(checked(::eventfd(0, EFD_CLOEXEC), "eventfd")),
+      thread_(&Guest::carry, this, std::move(in), std::move(out), std::move(serve)) {}
+
+Guest::~Guest() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  ::eventfd_write(wake_.get(), 1);
+  thread_.join();
+}
+
+void Guest::carry(Fd in, Fd out, const std::function<void(Fd)>& serve) {
+  try {
+    Multiplexer link(Multiplexer::Side::host, in.get(), out.get(), [&serve] {
+      auto [ours, theirs] = make_socket_pair();
+      serve(std::move(theirs));
+      return std::move(ours);
+    });
+    link.run(wake_.get(), [&] {
+      eventfd_t count = 0;
+      ::eventfd_read(wake_.get(), &count);
+      const std::lock_guard lock(mutex_);
+      for (Fd& socket : std::exchange(opening_, {})) {
+        link.open(std::move(socket));
+      }
+      return !closed_;
+    });
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, fmt::format("the link to the guest broke: {}\n", error.what()));
+  }
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  opening_.clear();
+}
+
+Fd Guest::open_stream() {
+  auto [ours, theirs] = make_socket_pair();
+  const std::lock_guard lock(mutex_);
+  if (closed_) {
+    throw link_lost();
+  }
+  opening_.push_back(std::move(theirs));
+  ::eventfd_write(wake_.get(), 1);
+  return std::move(ours);
+}
+
+GuestProcess Guest::start(const Command& command) {
+  return {open_stream(), command};
+}
+
+Finished Guest::run(const Command& command) {
+  GuestProcess process = start(command);
+  const bool in_time = process.wait(deadline_after(command.timeout));
+  if (!in_time) {
+    process.stop();
+  }
+  Finished finished = process.finished();
+  finished.timed_out = !in_time;
+  return finished;
+}
+
+void Guest::put(const std::vector<std::string>& folders, const std::vector<GuestFile>& files) {
+  FrameStream stream(open_stream());
+  for (const std::string& folder : folders) {
+    stream.send(FrameType::folder, pack_fields({folder}));
+  }
+  for (const GuestFile& file : files) {
+    stream.send(FrameType::file, pack_fields({file.path, std::to_string(file.mode)}));
+    stream.send_data(file.content);
+  }
+  stream.send(FrameType::end);
+  read_answer(stream);
+}
+
+void Guest::put_tree(const fs::path& source, const std::string& target,
+                     const std::function<void()>& progress) {
+  FrameStream stream(open_stream());
+  stream.send(FrameType::folder, pack_fields({target}));
+  for (const auto& entry : fs::recursive_directory_iterator(source)) {
+    const std::string path = target / entry.path().lexically_relative(source);
+    if (entry.is_symlink()) {
+      stream.send(FrameType::link, pack_fields({path, fs::read_symlink(entry)}));
+    } else if (entry.is_directory()) {
+      stream.send(FrameType::folder, pack_fields({path}));
+    } else if (entry.is_regular_file()) {
+      const auto mode = static_cast<unsigned>(entry.status().permissions() & fs::perms::all);
+      stream.send(FrameType::file, pack_fields({path, std::to_string(mode)}));
+      send_host_file(stream, entry);
+      progress();
+    }
+  }
+  stream.send(FrameType::end);
+  read_answer(stream);
+}
+
+std::string Guest::get(const std::string& path) {
+  return ask(open_stream(), FrameType::get, path);
+}
+
+bool Guest::exists(const std::string& path) {
+  try {
+    ask(open_stream(), FrameType::exists, path);
+    return true;
+  } catch (const Error& error) {
+    if (error.status != WF_REFUSED) {
+      throw;
+    }
+    return false;
+  }
+}
+
+std::string Guest::fetch(const std::string& request) {
+  return ask(open_stream(), FrameType::fetch, request);
+}
+
+} // namespace wfcore

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "plugin/instance.hpp"
+#include "runtime/runtime.hpp"
+#include "sandbox/guest.hpp"
+#include "sandbox/guest_launch.hpp"
+
+namespace wfcore {
+
+/// Where wfcore's own files are mounted, or baked into an image.
+inline constexpr const char* guest_root = "/opt/wfcore";
+
+struct SandboxRequest {
+  std::string name;
+  Strings features; ///< The provider's.
+  std::string image{};
+  std::optional<Runtime> runtime{};
+  Milliseconds timeout = 60s; ///< For the guest helper to answer.
+};
+
+/// One sandbox of any provider, reached through the guest helper. The journal, not this object,
+/// makes sure that it is removed: a worker may die at any point.
+class Sandbox {
+public:
+  Sandbox(std::shared_ptr<const Instance> provider, SandboxRequest request);
+
+  /// Creates it, starts the guest, and puts the runtime in place. `serve` gets each connection that
+  /// a program inside makes to origin().
+  void start(std::function<void(Fd)> serve);
+
+  Guest& guest() { return *guest_; }
+  /// "http://127.0.0.1:PORT", inside.
+  const std::string& origin() const { return origin_; }
+  const std::string& workspace() const { return workspace_; }
+  const std::string& scratch() const { return scratch_; }
+  std::string home() const { return scratch_ + "/home"; }
+  const std::string& runtime_dir() const { return runtime_dir_; }
+  /// The command that gives a person a shell inside; may be empty.
+  const Strings& enter_command() const { return enter_; }
+
+  /// `command` in the workspace, with HOME, PATH, LANG and TMPDIR unless it sets them.
+  Command with_defaults(Command command) const;
+  /// `path` as seen from the workspace.
+  std::string resolve(const std::string& path) const;
+
+  /// What the provider and the guest have to say after a failure. Never throws.
+  std::string diagnostics() const;
+
+  /// Ends the guest and all that runs under it, and leaves the sandbox.
+  void disconnect();
+  /// Throws Error::refused if the sandbox or its guest is left.
+  void destroy();
+
+private:
+  bool provides(std::string_view feature) const;
+  json::array mounts() const;
+  void create();
+  std::string guest_program() const;
+  void place_guest() const;
+  void place_runtime();
+
+  std::shared_ptr<const Instance> provider_;
+  SandboxRequest request_;
+  std::optional<DialRoute> route_;
+  std::optional<GuestLaunch> launch_;
+  std::optional<Guest> guest_;
+  std::string origin_;
+  std::string workspace_;
+  std::string scratch_;
+  std::string runtime_dir_;
+  Strings enter_;
+};
+
+/// Calls `destroy`, and confirms it with `list` where the provider has that.
+void destroy_sandbox(const Instance& provider, const std::string& name);
+
+} // namespace wfcore

@@ -1,0 +1,1 @@
+wfcore_bundle_plugin(claude-code claude_code.cpp)

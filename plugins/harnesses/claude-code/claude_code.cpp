@@ -1,0 +1,66 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+class ClaudeCode : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {"claude-code", WFCORE_VERSION, "Claude Code, from npm",
+            wf::Object{wf::setting("version", "string", "The release of @anthropic-ai/claude-code",
+                                   "2.1.358"),
+                       wf::setting("arguments", "strings", "Added to its command line")}};
+  }
+
+  explicit ClaudeCode(const wf::Config& config) : settings_(config.settings) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "@anthropic-ai/claude-code", settings_["version"].string(), "claude",
+                       "18"};
+  }
+
+  wf::Json constraints() const override {
+    return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
+                      {"model_apis", wf::Strings{"anthropic-messages"}},
+                      {"tool_prefix", "mcp__"},
+                      {"tool_separator", "__"},
+                      {"tool_name_punctuation", "_-"},
+                      {"features", wf::Strings{"shell"}}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    wf::Json servers = wf::Object{};
+    for (const wf::McpServer& server : turn.mcp_servers) {
+      servers.set(
+          server.name,
+          wf::Object{{"type", "http"}, {"url", server.url}, {"headers", turn.bearer_header()}});
+    }
+    wf::Strings argv =
+        turn.program_with({"-p", "--mcp-config", turn.home + "/mcp.json", "--strict-mcp-config",
+                           "--output-format", "stream-json", "--verbose",
+                           "--dangerously-skip-permissions", "--model", "claude-sonnet-4-5"});
+    for (const std::string& argument : settings_["arguments"].strings()) {
+      argv.push_back(argument);
+    }
+    return {.argv = argv,
+            .env = {{"ANTHROPIC_BASE_URL", turn.origin()},
+                    {"ANTHROPIC_API_KEY", turn.token},
+                    {"ENABLE_TOOL_SEARCH", "false"},
+                    {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
+                    {"CLAUDE_CODE_MAX_RETRIES", "0"},
+                    // Without this it refuses to skip permissions as root.
+                    {"IS_SANDBOX", "1"}},
+            .files = {{"mcp.json", wf::Json(wf::Object{{"mcpServers", servers}}).dump()}},
+            .input = turn.prompt};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "Bash", .arguments = wf::Object{{"command", command}}};
+  }
+
+private:
+  wf::Json settings_;
+};
+
+} // namespace
+
+WF_PLUGIN(ClaudeCode)

@@ -1,0 +1,80 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+/// A JSON string is a TOML string too.
+std::string toml_string(const std::string& text) {
+  return wf::Json(text).dump();
+}
+
+class Codex : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {
+        "codex", WFCORE_VERSION, "Codex CLI, from npm",
+        wf::Object{wf::setting("version", "string", "The release of @openai/codex", "0.177.4"),
+                   wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c")}};
+  }
+
+  explicit Codex(const wf::Config& config) : settings_(config.settings) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "@openai/codex", settings_["version"].string(), "codex", "16"};
+  }
+
+  wf::Json constraints() const override {
+    return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
+                      {"model_apis", wf::Strings{"openai-responses"}},
+                      {"tool_prefix", "mcp__"},
+                      {"tool_namespace", true},
+                      {"tool_name_punctuation", "_"},
+                      {"features", wf::Strings{"shell"}}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    wf::Strings argv = turn.program_with(
+        {"exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"});
+    for (const std::string& pair : settings_["config"].strings()) {
+      argv.insert(argv.end(), {"-c", pair});
+    }
+    argv.emplace_back("-");
+    return {.argv = argv,
+            .env = {{"WF_TOKEN", turn.token}},
+            .files = {{".codex/config.toml", config(turn)}},
+            .input = turn.prompt};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "exec_command", .arguments = wf::Object{{"cmd", command}}};
+  }
+
+private:
+  static std::string config(const wf::Turn& turn) {
+    std::string text = R"(model = "scripted"
+model_provider = "wfcore"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.wfcore]
+name = "wfcore"
+env_key = "WF_TOKEN"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+base_url = )" + toml_string(turn.model_url) +
+                       "\n";
+    for (const wf::McpServer& server : turn.mcp_servers) {
+      // Unless a server is required, Codex waits about a second and goes on without its tools.
+      text += "\n[mcp_servers." + toml_string(server.name) + "]\nurl = " + toml_string(server.url) +
+              "\nbearer_token_env_var = \"WF_TOKEN\"\nrequired = true\n";
+    }
+    return text;
+  }
+
+  wf::Json settings_;
+};
+
+} // namespace
+
+WF_PLUGIN(Codex)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include <map>
+#include <memory>
+#include <string>
+
+namespace agent {
+
+namespace json = boost::json;
+
+/// Posts JSON over one kept connection to an http://IPV4:PORT/PATH URL. Boost.Beast does the work,
+/// because Debian has no static cpp-httplib.
+class Endpoint {
+public:
+  Endpoint(const std::string& url, const std::string& token);
+  ~Endpoint();
+
+  void set_header(const std::string& name, const std::string& value) { headers_[name] = value; }
+
+  /// Null for an empty body; of an event stream, the last event. Throws unless the status is 2xx.
+  json::value post(const json::value& body);
+
+private:
+  struct Connection;
+  std::unique_ptr<Connection> connection_;
+  std::string path_;
+  std::map<std::string, std::string> headers_;
+};
+
+json::value parse(std::string_view text);
+
+} // namespace agent

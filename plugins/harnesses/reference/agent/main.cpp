@@ -1,0 +1,126 @@
+// reference-agent MODEL_URL [SERVER_NAME MCP_URL]...
+//
+// The prompt is on standard input, and the key in WF_TOKEN. It asks the model by Chat Completions,
+// runs the calls that come back, and ends at the first answer that has none.
+
+#include "mcp.hpp"
+#include "shell.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <functional>
+#include <list>
+
+namespace agent {
+namespace {
+
+std::string legal_name(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(),
+      [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  return name;
+}
+
+class Toolbox {
+public:
+  Toolbox() {
+    add("shell", "Run a shell command and return what it prints.",
+        parse(
+            R"({"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]})"),
+        [](const json::value& arguments) {
+          return run_shell(std::string(arguments.at("command").as_string()));
+        });
+  }
+
+  void connect(const std::string& server, const std::string& url, const std::string& token) {
+    McpClient& client = clients_.emplace_back(url, token);
+    for (json::value& listed : client.list_tools()) {
+      json::object& tool = listed.as_object();
+      const std::string name(tool["name"].as_string());
+      add("mcp__" + legal_name(server) + "__" + legal_name(name), tool["description"],
+          tool["inputSchema"],
+          [&client, name](const json::value& arguments) { return client.call(name, arguments); });
+    }
+  }
+
+  const json::array& definitions() const { return definitions_; }
+
+  /// A wrong call is the model's to hear of, and ends nothing.
+  std::string run(const json::value& function) const {
+    const std::string name(function.at("name").as_string());
+    const auto found = actions_.find(name);
+    if (found == actions_.end()) {
+      return "Error: there is no tool " + name;
+    }
+    try {
+      return found->second(parse(function.at("arguments").as_string()));
+    } catch (const std::exception& error) {
+      return std::string("Error: ") + error.what();
+    }
+  }
+
+private:
+  using Action = std::function<std::string(const json::value& arguments)>;
+
+  void add(const std::string& name, const json::value& description, const json::value& schema,
+           Action action) {
+    definitions_.push_back(json::object{
+        {"type", "function"},
+        {"function", {{"name", name}, {"description", description}, {"parameters", schema}}}});
+    actions_[name] = std::move(action);
+  }
+
+  std::list<McpClient> clients_;
+  json::array definitions_;
+  std::map<std::string, Action> actions_;
+};
+
+std::string read_prompt() {
+  std::string prompt;
+  std::array<char, 65536> piece{};
+  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), stdin)) {
+    prompt.append(piece.data(), count);
+  }
+  return prompt;
+}
+
+void converse(const std::vector<std::string>& arguments, const std::string& token) {
+  Toolbox toolbox;
+  for (std::size_t index = 1; index + 1 < arguments.size(); index += 2) {
+    toolbox.connect(arguments[index], arguments[index + 1], token);
+  }
+  Endpoint model(arguments.at(0) + "/chat/completions", token);
+  json::value request{
+      {"model", "scripted"}, {"tools", toolbox.definitions()}, {"messages", json::array()}};
+  json::array& messages = request.at("messages").as_array();
+  messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
+  while (true) {
+    json::object said = model.post(request).at("choices").at(0).at("message").as_object();
+    messages.push_back(said);
+    const json::array* calls = said["tool_calls"].if_array();
+    if (calls == nullptr || calls->empty()) {
+      std::puts(said["content"].is_string() ? said["content"].get_string().c_str() : "");
+      return;
+    }
+    for (const json::value& call : *calls) {
+      messages.push_back(json::object{{"role", "tool"},
+                                      {"tool_call_id", call.at("id")},
+                                      {"content", toolbox.run(call.at("function"))}});
+    }
+  }
+}
+
+} // namespace
+} // namespace agent
+
+int main(int argc, char** argv) {
+  try {
+    const char* token = std::getenv("WF_TOKEN");
+    agent::converse({argv + 1, argv + argc}, token != nullptr ? token : "");
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "reference-agent: %s\n", error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,1 @@
+wfcore_bundle_plugin(bubblewrap bubblewrap.cpp sandbox_folder.cpp)

@@ -1,0 +1,172 @@
+// Each command is a bwrap of its own over the sandbox's folders: the host's /usr read-only, fresh
+// namespaces, no capabilities and no network. It needs no daemon and no image.
+
+#include "sandbox_folder.hpp"
+
+#include <wfcore/provider.hpp>
+
+#include <unistd.h>
+
+#include <fstream>
+
+namespace bubblewrap {
+namespace {
+
+using namespace std::chrono_literals;
+
+void add(wf::Strings& arguments, const wf::Strings& more) {
+  arguments.insert(arguments.end(), more.begin(), more.end());
+}
+
+wf::Strings system_arguments() {
+  // --unshare-all would go on without a user namespace where it cannot make one.
+  wf::Strings arguments{"--unshare-all",
+                        "--unshare-user",
+                        "--die-with-parent",
+                        "--new-session",
+                        "--cap-drop",
+                        "ALL",
+                        "--clearenv",
+                        "--ro-bind",
+                        "/usr",
+                        "/usr",
+                        "--proc",
+                        "/proc",
+                        "--dev",
+                        "/dev"};
+  for (const char* top : {"/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
+    if (fs::is_symlink(top)) {
+      add(arguments, {"--symlink", fs::read_symlink(top), top});
+    } else if (fs::exists(top)) {
+      add(arguments, {"--ro-bind", top, top});
+    }
+  }
+  // Programs under /usr need these two, and they hold nothing of the user's.
+  for (const char* path : {"/etc/alternatives", "/etc/ld.so.cache"}) {
+    add(arguments, {"--ro-bind-try", path, path});
+  }
+  add(arguments,
+      {"--setenv", "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"});
+  return arguments;
+}
+
+std::string first_line(const std::string& text) {
+  return text.substr(0, text.find('\n'));
+}
+
+std::string sysctl(const std::string& path) {
+  std::string value;
+  std::ifstream("/proc/sys/" + path) >> value;
+  return value;
+}
+
+std::string namespace_fix() {
+  if (sysctl("user/max_user_namespaces") == "0") {
+    return "turn user namespaces on: sysctl -w user.max_user_namespaces=15000";
+  }
+  if (sysctl("kernel/unprivileged_userns_clone") == "0") {
+    return "turn user namespaces on: sysctl -w kernel.unprivileged_userns_clone=1";
+  }
+  if (sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1") {
+    return "AppArmor restricts user namespaces: give bwrap a profile that allows them, or run "
+           "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0";
+  }
+  return "allow user namespaces (sysctl user.max_user_namespaces); a container needs "
+         "--security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined";
+}
+
+class Bubblewrap : public wf::Provider {
+public:
+  static wf::Manifest manifest() {
+    return {
+        "bubblewrap", WFCORE_VERSION,
+        "Linux namespaces over the host's /usr; no daemon and no image",
+        wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files")}};
+  }
+
+  explicit Bubblewrap(const wf::Config& config) : root_(config.settings["root"].string_or()) {
+    if (root_.empty()) {
+      root_ = fs::absolute(fs::temp_directory_path()) / ("wfcore-" + std::to_string(::geteuid()));
+    } else if (root_.is_relative()) {
+      throw wf::Error::bad_setting("root", "'root' must be an absolute path");
+    }
+  }
+
+  wf::Json pinned_settings() const override { return wf::Object{{"root", root_.string()}}; }
+
+  wf::Json constraints() const override {
+    return wf::Object{{"name_max_length", 64}, // it is the host name too
+                      {"name_pattern", "[A-Za-z0-9][A-Za-z0-9_.-]*"},
+                      {"max_argument_bytes", 131071}, // Linux's MAX_ARG_STRLEN, less the NUL
+                      {"features", wf::Strings{"mounts", "host_usr"}}};
+  }
+
+  std::string probe() override {
+    const wf::Finished version = wf::run({.argv = {"bwrap", "--version"}, .timeout = 20s});
+    if (!version.ok()) {
+      throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
+    }
+    wf::Strings argv{"bwrap"};
+    add(argv, system_arguments());
+    argv.emplace_back("true");
+    if (const wf::Finished trial = wf::run({.argv = argv, .timeout = 20s}); !trial.ok()) {
+      throw wf::Error::broken("user namespaces are off or restricted: " + first_line(trial.err),
+                              namespace_fix());
+    }
+    return first_line(version.out.substr(version.out.find(' ') + 1));
+  }
+
+  wf::SandboxInfo create(const wf::SandboxSpec& spec) override {
+    const SandboxFolder folder(root_, spec.name);
+    wf::SandboxInfo info;
+    folder.make();
+    const std::string user = ::geteuid() == 0 ? "root" : "agent";
+    const std::string group = std::to_string(::getegid());
+    folder.write("passwd", user + ":x:" + std::to_string(::geteuid()) + ":" + group +
+                               "::" + info.scratch + "/home:/bin/bash\n");
+    folder.write("group", user + ":x:" + group + ":\n");
+    folder.write("hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
+
+    wf::Strings arguments = system_arguments();
+    add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace,
+                    "--bind", folder / "tmp", "/tmp", "--chdir", info.workspace});
+    for (const char* file : {"passwd", "group", "hosts"}) {
+      add(arguments, {"--ro-bind", folder / file, std::string("/etc/") + file});
+    }
+    add(arguments,
+        {"--ro-bind", folder / "lock", "/run/sandbox.lock", "--lock-file", "/run/sandbox.lock"});
+    for (const wf::Mount& mount : spec.mounts) {
+      add(arguments, {"--ro-bind", mount.source, mount.target});
+    }
+    folder.store_arguments(arguments);
+    info.enter = {"sh", "-c", R"(bwrap --args 3 sh 3<"$0")", folder / "arguments"};
+    return info;
+  }
+
+  int exec(const std::string& name, const wf::Command& command,
+           const wf::Streams& streams) override {
+    wf::Strings argv{"bwrap"};
+    add(argv, SandboxFolder(root_, name).arguments());
+    for (const auto& [variable, value] : command.env) {
+      add(argv, {"--setenv", variable, value});
+    }
+    if (!command.cwd.empty()) {
+      add(argv, {"--chdir", command.cwd});
+    }
+    argv.emplace_back("--");
+    add(argv, command.argv);
+    return wf::run({argv}, streams).code;
+  }
+
+  void destroy(const std::string& name) override { SandboxFolder(root_, name).remove(); }
+
+  wf::Strings list() override { return SandboxFolder::names_in(root_); }
+
+private:
+  fs::path root_;
+};
+
+} // namespace
+} // namespace bubblewrap
+
+WF_PLUGIN(bubblewrap::Bubblewrap)
