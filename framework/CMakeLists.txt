@@ -27,8 +27,12 @@ target_link_libraries(wf-guest PRIVATE wfcore_guest)
 target_link_options(wf-guest PRIVATE -static -s "LINKER:--gc-sections")
 set_target_properties(wf-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB_DIR}")
 
+add_executable(wf-worker run/program/main.cpp)
+target_link_libraries(wf-worker PRIVATE wfcore_run)
+set_target_properties(wf-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB_DIR}")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS "cli/*.cpp")
 add_executable(wfcore ${cli_sources})
 target_link_libraries(wfcore PRIVATE wfcore_run)
-add_dependencies(wfcore wf-guest)
+add_dependencies(wfcore wf-guest wf-worker)
 set_target_properties(wfcore PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_BIN_DIR}")

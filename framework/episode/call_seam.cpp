@@ -63,6 +63,11 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
     return check_result(seen, issued, *arrival, warnings);
   }
   if (!issued.tool || is_mistake(seen, issued)) {
+    if (arrival != nullptr && !faithful) {
+      warnings.push_back(
+          fmt::format("{} repaired the model's wrong call of {}, and it arrived as {} {}",
+                      seen.harness, name, arrival->tool, excerpt(dump(arrival->arguments))));
+    }
     if (issued.answer) {
       return std::nullopt;
     }

@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view usual_prefix = "wf-";
 constexpr std::size_t usual_length = 15;
 constexpr std::size_t longest = 253;
-/// Below this, the prefix would leave too few random characters to keep names apart.
-constexpr std::size_t shortest_with_prefix = 10;
+/// A shorter name has too few random characters to spare any for the prefix.
+constexpr std::size_t distinct_length = 10;
 constexpr int tries = 300;
 
 } // namespace
@@ -53,8 +53,9 @@ std::optional<std::string> NameMaker::make(std::uint64_t seed) const {
   std::mt19937_64 random(seed);
   std::string plain = "abcdefghijklmnopqrstuvwxyz0123456789";
   std::string others = "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+  std::optional<std::string> longest_found;
   for (int attempt = 0; attempt < tries; ++attempt) {
-    const bool prefixed = attempt < 3 && max_length_ >= shortest_with_prefix;
+    const bool prefixed = attempt < 3 && max_length_ >= distinct_length;
     std::string name;
     std::optional<std::string> fitting;
     while (name.size() < max_length_ && (!fitting || name.size() < usual_length)) {
@@ -70,11 +71,14 @@ std::optional<std::string> NameMaker::make(std::uint64_t seed) const {
       }
       fitting = pattern_->fits(name) ? std::optional(name) : fitting;
     }
-    if (fitting) {
+    if (fitting && fitting->size() >= std::min(max_length_, distinct_length)) {
       return fitting;
     }
+    if (fitting && fitting->size() > longest_found.value_or("").size()) {
+      longest_found = fitting;
+    }
   }
-  return std::nullopt;
+  return longest_found;
 }
 
 } // namespace wfcore

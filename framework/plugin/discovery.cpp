@@ -4,7 +4,6 @@
 #include "plugin/instance.hpp"
 #include "plugin/worker.hpp"
 #include "plugin/worker_side.hpp"
-#include "support/parallel.hpp"
 
 namespace wfcore {
 namespace {
@@ -28,11 +27,21 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-WorkerOutcome ask_manifest(const fs::path& file) {
-  if (file.extension() != ".so") {
-    return {.error = Error::broken("it is no plugin: its name does not end in .so")};
+/// For each file, {manifest} or {refused}.
+std::vector<json::value> ask_manifests(const Strings& files) {
+  std::vector<json::value> answers;
+  while (answers.size() < files.size()) {
+    const Strings rest(files.begin() + static_cast<std::ptrdiff_t>(answers.size()), files.end());
+    const WorkerOutcome outcome =
+        run_worker({{"job", "manifests"}, {"paths", to_json(rest)}},
+                   {.silence_limit = load_limit, .on_event = [&answers](const json::value& event) {
+                      answers.push_back(event);
+                    }});
+    if (outcome.error && answers.size() < files.size()) {
+      answers.push_back({{"refused", error_to_json(*outcome.error)}});
+    }
   }
-  return run_worker({{"job", "manifest"}, {"path", file.string()}}, {.silence_limit = load_limit});
+  return answers;
 }
 
 } // namespace
@@ -63,14 +72,14 @@ Discovered discover_plugins(const std::vector<fs::path>& folders) {
       }
     }
   }
-  std::vector<WorkerOutcome> outcomes(files.size());
-  for_each_index(files.size(), core_count(),
-                 [&](std::size_t index) { outcomes[index] = ask_manifest(files[index]); });
-
+  const std::vector<json::value> answers = ask_manifests({files.begin(), files.end()});
   Discovered discovered;
   for (std::size_t index = 0; index < files.size(); ++index) {
     try {
-      const Manifest manifest = manifest_from_json(outcomes[index].value());
+      if (const json::value& refusal = field(answers[index], "refused"); !refusal.is_null()) {
+        throw error_from_json(WF_BROKEN, refusal);
+      }
+      const Manifest manifest = manifest_from_json(field(answers[index], "manifest"));
       if (const Manifest* earlier = discovered.find(manifest.kind, manifest.name)) {
         throw Error::broken(
             fmt::format("{} comes from {}", manifest.label(), earlier->path.string()));
@@ -89,9 +98,19 @@ Discovered discover_plugins(const std::vector<fs::path>& folders) {
   return discovered;
 }
 
-json::value serve_manifest(const json::value& job) {
+json::value serve_manifests(const json::value& job) {
   const Activity activity("on load");
-  return to_json(load_library(text_at(job, "path")).manifest);
+  for (const fs::path file : strings_at(job, "paths")) {
+    try {
+      if (file.extension() != ".so") {
+        throw Error::broken("it is no plugin: its name does not end in .so");
+      }
+      send_event({{"manifest", to_json(load_library(file).manifest)}});
+    } catch (const Error& error) {
+      send_event({{"refused", error_to_json(error)}});
+    }
+  }
+  return json::object();
 }
 
 Description describe_plugin(const PluginConfig& config, bool with_catalog) {

@@ -14,8 +14,9 @@ struct Discovered {
   Strings names(Kind kind) const;
 };
 
-/// Loads each file in a worker of its own. Where two plugins share a kind and a name, the one in
-/// the earlier folder counts. Throws Error::bad_input if a folder cannot be read.
+/// Loads the files in a worker, and in a fresh one after each that crashes. Where two plugins share
+/// a kind and a name, the one in the earlier folder counts. Throws Error::bad_input if a folder
+/// cannot be read.
 Discovered discover_plugins(const std::vector<fs::path>& folders);
 
 /// What a plugin says, given its settings.
@@ -31,7 +32,7 @@ struct Description {
 Description describe_plugin(const PluginConfig& config, bool with_catalog);
 
 /// The workers' ends of the two.
-json::value serve_manifest(const json::value& job);
+json::value serve_manifests(const json::value& job);
 json::value serve_description(const json::value& job);
 
 } // namespace wfcore

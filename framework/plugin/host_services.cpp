@@ -92,6 +92,7 @@ Command command_from_abi(const wf_command& command) {
   converted.cwd = command.cwd != nullptr ? command.cwd : "";
   converted.input = view(command.input);
   converted.timeout = Milliseconds(command.timeout_ms);
+  converted.only_env = WF_HAS_FIELD(wf_command, &command, only_env) && command.only_env != 0;
   return converted;
 }
 

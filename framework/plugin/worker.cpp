@@ -64,7 +64,8 @@ WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) 
   WorkerOutcome outcome;
   EventReader reader(options, outcome);
   const Finished finished =
-      run_process({.argv = {own_executable().string(), "worker"},
+      run_process({.argv = options.serves_http ? Strings{own_library_dir() / "wf-worker"}
+                                               : Strings{own_prefix() / "bin/wfcore", "worker"},
                    .input = dump(job),
                    .timeout = options.silence_limit,
                    .output_limit = std::size_t{1} << 20},

@@ -1,7 +1,7 @@
 #pragma once
 
-// Plugin code runs only in worker processes. A worker is `wfcore worker`: it reads one job as JSON
-// from standard input, and writes events and then its reply as lines of JSON.
+// Plugin code runs only in worker processes. A worker reads one job as JSON from standard input,
+// and writes events and then its reply as lines of JSON.
 
 #include "support/clock.hpp"
 #include "support/error.hpp"
@@ -12,6 +12,9 @@
 namespace wfcore {
 
 struct WorkerOptions {
+  /// Whether the job needs the endpoints. Such jobs have a program of their own, wf-worker, because
+  /// the HTTP library takes longer to load than most other jobs take to run.
+  bool serves_http = false;
   /// A worker that sends no event for this long has hung, and is killed.
   Milliseconds silence_limit = 60s;
   /// How long an interrupted worker may take to clean up. Nothing if it must finish regardless.

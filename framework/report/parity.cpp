@@ -22,15 +22,15 @@ std::vector<Result> Parity::differences() const {
       continue;
     }
     const auto& [environment, model, task] = group;
-    Result& line = lines.emplace_back(
-        Result{.kind = "parity",
-               .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
-               .environment = environment,
-               .model = model,
-               .task = task,
-               .status = "fail",
-               .fix = "make the environment's state depend on the calls alone, not on the harness, "
-                      "the sandbox or the clock"});
+    Result& line = lines.emplace_back(Result{
+        .kind = "parity",
+        .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
+        .environment = environment,
+        .model = model,
+        .task = task,
+        .status = "fail",
+        .fix = "compare their calls: if those differ, a harness changed one; if not, make the "
+               "environment's state depend on the calls alone"});
     Strings parts;
     for (const auto& [ending, unordered] : endings) {
       Strings ids = unordered;

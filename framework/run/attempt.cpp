@@ -1,6 +1,6 @@
 #include "run/attempt.hpp"
 
-#include "episode/episode.hpp"
+#include "episode/job.hpp"
 #include "matrix/sandbox_name.hpp"
 #include "plugin/worker.hpp"
 #include "run/journal.hpp"
@@ -83,7 +83,8 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
       {{"job", "episode"},
        {"journal", entry.file().string()},
        {"episode", to_json(job_for(episode, entry.name(), options))}},
-      {.silence_limit = options.run.timeout + hang_margin,
+      {.serves_http = true,
+       .silence_limit = options.run.timeout + hang_margin,
        .interrupt_grace = cleanup_grace,
        .on_event = [&](const json::value& event) { options.on_stage(text_at(event, "stage")); }});
   StringMap evidence;
@@ -153,11 +154,6 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
     }
   }
   return result;
-}
-
-json::value serve_episode(const json::value& job) {
-  const Fd lock = hold_journal_entry(text_at(job, "journal"));
-  return run_episode(episode_job_from_json(field(job, "episode")));
 }
 
 } // namespace wfcore

@@ -20,7 +20,4 @@ struct AttemptOptions {
 std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
                                   const AttemptOptions& options);
 
-/// The worker's end.
-json::value serve_episode(const json::value& job);
-
 } // namespace wfcore

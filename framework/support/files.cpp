@@ -92,8 +92,13 @@ fs::path own_executable() {
   return path;
 }
 
+fs::path own_prefix() {
+  const fs::path folder = own_executable().parent_path();
+  return folder.filename() == "wfcore" ? folder.parent_path().parent_path() : folder.parent_path();
+}
+
 fs::path own_library_dir() {
-  return own_executable().parent_path().parent_path() / "lib/wfcore";
+  return own_prefix() / "lib/wfcore";
 }
 
 fs::path cache_dir() {

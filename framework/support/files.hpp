@@ -23,6 +23,8 @@ void write_file(const fs::path& path, std::string_view content);
 std::optional<std::string> host_variable(const char* name);
 
 fs::path own_executable();
+/// The folder above bin/ and lib/.
+fs::path own_prefix();
 /// Holds the guest helper and the bundled plugins.
 fs::path own_library_dir();
 /// $WFCORE_CACHE, or wfcore in the XDG cache folder. Holds the harnesses' programs.

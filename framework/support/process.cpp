@@ -22,9 +22,10 @@ namespace {
 
 constexpr Milliseconds timeout_grace = 1s;
 
-std::vector<std::string> host_variables_with(const std::map<std::string, std::string>& added) {
+std::vector<std::string> variables_of(const Command& command) {
+  const auto& added = command.env;
   std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; *entry != nullptr && !command.only_env; ++entry) {
     const std::string variable = *entry;
     if (!added.contains(variable.substr(0, variable.find('=')))) {
       variables.push_back(variable);
@@ -144,8 +145,8 @@ int start(const Command& command, wf_streams streams) {
   if (!program) {
     throw std::system_error(ENOENT, std::generic_category());
   }
-  return spawn(*program, {command.argv.begin() + 1, command.argv.end()},
-               host_variables_with(command.env), command.cwd, streams);
+  return spawn(*program, {command.argv.begin() + 1, command.argv.end()}, variables_of(command),
+               command.cwd, streams);
 }
 
 } // namespace

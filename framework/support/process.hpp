@@ -22,6 +22,7 @@ struct Command {
   std::string input{};     ///< Standard input, closed after the last byte.
   Milliseconds timeout{0}; ///< Zero for none.
   std::size_t output_limit = default_output_limit;
+  bool only_env = false; ///< On the host: pass none of the host's variables.
 };
 
 /// How a program ended. A non-zero exit is a result, not an error.

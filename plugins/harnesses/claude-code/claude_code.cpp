@@ -24,6 +24,7 @@ public:
                       {"tool_prefix", "mcp__"},
                       {"tool_separator", "__"},
                       {"tool_name_punctuation", "_-"},
+                      {"max_result_bytes", 50000},
                       {"features", wf::Strings{"shell"}}};
   }
 

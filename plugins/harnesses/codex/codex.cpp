@@ -28,6 +28,7 @@ public:
                       {"tool_prefix", "mcp__"},
                       {"tool_namespace", true},
                       {"tool_name_punctuation", "_"},
+                      {"max_result_bytes", 11900},
                       {"features", wf::Strings{"shell"}}};
   }
 

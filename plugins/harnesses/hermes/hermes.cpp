@@ -27,6 +27,7 @@ public:
                       {"tool_prefix", std::string("mcp") + joint},
                       {"tool_separator", joint},
                       {"tool_name_punctuation", "_"},
+                      {"max_result_bytes", 99000},
                       {"features", wf::Strings{"shell"}}};
   }
 

@@ -1,9 +1,4 @@
-// Each command is a bwrap of its own over the sandbox's folders: the host's /usr read-only, fresh
-// namespaces, no capabilities and no network. It needs no daemon and no image.
-
-#include "sandbox_folder.hpp"
-
-#include <wfcore/provider.hpp>
+#include "bubblewrap.hpp"
 
 #include <unistd.h>
 
@@ -75,98 +70,98 @@ std::string namespace_fix() {
          "--security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined";
 }
 
-class Bubblewrap : public wf::Provider {
-public:
-  static wf::Manifest manifest() {
-    return {
-        "bubblewrap", WFCORE_VERSION,
-        "Linux namespaces over the host's /usr; no daemon and no image",
-        wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files")}};
-  }
-
-  explicit Bubblewrap(const wf::Config& config) : root_(config.settings["root"].string_or()) {
-    if (root_.empty()) {
-      root_ = fs::absolute(fs::temp_directory_path()) / ("wfcore-" + std::to_string(::geteuid()));
-    } else if (root_.is_relative()) {
-      throw wf::Error::bad_setting("root", "'root' must be an absolute path");
-    }
-  }
-
-  wf::Json pinned_settings() const override { return wf::Object{{"root", root_.string()}}; }
-
-  wf::Json constraints() const override {
-    return wf::Object{{"name_max_length", 64}, // it is the host name too
-                      {"name_pattern", "[A-Za-z0-9][A-Za-z0-9_.-]*"},
-                      {"max_argument_bytes", 131071}, // Linux's MAX_ARG_STRLEN, less the NUL
-                      {"features", wf::Strings{"mounts", "host_usr"}}};
-  }
-
-  std::string probe() override {
-    const wf::Finished version = wf::run({.argv = {"bwrap", "--version"}, .timeout = 20s});
-    if (!version.ok()) {
-      throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
-    }
-    wf::Strings argv{"bwrap"};
-    add(argv, system_arguments());
-    argv.emplace_back("true");
-    if (const wf::Finished trial = wf::run({.argv = argv, .timeout = 20s}); !trial.ok()) {
-      throw wf::Error::broken("user namespaces are off or restricted: " + first_line(trial.err),
-                              namespace_fix());
-    }
-    return first_line(version.out.substr(version.out.find(' ') + 1));
-  }
-
-  wf::SandboxInfo create(const wf::SandboxSpec& spec) override {
-    const SandboxFolder folder(root_, spec.name);
-    wf::SandboxInfo info;
-    folder.make();
-    const std::string user = ::geteuid() == 0 ? "root" : "agent";
-    const std::string group = std::to_string(::getegid());
-    folder.write("passwd", user + ":x:" + std::to_string(::geteuid()) + ":" + group +
-                               "::" + info.scratch + "/home:/bin/bash\n");
-    folder.write("group", user + ":x:" + group + ":\n");
-    folder.write("hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
-
-    wf::Strings arguments = system_arguments();
-    add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace,
-                    "--bind", folder / "tmp", "/tmp", "--chdir", info.workspace});
-    for (const char* file : {"passwd", "group", "hosts"}) {
-      add(arguments, {"--ro-bind", folder / file, std::string("/etc/") + file});
-    }
-    add(arguments,
-        {"--ro-bind", folder / "lock", "/run/sandbox.lock", "--lock-file", "/run/sandbox.lock"});
-    for (const wf::Mount& mount : spec.mounts) {
-      add(arguments, {"--ro-bind", mount.source, mount.target});
-    }
-    folder.store_arguments(arguments);
-    info.enter = {"sh", "-c", R"(bwrap --args 3 sh 3<"$0")", folder / "arguments"};
-    return info;
-  }
-
-  int exec(const std::string& name, const wf::Command& command,
-           const wf::Streams& streams) override {
-    wf::Strings argv{"bwrap"};
-    add(argv, SandboxFolder(root_, name).arguments());
-    for (const auto& [variable, value] : command.env) {
-      add(argv, {"--setenv", variable, value});
-    }
-    if (!command.cwd.empty()) {
-      add(argv, {"--chdir", command.cwd});
-    }
-    argv.emplace_back("--");
-    add(argv, command.argv);
-    return wf::run({argv}, streams).code;
-  }
-
-  void destroy(const std::string& name) override { SandboxFolder(root_, name).remove(); }
-
-  wf::Strings list() override { return SandboxFolder::names_in(root_); }
-
-private:
-  fs::path root_;
-};
-
 } // namespace
-} // namespace bubblewrap
 
-WF_PLUGIN(bubblewrap::Bubblewrap)
+wf::Manifest Bubblewrap::manifest() {
+  return {"bubblewrap", WFCORE_VERSION,
+          "Linux namespaces over the host's /usr; no daemon and no image",
+          wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files")}};
+}
+
+Bubblewrap::Bubblewrap(const wf::Config& config) : root_(config.settings["root"].string_or()) {
+  if (root_.empty()) {
+    root_ = fs::absolute(fs::temp_directory_path()) / ("wfcore-" + std::to_string(::geteuid()));
+  } else if (root_.is_relative()) {
+    throw wf::Error::bad_setting("root", "'root' must be an absolute path");
+  }
+}
+
+wf::Json Bubblewrap::pinned_settings() const {
+  return wf::Object{{"root", root_.string()}};
+}
+
+wf::Json Bubblewrap::constraints() const {
+  return wf::Object{{"name_max_length", 64}, // it is the host name too
+                    {"name_pattern", "[A-Za-z0-9][A-Za-z0-9_.-]*"},
+                    {"max_argument_bytes", 131071}, // Linux's MAX_ARG_STRLEN, less the NUL
+                    {"features", wf::Strings{"mounts", "host_usr"}}};
+}
+
+std::string Bubblewrap::probe() {
+  const wf::Finished version = wf::run({.argv = {"bwrap", "--version"}, .timeout = 20s});
+  if (!version.ok()) {
+    throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
+  }
+  wf::Strings argv{"bwrap"};
+  add(argv, system_arguments());
+  argv.emplace_back("true");
+  if (const wf::Finished trial = wf::run({.argv = argv, .timeout = 20s}); !trial.ok()) {
+    throw wf::Error::broken("user namespaces are off or restricted: " + first_line(trial.err),
+                            namespace_fix());
+  }
+  return first_line(version.out.substr(version.out.find(' ') + 1));
+}
+
+wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
+  const SandboxFolder folder(root_, spec.name);
+  wf::SandboxInfo info;
+  folder.make();
+  const std::string user = ::geteuid() == 0 ? "root" : "agent";
+  const std::string group = std::to_string(::getegid());
+  folder.write("passwd", user + ":x:" + std::to_string(::geteuid()) + ":" + group +
+                             "::" + info.scratch + "/home:/bin/bash\n");
+  folder.write("group", user + ":x:" + group + ":\n");
+  folder.write("hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
+
+  wf::Strings arguments = system_arguments();
+  add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace, "--bind",
+                  folder / "tmp", "/tmp", "--chdir", info.workspace});
+  for (const char* file : {"passwd", "group", "hosts"}) {
+    add(arguments, {"--ro-bind", folder / file, std::string("/etc/") + file});
+  }
+  add(arguments,
+      {"--ro-bind", folder / "lock", "/run/sandbox.lock", "--lock-file", "/run/sandbox.lock"});
+  for (const wf::Mount& mount : spec.mounts) {
+    add(arguments, {"--ro-bind", mount.source, mount.target});
+  }
+  folder.store_arguments(arguments);
+  info.enter = {"sh", "-c", R"(env -i `command -v bwrap` --args 3 sh 3<"$0")",
+                folder / "arguments"};
+  return info;
+}
+
+int Bubblewrap::exec(const std::string& name, const wf::Command& command,
+                     const wf::Streams& streams) {
+  wf::Strings argv{"bwrap"};
+  add(argv, SandboxFolder(root_, name).arguments());
+  for (const auto& [variable, value] : command.env) {
+    add(argv, {"--setenv", variable, value});
+  }
+  if (!command.cwd.empty()) {
+    add(argv, {"--chdir", command.cwd});
+  }
+  argv.emplace_back("--");
+  add(argv, command.argv);
+  // bwrap stays inside as process 1, where anyone can read the variables that it started with.
+  return wf::run({.argv = argv, .only_env = true}, streams).code;
+}
+
+void Bubblewrap::destroy(const std::string& name) {
+  SandboxFolder(root_, name).remove();
+}
+
+wf::Strings Bubblewrap::list() {
+  return SandboxFolder::names_in(root_);
+}
+
+} // namespace bubblewrap

@@ -69,6 +69,7 @@ typedef struct wf_command {
   wf_sink err;               /* Likewise. */
   const wf_streams* streams; /* Host only. If not null, replaces input, out and err. */
   int64_t timeout_ms;        /* 0 for none. */
+  int32_t only_env;          /* Host only. If not 0, the program gets no variables but `env`. */
 } wf_command;
 
 /* The caller sets struct_size. */

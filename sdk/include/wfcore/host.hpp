@@ -93,6 +93,7 @@ struct Command {
   std::string cwd{};
   std::string input{};
   std::chrono::milliseconds timeout{0}; ///< Zero for none.
+  bool only_env = false;                ///< On the host: pass none of the host's variables.
 };
 
 struct Finished {
@@ -135,7 +136,8 @@ Finished run_with(const Runner& runner, const Command& command, const Streams* s
                        sink_into(finished.out),
                        sink_into(finished.err),
                        streams,
-                       command.timeout.count()};
+                       command.timeout.count(),
+                       command.only_env ? 1 : 0};
   wf_exit exit{sizeof(wf_exit), 0, 0, 0};
   std::string error;
   const wf_status status = runner(&raw, &exit, sink_into(error));

@@ -1,4 +1,4 @@
-#include "codecs/wire.hpp"
+#include "model/wire.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

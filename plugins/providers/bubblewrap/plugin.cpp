@@ -1,0 +1,3 @@
+#include "bubblewrap.hpp"
+
+WF_PLUGIN(bubblewrap::Bubblewrap)

@@ -1,1 +1,0 @@
-wfcore_tests(codecs wfcore_model)

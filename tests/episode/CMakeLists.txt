@@ -1,0 +1,1 @@
+wfcore_tests(episode wfcore_episode)

@@ -1,0 +1,1 @@
+wfcore_tests(guest wfcore_guest)

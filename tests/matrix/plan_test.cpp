@@ -1,0 +1,157 @@
+#include "kit/kit.hpp"
+
+#include "matrix/plan.hpp"
+#include "matrix/sandbox_name.hpp"
+#include "matrix/schema.hpp"
+
+#include <random>
+#include <regex>
+#include <set>
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+Part part(Kind kind, const std::string& name, const char* constraints = "{}") {
+  Part made{{name, {.kind = kind}}};
+  made.constraints = with_defaults(constraint_schema(kind), parse_json(constraints).as_object());
+  return made;
+}
+
+Parts one_workflow() {
+  Parts parts{.providers = {part(Kind::provider, "box")},
+              .harnesses = {part(Kind::harness, "agent", R"({"mcp": ["http"]})")},
+              .environments = {part(Kind::environment, "app")},
+              .models = {{{"scripted"}}}};
+  parts.environments[0].toolset = {"app", {{"a.b", "", json::object()}}};
+  parts.environments[0].tasks = {{"1", "", {{.tool = "a.b"}, {.tool = "a.b"}}, "", {}}};
+  return parts;
+}
+
+void declare(Part& declarer, const char* constraints) {
+  const json::value added = parse_json(constraints);
+  for (const auto& member : added.as_object()) {
+    declarer.constraints.as_object()[member.key()] = member.value();
+  }
+}
+
+} // namespace
+
+TEST_CASE("each impossible combination has its code, both sides and a fix") {
+  struct Case {
+    std::string code;
+    std::string reason;
+    std::function<void(Parts&)> change;
+  };
+  const auto harness = [](const char* constraints) {
+    return [constraints](Parts& parts) { declare(parts.harnesses[0], constraints); };
+  };
+  const std::vector<Case> cases{
+      {"mcp-transport", "over http, and agent declares mcp = [stdio]",
+       harness(R"({"mcp": ["stdio"]})")},
+      {"no-model-api", "model_apis = []", harness(R"({"model_apis": []})")},
+      {"tool-name-illegal", "x_a.b", harness(R"({"tool_prefix": "x_"})")},
+      {"tool-name-too-long", "5 characters, and agent takes at most 4",
+       harness(R"({"tool_prefix": "x_", "tool_name_max_length": 4})")},
+      {"repeated-calls", "2 times running, and agent allows 1",
+       harness(R"({"max_repeated_calls": 1})")},
+      {"missing-feature", "needs 'gpu', and provider box has []", harness(R"({"needs": ["gpu"]})")},
+      {"no-sandbox-name", "name_max_length = 3",
+       [](Parts& parts) {
+         declare(parts.providers[0], R"({"name_max_length": 3, "name_pattern": "a{4}"})");
+       }},
+      {"exposure-not-offered", "shell exposure",
+       [](Parts& parts) { parts.matrix.exposures = {"shell"}; }},
+      {"needs-image", "the image debian",
+       [](Parts& parts) { parts.environments[0].tasks[0].image = "debian"; }},
+      {"no-shell", "shell commands",
+       [](Parts& parts) { parts.environments[0].tasks[0].solution[0].kind = Step::Kind::shell; }},
+      {"runtime-needs-host", "host's /usr",
+       [](Parts& parts) { parts.harnesses[0].runtime = Runtime{.self_contained = false}; }},
+      {"excluded", "not deployed", [](Parts& parts) {
+         parts.matrix.excludes = {{{"", "ag*"}, "not deployed", "", {}}};
+       }}};
+  const Parts possible = one_workflow();
+  REQUIRE_FALSE(make_plan(possible, {}).at(0).skip);
+  for (const Case& expected : cases) {
+    Parts parts = one_workflow();
+    expected.change(parts);
+    const auto skip = make_plan(parts, {}).at(0).skip;
+    REQUIRE_MESSAGE(skip, expected.code);
+    CHECK(skip->code == expected.code);
+    CHECK_CONTAINS(skip->reason, expected.reason);
+    CHECK_FALSE(skip->fix.empty());
+  }
+}
+
+TEST_CASE("the plan holds every combination exactly once") {
+  std::mt19937 random(11);
+  for (int round = 0; round < 20; ++round) {
+    Parts parts = one_workflow();
+    parts.matrix.exposures = {"tools", "shell"};
+    std::size_t combinations = 2;
+    for (std::vector<Part>* kind : {&parts.providers, &parts.harnesses, &parts.environments}) {
+      for (auto more = random() % 4; more > 0; --more) {
+        Part added = kind->front();
+        added.choice.name += std::to_string(more);
+        added.unusable = random() % 3 == 0 ? std::optional(Error::broken("down")) : std::nullopt;
+        kind->push_back(added);
+      }
+      combinations *= kind->size();
+    }
+    std::set<std::string> ids;
+    for (const Planned& episode : make_plan(parts, {})) {
+      CHECK(ids.insert(episode.id()).second);
+    }
+    CHECK(ids.size() == combinations);
+  }
+}
+
+TEST_CASE("generated names fit their constraints and differ") {
+  for (const char* pattern : {"[a-z0-9]+(-[a-z0-9]+)*", "^[a-z]+$", "[A-Z][A-Z_]*", "sbx[0-9a-f]+",
+                              "[a-z]{3}-[0-9]{8}", "[a-z]+-x"}) {
+    for (const int limit : {12, 19, 63}) {
+      const NameMaker maker(json::object{{"name_pattern", pattern}, {"name_max_length", limit}});
+      std::set<std::string> names;
+      for (std::uint64_t seed = 0; seed < 30; ++seed) {
+        const std::string name = maker.make(seed).value_or("");
+        INFO(std::string(pattern), " ", name);
+        CHECK(std::regex_match(name, std::regex(pattern)));
+        CHECK(name.size() <= static_cast<std::size_t>(limit));
+        names.insert(name);
+      }
+      CHECK(names.size() == 30);
+    }
+  }
+  CHECK(std::regex_match(*NameMaker(json::object()).make(1), std::regex("wf-[a-z0-9]{12}")));
+}
+
+TEST_CASE("a replay as people save it reads as the clean file does") {
+  const TempDir folder;
+  const Replay replay = read_replay(
+      folder.write("replay.jsonl",
+                   "\xef\xbb\xbf{\"task\": 7, \"calls\": [{\"name\": \"a\", \"arguments\": "
+                   "\"{\\\"x\\\": 1}\"}], \"reward\": 0}\r\n"
+                   "\r\n  \r\n{\"task\": \"8\", \"calls\": [{\"name\": \"b\"}], \"note\": \"\"}"));
+  CHECK(replay.at("7").reward == 0.0);
+  CHECK(dump(replay.at("7").steps.at(0).arguments) == R"({"x":1})");
+  CHECK_FALSE(replay.at("8").reward);
+}
+
+TEST_CASE("a broken replay names its line and cause") {
+  const TempDir folder;
+  const StringMap cases{
+      {R"({"task": 1, "calls": []})", ":2: task '1' is recorded twice"},
+      {R"({"task": 2, "calls": [], "rewrad": 1})",
+       ":2: unknown key 'rewrad'; did you mean 'reward'?"},
+      {R"({"task": 2, "calls": [], "reward": "1"})", ":2: 'reward' must be a number"},
+      {R"({"task": 2, "calls": [{"name": "a", "args": {}}]})", "did you mean 'arguments'?"},
+      {R"({"task": 2, "calls": [{"name": "a", "arguments": 5}]})", "must be an object"},
+      {R"({"task": 2,)", ":2: not valid JSON"}};
+  for (const auto& entry : cases) {
+    const fs::path file =
+        folder.write("replay.jsonl", "{\"task\": 1, \"calls\": []}\n" + entry.first);
+    CHECK_CONTAINS(error_of([&] { read_replay(file); }).what(), entry.second);
+  }
+}

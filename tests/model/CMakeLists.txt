@@ -1,0 +1,1 @@
+wfcore_tests(model wfcore_model)

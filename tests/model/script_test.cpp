@@ -1,0 +1,144 @@
+#include "kit/kit.hpp"
+#include "kit/loopback.hpp"
+
+#include "model/endpoint.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+const json::value schema = parse_json(R"({"type": "object", "properties": {"id": {}}})");
+const Toolset toolset{"app",
+                      {{"read", "Reads one record of the app by its id.", schema},
+                       {"bulk_read", "Reads one record of the app by its id.", schema}}};
+
+Script script_of(const Strings& tools) {
+  Script script{"Do it.", toolset};
+  for (const std::string& tool : tools) {
+    script.moves.emplace_back(Step{.tool = tool, .arguments = json::object()});
+  }
+  return script;
+}
+
+ShownTool shown(const std::string& name,
+                const std::string& description = toolset.tools[0].description) {
+  return {{"", name}, description, schema};
+}
+
+struct Talk {
+  explicit Talk(const Strings& tools) : model(script_of(tools)) {}
+  ModelReply ask() {
+    return std::get<ModelReply>(model.answer(*find_model_api("openai-chat"), request));
+  }
+  void answer(ModelReply reply, const std::string& id) {
+    reply.calls.at(0).id = id;
+    request.messages.push_back({Role::assistant, "", reply.calls});
+    request.messages.push_back({Role::tool, "result of " + id, {}, id});
+  }
+
+  ScriptedModel model;
+  ModelRequest request{.tools = {shown("x_bulk_read"), shown("x_read")},
+                       .messages = {{Role::user, "Do it."}}};
+};
+
+} // namespace
+
+TEST_CASE("tools with one description are told apart by name") {
+  const ShownNames names =
+      match_tools(toolset, {shown("x_bulk_read"), shown("x_read")}, std::nullopt);
+  CHECK(names.at("read").name == "x_read");
+  CHECK(names.at("bulk_read").name == "x_bulk_read");
+}
+
+TEST_CASE("a hashed name is matched by description, and a harness's own tool is not") {
+  const Toolset one{"app", {toolset.tools[0]}};
+  CHECK(match_tools(one, {shown("t_9f2c", "[app] " + one.tools[0].description + " More.")},
+                    std::nullopt)
+            .size() == 1);
+  CHECK(
+      match_tools(one, {shown("read", "Reads a file from the disk of this machine.")}, std::nullopt)
+          .empty());
+}
+
+TEST_CASE("declared namings give the names that real harnesses show") {
+  const std::string tool = "google_workspace_admin_list_licenses_for_product_and_sku";
+  const Naming cut{.separator = "__",
+                   .kept_punctuation = "_-",
+                   .replacement = "-",
+                   .max_length = 64,
+                   .overflow = "cut"};
+  CHECK(cut.final_name("workplace", "a.b-c").name == "workplace__a-b-c");
+  CHECK(cut.final_name("workplace", tool).name ==
+        "workplace__google_workspace_admin_list_licenses_for_product_and_");
+  const Naming hashed{.prefix = "mcp__", .separator = "__", .max_length = 64, .overflow = "hashed"};
+  CHECK(hashed.predicts("workplace", tool,
+                        {"", "mcp__workplace__google_workspace_admin_list_licenses_fo_da584642"}));
+  CHECK_FALSE(hashed.predicts("workplace", tool, {"", "mcp__workplace__" + tool}));
+}
+
+TEST_CASE("text is found raw or escaped, but never when changed") {
+  const std::string text = "a \"b\"\n\\n é 🙂";
+  CHECK(carries_text("<x>" + text + "</x>", text));
+  CHECK(carries_text(R"({"result": "a \"b\"\n\\n \u00e9 \ud83d\ude42"})", text));
+  CHECK(carries_text(dump(json::string(dump(json::string(text)))), text));
+  CHECK_FALSE(carries_text("a \"B\"\n\\n é 🙂", text));
+  CHECK_FALSE(carries_text("\\ud83d \\u12", text));
+}
+
+TEST_CASE("the script keeps its place when the harness rewrites call ids") {
+  Talk talk({"read", "bulk_read"});
+  talk.answer(talk.ask(), "own-1");
+  const ModelReply second = talk.ask();
+  CHECK(second.calls.at(0).name.name == "x_bulk_read");
+  talk.answer(second, "own-2");
+  CHECK(talk.ask().calls.empty());
+  CHECK(talk.model.transcript().calls.at(0).answer == "result of own-1");
+  CHECK(talk.model.transcript().calls.at(1).answer == "result of own-2");
+}
+
+TEST_CASE("a harness that forgets its history is not led round for ever") {
+  Talk talk({"read"});
+  int turns = 0;
+  while (turns < 100 && !talk.ask().calls.empty()) {
+    ++turns;
+  }
+  CHECK(turns == 4);
+  CHECK_FALSE(talk.model.transcript().finished());
+}
+
+TEST_CASE("a tool that does not exist is named like those that do") {
+  CHECK(Talk({"absent"}).ask().calls.at(0).name.name == "x_absent");
+}
+
+TEST_CASE("the endpoint answers each API streamed and not, and refuses an illegal name") {
+  const StringMap bodies{
+      {"/v1/messages",
+       R"({"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "Do it."}],
+                           "tools": [{"name": "NAME", "input_schema": {"type": "object"}}]})"},
+      {"/v1/responses",
+       R"({"model": "m", "input": "Do it.", "tools": [{"type": "function", "name": "NAME"}]})"},
+      {"/v1/chat/completions",
+       R"({"model": "m", "messages": [{"role": "user", "content": "Do it."}],
+                                   "tools": [{"type": "function", "function": {"name": "NAME"}}]})"}};
+  for (const auto& entry : bodies) {
+    HttpServer server("token");
+    const ModelEndpoint endpoint(server, script_of({"read"}));
+    const Loopback loopback([&](Fd connection) { server.serve(std::move(connection)); });
+    const auto post = [&](const std::string& name, bool stream) {
+      std::string text = entry.second;
+      json::value body = parse_json(text.replace(text.find("NAME"), 4, name));
+      body.as_object()["stream"] = stream;
+      return httplib::Client(loopback.origin())
+          .Post(entry.first, {{"x-api-key", "token"}}, dump(body), "application/json")
+          .value();
+    };
+    CHECK(post("app.read", false).status == 400);
+    CHECK_CONTAINS(dump(parse_json(post("app_read", false).body)), R"("name":"app_read")");
+    const httplib::Response streamed = post("app_read", true);
+    CHECK(streamed.get_header_value("Content-Type") == "text/event-stream");
+    CHECK_CONTAINS(streamed.body, R"("name":"app_read")");
+    server.close();
+    CHECK(endpoint.transcript().calls.size() == 1);
+  }
+}

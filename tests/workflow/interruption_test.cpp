@@ -1,0 +1,84 @@
+#include "kit/background.hpp"
+#include "kit/project.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+/// One episode that passes, then one that waits for ever.
+void write_stuck_matrix(const Project& project) {
+  project.matrix("'bubblewrap'", "'reference', 'command'", "'toy'",
+                 "[harness.command]\nargv = ['sh', '-c', 'touch waiting; sleep 600']");
+}
+
+Command stuck_run(const Project& project, const std::string& out) {
+  return project.command({"run", "matrix.toml", "--jobs", "1", "--out", out});
+}
+
+std::size_t count_waiting(const Project& project) {
+  const Strings names = project.sandboxes();
+  const fs::path root = project / fmt::format("wfcore-{}", ::geteuid());
+  return static_cast<std::size_t>(
+      std::count_if(names.begin(), names.end(), [&](const std::string& name) {
+        return fs::exists(root / name / "workspace/waiting");
+      }));
+}
+
+} // namespace
+
+TEST_CASE("SIGINT and SIGTERM remove the sandboxes and keep finished results") {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const Project project;
+    write_stuck_matrix(project);
+    Background run(stuck_run(project, "out"));
+    wait_until([&] { return count_waiting(project) == 1; });
+    const int status = run.end(signal);
+    CHECK(WTERMSIG(status) == signal);
+    CHECK(project.sandboxes().empty());
+    CHECK(project.journal().empty());
+    const auto lines = parse_lines(read_file(project / "out/results.jsonl"));
+    REQUIRE(lines.size() == 1);
+    check_passed(lines[0]);
+  }
+}
+
+TEST_CASE("after SIGKILL, sweep removes that run's sandboxes and no live run's") {
+  const Project project;
+  write_stuck_matrix(project);
+  Background live(stuck_run(project, "live"));
+  wait_until([&] { return count_waiting(project) == 1; });
+  const Strings live_sandboxes = project.sandboxes();
+  Background killed(stuck_run(project, "killed"));
+  wait_until([&] { return count_waiting(project) == 2; });
+  killed.kill_with_children();
+  CHECK(project.sandboxes().size() == 2);
+
+  // The killed worker lets go of its lock a moment after the signal.
+  wait_until([&] { return contains(project.wfcore({"sweep"}).out, " 1 left to live runs"); });
+  CHECK(project.sandboxes() == live_sandboxes);
+  CHECK(project.journal().size() == 1);
+}
+
+TEST_CASE("a worker whose run was killed removes its own sandbox") {
+  const Project project;
+  write_stuck_matrix(project);
+  Background run(stuck_run(project, "out"));
+  wait_until([&] { return count_waiting(project) == 1; });
+  run.end(SIGKILL);
+  wait_until([&] { return project.sandboxes().empty(); });
+  wait_until([&] { return project.wfcore({"sweep"}).code == 0 && project.journal().empty(); });
+}
+
+TEST_CASE("--keep leaves only failed sandboxes, which can be entered until sweep") {
+  Project project;
+  project.matrix("'bubblewrap'", "'reference', 'mine'", "'toy'", agent_table("mine", "'mcp-off'"));
+  const Ran ran = project.run({"--keep"});
+  CHECK(project.sandboxes() == Strings{text_at(ran.of("mine"), "sandbox_name")});
+  CHECK_CONTAINS(ran.out, "enter: sh -c");
+  const Finished inside = run_process(
+      {.argv = strings_at(field(ran.of("mine"), "kept"), "enter"), .input = "ls seeded"});
+  CHECK(inside.out.text() == "note.txt\n");
+  CHECK(project.wfcore({"sweep"}).code == 0);
+  CHECK(project.sandboxes().empty());
+}
