@@ -133,7 +133,7 @@ std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
 }
 
 Strings exposures_of(const Part& environment) {
-  const Strings declared = strings_at(environment.constraints, "exposures");
+  Strings declared = strings_at(environment.constraints, "exposures");
   if (!declared.empty()) {
     return declared;
   }

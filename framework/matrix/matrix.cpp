@@ -249,7 +249,8 @@ private:
       for (std::size_t axis = 0; axis < axis_names.size(); ++axis) {
         rule.patterns[axis] = id_text(field(values, axis_names[axis]));
       }
-      if (rule.patterns == Axes()) {
+      if (std::all_of(rule.patterns.begin(), rule.patterns.end(),
+                      [](const std::string& pattern) { return pattern.empty(); })) {
         throw item.error(title +
                          " must name a provider, harness, environment, exposure, model or task");
       }

@@ -73,7 +73,7 @@ std::optional<int> GuestLaunch::read_greeting(Caller& caller) const {
     caller.socket.close();
   }
   if (buffer.ended() || caller.line.size() > max_bytes_before_greeting) {
-    write_all(messages_.get(), route_ == nullptr ? caller.line : "");
+    write_all(messages_.get(), route_ == nullptr ? std::exchange(caller.line, "") : "");
     caller.socket.close();
   }
   return std::nullopt;
@@ -99,9 +99,6 @@ GuestLaunch::Link GuestLaunch::await_greeting(Clock::time_point deadline) {
       }
     }
     if (events[0].revents != 0) {
-      for (const Caller& caller : callers_) {
-        write_all(messages_.get(), route_ == nullptr ? caller.line : "");
-      }
       fail(fmt::format("ended with exit status {}", integer_at(exec_.get(), "code").value_or(-1)));
     }
     std::erase_if(callers_, [](const Caller& caller) { return !caller.socket; });
@@ -116,6 +113,9 @@ GuestLaunch::Link GuestLaunch::await_greeting(Clock::time_point deadline) {
 }
 
 void GuestLaunch::fail(std::string_view what) {
+  if (route_ == nullptr && !callers_.empty()) {
+    write_all(messages_.get(), callers_.front().line);
+  }
   const std::string said = last_words(last_output());
   const std::string outcome =
       fmt::format("wfcore's guest helper {}{}{}", what, said.empty() ? "" : ": ", said);
