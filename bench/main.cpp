@@ -64,15 +64,13 @@ void run(const fs::path& matrix, int rounds, const fs::path& scratch) {
 int main(int argc, char** argv) {
   using namespace wfcore;
   const Strings arguments(argv + 1, argv + argc);
-  const fs::path scratch = fs::temp_directory_path() / ("wf-bench-" + random_hex(8));
-  int status = 0;
   try {
+    const TemporaryFolder scratch("wf-bench-");
     catch_interrupts();
-    bench::run(arguments.at(0), arguments.size() > 1 ? std::stoi(arguments[1]) : 3, scratch);
+    bench::run(arguments.at(0), arguments.size() > 1 ? std::stoi(arguments[1]) : 3, scratch.path());
+    return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "wf-bench: {}\n", error.what());
-    status = 1;
+    return 1;
   }
-  fs::remove_all(scratch);
-  return status;
 }

@@ -20,6 +20,8 @@ wfcore_library(episode wfcore_model wfcore_sandbox wfcore_tools)
 target_compile_definitions(wfcore_episode PRIVATE VALIJSON_USE_EXCEPTIONS)
 wfcore_library(report wfcore_support)
 wfcore_library(run wfcore_episode wfcore_matrix wfcore_report)
+wfcore_library(check wfcore_run)
+configure_file(check/provider.toml "${WFCORE_LIB_DIR}/checks/provider.toml" COPYONLY)
 
 file(GLOB guest_sources CONFIGURE_DEPENDS "guest/program/*.cpp")
 add_executable(wf-guest ${guest_sources})
@@ -33,6 +35,6 @@ set_target_properties(wf-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LI
 
 file(GLOB cli_sources CONFIGURE_DEPENDS "cli/*.cpp")
 add_executable(wfcore ${cli_sources})
-target_link_libraries(wfcore PRIVATE wfcore_run)
+target_link_libraries(wfcore PRIVATE wfcore_check)
 add_dependencies(wfcore wf-guest wf-worker)
 set_target_properties(wfcore PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_BIN_DIR}")

@@ -9,7 +9,10 @@ enum ExitStatus { all_well = 0, something_failed = 1, bad_input = 2, could_not_r
 struct Arguments {
   Strings plugin_dirs;
   std::string matrix;
+  std::string kind; ///< Of the plugin that `check` and `new` are about.
+  std::string name;
   std::string out;
+  std::string image_context;
   std::size_t jobs = 0; ///< Zero for one a core.
   Strings only;
   bool keep = false;
@@ -20,6 +23,7 @@ int run_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int install_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
+int check_command(const Arguments& arguments);
 int sweep_command(const Arguments& arguments);
 /// `wfcore worker`, which only wfcore itself starts.
 [[noreturn]] void worker_command();

@@ -34,9 +34,23 @@ public:
     with_only(run);
     with_json(with_only(
         with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));
-    with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command));
+    with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command))
+        .add_option("--image-context", arguments_.image_context,
+                    "Also write a build context that bakes them into an image")
+        ->type_name("DIR");
     with_json(add("list", "Show the plugins, their constraints, and whether each is usable",
                   list_command));
+    CLI::App& check = with_json(
+        add("check", "Test a plugin and its declarations against the real thing", check_command));
+    check.add_option("KIND", arguments_.kind, "The kind of plugin")
+        ->required()
+        ->check(CLI::IsMember({"provider"}));
+    check.add_option("NAME", arguments_.name, "The plugin, or its name in the matrix")->required();
+    check.add_option("--matrix", arguments_.matrix, "Take the plugin's settings from this file")
+        ->type_name("FILE");
+    check.add_option("--only", arguments_.only, "Only items whose id matches; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
     add("sweep", "Remove the sandboxes that ended runs left behind", sweep_command);
   }
 

@@ -104,7 +104,7 @@ int plan_command(const Arguments& arguments) {
 int run_command(const Arguments& arguments) {
   const auto out = arguments.out.empty() ? std::nullopt : std::optional<fs::path>(arguments.out);
   if (out) {
-    RunFolder::check_free(*out);
+    require_unused_folder(*out, "--out");
   }
   const Parts parts = load_parts(arguments);
   const std::vector<Planned> plan = selected_plan(parts, arguments, true);

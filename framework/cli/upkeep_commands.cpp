@@ -4,6 +4,7 @@
 
 #include "report/terminal.hpp"
 #include "run/journal.hpp"
+#include "runtime/image_context.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -24,7 +25,8 @@ std::string obstacle(const Part& part) {
              : "";
 }
 
-bool install(const Part& harness) {
+/// Adds its runtime to `installed`. False if the matrix needs it and it cannot be had.
+bool install(const Part& harness, bool for_image, std::vector<Runtime>& installed) {
   try {
     if (harness.unusable) {
       throw Error(*harness.unusable);
@@ -36,6 +38,11 @@ bool install(const Part& harness) {
           });
       print(printable(
           fmt::format("{}: {} is in {}\n", harness.name(), runtime.version, runtime.dir.string())));
+      if (for_image && !runtime.self_contained) {
+        throw Error::broken("it uses the host's Node or Python, so it cannot go into an image",
+                            "put micromamba on PATH");
+      }
+      installed.push_back(runtime);
     }
     return true;
   } catch (const Error& error) {
@@ -47,12 +54,23 @@ bool install(const Part& harness) {
 } // namespace
 
 int install_command(const Arguments& arguments) {
+  const bool for_image = !arguments.image_context.empty();
+  if (for_image) {
+    require_unused_folder(arguments.image_context, "--image-context");
+  }
   const Matrix matrix = read_matrix(arguments.matrix, find_plugins(arguments));
   const std::vector<Part> harnesses = describe_parts(matrix.harnesses, false);
   catch_interrupts();
   bool complete = true;
+  std::vector<Runtime> installed;
   for (const Part& harness : harnesses) {
-    complete = interrupted() == 0 && install(harness) && complete;
+    complete = interrupted() == 0 && install(harness, for_image, installed) && complete;
+  }
+  if (for_image && complete) {
+    write_image_context(installed, arguments.image_context);
+    print(printable(fmt::format(
+        "build it with: {}\n", shell_words({"docker", "build", "--build-arg", "BASE=debian:12-slim",
+                                            "-t", "wfcore-harnesses", arguments.image_context}))));
   }
   return complete ? all_well : could_not_run;
 }

@@ -1,8 +1,10 @@
 #include "cli/commands.hpp"
 
+#include "check/provider_checklist.hpp"
 #include "plugin/discovery.hpp"
 #include "plugin/worker_side.hpp"
 #include "run/journal.hpp"
+#include "sandbox/provider_calls.hpp"
 
 namespace wfcore {
 
@@ -12,7 +14,9 @@ void worker_command() {
         {"manifests", serve_manifests},
         {"describe", serve_description},
 
-        {"destroy", serve_destroy}};
+        {"destroy", serve_destroy},
+        {"diagnostics", serve_diagnostics},
+        {"check-provider", serve_provider_item}};
     return handlers.at(text_at(job, "job"))(job);
   });
 }

@@ -2,6 +2,7 @@
 
 #include "plugin/host_services.hpp"
 #include "plugin/worker_side.hpp"
+#include "sandbox/folders.hpp"
 #include "support/digest.hpp"
 
 namespace wfcore {
@@ -31,6 +32,21 @@ wf_status get(const wf_sandbox* handle, const char* path, wf_sink content, wf_si
   return guarded(error, [&] {
     Sandbox& sandbox = sandbox_of(handle);
     write_to(content, sandbox.guest().get(sandbox.resolve(path)));
+  });
+}
+
+wf_status copy_in(const wf_sandbox* handle, const char* source, const char* path,
+                  int honour_gitignore, wf_sink error) {
+  return guarded(error, [&] {
+    Sandbox& sandbox = sandbox_of(handle);
+    put_folder(sandbox.guest(), source, sandbox.resolve(path), honour_gitignore != 0);
+  });
+}
+
+wf_status copy_out(const wf_sandbox* handle, const char* path, const char* target, wf_sink error) {
+  return guarded(error, [&] {
+    Sandbox& sandbox = sandbox_of(handle);
+    get_folder(sandbox.guest(), sandbox.resolve(path), target);
   });
 }
 
@@ -66,7 +82,7 @@ json::value sorted(const json::value& value) {
 EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
                                        Sandbox& sandbox)
     : environment_(environment), api_(environment.library().environment),
-      handle_{sizeof(wf_sandbox), &sandbox, exec, put, get} {
+      handle_{sizeof(wf_sandbox), &sandbox, exec, put, get, copy_in, copy_out} {
   environment_.invoke(
       "open",
       [this](const wf_call* call) { return api_.open(environment_.self(), call, &episode_); },

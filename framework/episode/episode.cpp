@@ -36,7 +36,7 @@ public:
         mcp_(server_, ledger_, job.mcp),
         sandbox_(std::make_shared<const Instance>(job.provider.config),
                  {job.sandbox_name, strings_at(job.provider.constraints, "features"),
-                  job.task.image, job.runtime, job.timeout}) {
+                  job.task.image, job.runtime, job.timeout, job.limits}) {
     server_.Get("/health", [](const httplib::Request&, httplib::Response& response) {
       response.status = 204;
     });
@@ -53,7 +53,10 @@ public:
     session_.reset();
 
     const bool failed = judge(seen_).status != "pass";
-    const std::string diagnostics = failed && interrupted() == 0 ? sandbox_.diagnostics() : "";
+    const std::string diagnostics =
+        failed && interrupted() == 0
+            ? sandbox_.guest_output() + collect_diagnostics(job_.provider.config, job_.sandbox_name)
+            : "";
     const bool keep =
         failed && job_.keep_failed && !sandbox_.workspace().empty() && interrupted() == 0;
     const std::string fate = keep ? "kept" : clean_up();

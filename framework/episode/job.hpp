@@ -3,6 +3,7 @@
 #include "model/script.hpp"
 #include "plugin/manifest.hpp"
 #include "runtime/runtime.hpp"
+#include "sandbox/provider_calls.hpp"
 #include "tools/mcp_traffic.hpp"
 
 namespace wfcore {
@@ -28,6 +29,7 @@ struct EpisodeJob {
   ModelFault fault;
   McpOptions mcp;
   std::string sandbox_name;
+  ResourceLimits limits;
   Milliseconds timeout;
   Milliseconds exit_grace;
   bool keep_failed = false;

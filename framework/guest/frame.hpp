@@ -25,13 +25,14 @@ enum class FrameType : std::uint8_t {
   data, ///< Bytes.
   end,  ///< No more data.
   // Requests.
-  run,    ///< [cwd, argc, argv..., variables...], then the input as data, then end.
-  folder, ///< [path]. Any number of this and the next two, then end.
-  file,   ///< [path, mode], then its content as data.
-  link,   ///< [path, target].
-  get,    ///< The path.
-  exists, ///< The path.
-  fetch,  ///< An HTTP request for the guest's own port.
+  run,        ///< [cwd, argc, argv..., variables...], then the input as data, then end.
+  folder,     ///< [path, mode?]. Any number of this and the next two, then end.
+  file,       ///< [path, mode], then its content as data.
+  link,       ///< [path, target].
+  get,        ///< The path.
+  get_folder, ///< The path. Answered with folder, file and link frames, by relative path.
+  exists,     ///< The path.
+  fetch,      ///< An HTTP request for the guest's own port.
   // Answers.
   out,    ///< Bytes of standard output.
   err,    ///< Bytes of standard error.

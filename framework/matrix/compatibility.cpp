@@ -109,6 +109,17 @@ std::optional<Skip> part_skip(const Part& part) {
                             dump(field(part.constraints, "name_pattern"))),
                 "correct the two constraints"};
   }
+  for (const auto& [key, feature] :
+       {std::pair{"memory_mb", "memory_limit"}, {"max_processes", "process_limit"}}) {
+    if (const auto limit = integer_at(part.choice.core, key); limit && !part.has_feature(feature)) {
+      return Skip{
+          "limit-not-enforced",
+          fmt::format(
+              "the matrix asks for {} = {}, and {} would ignore it: it lacks the feature '{}'", key,
+              *limit, label, feature),
+          "drop the limit, or use a provider that enforces it"};
+    }
+  }
   if (kind == Kind::harness && strings_at(part.constraints, "model_apis").empty()) {
     return Skip{"no-model-api", label + " declares model_apis = [], so no model can answer it",
                 "declare the APIs that it speaks"};

@@ -71,7 +71,23 @@ class Reader {
 public:
   Reader(const fs::path& file, const Discovered& plugins)
       : file_(file), plugins_(plugins),
-        root_(parse_document(read_user_file(file, max_matrix_bytes), file)) {}
+        root_(file.empty() ? Node()
+                           : parse_document(read_user_file(file, max_matrix_bytes), file)) {}
+
+  /// Every plugin of a kind, and every table that configures one.
+  std::vector<Choice> known_choices(Kind kind, const std::string& default_place) const {
+    std::vector<Choice> known;
+    for (const Manifest& manifest : plugins_.plugins) {
+      if (manifest.kind == kind) {
+        known.push_back(default_choice(manifest));
+        known.back().table.place = default_place;
+      }
+    }
+    for (const Node& node : named_tables(name_of(kind))) {
+      add_or_replace(known, configured(kind, node));
+    }
+    return known;
+  }
 
   Matrix read() const {
     for (const Node& section : root_.children) {
@@ -188,16 +204,7 @@ private:
   }
 
   std::vector<Choice> choices(const Matrix& matrix, Kind kind, const Node* list) const {
-    std::vector<Choice> known;
-    for (const Manifest& manifest : plugins_.plugins) {
-      if (manifest.kind == kind) {
-        known.push_back(default_choice(manifest));
-        known.back().table.place = list->place;
-      }
-    }
-    for (const Node& node : named_tables(name_of(kind))) {
-      add_or_replace(known, configured(kind, node));
-    }
+    const std::vector<Choice> known = known_choices(kind, list->place);
     check_rules_name(matrix, static_cast<std::size_t>(kind), names_of(known));
     auto chosen = select(known, listed_names(list, name_of(kind), names_of(known)),
                          [](Choice& choice) { choice.wildcard = true; });
@@ -274,6 +281,23 @@ bool Rule::matches(const Axes& axes) const {
 
 Matrix read_matrix(const fs::path& file, const Discovered& plugins) {
   return Reader(file, plugins).read();
+}
+
+Choice read_choice(const std::optional<fs::path>& file, const Discovered& plugins, Kind kind,
+                   const std::string& name) {
+  const fs::path path = file.value_or("");
+  const Reader reader(path, plugins);
+  if (file) {
+    reader.read();
+  }
+  const std::vector<Choice> known = reader.known_choices(kind, "");
+  const auto found = std::find_if(known.begin(), known.end(),
+                                  [&](const Choice& choice) { return choice.name == name; });
+  if (found == known.end()) {
+    throw Error::bad_input(fmt::format("there is no {} '{}'{}", name_of(kind), excerpt(name, 60),
+                                       wf::did_you_mean(name, names_of(known))));
+  }
+  return *found;
 }
 
 Choice default_choice(const Manifest& manifest) {

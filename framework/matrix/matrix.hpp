@@ -67,6 +67,11 @@ struct Matrix {
 /// Throws Error::bad_input with the file, the line, the cause and the nearest valid name.
 Matrix read_matrix(const fs::path& file, const Discovered& plugins);
 
+/// One plugin, as the file configures it, whether or not the file's lists name it. Without a file,
+/// as it is by default. Throws as read_matrix does.
+Choice read_choice(const std::optional<fs::path>& file, const Discovered& plugins, Kind kind,
+                   const std::string& name);
+
 /// A plugin as it is without any matrix.
 Choice default_choice(const Manifest& manifest);
 

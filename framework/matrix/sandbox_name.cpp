@@ -10,8 +10,7 @@ namespace wfcore {
 namespace {
 
 constexpr std::string_view usual_prefix = "wf-";
-constexpr std::size_t usual_length = 15;
-constexpr std::size_t longest = 253;
+
 /// A shorter name has too few random characters to spare any for the prefix.
 constexpr std::size_t distinct_length = 10;
 constexpr int tries = 300;
@@ -49,16 +48,16 @@ NameMaker::NameMaker(const json::value& constraints)
   }
 }
 
-std::optional<std::string> NameMaker::make(std::uint64_t seed) const {
+std::optional<std::string> NameMaker::make(std::uint64_t seed, std::size_t length) const {
   std::mt19937_64 random(seed);
   std::string plain = "abcdefghijklmnopqrstuvwxyz0123456789";
   std::string others = "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
   std::optional<std::string> longest_found;
   for (int attempt = 0; attempt < tries; ++attempt) {
-    const bool prefixed = attempt < 3 && max_length_ >= distinct_length;
+    const bool prefixed = attempt < 3 && std::min(max_length_, length) >= distinct_length;
     std::string name;
     std::optional<std::string> fitting;
-    while (name.size() < max_length_ && (!fitting || name.size() < usual_length)) {
+    while (name.size() < max_length_ && (!fitting || name.size() < length)) {
       std::shuffle(plain.begin(), plain.end(), random);
       std::shuffle(others.begin(), others.end(), random);
       // Later attempts sometimes try punctuation first, for patterns that demand it mid-name.
@@ -71,7 +70,7 @@ std::optional<std::string> NameMaker::make(std::uint64_t seed) const {
       }
       fitting = pattern_->fits(name) ? std::optional(name) : fitting;
     }
-    if (fitting && fitting->size() >= std::min(max_length_, distinct_length)) {
+    if (fitting && fitting->size() >= std::min({max_length_, length, distinct_length})) {
       return fitting;
     }
     if (fitting && fitting->size() > longest_found.value_or("").size()) {

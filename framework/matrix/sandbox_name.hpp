@@ -14,7 +14,11 @@ public:
 
   /// Like wf-k3x9q2mf7a1c where that fits. The same seed gives the same name. Nothing if no
   /// fitting name was found.
-  std::optional<std::string> make(std::uint64_t seed) const;
+  std::optional<std::string> make(std::uint64_t seed, std::size_t length = usual_length) const;
+
+  /// No name is longer, whatever a provider allows: each must also name a file of the journal.
+  static constexpr std::size_t longest = 200;
+  static constexpr std::size_t usual_length = 15;
 
 private:
   struct Pattern;

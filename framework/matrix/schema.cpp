@@ -50,6 +50,11 @@ constexpr const char* shared_core_keys = R"({
   "constraints": {"type": "any-table"}
 })";
 
+constexpr const char* provider_core_keys = R"({
+  "memory_mb": {"type": "integer", "min": 1},
+  "max_processes": {"type": "integer", "min": 1}
+})";
+
 constexpr const char* environment_core_keys = R"({
   "tasks": {"type": "ids"},
   "mcp_page_size": {"type": "integer", "min": 1},
@@ -61,6 +66,7 @@ constexpr const char* constraint_schemas = R"({
     "name_max_length": {"type": "integer", "min": 1},
     "name_pattern": {"type": "string"},
     "max_argument_bytes": {"type": "integer", "min": 1},
+    "max_input_bytes": {"type": "integer", "min": 1},
     "max_concurrent": {"type": "integer", "min": 1},
     "line_breaks": {"type": "strings", "one_of": ["arguments", "variables"],
                     "default": ["arguments", "variables"]},
@@ -187,13 +193,15 @@ const json::object& constraint_schema(Kind kind) {
 }
 
 const json::object& core_key_schema(Kind kind) {
-  static const json::object shared = parse_json(shared_core_keys).as_object();
-  static const json::object environment = [] {
-    json::object keys = parse_json(environment_core_keys).as_object();
+  const auto with_shared = [](const char* own) {
+    json::object keys = parse_json(own).as_object();
+    const json::object shared = parse_json(shared_core_keys).as_object();
     keys.insert(shared.begin(), shared.end());
     return keys;
-  }();
-  return kind == Kind::environment ? environment : shared;
+  };
+  static const std::array by_kind{with_shared(provider_core_keys), with_shared("{}"),
+                                  with_shared(environment_core_keys)};
+  return by_kind.at(static_cast<std::size_t>(kind));
 }
 
 const json::object& table_schema(std::string_view table) {

@@ -12,13 +12,6 @@ constexpr std::size_t most_running_shown = 8;
 /// In a longer run on a terminal, passes only move the bar, so that failures stay in view.
 constexpr std::size_t most_passes_shown = 50;
 
-std::string upper(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
-
 std::string one_line(std::string_view text) {
   return printable(excerpt(text, text.size()));
 }
@@ -56,10 +49,8 @@ void Console::forget(const std::string& id) {
 }
 
 std::string Console::describe(const Result& result) const {
-  const std::string head = fmt::format(
-      "{} {}   ",
-      terminal_.paint(tint_of_status(result.status), fmt::format("{:5}", upper(result.status))),
-      one_line(result.id));
+  const std::string head =
+      fmt::format("{} {}   ", terminal_.status_word(result.status), one_line(result.id));
   if (result.status == "pass") {
     return head +
            terminal_.paint(Tint::dim, fmt::format("{:.2f} s", result.total_seconds.value_or(0))) +

@@ -8,11 +8,6 @@
 namespace wfcore {
 namespace {
 
-Error taken(const fs::path& folder) {
-  return {WF_BAD_INPUT, folder.string() + " already exists, and a run never overwrites anything",
-          "give --out a new folder"};
-}
-
 fs::path fresh_folder() {
   const std::string stem = fmt::format("out/{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
   fs::create_directories("out");
@@ -39,18 +34,10 @@ std::string folder_name(const std::string& name) {
 
 } // namespace
 
-void RunFolder::check_free(const fs::path& chosen) {
-  std::error_code ignored;
-  if (fs::exists(chosen, ignored) &&
-      !(fs::is_directory(chosen, ignored) && fs::is_empty(chosen, ignored))) {
-    throw taken(chosen);
-  }
-}
-
 RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& run) {
   try {
     if (chosen) {
-      check_free(*chosen);
+      require_unused_folder(*chosen, "--out");
       fs::create_directories(*chosen);
     }
     path_ = chosen ? *chosen : fresh_folder();
@@ -63,7 +50,7 @@ RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& 
   const fs::path results = path_ / "results.jsonl";
   results_ = Fd(::open(results.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
   if (!results_) {
-    throw errno == EEXIST ? taken(path_) : system_failure("cannot write " + results.string());
+    throw system_failure("cannot write " + results.string());
   }
   write_file(path_ / "run.json", dump_indented(run));
 }

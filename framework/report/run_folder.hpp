@@ -13,9 +13,6 @@ public:
   /// anything.
   RunFolder(const std::optional<fs::path>& chosen, const json::object& run);
 
-  /// Throws as the constructor would, but makes nothing.
-  static void check_free(const fs::path& chosen);
-
   const fs::path& path() const { return path_; }
 
   /// One thread at a time. Throws Error::broken, and leaves no torn line, if the disk is full.

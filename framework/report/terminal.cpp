@@ -28,6 +28,14 @@ std::string Terminal::paint(Tint tint, std::string_view text) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tint)), text);
 }
 
+std::string Terminal::status_word(std::string status) const {
+  const Tint tint = tint_of_status(status);
+  for (char& letter : status) {
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  }
+  return paint(tint, fmt::format("{:5}", status));
+}
+
 std::string Terminal::lay_out(const Table& table) const {
   std::vector<std::size_t> widths;
   for (const auto& row : table) {

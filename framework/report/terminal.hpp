@@ -23,6 +23,8 @@ struct Terminal {
   static std::size_t width();
 
   std::string paint(Tint tint, std::string_view text) const;
+  /// "PASS ", "ERROR": in its colour, and five wide.
+  std::string status_word(std::string status) const;
   /// Aligned columns, a line for each row.
   std::string lay_out(const Table& table) const;
 };

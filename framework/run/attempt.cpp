@@ -1,11 +1,9 @@
 #include "run/attempt.hpp"
 
 #include "episode/job.hpp"
-#include "matrix/sandbox_name.hpp"
 #include "plugin/worker.hpp"
 #include "run/journal.hpp"
 #include "support/interrupt.hpp"
-#include "support/random.hpp"
 
 namespace wfcore {
 namespace {
@@ -13,22 +11,9 @@ namespace {
 /// Beyond the episode's own limit: a worker still has to stop the harness and say so.
 constexpr Milliseconds hang_margin = 12s;
 constexpr Milliseconds cleanup_grace = 30s;
-constexpr int name_tries = 1000;
 
 Participant participant(const Part& part) {
   return {part.name(), part.config, part.constraints};
-}
-
-JournalEntry record_sandbox(const Part& provider) {
-  const NameMaker names(provider.constraints);
-  for (int attempt = 0; attempt < name_tries; ++attempt) {
-    const auto name = names.make(random_number());
-    if (auto entry = name ? JournalEntry::record(provider.config, *name) : std::nullopt) {
-      return std::move(*entry);
-    }
-  }
-  throw Error::broken(fmt::format("every sandbox name that {} takes is in use", provider.name()),
-                      "run wfcore sweep, or lower --jobs");
 }
 
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
@@ -48,6 +33,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
            Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
           sandbox_name,
+          limits_from(episode.provider->choice.core),
           options.run.timeout,
           options.run.exit_grace,
           options.keep_failed,
@@ -77,7 +63,8 @@ void take_error(Result& result, const Error& error) {
 
 /// Returns the evidence.
 StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result) {
-  const JournalEntry entry = record_sandbox(*episode.provider);
+  const JournalEntry entry =
+      record_fresh_name(episode.provider->config, episode.provider->constraints);
   result.sandbox_name = entry.name();
   const WorkerOutcome outcome = run_worker(
       {{"job", "episode"},

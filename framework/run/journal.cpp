@@ -1,7 +1,7 @@
 #include "run/journal.hpp"
 
 #include "plugin/worker.hpp"
-#include "sandbox/sandbox.hpp"
+#include "sandbox/provider_calls.hpp"
 #include "support/random.hpp"
 
 #include <sys/file.h>
@@ -60,34 +60,56 @@ void JournalEntry::destroy_and_erase() const {
   erase();
 }
 
+bool JournalEntry::reclaim(const fs::path& file) {
+  Fd lock(::open(file.c_str(), O_RDWR | O_CLOEXEC));
+  if (!lock && errno != ENOENT) {
+    throw system_failure(file.string());
+  }
+  if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    return false;
+  }
+  if (lock && still_linked(lock)) {
+    const json::value stored = parse_json(read_file(file));
+    JournalEntry(file, std::move(lock), plugin_config_from_json(field(stored, "provider")),
+                 text_at(stored, "name"))
+        .destroy_and_erase();
+  }
+  return true;
+}
+
 std::size_t JournalEntry::sweep(const std::function<void(const Swept&)>& report) {
   std::size_t live = 0;
   std::error_code ignored;
   for (const auto& found : fs::directory_iterator(journal_dir(), ignored)) {
     const fs::path& file = found.path();
-    Fd lock(::open(file.c_str(), O_RDWR | O_CLOEXEC));
-    if (file.extension() != extension || (!lock && errno == ENOENT)) {
-      continue;
-    }
-    if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-      ++live;
-      continue;
-    }
-    if (lock && !still_linked(lock)) {
+    if (file.extension() != extension) {
       continue;
     }
     try {
-      const json::value stored = parse_json(read_file(file));
-      const JournalEntry entry(file, std::move(lock),
-                               plugin_config_from_json(field(stored, "provider")),
-                               text_at(stored, "name"));
-      entry.destroy_and_erase();
-      report({entry.name(), ""});
+      if (reclaim(file)) {
+        report({file.stem(), ""});
+      } else {
+        ++live;
+      }
     } catch (const Error& error) {
       report({file.stem(), fmt::format("{} (its entry is {})", error.what(), file.string())});
     }
   }
   return live;
+}
+
+JournalEntry record_fresh_name(const PluginConfig& provider, const json::value& constraints,
+                               std::size_t length) {
+  constexpr int tries = 1000;
+  const NameMaker names(constraints);
+  for (int attempt = 0; attempt < tries; ++attempt) {
+    const auto name = names.make(random_number(), length);
+    if (auto entry = name ? JournalEntry::record(provider, *name) : std::nullopt) {
+      return std::move(*entry);
+    }
+  }
+  throw Error::broken("every sandbox name that the provider takes is in use",
+                      "run wfcore sweep, or lower --jobs");
 }
 
 Fd hold_journal_entry(const fs::path& file) {

@@ -4,6 +4,7 @@
 // after it is destroyed. The run and its worker hold a lock on it, so an unlocked file was left
 // behind.
 
+#include "matrix/sandbox_name.hpp"
 #include "plugin/manifest.hpp"
 #include "support/fd.hpp"
 
@@ -25,6 +26,10 @@ public:
   /// Destroys the sandbox in a worker of its own, and erases the entry. Throws Error.
   void destroy_and_erase() const;
 
+  /// Destroys the sandbox of an entry that nobody holds. Returns false if somebody does. Throws
+  /// Error.
+  static bool reclaim(const fs::path& file);
+
   struct Swept {
     std::string name;
     std::string failure; ///< Empty if it was removed.
@@ -42,6 +47,10 @@ private:
   PluginConfig provider_;
   std::string name_;
 };
+
+/// Records a fresh name that fits the provider's constraints, of about this length.
+JournalEntry record_fresh_name(const PluginConfig& provider, const json::value& constraints,
+                               std::size_t length = NameMaker::usual_length);
 
 /// For a worker: keeps `sweep` off the entry even if the run itself is killed.
 Fd hold_journal_entry(const fs::path& file);

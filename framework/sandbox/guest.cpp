@@ -17,7 +17,18 @@ Error link_lost() {
   return Error::broken("the sandbox died: the link to its guest helper ended");
 }
 
-/// Collects `data` up to the answer, and returns it with the answer's own payload.
+std::string ask(Fd socket, FrameType type, std::string_view payload) {
+  FrameStream stream(std::move(socket));
+  stream.send(type, payload);
+  return read_answer(stream);
+}
+
+} // namespace
+
+Error link_lost() {
+  return Error::broken("the sandbox died: the link to its guest helper ended");
+}
+
 std::string read_answer(FrameStream& stream) {
   std::string content;
   while (const auto frame = stream.receive()) {
@@ -34,21 +45,6 @@ std::string read_answer(FrameStream& stream) {
   }
   throw link_lost();
 }
-
-std::string ask(Fd socket, FrameType type, std::string_view payload) {
-  FrameStream stream(std::move(socket));
-  stream.send(type, payload);
-  return read_answer(stream);
-}
-
-void send_host_file(FrameStream& stream, const fs::path& source) {
-  const Fd file(checked(::open(source.c_str(), O_RDONLY | O_CLOEXEC), source.c_str()));
-  for (ReadBuffer buffer; !buffer.ended();) {
-    stream.send_data(buffer.read(file.get()));
-  }
-}
-
-} // namespace
 
 GuestProcess::GuestProcess(Fd stream, const Command& command)
     : stream_(std::move(stream)),
@@ -196,27 +192,6 @@ void Guest::put(const std::vector<std::string>& folders, const std::vector<Guest
   for (const GuestFile& file : files) {
     stream.send(FrameType::file, pack_fields({file.path, std::to_string(file.mode)}));
     stream.send_data(file.content);
-  }
-  stream.send(FrameType::end);
-  read_answer(stream);
-}
-
-void Guest::put_tree(const fs::path& source, const std::string& target,
-                     const std::function<void()>& progress) {
-  FrameStream stream(open_stream());
-  stream.send(FrameType::folder, pack_fields({target}));
-  for (const auto& entry : fs::recursive_directory_iterator(source)) {
-    const std::string path = target / entry.path().lexically_relative(source);
-    if (entry.is_symlink()) {
-      stream.send(FrameType::link, pack_fields({path, fs::read_symlink(entry)}));
-    } else if (entry.is_directory()) {
-      stream.send(FrameType::folder, pack_fields({path}));
-    } else if (entry.is_regular_file()) {
-      const auto mode = static_cast<unsigned>(entry.status().permissions() & fs::perms::all);
-      stream.send(FrameType::file, pack_fields({path, std::to_string(mode)}));
-      send_host_file(stream, entry);
-      progress();
-    }
   }
   stream.send(FrameType::end);
   read_answer(stream);

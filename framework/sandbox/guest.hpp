@@ -1,7 +1,7 @@
 #pragma once
 
 #include "guest/frame.hpp"
-#include "support/files.hpp"
+#include "support/error.hpp"
 #include "support/process.hpp"
 
 #include <mutex>
@@ -59,16 +59,15 @@ public:
   Finished run(const Command& command);
 
   void put(const std::vector<std::string>& folders, const std::vector<GuestFile>& files);
-  /// Copies a host folder, with modes and links. `progress` is called after each file.
-  void put_tree(const fs::path& source, const std::string& target,
-                const std::function<void()>& progress);
   std::string get(const std::string& path);
   bool exists(const std::string& path);
   /// Sends an HTTP request from inside to the guest's port, and returns how the response starts.
   std::string fetch(const std::string& request);
 
-private:
+  /// For a request that has no method here.
   Fd open_stream();
+
+private:
   void carry(Fd in, Fd out, const std::function<void(Fd)>& serve);
 
   std::mutex mutex_;
@@ -77,5 +76,9 @@ private:
   Fd wake_;
   std::thread thread_;
 };
+
+Error link_lost();
+/// Collects `data` up to the guest's answer, and returns it with the answer's own payload.
+std::string read_answer(FrameStream& stream);
 
 } // namespace wfcore

@@ -1,6 +1,7 @@
 #include "sandbox/guest_launch.hpp"
 
 #include "guest/frame.hpp"
+#include "sandbox/provider_calls.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
@@ -8,7 +9,6 @@
 #include "support/text.hpp"
 
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
 namespace wfcore {
@@ -25,7 +25,7 @@ Fd duplicate(const Fd& original) {
 
 GuestLaunch::GuestLaunch(std::shared_ptr<const Instance> provider, const std::string& sandbox,
                          const std::string& program, const DialRoute* route)
-    : route_(route), messages_(checked(::memfd_create("guest", MFD_CLOEXEC), "memfd_create")) {
+    : route_(route), messages_(make_memory_file()) {
   Pipe in = make_pipe();
   Fd out = duplicate(messages_);
   Strings argv{program, "serve"};
@@ -44,12 +44,9 @@ GuestLaunch::GuestLaunch(std::shared_ptr<const Instance> provider, const std::st
   ended_ = std::move(ended.read);
 
   // Detached, because an `exec` that never returns must not hold up the result.
-  std::packaged_task<json::value(Fd, Fd, Fd, Fd)> task(
+  std::packaged_task<int(Fd, Fd, Fd, Fd)> task(
       [provider = std::move(provider), sandbox, argv](Fd input, Fd output, Fd errors, Fd) {
-        const wf_streams streams{input.get(), output.get(), errors.get()};
-        return provider->call("exec", provider->library().provider.exec,
-                              {{"name", sandbox}, {"argv", to_json(argv)}, {"env", json::object()}},
-                              {.streams = &streams});
+        return exec_on(*provider, sandbox, {argv}, {input.get(), output.get(), errors.get()});
       });
   exec_ = task.get_future();
   std::thread(std::move(task), std::move(in.read), std::move(out), duplicate(messages_),
@@ -99,7 +96,7 @@ GuestLaunch::Link GuestLaunch::await_greeting(Clock::time_point deadline) {
       }
     }
     if (events[0].revents != 0) {
-      fail(fmt::format("ended with exit status {}", integer_at(exec_.get(), "code").value_or(-1)));
+      fail(fmt::format("ended with exit status {}", exec_.get()));
     }
     std::erase_if(callers_, [](const Caller& caller) { return !caller.socket; });
     if (events[1].revents != 0) {

@@ -11,6 +11,7 @@ namespace wfcore {
 /// For a provider whose `exec` cannot stream: where the guest dials, and what waits there.
 struct DialRoute {
   Listener listener;
+  std::string bind;
   std::string host;
 };
 
@@ -49,7 +50,7 @@ private:
   Fd to_guest_;
   Fd messages_;
   Fd ended_;
-  std::future<json::value> exec_;
+  std::future<int> exec_;
 };
 
 } // namespace wfcore

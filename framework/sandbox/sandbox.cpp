@@ -1,10 +1,10 @@
 #include "sandbox/sandbox.hpp"
 
 #include "plugin/worker_side.hpp"
+#include "runtime/image_context.hpp"
+#include "sandbox/folders.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-
-#include <sys/mman.h>
 
 namespace wfcore {
 namespace {
@@ -19,27 +19,6 @@ fs::path host_guest() {
 
 std::string mounted_guest() {
   return std::string(guest_root) + "/wf-guest";
-}
-
-std::string mounted_runtime(const Runtime& runtime) {
-  return fmt::format("{}/runtimes/{}", guest_root, runtime.key);
-}
-
-void upload_through_exec(const Instance& provider, const std::string& name, const fs::path& source,
-                         const std::string& target) {
-  const Fd content(checked(::open(source.c_str(), O_RDONLY | O_CLOEXEC), source.c_str()));
-  const Fd messages(checked(::memfd_create("upload", MFD_CLOEXEC), "memfd_create"));
-  const wf_streams streams{content.get(), messages.get(), messages.get()};
-  const Strings argv{"sh", "-c", R"(cat > "$1" && chmod 755 "$1")", "sh", target};
-  const json::value reply = provider.call(
-      "exec", provider.library().provider.exec,
-      {{"name", name}, {"argv", to_json(argv)}, {"env", json::object()}}, {.streams = &streams});
-  if (integer_at(reply, "code") != 0) {
-    ::lseek(messages.get(), 0, SEEK_SET);
-    throw Error::refused(fmt::format("cannot copy the guest helper to {}: {}", target,
-                                     last_words(ReadBuffer().read(messages.get()))),
-                         "use an image with sh, cat, chmod and a writable /tmp");
-  }
 }
 
 } // namespace
@@ -59,7 +38,7 @@ json::array Sandbox::mounts() const {
   if (provides("mounts")) {
     add(host_guest(), mounted_guest());
     if (request_.runtime) {
-      add(request_.runtime->dir, mounted_runtime(*request_.runtime));
+      add(request_.runtime->dir, guest_dir(*request_.runtime));
       for (const std::string& folder : request_.runtime->host_dirs) {
         add(folder, folder);
       }
@@ -72,8 +51,13 @@ void Sandbox::create() {
   const wf_provider_api& api = provider_->library().provider;
   json::object spec{
       {"name", request_.name}, {"image", null_if_empty(request_.image)}, {"mounts", mounts()}};
+  for (const auto& [key, limit] : {std::pair{"memory_mb", request_.limits.memory_mb},
+                                   {"max_processes", request_.limits.max_processes}}) {
+    spec[key] = limit != 0 ? json::value(limit) : json::value();
+  }
   if (const auto route = provider_->call_optional("route", api.route)) {
-    route_ = DialRoute{listen_on(text_at(*route, "bind")), text_at(*route, "host")};
+    route_ = DialRoute{listen_on(text_at(*route, "bind")), text_at(*route, "bind"),
+                       text_at(*route, "host")};
     spec["route"] = {
         {"host", route_->host}, {"port", route_->listener.port}, {"program", guest_program()}};
   }
@@ -94,26 +78,15 @@ std::string Sandbox::guest_program() const {
   return provides("mounts") ? mounted_guest() : uploaded_guest;
 }
 
-void Sandbox::place_guest() const {
-  if (guest_program() != uploaded_guest) {
-    return;
-  }
-  const json::object request{
-      {"name", request_.name}, {"source", host_guest().string()}, {"target", uploaded_guest}};
-  if (!provider_->call_optional("upload", provider_->library().provider.upload, request)) {
-    upload_through_exec(*provider_, request_.name, host_guest(), uploaded_guest);
-  }
-}
-
 void Sandbox::place_runtime() {
   const Runtime& runtime = *request_.runtime;
-  runtime_dir_ = provides("host_files") ? runtime.dir.string() : mounted_runtime(runtime);
+  runtime_dir_ = provides("host_files") ? runtime.dir.string() : guest_dir(runtime);
   if (provides("host_files") || provides("mounts") || guest_->exists(runtime_dir_)) {
     return;
   }
   runtime_dir_ = scratch_ + "/runtime";
   auto reported = Clock::now();
-  guest_->put_tree(runtime.dir, runtime_dir_, [&reported] {
+  put_folder(*guest_, runtime.dir, runtime_dir_, false, [&reported] {
     if (Clock::now() - reported > 1s) {
       reported = Clock::now();
       send_event({{"stage", "upload"}});
@@ -123,7 +96,9 @@ void Sandbox::place_runtime() {
 
 void Sandbox::start(std::function<void(Fd)> serve) {
   create();
-  place_guest();
+  if (guest_program() == uploaded_guest) {
+    upload_file(*provider_, request_.name, host_guest(), uploaded_guest);
+  }
   launch_.emplace(provider_, request_.name, guest_program(), route_ ? &*route_ : nullptr);
   GuestLaunch::Link link = launch_->await_greeting(Clock::now() + request_.timeout);
   if (route_) {
@@ -150,18 +125,6 @@ std::string Sandbox::resolve(const std::string& path) const {
   return fs::path(workspace_) / path;
 }
 
-std::string Sandbox::diagnostics() const {
-  std::string text = launch_ ? launch_->last_output() : "";
-  try {
-    const auto reply = provider_->call_optional(
-        "diagnostics", provider_->library().provider.diagnostics, {{"name", request_.name}});
-    text += reply ? text_at(*reply, "text") : "";
-  } catch (const Error& error) {
-    text += fmt::format("the provider gave no diagnostics: {}\n", error.what());
-  }
-  return text;
-}
-
 void Sandbox::disconnect() {
   if (guest_) {
     guest_.reset();
@@ -176,16 +139,6 @@ void Sandbox::destroy() {
     throw Error::refused(fmt::format("{} destroyed {}, but a command still runs in it",
                                      provider_->label(), request_.name),
                          "make the provider's destroy end every exec");
-  }
-}
-
-void destroy_sandbox(const Instance& provider, const std::string& name) {
-  const wf_provider_api& api = provider.library().provider;
-  provider.call("destroy", api.destroy, {{"name", name}});
-  const auto listed = provider.call_optional("list", api.list);
-  if (listed && has(strings_at(*listed, "names"), name)) {
-    throw Error::refused(fmt::format("{} still lists {} after destroy", provider.label(), name),
-                         "make the provider's destroy return only once the sandbox is gone");
   }
 }
 

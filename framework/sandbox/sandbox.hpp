@@ -4,11 +4,9 @@
 #include "runtime/runtime.hpp"
 #include "sandbox/guest.hpp"
 #include "sandbox/guest_launch.hpp"
+#include "sandbox/provider_calls.hpp"
 
 namespace wfcore {
-
-/// Where wfcore's own files are mounted, or baked into an image.
-inline constexpr const char* guest_root = "/opt/wfcore";
 
 struct SandboxRequest {
   std::string name;
@@ -16,6 +14,7 @@ struct SandboxRequest {
   std::string image{};
   std::optional<Runtime> runtime{};
   Milliseconds timeout = 60s; ///< For the guest helper to answer.
+  ResourceLimits limits{};
 };
 
 /// One sandbox of any provider, reached through the guest helper. The journal, not this object,
@@ -28,6 +27,13 @@ public:
   /// a program inside makes to origin().
   void start(std::function<void(Fd)> serve);
 
+  /// The first of those steps alone.
+  void create();
+
+  const std::string& name() const { return request_.name; }
+  /// Where the guest helper is inside, and where it dials if the provider has a route.
+  std::string guest_program() const;
+  const std::optional<DialRoute>& route() const { return route_; }
   Guest& guest() { return *guest_; }
   /// "http://127.0.0.1:PORT", inside.
   const std::string& origin() const { return origin_; }
@@ -43,8 +49,8 @@ public:
   /// `path` as seen from the workspace.
   std::string resolve(const std::string& path) const;
 
-  /// What the provider and the guest have to say after a failure. Never throws.
-  std::string diagnostics() const;
+  /// What the guest helper and the provider's exec printed.
+  std::string guest_output() const { return launch_ ? launch_->last_output() : ""; }
 
   /// Ends the guest and all that runs under it, and leaves the sandbox.
   void disconnect();
@@ -54,9 +60,7 @@ public:
 private:
   bool provides(std::string_view feature) const;
   json::array mounts() const;
-  void create();
-  std::string guest_program() const;
-  void place_guest() const;
+
   void place_runtime();
 
   std::shared_ptr<const Instance> provider_;
@@ -70,8 +74,5 @@ private:
   std::string runtime_dir_;
   Strings enter_;
 };
-
-/// Calls `destroy`, and confirms it with `list` where the provider has that.
-void destroy_sandbox(const Instance& provider, const std::string& name);
 
 } // namespace wfcore

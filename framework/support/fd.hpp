@@ -3,6 +3,7 @@
 // Descriptors. Header-only and free of libraries, because the guest helper uses it too.
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -63,6 +64,13 @@ inline std::pair<Fd, Fd> make_socket_pair() {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   return {Fd(ends[0]), Fd(ends[1])};
+}
+
+/// Appends, so that several writers do not overwrite each other.
+inline Fd make_memory_file() {
+  Fd file(checked(::memfd_create("wfcore", MFD_CLOEXEC), "memfd_create"));
+  ::fcntl(file.get(), F_SETFL, O_APPEND);
+  return file;
 }
 
 inline void set_nonblocking(int descriptor) {

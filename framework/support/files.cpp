@@ -5,6 +5,7 @@
 #include "support/random.hpp"
 
 #include <pwd.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
@@ -80,6 +81,34 @@ void write_file(const fs::path& path, std::string_view content) {
     ::unlink(partial.c_str());
     throw system_failure("cannot write " + path.string(), cause);
   }
+}
+
+void require_unused_folder(const fs::path& folder, std::string_view option) {
+  std::error_code ignored;
+  if (fs::exists(folder, ignored) &&
+      !(fs::is_directory(folder, ignored) && fs::is_empty(folder, ignored))) {
+    throw Error(WF_BAD_INPUT, folder.string() + " already exists, and wfcore overwrites nothing",
+                fmt::format("give {} a new folder", option));
+  }
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& prefix)
+    : path_(fs::absolute(fs::temp_directory_path()) / (prefix + random_hex(10))) {
+  if (::mkdir(path_.c_str(), S_IRWXU) != 0) {
+    throw system_failure("cannot make " + path_.string());
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+fs::path TemporaryFolder::write(const fs::path& name, std::string_view content) const {
+  fs::path file = path_ / name;
+  fs::create_directories(file.parent_path());
+  write_file(file, content);
+  return file;
 }
 
 std::optional<std::string> host_variable(const char* name) {

@@ -9,7 +9,6 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -39,7 +38,7 @@ std::vector<std::string> variables_of(const Command& command) {
 
 /// A file in memory needs no thread to feed it, and cannot raise SIGPIPE.
 Fd input_file(std::string_view content) {
-  Fd file(checked(::memfd_create("input", MFD_CLOEXEC), "memfd_create"));
+  Fd file = make_memory_file();
   checked(write_all(file.get(), content) ? ::lseek(file.get(), 0, SEEK_SET) : -1, "write");
   return file;
 }

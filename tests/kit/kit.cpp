@@ -1,7 +1,5 @@
 #include "kit/kit.hpp"
 
-#include "support/random.hpp"
-
 #include <ostream>
 
 namespace wfcore::test {
@@ -23,22 +21,6 @@ fs::path build_dir() {
 fs::path workbench_dir() {
   return host_variable("WFCORE_WORKBENCH")
       .value_or((source_dir().parent_path() / "shared/workbench").string());
-}
-
-TempDir::TempDir() : path_(fs::temp_directory_path() / ("wfcore-test-" + random_hex(10))) {
-  fs::create_directory(path_);
-}
-
-TempDir::~TempDir() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-fs::path TempDir::write(const fs::path& name, std::string_view content) const {
-  fs::path file = path_ / name;
-  fs::create_directories(file.parent_path());
-  write_file(file, content);
-  return file;
 }
 
 Error error_of(const std::function<void()>& body) {

@@ -31,21 +31,9 @@ fs::path workbench_dir();
 inline constexpr const char* no_workbench =
     "WorkBench's files are absent; set WFCORE_WORKBENCH to their folder";
 
-/// A fresh folder that is removed with its content.
-class TempDir {
-public:
-  TempDir();
-  TempDir(const TempDir&) = delete;
-  TempDir& operator=(const TempDir&) = delete;
-  ~TempDir();
-
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const fs::path& name) const { return path_ / name; }
-  /// Makes missing folders, and returns the file's path.
-  fs::path write(const fs::path& name, std::string_view content) const;
-
-private:
-  fs::path path_;
+/// Open to other users, since some tests run as one.
+struct TempDir : TemporaryFolder {
+  TempDir() : TemporaryFolder("wfcore-test-") { fs::permissions(path(), fs::perms{0755}); }
 };
 
 /// The Error that `body` throws. Fails the test if it throws none.

@@ -41,6 +41,9 @@ void receive_files(FrameStream& stream, Frame request) {
     path = fields[0];
     if (frame->type == FrameType::folder) {
       make_folders(path);
+      if (fields.size() > 1) { // its owner must still be able to fill it
+        ::chmod(path.c_str(), parse_count(fields[1]) | S_IRWXU);
+      }
       continue;
     }
     make_room(path);
@@ -51,24 +54,6 @@ void receive_files(FrameStream& stream, Frame request) {
       checked(::fchmod(file.get(), parse_count(fields[1])), path.c_str());
     }
   }
-}
-
-void send_file(FrameStream& stream, const std::string& path) {
-  // O_NONBLOCK, or opening a named pipe would never return.
-  const Fd file(checked(::open(path.c_str(), O_RDONLY | O_NONBLOCK), path.c_str()));
-  struct stat status {};
-  checked(::fstat(file.get(), &status), path.c_str());
-  if (!S_ISREG(status.st_mode)) {
-    throw std::runtime_error(path + ": not a regular file");
-  }
-  std::array<char, 65536> piece{};
-  while (const ssize_t count =
-             checked(::read(file.get(), piece.data(), piece.size()), path.c_str())) {
-    if (!stream.send(FrameType::data, {piece.data(), static_cast<std::size_t>(count)})) {
-      return;
-    }
-  }
-  stream.send(FrameType::done);
 }
 
 } // namespace wfcore

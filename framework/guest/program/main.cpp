@@ -7,6 +7,7 @@
 
 #include "guest/multiplexer.hpp"
 #include "guest/program/services.hpp"
+#include "guest/send_files.hpp"
 #include "guest/tcp.hpp"
 
 #include <sys/wait.h>
@@ -27,7 +28,13 @@ void answer(FrameStream& stream, int port) {
   case FrameType::run:
     return supervise(stream, *request);
   case FrameType::get:
-    return send_file(stream, request->payload);
+    send_file(stream, request->payload);
+    stream.send(FrameType::done);
+    return;
+  case FrameType::get_folder:
+    send_folder(stream, request->payload, "", nullptr);
+    stream.send(FrameType::done);
+    return;
   case FrameType::exists:
     checked(::access(request->payload.c_str(), F_OK), request->payload.c_str());
     stream.send(FrameType::done);

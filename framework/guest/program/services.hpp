@@ -10,7 +10,6 @@ namespace wfcore {
 void supervise(FrameStream& stream, const Frame& request);
 
 void receive_files(FrameStream& stream, Frame request);
-void send_file(FrameStream& stream, const std::string& path);
 
 /// Connects to the host, through the proxy that the variables name if there is one.
 Fd dial(const std::string& host, int port);

@@ -115,6 +115,11 @@ std::string Bubblewrap::probe() {
 wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
   const SandboxFolder folder(root_, spec.name);
   wf::SandboxInfo info;
+  for (const wf::Mount& mount : spec.mounts) {
+    if (!fs::exists(mount.source)) {
+      throw wf::Error::refused("cannot mount " + mount.source + ": it does not exist");
+    }
+  }
   folder.make();
   const std::string user = ::geteuid() == 0 ? "root" : "agent";
   const std::string group = std::to_string(::getegid());

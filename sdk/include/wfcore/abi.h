@@ -94,6 +94,14 @@ struct wf_sandbox {
                    wf_sink error);
   /* WF_REFUSED if the path is not a readable regular file, or is larger than 16 MiB. */
   wf_status (*get)(const wf_sandbox* self, const char* path, wf_sink content, wf_sink error);
+  /* Copies a host folder in, with modes and links. If `honour_gitignore` is not 0, .git and what
+   * the folder's .gitignore files exclude are left out, which needs git on the host. */
+  wf_status (*put_folder)(const wf_sandbox* self, const char* source, const char* path,
+                          int honour_gitignore, wf_sink error);
+  /* Copies a folder out into `target`, which must not exist. Nothing is written outside it, and a
+   * link that leads outside it is left out. WF_REFUSED past 256 MiB or 100,000 entries. */
+  wf_status (*get_folder)(const wf_sandbox* self, const char* path, const char* target,
+                          wf_sink error);
 };
 
 /* Receives a JSON document in reading order. An object's members come as `key`, then a value. */
@@ -153,15 +161,19 @@ typedef wf_status (*wf_method)(void* self, const wf_call* call);
  * `create`, `exec` and `destroy` are required. */
 typedef struct wf_provider_api {
   size_t struct_size;
-  /* {name, image?, mounts: [{source, target}], route?: {host, port, program}}
-   *   -> {workspace, scratch, enter?: [argv]}
+  /* {name, image?, mounts: [{source, target}], memory_mb?, max_processes?,
+   *  route?: {host, port, program}} -> {workspace, scratch, enter?: [argv]}
+   * Refuses a name that is in use. If it fails, it leaves nothing of its own behind. The two limits
+   * come only if the features `memory_limit` and `process_limit` are declared.
    * Mounts are read-only, and empty unless the feature `mounts` is declared. `workspace` and
-   * `scratch` are writable folders inside, made on first use; programs must run from `scratch`.
+   * `scratch` are writable folders inside, made on first use; programs must run from `scratch`, and
+   * without mounts from /tmp too.
    * `enter` gives a person a shell inside. With `route`, let `program` reach that host and port,
    * and nothing else; without it, allow no network. */
   wf_method create;
   /* {name, argv, env: {NAME: value}, cwd?} -> {code}
-   * Connects call->streams to the command and returns when it has ended. */
+   * Connects call->streams to the command and returns when it has ended. `code` is 128 + the signal
+   * if one ended it, and not 0 for a missing command. */
   wf_method exec;
   /* {name} -> {}. Ends every `exec`. Succeeds if there is no such sandbox. */
   wf_method destroy;

@@ -95,6 +95,22 @@ public:
     return content;
   }
 
+  void put_folder(const std::string& source, const std::string& path,
+                  bool honour_gitignore = false) const {
+    std::string error;
+    const wf_status status = handle_->put_folder(
+        handle_, source.c_str(), path.c_str(), honour_gitignore ? 1 : 0, detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+  /// `target` is on the host, and must not exist.
+  void get_folder(const std::string& path, const std::string& target) const {
+    std::string error;
+    const wf_status status =
+        handle_->get_folder(handle_, path.c_str(), target.c_str(), detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
 private:
   const wf_sandbox* handle_;
 };

@@ -59,7 +59,8 @@ public:
   const Array& array() const { return as<Array>("an array"); }
   const Object& object() const { return as<Object>("an object"); }
 
-  /// These three read null as empty.
+  /// These read null as the fallback, or as empty.
+  std::int64_t integer_or(std::int64_t fallback) const { return is_null() ? fallback : integer(); }
   std::string string_or(std::string_view fallback = {}) const {
     return is_null() ? std::string(fallback) : string();
   }

@@ -21,9 +21,11 @@ struct Opening {
 
 struct SandboxSpec {
   std::string name;
-  std::string image;            ///< Empty unless the task needs a certain one.
-  std::vector<Mount> mounts;    ///< Empty unless the feature `mounts` is declared.
-  std::optional<Opening> route; ///< Only for a provider that overrides route().
+  std::string image;              ///< Empty unless the task needs a certain one.
+  std::vector<Mount> mounts;      ///< Empty unless the feature `mounts` is declared.
+  std::optional<Opening> route;   ///< Only for a provider that overrides route().
+  std::int64_t memory_mb = 0;     ///< Zero for none. Only with the feature `memory_limit`.
+  std::int64_t max_processes = 0; ///< Likewise, with `process_limit`.
 };
 
 struct SandboxInfo {
@@ -42,7 +44,7 @@ struct Route {
 /// destroy() may come in another process than create(). Methods may run on several threads at once.
 class Provider : public Plugin {
 public:
-  /// Allow no network but spec.route. After a failure the core calls destroy().
+  /// Allow no network but spec.route. Refuse a name in use, and leave nothing behind on failure.
   virtual SandboxInfo create(const SandboxSpec& spec) = 0;
   /// Runs the command's argv, env and cwd on `streams`, and returns its exit code.
   virtual int exec(const std::string& name, const Command& command, const Streams& streams) = 0;
@@ -78,6 +80,8 @@ inline Json create(Provider& self, const Json& request) {
     spec.route = Opening{route["host"].string(), static_cast<int>(route["port"].integer()),
                          route["program"].string()};
   }
+  spec.memory_mb = request["memory_mb"].integer_or(0);
+  spec.max_processes = request["max_processes"].integer_or(0);
   const SandboxInfo info = self.create(spec);
   return Object{{"workspace", info.workspace}, {"scratch", info.scratch}, {"enter", info.enter}};
 }

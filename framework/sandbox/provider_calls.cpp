@@ -1,0 +1,108 @@
+#include "sandbox/provider_calls.hpp"
+
+#include "plugin/worker.hpp"
+#include "plugin/worker_side.hpp"
+#include "support/fd.hpp"
+#include "support/text.hpp"
+
+#include <future>
+
+namespace wfcore {
+namespace {
+
+constexpr Milliseconds diagnostics_limit = 8s;
+
+Output read_back(const Fd& file, std::size_t limit) {
+  Output output(limit);
+  ::lseek(file.get(), 0, SEEK_SET);
+  for (ReadBuffer buffer; !buffer.ended();) {
+    output.append(buffer.read(file.get()));
+  }
+  return output;
+}
+
+} // namespace
+
+ResourceLimits limits_from(const json::value& keys) {
+  return {integer_at(keys, "memory_mb").value_or(0), integer_at(keys, "max_processes").value_or(0)};
+}
+
+int exec_on(const Instance& provider, const std::string& name, const Command& command,
+            wf_streams streams) {
+  const json::value reply = provider.call("exec", provider.library().provider.exec,
+                                          {{"name", name},
+                                           {"argv", to_json(command.argv)},
+                                           {"env", to_json(command.env)},
+                                           {"cwd", null_if_empty(command.cwd)}},
+                                          {.streams = &streams});
+  const auto code = integer_at(reply, "code");
+  if (!code) {
+    throw Error::broken(provider.label() + ", in exec: the reply has no code");
+  }
+  return static_cast<int>(*code);
+}
+
+Finished exec_collecting(const Instance& provider, const std::string& name,
+                         const Command& command) {
+  // Input comes by a pipe, since some clients pass on no other kind.
+  Pipe in = make_pipe();
+  const auto feeding =
+      std::async(std::launch::async, [&command, end = std::move(in.write)]() mutable {
+        write_all(end.get(), command.input);
+        end.close();
+      });
+  const Fd input = std::move(in.read);
+  const Fd out = make_memory_file();
+  const Fd err = make_memory_file();
+  const int code = exec_on(provider, name, command, {input.get(), out.get(), err.get()});
+  return {.code = code,
+          .out = read_back(out, command.output_limit),
+          .err = read_back(err, command.output_limit)};
+}
+
+void upload_file(const Instance& provider, const std::string& name, const fs::path& source,
+                 const std::string& target) {
+  if (provider.call_optional("upload", provider.library().provider.upload,
+                             {{"name", name}, {"source", source.string()}, {"target", target}})) {
+    return;
+  }
+  const auto mode = static_cast<unsigned>(fs::status(source).permissions() & fs::perms::all);
+  const Finished copy = exec_collecting(provider, name,
+                                        {.argv = {"sh", "-c", R"(cat > "$1" && chmod "$2" "$1")",
+                                                  "sh", target, fmt::format("{:o}", mode)},
+                                         .input = read_file(source)});
+  if (!copy.ok()) {
+    throw Error::refused(
+        fmt::format("cannot copy a file to {}: {}", target, last_words(copy.err.tail())),
+        "use an image with sh, cat, chmod and a writable /tmp");
+  }
+}
+
+void destroy_sandbox(const Instance& provider, const std::string& name) {
+  const wf_provider_api& api = provider.library().provider;
+  provider.call("destroy", api.destroy, {{"name", name}});
+  const auto listed = provider.call_optional("list", api.list);
+  if (listed && has(strings_at(*listed, "names"), name)) {
+    throw Error::refused(fmt::format("{} still lists {} after destroy", provider.label(), name),
+                         "make the provider's destroy return only once the sandbox is gone");
+  }
+}
+
+std::string collect_diagnostics(const PluginConfig& provider, const std::string& name) {
+  send_event({{"stage", "diagnose"}});
+  const WorkerOutcome outcome =
+      run_worker({{"job", "diagnostics"}, {"provider", to_json(provider)}, {"name", name}},
+                 {.silence_limit = diagnostics_limit});
+  return outcome.reply ? text_at(*outcome.reply, "text")
+                       : fmt::format("no diagnostics: {}\n", outcome.error->what());
+}
+
+json::value serve_diagnostics(const json::value& job) {
+  const Instance provider(plugin_config_from_json(field(job, "provider")));
+  return provider
+      .call_optional("diagnostics", provider.library().provider.diagnostics,
+                     {{"name", text_at(job, "name")}})
+      .value_or(json::object());
+}
+
+} // namespace wfcore

@@ -1,0 +1,35 @@
+#pragma once
+
+// Calls on a provider that need no guest helper.
+
+#include "plugin/instance.hpp"
+#include "support/process.hpp"
+
+namespace wfcore {
+
+/// Zero is no limit.
+struct ResourceLimits {
+  std::int64_t memory_mb = 0;
+  std::int64_t max_processes = 0;
+};
+
+ResourceLimits limits_from(const json::value& keys);
+
+/// The provider's own `exec`, on these streams. It has no timeout.
+int exec_on(const Instance& provider, const std::string& name, const Command& command,
+            wf_streams streams);
+/// The same with the command's input, collecting its output.
+Finished exec_collecting(const Instance& provider, const std::string& name, const Command& command);
+
+/// The provider's `upload`, or else the default through `exec`.
+void upload_file(const Instance& provider, const std::string& name, const fs::path& source,
+                 const std::string& target);
+
+/// Calls `destroy`, and confirms it with `list` where the provider has that.
+void destroy_sandbox(const Instance& provider, const std::string& name);
+
+/// Asks in a worker of its own, under a time limit, so that it can change no result.
+std::string collect_diagnostics(const PluginConfig& provider, const std::string& name);
+json::value serve_diagnostics(const json::value& job);
+
+} // namespace wfcore
