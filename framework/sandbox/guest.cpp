@@ -13,10 +13,6 @@ namespace {
 
 constexpr Milliseconds stop_limit = 10s;
 
-Error link_lost() {
-  return Error::broken("the sandbox died: the link to its guest helper ended");
-}
-
 std::string ask(Fd socket, FrameType type, std::string_view payload) {
   FrameStream stream(std::move(socket));
   stream.send(type, payload);

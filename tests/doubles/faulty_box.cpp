@@ -2,11 +2,11 @@
 
 #include "bubblewrap.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 
 namespace {
 
@@ -59,32 +59,84 @@ public:
     if (has("daemon-down")) {
       throw wf::Error::broken("the daemon is down", "start the daemon");
     }
-    wf::SandboxInfo info = Bubblewrap::create(spec);
-    if (has("shares-network")) {
-      const bubblewrap::SandboxFolder folder(root(), spec.name);
-      wf::Strings arguments = folder.arguments();
-      arguments.emplace_back("--share-net");
-      folder.store_arguments(arguments);
+    if (has("leaks-failed-create")) {
+      Bubblewrap::create({spec.name});
+      throw wf::Error::refused("a mount is missing");
     }
+    wf::SandboxInfo info = Bubblewrap::create(spec);
+    const bubblewrap::SandboxFolder folder(root(), spec.name);
+    wf::Strings arguments = folder.arguments();
+    if (has("shares-network")) {
+      arguments.emplace_back("--share-net");
+    }
+    if (has("shows-host-files")) {
+      const std::string temporary = std::filesystem::temp_directory_path();
+      arguments.insert(arguments.end(), {"--ro-bind", temporary, temporary});
+    }
+    if (has("writable-mounts")) {
+      arguments.insert(arguments.end(),
+                       {"--bind", spec.mounts.back().source, spec.mounts.back().target});
+    }
+    folder.store_arguments(arguments);
     if (has("crashes")) {
       static_cast<void>(std::raise(SIGSEGV));
     }
     return info;
   }
 
-  int exec(const std::string& name, const wf::Command& command,
-           const wf::Streams& streams) override {
+  int exec(const std::string& name, const wf::Command& given, const wf::Streams& streams) override {
+    wf::Command command = given;
     if (has("no-line-breaks") &&
         wf::Json(wf::Array{command.argv, command.env}).dump().find("\\n") != std::string::npos) {
       throw wf::Error::refused("line breaks are not allowed");
     }
+    if (has("short-arguments") && command.argv.back().size() > 1000) {
+      throw wf::Error::refused("an argument is too long");
+    }
+    if (has("drops-empty-arguments")) {
+      std::erase(command.argv, "");
+    }
+    for (char** entry = environ; has("leaks-variables") && *entry != nullptr; ++entry) {
+      const std::string variable = *entry;
+      command.env.emplace(variable.substr(0, variable.find('=')),
+                          variable.substr(variable.find('=') + 1));
+    }
+    if (has("other-architecture")) {
+      command.argv = {
+          "sh", "-c",
+          "printf '\\177ELF\\0\\0' > /tmp/other && chmod +x /tmp/other && exec /tmp/other"};
+    }
     if (has("runs-nothing")) {
       return 0;
     }
-    return Bubblewrap::exec(name, command, streams);
+    const int code = Bubblewrap::exec(
+        name, command,
+        {streams.in, streams.out, has("merges-streams") ? streams.out : streams.err});
+    return has("flattens-codes") ? std::min(code, 1) : code;
+  }
+
+  void upload(const std::string& name, const std::string& source,
+              const std::string& target) override {
+    if (!has("upload-drops-mode")) {
+      throw wf::Error::unsupported();
+    }
+    std::ofstream(root() / name / target.substr(1)) << std::ifstream(source).rdbuf();
+  }
+
+  std::string diagnostics(const std::string& name) override {
+    while (has("diagnostics-hang")) {
+      ::pause();
+    }
+    if (has("diagnostics-crash")) {
+      static_cast<void>(std::raise(SIGSEGV));
+    }
+    return "notes on " + name;
   }
 
   void destroy(const std::string& name) override {
+    if (has("destroys-once") && !std::filesystem::exists(root() / name)) {
+      throw wf::Error::refused("no such sandbox");
+    }
     if (!has("never-destroys")) {
       Bubblewrap::destroy(name);
     }

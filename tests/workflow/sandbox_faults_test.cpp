@@ -176,3 +176,22 @@ TEST_CASE("where user namespaces are off, bubblewrap says so and how to mend it"
   check_skipped(ran.only(), "unusable", "user namespaces are off");
   CHECK_CONTAINS(text_at(ran.only(), "fix"), "max_user_namespaces");
 }
+
+TEST_CASE("a sandbox of another architecture is named as such") {
+  Project project;
+  project.matrix("'faulty-box'", "'reference'", "'toy'", box("'other-architecture'"));
+  check_failed(project.run().only(), "sandbox", "the guest helper's architecture");
+}
+
+TEST_CASE("an image context holds each program where the sandbox looks for it") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'claude-code', 'reference'", "'toy'");
+  const Ran ran = project.wfcore({"install", "matrix.toml", "--image-context", "context"});
+  SKIP_UNLESS(find_program("micromamba"), "only micromamba gives runtimes that work in any image");
+  REQUIRE_MESSAGE(ran.code == 0, ran.err);
+  const std::string key = fs::directory_iterator(project / "context/runtimes")->path().filename();
+  CHECK_CONTAINS(read_file(project / "context/Dockerfile"),
+                 fmt::format("COPY runtimes/{0} /opt/wfcore/runtimes/{0}\n", key));
+  CHECK(fs::exists(project / "context/runtimes" / key / "runtime.json"));
+  CHECK(project.wfcore({"install", "matrix.toml", "--image-context", "context"}).code == 2);
+}

@@ -130,7 +130,7 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
 
   wf::Strings arguments = system_arguments();
   add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace, "--bind",
-                  folder / "tmp", "/tmp", "--chdir", info.workspace});
+                  folder / "tmp", "/tmp"});
   for (const char* file : {"passwd", "group", "hosts"}) {
     add(arguments, {"--ro-bind", folder / file, std::string("/etc/") + file});
   }
@@ -140,8 +140,8 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
     add(arguments, {"--ro-bind", mount.source, mount.target});
   }
   folder.store_arguments(arguments);
-  info.enter = {"sh", "-c", R"(env -i `command -v bwrap` --args 3 sh 3<"$0")",
-                folder / "arguments"};
+  info.enter = {"sh", "-c", R"(env -i `command -v bwrap` --args 3 --chdir "$1" sh 3<"$0")",
+                folder / "arguments", info.workspace};
   return info;
 }
 
@@ -152,10 +152,7 @@ int Bubblewrap::exec(const std::string& name, const wf::Command& command,
   for (const auto& [variable, value] : command.env) {
     add(argv, {"--setenv", variable, value});
   }
-  if (!command.cwd.empty()) {
-    add(argv, {"--chdir", command.cwd});
-  }
-  argv.emplace_back("--");
+  add(argv, {"--chdir", command.cwd.empty() ? wf::SandboxInfo().workspace : command.cwd, "--"});
   add(argv, command.argv);
   // bwrap stays inside as process 1, where anyone can read the variables that it started with.
   return wf::run({.argv = argv, .only_env = true}, streams).code;

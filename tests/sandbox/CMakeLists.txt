@@ -1,0 +1,1 @@
+wfcore_tests(sandbox wfcore_sandbox)
