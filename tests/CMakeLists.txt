@@ -19,7 +19,12 @@ function(wfcore_tests name)
   add_custom_command(TARGET test_${name} POST_BUILD
     COMMAND "$<TARGET_FILE:test_${name}>" --write-ctest "${name}" "${cases}"
     BYPRODUCTS "${cases}")
-  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${cases}")
+  # A program that is not built shows as one failed test, and the others can still run.
+  file(WRITE "${cases}.in" "include(\"${cases}\" OPTIONAL RESULT_VARIABLE built)
+if(NOT built)
+  add_test(${name}/NOT_BUILT false)
+endif()\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${cases}.in")
 endfunction()
 
 file(GLOB test_lists CONFIGURE_DEPENDS "*/CMakeLists.txt" "plugins/*/CMakeLists.txt")
