@@ -101,7 +101,9 @@ void finish_for_abi(const Finished& finished, const wf_command& command, wf_exit
   write_to(command.err, finished.err.text());
   exit.code = finished.code;
   exit.timed_out = finished.timed_out ? 1 : 0;
-  exit.cut = finished.out.cut() || finished.err.cut() ? 1 : 0;
+  if (WF_HAS_FIELD(wf_exit, &exit, cut)) {
+    exit.cut = finished.out.cut() || finished.err.cut() ? 1 : 0;
+  }
 }
 
 json::object error_to_json(const Error& error) {
