@@ -42,6 +42,12 @@ set(WFCORE_PLUGIN_DIR "${WFCORE_LIB_DIR}/plugins")
 add_subdirectory(sdk)
 add_subdirectory(framework)
 add_subdirectory(plugins)
+
+# The whole folder, so that a new plugin, program or data file needs no install rule of its own.
+# Not GNUInstallDirs: wfcore looks for lib/wfcore beside its own bin/.
+install(TARGETS wfcore RUNTIME DESTINATION bin)
+install(DIRECTORY "${WFCORE_LIB_DIR}" DESTINATION lib USE_SOURCE_PERMISSIONS)
+
 if(WFCORE_TESTS)
   enable_testing()
   add_subdirectory(tests)

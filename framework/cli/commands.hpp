@@ -24,6 +24,7 @@ int plan_command(const Arguments& arguments);
 int install_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
+int new_command(const Arguments& arguments);
 int sweep_command(const Arguments& arguments);
 /// `wfcore worker`, which only wfcore itself starts.
 [[noreturn]] void worker_command();

@@ -51,6 +51,12 @@ public:
     check.add_option("--only", arguments_.only, "Only items whose id matches; may be repeated")
         ->type_name("GLOB")
         ->allow_extra_args(false);
+    CLI::App& fresh = add("new", "Write a small plugin to start from", new_command);
+    fresh.add_option("KIND", arguments_.kind, "The kind of plugin")
+        ->required()
+        ->check(CLI::IsMember({"provider", "harness", "environment"}));
+    fresh.add_option("NAME", arguments_.name, "Lower-case letters, digits and hyphens")->required();
+    fresh.add_option("DIR", arguments_.out, "A new or empty folder")->required();
     add("sweep", "Remove the sandboxes that ended runs left behind", sweep_command);
   }
 
