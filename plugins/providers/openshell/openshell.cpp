@@ -1,0 +1,312 @@
+// Sandboxes of an OpenShell gateway, through its CLI.
+
+#include "cli.hpp"
+#include "diagnostics.hpp"
+#include "policy.hpp"
+
+#include <arpa/inet.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+namespace openshell {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+const std::string owner_key = "managed-by";
+const std::string owner = "wfcore";
+
+/// The gateway takes a request of 1 MiB, of which the command may fill 256 KiB.
+constexpr std::size_t max_input_bytes = std::size_t{768 - 8} << 10;
+/// An upload's command is short, so more is left for its input.
+constexpr std::size_t upload_piece_bytes = 1000000;
+constexpr std::size_t list_page = 1000;
+constexpr auto delete_limit = 60s;
+
+/// OpenShell reports a death by any signal as status 1. A shell that waits for the command gives
+/// 128 + the signal; its own note of that death goes nowhere.
+constexpr const char* report_signals = R"(exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?)";
+
+bool is_ipv4(const std::string& text) {
+  in_addr address{};
+  return ::inet_pton(AF_INET, text.c_str(), &address) == 1;
+}
+
+/// The CLI would take a bare name for one of OpenShell's community images.
+std::string image_reference(const std::string& image) {
+  return image.find_first_of("/:") == std::string::npos ? image + ":latest" : image;
+}
+
+/// Where the Docker driver points host.openshell.internal.
+std::string docker_bridge_address() {
+  const wf::Finished inspected =
+      wf::run({.argv = {"docker", "network", "inspect", "--format",
+                        "{{range .IPAM.Config}}{{.Gateway}} {{end}}", "openshell-docker"},
+               .timeout = 20s});
+  std::istringstream addresses(inspected.out);
+  for (std::string address; addresses >> address;) {
+    if (is_ipv4(address)) {
+      return address;
+    }
+  }
+  throw wf::Error::broken("cannot find the address of the Docker network openshell-docker: " +
+                              inspected.err.substr(0, inspected.err.find('\n')),
+                          "set 'listen_address' to this machine's address as sandboxes reach it");
+}
+
+class OpenShell : public wf::Provider {
+public:
+  static wf::Manifest manifest() {
+    return {
+        "openshell", WFCORE_VERSION, "Sandboxes of an OpenShell gateway, under a network policy",
+        wf::Object{
+            wf::setting("image", "string", "The image; by default $WFCORE_IMAGE, or the gateway's"),
+            wf::setting("gateway", "string", "The name of a gateway that the CLI knows"),
+            wf::setting("endpoint", "string", "A gateway's URL"),
+            wf::setting("workspace", "string", "The gateway's workspace that holds the sandboxes"),
+            wf::setting("config_home", "string", "The folder above the CLI's own, openshell/"),
+            wf::setting("program", "path", "The CLI; by default openshell, from PATH"),
+            wf::setting("pass_variables", "strings", "More host variables for the CLI, by name"),
+            wf::setting("listen_address", "string",
+                        "This machine's IPv4 address for sandboxes; by default the Docker bridge"),
+            wf::setting("host", "string", "The sandboxes' name for that address",
+                        "host.openshell.internal"),
+            wf::setting("user", "string", "'sandbox', a number, or empty for the image's USER",
+                        "sandbox"),
+            wf::setting("read_only", "strings", "More paths that a sandbox may read"),
+            wf::setting("read_write", "strings", "More paths that a sandbox may write")}};
+  }
+
+  explicit OpenShell(const wf::Config& config)
+      : cli_(config.settings), policy_(config.settings),
+        image_(config.settings["image"].string_or(host_variable("WFCORE_IMAGE"))),
+        listen_address_(config.settings["listen_address"].string_or()),
+        host_(config.settings["host"].string()) {
+    if (!listen_address_.empty() && !is_ipv4(listen_address_)) {
+      throw wf::Error::bad_setting("listen_address", "'listen_address' must be an IPv4 address");
+    }
+    if (host_.empty() || host_.find('*') != std::string::npos) {
+      throw wf::Error::bad_setting("host", "'host' must name one host");
+    }
+  }
+
+  wf::Json pinned_settings() const override {
+    wf::Json pinned = cli_.pinned_settings();
+    pinned.set("image", image_);
+    return pinned;
+  }
+
+  wf::Json constraints() const override {
+    return wf::Object{
+        {"name_max_length", 19},
+        {"name_pattern", "[a-z0-9](-?[a-z0-9])*"},
+        {"max_argument_bytes", 32768},
+        {"max_input_bytes", max_input_bytes},
+        {"line_breaks", wf::Strings{"arguments"}},
+        {"features", wf::Strings{"images", "memory_limit", "network_policy", "reports_denials"}}};
+  }
+
+  std::string probe() override {
+    // `status` succeeds with no gateway, and with a login that has run out. A listing does not.
+    cli_.must({"sandbox", "list", "--names", "--limit=1"});
+    route();
+    return wf::parse_json(cli_.must({"status", "--output=json"}))["version"].string_or();
+  }
+
+  wf::Route route() override {
+    return {listen_address_.empty() ? docker_bridge_address() : listen_address_, host_};
+  }
+
+  wf::SandboxInfo create(const wf::SandboxSpec& spec) override {
+    wf::Command command = cli_.command(create_arguments(spec));
+    command.input = policy_.text(spec.route);
+    const wf::Finished created = wf::run(command);
+    try {
+      if (!created.ok()) {
+        throw failure(created);
+      }
+      require_memory_limit(spec);
+      // The workspace is the image's WORKDIR, which only the sandbox can tell.
+      return {
+          .workspace = last_line_of(spec.name, {"pwd"}),
+          .enter =
+              cli_.command({"sandbox", "exec", "--name=" + spec.name, "--tty", "--", "bash"}).argv};
+    } catch (const wf::Error&) {
+      // The gateway keeps a sandbox that failed to start. Without these words, the name may be
+      // another sandbox's.
+      if (created.ok() || created.out.find("Created sandbox") != std::string::npos) {
+        wf::log(diagnose(cli_, spec.name));
+        destroy(spec.name);
+      }
+      throw;
+    }
+  }
+
+  int exec(const std::string& name, const wf::Command& command,
+           const wf::Streams& streams) override {
+    const int code = wf::run(exec_command(name, command), streams).code;
+    // The CLI's own failures give 1 too. If the sandbox is well, the status is the command's.
+    if (code == 1) {
+      require_ready(name);
+    }
+    return code;
+  }
+
+  /// In pieces through exec, because the CLI's own upload needs ssh here and tar there, and
+  /// applies the sandbox's umask.
+  void upload(const std::string& name, const std::string& source,
+              const std::string& target) override {
+    std::ifstream file(source, std::ios::binary);
+    if (!file || !fs::is_regular_file(source)) {
+      throw wf::Error::refused("cannot read the file " + source);
+    }
+    std::ostringstream mode;
+    mode << std::oct << static_cast<unsigned>(fs::status(source).permissions() & fs::perms::all);
+    std::string script = R"(cat > "$1")";
+    for (bool last = false; !last; script = R"(cat >> "$1")") {
+      std::string piece(upload_piece_bytes, '\0');
+      file.read(piece.data(), static_cast<std::streamsize>(piece.size()));
+      piece.resize(static_cast<std::size_t>(file.gcount()));
+      last = file.peek() == EOF;
+      script += last ? R"( && chmod "$2" "$1")" : "";
+      last_line_of(name, {"sh", "-c", script, "sh", target, mode.str()}, std::move(piece));
+    }
+  }
+
+  void destroy(const std::string& name) override {
+    if (!is_ours(name)) {
+      return;
+    }
+    const wf::Finished deleted = cli_.run({"sandbox", "delete", "--", name});
+    // Some drivers answer before the sandbox is gone. A failure is none if another process won.
+    const auto deadline = std::chrono::steady_clock::now() + delete_limit;
+    for (; is_ours(name); std::this_thread::sleep_for(100ms)) {
+      if (!deleted.ok()) {
+        throw failure(deleted);
+      }
+      if (std::chrono::steady_clock::now() > deadline) {
+        throw wf::Error::refused("the gateway still has " + name + " a minute after deleting it");
+      }
+    }
+  }
+
+  wf::Strings list() override {
+    const std::string selector = "--selector=" + owner_key + "=" + owner;
+    wf::Strings names;
+    for (std::size_t offset = 0; names.size() == offset; offset += list_page) {
+      std::istringstream page(
+          cli_.must({"sandbox", "list", "--names", selector, "--limit=" + std::to_string(list_page),
+                     "--offset=" + std::to_string(offset)}));
+      for (std::string name; page >> name;) {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
+  void stop(const std::string& name) override { change_phase("stop", name); }
+  void start(const std::string& name) override { change_phase("start", name); }
+  std::string diagnostics(const std::string& name) override { return diagnose(cli_, name); }
+
+private:
+  wf::Strings create_arguments(const wf::SandboxSpec& spec) const {
+    // --no-auto-providers keeps the CLI from copying the user's model keys to the gateway.
+    wf::Strings arguments{"sandbox",
+                          "create",
+                          "--name=" + spec.name,
+                          "--label=" + owner_key + "=" + owner,
+                          "--policy=/dev/stdin",
+                          "--no-auto-providers",
+                          "--no-tty",
+                          "--detach"};
+    if (const std::string& image = spec.image.empty() ? image_ : spec.image; !image.empty()) {
+      arguments.push_back("--from=" + image_reference(image));
+    }
+    if (spec.memory_mb != 0) {
+      arguments.push_back("--memory=" + std::to_string(spec.memory_mb) + "Mi");
+    }
+    // A sandbox whose main command ends is in error.
+    arguments.insert(arguments.end(), {"--", "sleep", "infinity"});
+    return arguments;
+  }
+
+  wf::Command exec_command(const std::string& name, const wf::Command& inside) const {
+    wf::Strings arguments{"sandbox", "exec", "--name=" + name, "--no-tty"};
+    if (!inside.cwd.empty()) {
+      arguments.push_back("--workdir=" + inside.cwd);
+    }
+    for (const auto& [variable, value] : inside.env) {
+      arguments.push_back(std::string("--env=").append(variable).append("=").append(value));
+    }
+    arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", report_signals, "sh"});
+    arguments.insert(arguments.end(), inside.argv.begin(), inside.argv.end());
+    return cli_.command(arguments);
+  }
+
+  /// Runs a command that must succeed. Earlier lines may be the login shell's.
+  std::string last_line_of(const std::string& name, const wf::Strings& argv,
+                           std::string input = {}) const {
+    wf::Command command = exec_command(name, {argv});
+    command.input = std::move(input);
+    const wf::Finished finished = wf::run(command);
+    if (!finished.ok()) {
+      require_ready(name);
+      throw wf::Error::refused("a command failed in " + name + ": " +
+                                   finished.err.substr(0, finished.err.find_last_not_of('\n') + 1),
+                               "use an image with bash, coreutils and a writable /tmp");
+    }
+    const std::string out = finished.out.substr(0, finished.out.find_last_not_of('\n') + 1);
+    return out.substr(out.rfind('\n') + 1);
+  }
+
+  /// Some drivers take --memory and ignore it, so the sandbox's own cgroup must show the limit.
+  void require_memory_limit(const wf::SandboxSpec& spec) const {
+    if (spec.memory_mb == 0) {
+      return;
+    }
+    const std::string limit = last_line_of(
+        spec.name,
+        {"sh", "-c", "cd /sys/fs/cgroup && cat memory.max memory/memory.limit_in_bytes; true"});
+    if (limit != std::to_string(spec.memory_mb << 20)) {
+      throw wf::Error::refused("the gateway's driver did not apply the memory limit",
+                               "remove 'memory_mb', or use a driver that enforces it");
+    }
+  }
+
+  void require_ready(const std::string& name) const {
+    const std::optional<wf::Json> sandbox = cli_.find(name);
+    if (!sandbox) {
+      throw wf::Error::refused("there is no sandbox " + name);
+    }
+    if (const std::string phase = (*sandbox)["phase"].string_or(); phase != "Ready") {
+      throw wf::Error::refused("the sandbox " + name + " is in the phase " + phase);
+    }
+  }
+
+  bool is_ours(const std::string& name) const {
+    const std::optional<wf::Json> sandbox = cli_.find(name);
+    return sandbox && (*sandbox)["labels"][owner_key].string_or() == owner;
+  }
+
+  void change_phase(const std::string& verb, const std::string& name) const {
+    if (!is_ours(name)) {
+      throw wf::Error::refused("wfcore has no sandbox " + name);
+    }
+    cli_.must({"sandbox", verb, "--", name});
+  }
+
+  Cli cli_;
+  Policy policy_;
+  std::string image_;
+  std::string listen_address_;
+  std::string host_;
+};
+
+} // namespace
+} // namespace openshell
+
+WF_PLUGIN(openshell::OpenShell)
