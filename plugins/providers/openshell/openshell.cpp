@@ -100,14 +100,15 @@ public:
     return pinned;
   }
 
+  /// No memory_limit: OpenShell's counts its supervisor, and the kernel may end that in place of
+  /// the command.
   wf::Json constraints() const override {
-    return wf::Object{
-        {"name_max_length", 19},
-        {"name_pattern", "[a-z0-9](-?[a-z0-9])*"},
-        {"max_argument_bytes", 32768},
-        {"max_input_bytes", max_input_bytes},
-        {"line_breaks", wf::Strings{"arguments"}},
-        {"features", wf::Strings{"images", "memory_limit", "network_policy", "reports_denials"}}};
+    return wf::Object{{"name_max_length", 19},
+                      {"name_pattern", "[a-z0-9](-?[a-z0-9])*"},
+                      {"max_argument_bytes", 32768},
+                      {"max_input_bytes", max_input_bytes},
+                      {"line_breaks", wf::Strings{"arguments"}},
+                      {"features", wf::Strings{"images", "network_policy", "reports_denials"}}};
   }
 
   std::string probe() override {
@@ -129,7 +130,6 @@ public:
       if (!created.ok()) {
         throw failure(created);
       }
-      require_memory_limit(spec);
       // The workspace is the image's WORKDIR, which only the sandbox can tell.
       return {
           .workspace = last_line_of(spec.name, {"pwd"}),
@@ -226,9 +226,6 @@ private:
     if (const std::string& image = spec.image.empty() ? image_ : spec.image; !image.empty()) {
       arguments.push_back("--from=" + image_reference(image));
     }
-    if (spec.memory_mb != 0) {
-      arguments.push_back("--memory=" + std::to_string(spec.memory_mb) + "Mi");
-    }
     // A sandbox whose main command ends is in error.
     arguments.insert(arguments.end(), {"--", "sleep", "infinity"});
     return arguments;
@@ -261,20 +258,6 @@ private:
     }
     const std::string out = finished.out.substr(0, finished.out.find_last_not_of('\n') + 1);
     return out.substr(out.rfind('\n') + 1);
-  }
-
-  /// Some drivers take --memory and ignore it, so the sandbox's own cgroup must show the limit.
-  void require_memory_limit(const wf::SandboxSpec& spec) const {
-    if (spec.memory_mb == 0) {
-      return;
-    }
-    const std::string limit = last_line_of(
-        spec.name,
-        {"sh", "-c", "cd /sys/fs/cgroup && cat memory.max memory/memory.limit_in_bytes; true"});
-    if (limit != std::to_string(spec.memory_mb << 20)) {
-      throw wf::Error::refused("the gateway's driver did not apply the memory limit",
-                               "remove 'memory_mb', or use a driver that enforces it");
-    }
   }
 
   void require_ready(const std::string& name) const {

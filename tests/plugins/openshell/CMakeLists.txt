@@ -1,0 +1,2 @@
+wfcore_tests(openshell)
+add_dependencies(test_openshell wfcore)
