@@ -82,6 +82,12 @@ Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const s
   Strings path = under(sandbox.runtime_dir(), runtime.path);
   path.push_back(command.env["PATH"]);
   command.env["PATH"] = join(path, ":");
+  // conda-forge's Node looks for this file under the host path where it was installed, and will not
+  // start if the sandbox's user may not look there, as under /root.
+  if (const std::string file = "node/ssl/openssl.cnf";
+      job_.runtime && fs::exists(runtime.dir / file)) {
+    command.env.emplace("OPENSSL_CONF", sandbox.runtime_dir() + "/" + file);
+  }
   return command;
 }
 
