@@ -1,0 +1,2 @@
+wfcore_bundle_plugin(apptainer apptainer.cpp)
+target_link_libraries(apptainer PRIVATE container_provider host_process_provider)

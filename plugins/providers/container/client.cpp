@@ -1,0 +1,73 @@
+#include "client.hpp"
+
+#include "conventions.hpp"
+
+namespace container {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto answer_limit = 60s;
+constexpr auto pull_limit = 30min;
+
+} // namespace
+
+Client::Client(const Dialect& dialect, wf::StringMap variables)
+    : program_(dialect.program), fix_when_down_(dialect.fix_when_down),
+      variables_(std::move(variables)) {
+  for (const std::string& name : dialect.variables) {
+    variables_.emplace(name, host_variable(name));
+  }
+}
+
+wf::Strings Client::argv(const wf::Strings& arguments) const {
+  wf::Strings line{"env"};
+  wf::Strings assignments;
+  for (const auto& [name, value] : variables_) {
+    if (value.empty()) {
+      add(line, {"-u", name});
+    } else {
+      assignments.emplace_back(name).append("=").append(value);
+    }
+  }
+  add(line, assignments);
+  line.push_back(program_);
+  add(line, arguments);
+  return line;
+}
+
+wf::Finished Client::attempt(const wf::Strings& arguments) const {
+  const std::chrono::milliseconds limit = arguments.front() == "run" ? pull_limit : answer_limit;
+  wf::Finished finished = wf::run({.argv = argv(arguments), .timeout = limit});
+  if (finished.timed_out) {
+    throw wf::Error::broken(program_ + " " + arguments.front() + " did not answer in time",
+                            fix_when_down_);
+  }
+  return finished;
+}
+
+std::string Client::must(const wf::Strings& arguments) const {
+  const wf::Finished finished = attempt(arguments);
+  if (!finished.ok()) {
+    fail(finished);
+  }
+  return finished.out;
+}
+
+/// The exit codes do not tell a refusal from a daemon that is down, so a second question does.
+void Client::fail(const wf::Finished& failed, const std::string& fix) const {
+  require_up();
+  throw wf::Error::refused(trimmed(failed.err), fix);
+}
+
+void Client::require_up() const {
+  const wf::Finished answer = attempt({"ps", "--quiet"});
+  if (answer.code == 127) {
+    throw wf::Error::broken(program_ + " is not on PATH", "install " + program_);
+  }
+  if (!answer.ok()) {
+    throw wf::Error::broken(trimmed(answer.err), fix_when_down_);
+  }
+}
+
+} // namespace container

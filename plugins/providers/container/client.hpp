@@ -1,0 +1,32 @@
+#pragma once
+
+#include "dialect.hpp"
+
+#include <wfcore/host.hpp>
+
+namespace container {
+
+/// The runtime's command line, always aimed at the same daemon and storage.
+class Client {
+public:
+  /// `variables` overrides the host's; an empty value unsets one.
+  Client(const Dialect& dialect, wf::StringMap variables);
+
+  const wf::StringMap& variables() const { return variables_; }
+  wf::Strings argv(const wf::Strings& arguments) const;
+
+  wf::Finished attempt(const wf::Strings& arguments) const;
+  /// Returns what it printed, or throws as fail() does.
+  std::string must(const wf::Strings& arguments) const;
+  /// Throws Error::broken if the runtime is down, and else Error::refused with what it said.
+  [[noreturn]] void fail(const wf::Finished& failed, const std::string& fix = {}) const;
+  /// Throws Error::broken unless the runtime answers.
+  void require_up() const;
+
+private:
+  std::string program_;
+  std::string fix_when_down_;
+  wf::StringMap variables_;
+};
+
+} // namespace container

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "client.hpp"
+
+#include <wfcore/provider.hpp>
+
+namespace container {
+
+/// A sandbox is a labelled container that sleeps, and each command an `exec` in it.
+class ContainerProvider : public wf::Provider {
+public:
+  static wf::Json settings();
+  ContainerProvider(Dialect dialect, const wf::Config& config);
+
+  wf::Json pinned_settings() const override;
+  wf::Json constraints() const override;
+  std::string probe() override;
+  wf::SandboxInfo create(const wf::SandboxSpec& spec) override;
+  int exec(const std::string& name, const wf::Command& command,
+           const wf::Streams& streams) override;
+  void destroy(const std::string& name) override;
+  wf::Strings list() override;
+  void stop(const std::string& name) override;
+  void start(const std::string& name) override;
+  std::string diagnostics(const std::string& name) override;
+
+protected:
+  const Client& client() const { return client_; }
+  virtual wf::StringMap pinned_variables() const { return client_.variables(); }
+
+private:
+  /// The words that the dialect's info_format gives. Asked once, because Podman is slow to tell.
+  const wf::Strings& info() const;
+  wf::Strings ids_with(const wf::Strings& filters) const;
+  /// Throws Error::refused unless wfcore made a container of this name.
+  std::string own_id(const std::string& name) const;
+  void remove(const wf::Strings& filters) const;
+
+  Dialect dialect_;
+  Client client_;
+  std::string image_;
+  bool mounts_;
+  mutable wf::Strings info_;
+};
+
+} // namespace container

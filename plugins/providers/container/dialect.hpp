@@ -1,0 +1,20 @@
+#pragma once
+
+#include <wfcore/json.hpp>
+
+namespace container {
+
+/// All that differs between the command lines of Docker and Podman.
+struct Dialect {
+  std::string program;
+  /// The host variables that choose the daemon or the storage.
+  wf::Strings variables;
+  /// Makes `info` print the version, then "memory" and "pids" if those limits hold.
+  std::string info_format;
+  wf::Strings run_options;
+  /// Makes `rm --force` wait for nothing.
+  wf::Strings remove_options;
+  std::string fix_when_down;
+};
+
+} // namespace container

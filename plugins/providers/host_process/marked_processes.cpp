@@ -1,0 +1,100 @@
+#include "marked_processes.hpp"
+
+#include <wfcore/error.hpp>
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+namespace host_process {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int end_limit_ms = 10000;
+
+/// Process ids, each with a pidfd, so that no signal can reach a later owner of the id.
+using Handles = std::map<pid_t, int>;
+
+/// Empty if the process has ended or is another user's.
+std::string read_whole(const fs::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+pid_t parent_of(const fs::path& process) {
+  const std::string status = read_whole(process / "stat");
+  std::istringstream after_name(status.substr(status.rfind(')') + 1));
+  char state = 0;
+  pid_t parent = 0;
+  after_name >> state >> parent;
+  return parent;
+}
+
+bool belongs(const fs::path& process, const wf::Strings& marks, const Handles& found) {
+  const std::string variables = read_whole(process / "environ");
+  return found.contains(parent_of(process)) ||
+         std::any_of(marks.begin(), marks.end(), [&variables](const std::string& mark) {
+           return variables.find(mark) != std::string::npos;
+         });
+}
+
+void send(int handle, int signal) {
+  ::syscall(SYS_pidfd_send_signal, handle, signal, nullptr, 0);
+}
+
+/// Stopped, a process can neither fork nor orphan its children. Returns whether any was new.
+bool stop_more(const wf::Strings& marks, Handles& found) {
+  const std::size_t before = found.size();
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    pid_t id = 0;
+    std::istringstream(entry.path().filename().string()) >> id;
+    if (id == 0 || id == ::getpid() || found.contains(id)) {
+      continue;
+    }
+    const auto handle = static_cast<int>(::syscall(SYS_pidfd_open, id, 0));
+    if (handle >= 0 && belongs(entry.path(), marks, found)) {
+      send(handle, SIGSTOP);
+      found[id] = handle;
+    } else if (handle >= 0) {
+      ::close(handle);
+    }
+  }
+  return found.size() > before;
+}
+
+bool kill_and_wait(const Handles& found) {
+  for (const auto& [id, handle] : found) {
+    send(handle, SIGKILL);
+  }
+  bool all_ended = true;
+  for (const auto& [id, handle] : found) {
+    pollfd ended{handle, POLLIN, 0};
+    all_ended = all_ended && TEMP_FAILURE_RETRY(::poll(&ended, 1, end_limit_ms)) == 1;
+    ::close(handle);
+  }
+  return all_ended;
+}
+
+} // namespace
+
+void end_marked_processes(const wf::Strings& marks) {
+  // More than one round only if there were more processes than descriptors.
+  for (Handles found; stop_more(marks, found); found.clear()) {
+    while (stop_more(marks, found)) {
+    }
+    if (!kill_and_wait(found)) {
+      throw wf::Error::refused("a process of the sandbox could not be ended");
+    }
+  }
+}
+
+} // namespace host_process

@@ -1,0 +1,30 @@
+#include "container_provider.hpp"
+
+namespace {
+
+container::Dialect dialect() {
+  return {.program = "podman",
+          .variables = {"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINER_SSHKEY",
+                        "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "STORAGE_DRIVER",
+                        "STORAGE_OPTS", "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                        "XDG_RUNTIME_DIR"},
+          // Rootless on cgroup v1, Podman takes the limits and ignores them.
+          .info_format = R"({{.Version.Version}})"
+                         R"({{if or (not .Host.Security.Rootless) (eq .Host.CgroupsVersion "v2")}})"
+                         R"({{range .Host.CgroupControllers}} {{.}}{{end}}{{end}})",
+          // By default the host's proxy variables go in, with any password that they hold.
+          .run_options = {"--http-proxy=false"},
+          .remove_options = {"--time=0"},
+          .fix_when_down = "make `podman info` work for this user; it needs Podman 4 or later"};
+}
+
+struct Podman : container::ContainerProvider {
+  static wf::Manifest manifest() {
+    return {"podman", WFCORE_VERSION, "A Podman container, rootful or rootless", settings()};
+  }
+  explicit Podman(const wf::Config& config) : ContainerProvider(dialect(), config) {}
+};
+
+} // namespace
+
+WF_PLUGIN(Podman)
