@@ -1,0 +1,118 @@
+#include "manifests.hpp"
+
+#include <cstdlib>
+
+namespace kubernetes {
+namespace {
+
+constexpr const char* manager_label = "app.kubernetes.io/managed-by";
+constexpr const char* sandbox_label = "wfcore/sandbox";
+
+/// A shell as process 1 reaps orphans, and outlives an agent's `pkill sleep`.
+constexpr const char* idle_script =
+    "sleep 0 || exit; trap 'exit 0' TERM; while :; do sleep 3600 & wait; done";
+
+wf::Json labels(const std::string& name) {
+  return wf::Object{{manager_label, "wfcore"}, {sandbox_label, name}};
+}
+
+std::string image_for(const wf::SandboxSpec& spec, const wf::Json& settings) {
+  if (!spec.image.empty()) {
+    return spec.image;
+  }
+  const char* preferred = std::getenv("WFCORE_IMAGE");
+  return settings["image"].string_or(preferred != nullptr && *preferred != '\0' ? preferred
+                                                                                : "debian:12-slim");
+}
+
+wf::Json resources(const wf::SandboxSpec& spec, const wf::Json& settings) {
+  wf::StringMap requests = settings["requests"].string_map();
+  wf::StringMap limits = settings["limits"].string_map();
+  if (spec.memory_mb != 0) {
+    // The request too, since a default one above the limit would be invalid.
+    requests["memory"] = limits["memory"] = std::to_string(spec.memory_mb) + "Mi";
+  }
+  return wf::Object{{"requests", requests}, {"limits", limits}};
+}
+
+wf::Json container(const wf::SandboxSpec& spec, const wf::Json& settings) {
+  const std::string workspace = wf::SandboxInfo().workspace;
+  return wf::Object{
+      {"name", container_name},
+      {"image", image_for(spec, settings)},
+      {"imagePullPolicy", settings["pull_policy"]},
+      {"command", wf::Strings{"sh", "-c", idle_script}},
+      {"workingDir", workspace},
+      {"terminationMessagePolicy", "FallbackToLogsOnError"},
+      {"resources", resources(spec, settings)},
+      {"securityContext", wf::Object{{"allowPrivilegeEscalation", false},
+                                     {"capabilities", wf::Object{{"drop", wf::Strings{"ALL"}}}}}},
+      {"volumeMounts", wf::Array{wf::Object{{"name", "workspace"}, {"mountPath", workspace}},
+                                 wf::Object{{"name", "tmp"}, {"mountPath", "/tmp"}}}}};
+}
+
+wf::Json security_context(std::optional<std::int64_t> user) {
+  wf::Json context = wf::Object{{"runAsNonRoot", user != 0},
+                                {"seccompProfile", wf::Object{{"type", "RuntimeDefault"}}}};
+  if (user) {
+    context.set("runAsUser", *user);
+    context.set("runAsGroup", *user);
+  }
+  return context;
+}
+
+wf::Json empty_folder(const char* name) {
+  return wf::Object{{"name", name}, {"emptyDir", wf::Object{}}};
+}
+
+} // namespace
+
+bool is_valid_name(const std::string& name) {
+  return !name.empty() && name.size() <= name_max_length && !name.starts_with('-') &&
+         !name.ends_with('-') &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
+}
+
+std::string select_all() {
+  return std::string("--selector=") + manager_label + "=wfcore," + sandbox_label;
+}
+
+std::string select_sandbox(const std::string& name) {
+  return select_all() + "=" + name;
+}
+
+wf::Json pod_manifest(const wf::SandboxSpec& spec, const wf::Json& settings,
+                      std::optional<std::int64_t> user) {
+  // A null field is one that is left out.
+  wf::Json pod = wf::Object{{"containers", wf::Array{container(spec, settings)}},
+                            {"volumes", wf::Array{empty_folder("workspace"), empty_folder("tmp")}},
+                            {"securityContext", security_context(user)},
+                            {"automountServiceAccountToken", false},
+                            {"enableServiceLinks", false},
+                            {"restartPolicy", "Never"},
+                            {"terminationGracePeriodSeconds", 1},
+                            {"activeDeadlineSeconds", settings["lifetime_seconds"]},
+                            {"nodeSelector", settings["node_selector"]},
+                            {"runtimeClassName", settings["runtime_class"]}};
+  if (const wf::Json& secret = settings["pull_secret"]; !secret.is_null()) {
+    pod.set("imagePullSecrets", wf::Array{wf::Object{{"name", secret}}});
+  }
+  return wf::Object{{"apiVersion", "v1"},
+                    {"kind", "Pod"},
+                    {"metadata", wf::Object{{"name", spec.name}, {"labels", labels(spec.name)}}},
+                    {"spec", pod}};
+}
+
+wf::Json policy_manifest(const std::string& name, const std::string& pod_uid) {
+  const wf::Json owner =
+      wf::Object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", name}, {"uid", pod_uid}};
+  return wf::Object{
+      {"apiVersion", "networking.k8s.io/v1"},
+      {"kind", "NetworkPolicy"},
+      {"metadata",
+       wf::Object{{"name", name}, {"labels", labels(name)}, {"ownerReferences", wf::Array{owner}}}},
+      {"spec", wf::Object{{"podSelector", wf::Object{{"matchLabels", labels(name)}}},
+                          {"policyTypes", wf::Strings{"Ingress", "Egress"}}}}};
+}
+
+} // namespace kubernetes
