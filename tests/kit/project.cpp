@@ -51,8 +51,12 @@ Command Project::command(const Strings& arguments) const {
   Strings argv = wrapper;
   argv.insert(argv.end(), {build_dir() / "bin/wfcore", "--plugins-dir", plugins});
   argv.insert(argv.end(), arguments.begin(), arguments.end());
-  return {
-      .argv = argv, .env = {{"WFCORE_STATE", path() / "state"}, {"TMPDIR", path()}}, .cwd = path()};
+  // Without a kubeconfig of its own, "*" and `list` would reach the developer's cluster.
+  return {.argv = argv,
+          .env = {{"WFCORE_STATE", path() / "state"},
+                  {"TMPDIR", path()},
+                  {"KUBECONFIG", path() / "kubeconfig"}},
+          .cwd = path()};
 }
 
 Ran Project::wfcore(const Strings& arguments) const {

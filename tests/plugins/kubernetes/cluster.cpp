@@ -43,6 +43,7 @@ std::string objects() {
 
 Cluster::Cluster()
     : node_({{"python3", source_dir() / "tests/plugins/kubernetes/node.py", path() / "node"}}) {
+  wrapper = {"env", "KUBECONFIG=" + host_variable("KUBECONFIG").value()};
   kubectl({"create", "namespace", "agents"});
   kubectl({"label", "namespace", "agents", "pod-security.kubernetes.io/enforce=restricted"});
   kubectl({"create", "--validate=false", "--filename=-"}, role_in_manual());

@@ -94,9 +94,9 @@ TEST_CASE("a pod is as the settings say, and goes after a signal or a sweep") {
   // Neither the kubeconfig nor the context that the run had is in effect any more.
   const auto sweep_elsewhere = [&] {
     kubectl({"config", "use-context", "admin"});
-    cluster.wrapper = {"env", "KUBECONFIG=" + (cluster / "absent").string()};
+    const Strings with_kubeconfig = std::exchange(cluster.wrapper, {});
     wait_until([&] { return cluster.wfcore({"sweep"}).code == 0 && cluster.journal().empty(); });
-    cluster.wrapper.clear();
+    cluster.wrapper = with_kubeconfig;
     kubectl({"config", "use-context", "user"});
   };
   kill_run();
