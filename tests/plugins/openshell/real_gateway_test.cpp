@@ -80,8 +80,10 @@ TEST_CASE("real gateway: the stand-in refuses in the same words") {
   const StandInProject stand_in;
   const std::string name = "wft-" + random_hex(4);
   const std::string named = "--name=" + name;
-  stand_in.write("policy.json", R"({"version": 1, "process": {"run_as_user": "sandbox",
-                                                              "run_as_group": "sandbox"}})");
+  stand_in.write("policy.json", R"({"version": 1,
+    "filesystem_policy": {"include_workdir": true, "read_only": ["/usr", "/lib", "/etc"],
+                          "read_write": ["/dev/null"]},
+    "process": {"run_as_user": "sandbox", "run_as_group": "sandbox"}})");
   Strings create = foreign_create(name);
   create.insert(create.begin() + 2, "--policy=" + (stand_in / "policy.json").string());
   const auto exec = [&named](const std::string& option, const std::string& argument) {

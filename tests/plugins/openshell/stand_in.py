@@ -237,9 +237,9 @@ def denied_in(name):
 
 
 def logs(options):
-    print("[1.000] [sandbox] [OCSF ] [ocsf] SSH:LISTEN [INFO]")
+    print("[1.0] [sandbox] [OCSF ] [ocsf] SSH:LISTEN [INFO]")
     for target in denied_in(options.name):
-        print(f"[2.000] [sandbox] [OCSF ] [ocsf] NET:OPEN [MED] DENIED /tmp/wf-guest(9) -> {target}")
+        print(f"[2.0] [sandbox] [OCSF ] [ocsf] NET:OPEN [MED] DENIED /tmp/wf-guest(9) -> {target}")
 
 
 def rules(options):
