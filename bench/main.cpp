@@ -1,5 +1,6 @@
 // wf-bench MATRIX [ROUNDS]: what wfcore adds to each harness of a matrix. Start it through
 // scripts/bench, which takes the network away from the harnesses that run bare.
+// wf-bench providers [ROUNDS]: what it adds to Podman and Docker.
 
 #include "bench.hpp"
 
@@ -9,11 +10,6 @@
 
 namespace wfcore::bench {
 namespace {
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values.at(values.size() / 2);
-}
 
 /// Bare and wfcore alternate, so that a change in the machine's load falls on both.
 std::vector<TableCell> compare(const Parts& parts, const std::string& only, int rounds,
@@ -67,7 +63,12 @@ int main(int argc, char** argv) {
   try {
     const TemporaryFolder scratch("wf-bench-");
     catch_interrupts();
-    bench::run(arguments.at(0), arguments.size() > 1 ? std::stoi(arguments[1]) : 3, scratch.path());
+    const int rounds = arguments.size() > 1 ? std::stoi(arguments[1]) : 3;
+    if (arguments.at(0) == "providers") {
+      bench::compare_providers(rounds, scratch.path());
+    } else {
+      bench::run(arguments.at(0), rounds, scratch.path());
+    }
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "wf-bench: {}\n", error.what());

@@ -26,6 +26,11 @@ void note_peaks(std::map<std::string, double>& peaks) {
 
 } // namespace
 
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.at(values.size() / 2);
+}
+
 double run_wfcore(const fs::path& matrix, const std::string& only, const fs::path& out) {
   const auto started = Clock::now();
   const Finished finished = run_process(

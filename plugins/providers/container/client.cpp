@@ -18,10 +18,15 @@ Client::Client(const Dialect& dialect, wf::StringMap variables)
   for (const std::string& name : dialect.variables) {
     variables_.emplace(name, host_variable(name));
   }
+  for (const std::string& name : dialect.path_variables) {
+    std::string& path = variables_.emplace(name, host_variable(name)).first->second;
+    path = path.empty() ? "" : std::filesystem::absolute(path).string();
+  }
 }
 
 wf::Strings Client::argv(const wf::Strings& arguments) const {
-  wf::Strings line{"env"};
+  // Podman's monitor drops a file named "oom" in its working folder, if it can write there.
+  wf::Strings line{"env", "-C", "/proc"};
   wf::Strings assignments;
   for (const auto& [name, value] : variables_) {
     if (value.empty()) {

@@ -89,11 +89,14 @@ wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
   add(run, dialect_.run_options);
   add(run, resource_options(spec));
   add(run, {"--", image, "2147483647"});
-  if (const wf::Finished started = client_.attempt(run); !started.ok()) {
+  const wf::Finished started = client_.attempt(run);
+  if (!started.ok()) {
     remove({"label=" + attempt});
     client_.fail(started, "see that `" + dialect_.program + " run " + image +
                               " sleep 1` works, or choose another image");
   }
+  const std::lock_guard lock(made_mutex_);
+  made_[spec.name] = trimmed(started.out);
   wf::SandboxInfo sandbox;
   sandbox.enter = client_.argv({"exec", "-i", "--workdir", sandbox.workspace, spec.name, "sh"});
   return sandbox;
@@ -133,20 +136,28 @@ std::string ContainerProvider::own_id(const std::string& name) const {
   return ids.front();
 }
 
+wf::Finished ContainerProvider::try_remove(const std::string& id) const {
+  wf::Strings arguments{"rm", "--force", "--volumes", id};
+  add(arguments, dialect_.remove_options);
+  return client_.attempt(arguments);
+}
+
 void ContainerProvider::remove(const wf::Strings& filters) const {
   for (const std::string& id : ids_with(filters)) {
-    wf::Strings arguments{"rm", "--force", "--volumes", id};
-    add(arguments, dialect_.remove_options);
     // It also fails if another process removed the container first.
-    if (const wf::Finished removal = client_.attempt(arguments);
-        !removal.ok() && !ids_with(filters).empty()) {
+    if (const wf::Finished removal = try_remove(id); !removal.ok() && !ids_with(filters).empty()) {
       client_.fail(removal);
     }
   }
 }
 
 void ContainerProvider::destroy(const std::string& name) {
-  remove(own_filters(name));
+  std::unique_lock lock(made_mutex_);
+  const auto known = made_.extract(name);
+  lock.unlock();
+  if (known.empty() || !try_remove(known.mapped()).ok()) {
+    remove(own_filters(name));
+  }
 }
 
 wf::Strings ContainerProvider::list() {

@@ -4,6 +4,8 @@
 
 #include <wfcore/provider.hpp>
 
+#include <mutex>
+
 namespace container {
 
 /// A sandbox is a labelled container that sleeps, and each command an `exec` in it.
@@ -34,6 +36,7 @@ private:
   wf::Strings ids_with(const wf::Strings& filters) const;
   /// Throws Error::refused unless wfcore made a container of this name.
   std::string own_id(const std::string& name) const;
+  wf::Finished try_remove(const std::string& id) const;
   void remove(const wf::Strings& filters) const;
 
   Dialect dialect_;
@@ -41,6 +44,9 @@ private:
   std::string image_;
   bool mounts_;
   mutable wf::Strings info_;
+  /// The ids of the containers made here, by name. Each spares destroy() a look-up.
+  wf::StringMap made_;
+  std::mutex made_mutex_;
 };
 
 } // namespace container

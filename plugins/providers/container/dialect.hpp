@@ -9,6 +9,8 @@ struct Dialect {
   std::string program;
   /// The host variables that choose the daemon or the storage.
   wf::Strings variables;
+  /// More of them, which hold a path.
+  wf::Strings path_variables;
   /// Makes `info` print the version, then "memory" and "pids" if those limits hold.
   std::string info_format;
   wf::Strings run_options;

@@ -5,8 +5,8 @@ namespace {
 
 container::Dialect dialect() {
   return {.program = "docker",
-          .variables = {"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH",
-                        "DOCKER_TLS", "DOCKER_TLS_VERIFY", "HOME"},
+          .variables = {"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_TLS", "DOCKER_TLS_VERIFY"},
+          .path_variables = {"DOCKER_CONFIG", "DOCKER_CERT_PATH", "HOME"},
           .info_format =
               "{{.ServerVersion}} {{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}",
           // By default the proxies of the user's config.json go in, with any password they hold.

@@ -4,10 +4,9 @@ namespace {
 
 container::Dialect dialect() {
   return {.program = "podman",
-          .variables = {"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINER_SSHKEY",
-                        "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "STORAGE_DRIVER",
-                        "STORAGE_OPTS", "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
-                        "XDG_RUNTIME_DIR"},
+          .variables = {"CONTAINER_HOST", "CONTAINER_CONNECTION", "STORAGE_DRIVER", "STORAGE_OPTS"},
+          .path_variables = {"CONTAINER_SSHKEY", "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF",
+                             "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"},
           // Rootless on cgroup v1, Podman takes the limits and ignores them.
           .info_format = R"({{.Version.Version}})"
                          R"({{if or (not .Host.Security.Rootless) (eq .Host.CgroupsVersion "v2")}})"

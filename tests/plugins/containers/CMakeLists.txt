@@ -1,0 +1,2 @@
+wfcore_tests(containers wfcore_sandbox)
+add_dependencies(test_containers wfcore)
