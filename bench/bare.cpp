@@ -67,14 +67,17 @@ double run_bare(const Planned& episode, const fs::path& scratch) {
   const Toolset& toolset = episode.environment->toolset;
   const Instance environment(episode.environment->config);
   Sandbox unstarted(nullptr, {});
-  const EnvironmentSession session(environment, *episode.task, unstarted);
+  EnvironmentSession session(environment, *episode.task, unstarted);
   Ledger ledger(toolset,
                 [&](const std::string& tool, const json::value& arguments,
                     const ClientChannel& client) { return session.call(tool, arguments, client); });
   HttpServer server(token);
   const std::vector<Step>& steps = episode.task->solution;
-  const ModelEndpoint model(
-      server, {episode.task->prompt, toolset, std::nullopt, {steps.begin(), steps.end()}});
+  Script script{episode.task->prompt, toolset};
+  for (const Step& step : steps) {
+    script.moves.push_back({.intent = Intent{step.tool, step.arguments}});
+  }
+  const ModelEndpoint model(server, std::move(script));
   const McpEndpoint mcp(server, ledger, {});
   const Listener listener = listen_on("127.0.0.1");
   const Command command =

@@ -42,6 +42,11 @@ inline bool is_refused(const std::function<void()>& action) {
   }
 }
 
+/// What it means for an item that `error` was thrown.
+inline const char* status_for(const Error& error) {
+  return error.status == WF_REFUSED ? "fail" : error.status == WF_UNSUPPORTED ? "skip" : "error";
+}
+
 struct ItemResult {
   std::string id;
   std::string status; ///< "pass", "fail", "skip" or "error".

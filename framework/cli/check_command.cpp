@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-#include "check/provider_checklist.hpp"
+#include "check/checklist.hpp"
 #include "report/terminal.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
@@ -105,16 +105,18 @@ int check_command(const Arguments& arguments) {
   const Discovered plugins = find_plugins(arguments);
   const auto file =
       arguments.matrix.empty() ? std::nullopt : std::optional<fs::path>(arguments.matrix);
-  const Choice choice = read_choice(file, plugins, Kind::provider, arguments.name);
-  const Strings ids = selected(provider_item_ids(), arguments.only);
-  const Part provider = describe_parts({choice}, false).front();
+  const Checklist checklist =
+      arguments.kind == name_of(Kind::provider)
+          ? provider_checklist(read_choice(file, plugins, Kind::provider, arguments.name), plugins)
+          : environment_checklist(read_choice(file, plugins, Kind::environment, arguments.name),
+                                  file, plugins);
+  const Strings ids = selected(checklist.ids, arguments.only);
   catch_interrupts();
   ChecklistPrinter printer(ids.size(), arguments.json);
-  // One item may use all the sandboxes that a provider allows.
-  const std::size_t jobs = integer_at(provider.constraints, "max_concurrent") ? 1 : core_count();
-  for_each_index(ids.size(), jobs, [&](std::size_t index) {
-    if (auto result = run_provider_item(provider, plugins, ids[index])) {
-      printer.add(index, std::move(*result));
+  for_each_index(ids.size(), checklist.jobs, [&](std::size_t index) {
+    ItemResult result = interrupted() == 0 ? checklist.run(ids[index]) : ItemResult();
+    if (interrupted() == 0) {
+      printer.add(index, std::move(result));
     }
   });
   return printer.finish();

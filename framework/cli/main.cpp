@@ -44,7 +44,7 @@ public:
         add("check", "Test a plugin and its declarations against the real thing", check_command));
     check.add_option("KIND", arguments_.kind, "The kind of plugin")
         ->required()
-        ->check(CLI::IsMember({"provider"}));
+        ->check(CLI::IsMember({"provider", "environment"}));
     check.add_option("NAME", arguments_.name, "The plugin, or its name in the matrix")->required();
     check.add_option("--matrix", arguments_.matrix, "Take the plugin's settings from this file")
         ->type_name("FILE");

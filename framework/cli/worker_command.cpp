@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-#include "check/provider_checklist.hpp"
+#include "check/checklist.hpp"
 #include "plugin/discovery.hpp"
 #include "plugin/worker_side.hpp"
 #include "run/journal.hpp"

@@ -9,6 +9,9 @@ namespace wfcore {
 std::optional<std::string> argument_difference(const json::value& sent, const json::value& arrived,
                                                const json::value& schema);
 
+/// Why this is no JSON Schema for a tool's arguments; nothing if it is one.
+std::optional<std::string> schema_problem(const json::value& schema);
+
 /// False too if the schema cannot be read, so that an odd schema never excuses a lost call.
 bool breaks_schema(const json::value& arguments, const json::value& schema);
 

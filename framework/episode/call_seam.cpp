@@ -6,22 +6,22 @@
 namespace wfcore {
 namespace {
 
-const json::value& schema_of(const Observations& seen, const std::string& tool) {
+/// Null for a tool that does not exist.
+const json::value& schema_of(const Observations& seen, const Intent& intent) {
   static const json::value none;
-  const OfferedTool* offered = seen.toolset.find(tool);
+  const OfferedTool* offered = (intent.by_shell ? seen.apps : seen.toolset).find(intent.tool);
   return offered != nullptr ? offered->input_schema : none;
 }
 
 /// A harness may refuse or repair such a call, so it need not arrive as it was sent.
-bool is_mistake(const Observations& seen, const IssuedCall& issued) {
-  const OfferedTool* tool = seen.toolset.find(*issued.tool);
-  return tool == nullptr || breaks_schema(issued.call.arguments, tool->input_schema);
+bool is_mistake(const Observations& seen, const Intent& intent) {
+  const json::value& schema = schema_of(seen, intent);
+  return schema.is_null() || breaks_schema(intent.arguments, schema);
 }
 
 bool is_faithful(const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
-  return arrival.tool == issued.tool &&
-         !argument_difference(issued.call.arguments, arrival.arguments,
-                              schema_of(seen, arrival.tool));
+  return issued.intent && arrival.tool == issued.intent->tool &&
+         !argument_difference(issued.intent->arguments, arrival.arguments, schema_of(seen, *issued.intent));
 }
 
 /// When the model next spoke. A call that arrives later cannot have given the result it was told.
@@ -29,6 +29,10 @@ Clock::time_point end_of_turn(const Transcript& transcript, const IssuedCall& is
   const auto later = std::find_if(transcript.calls.begin(), transcript.calls.end(),
                                   [&](const IssuedCall& other) { return other.at > issued.at; });
   return later != transcript.calls.end() ? later->at : transcript.finished_at;
+}
+
+bool came_during(const Transcript& transcript, const IssuedCall& issued, const Arrival& arrival) {
+  return arrival.at >= issued.at && arrival.at < end_of_turn(transcript, issued);
 }
 
 std::string told(const Observations& seen, const IssuedCall& issued) {
@@ -43,7 +47,8 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
   if (issued.answer && carries_text(*issued.answer, arrival.result)) {
     return std::nullopt;
   }
-  const auto limit = integer_at(seen.harness_constraints, "max_result_bytes");
+  const char* constraint = issued.intent->by_shell ? "max_shell_output_bytes" : "max_result_bytes";
+const auto limit = integer_at(seen.harness_constraints, constraint);
   if (issued.answer && limit && arrival.result.size() > static_cast<std::size_t>(*limit)) {
     warnings.push_back(
         fmt::format("{} cut a result of {}: it has {} bytes, and the declared limit is {}",
@@ -52,17 +57,17 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
   }
   return Problem{fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
                              arrival.result.size(), told(seen, issued)),
-                 "make the harness pass results on unchanged, or declare its max_result_bytes"};
+                 fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)};
 }
 
 std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
                                   const Arrival* arrival, Strings& warnings) {
-  const std::string name = issued.call.name.text();
+  const std::string name = issued.intent ? issued.intent->seen_as : issued.call.name.text();
   const bool faithful = arrival != nullptr && is_faithful(seen, issued, *arrival);
-  if (faithful && seen.toolset.find(arrival->tool) != nullptr) {
+  if (faithful && !schema_of(seen, *issued.intent).is_null()) {
     return check_result(seen, issued, *arrival, warnings);
   }
-  if (!issued.tool || is_mistake(seen, issued)) {
+  if (!issued.intent || is_mistake(seen, *issued.intent)) {
     if (arrival != nullptr && !faithful) {
       warnings.push_back(
           fmt::format("{} repaired the model's wrong call of {}, and it arrived as {} {}",
@@ -77,16 +82,15 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
   if (arrival == nullptr) {
     return Problem{
         fmt::format("{} was requested but never received; {}", name, told(seen, issued)),
-        "let the harness call MCP tools without approval, as nobody is there to give it"};
+        issued.intent->by_shell ? "let the harness's shell run commands without approval, and reach the loopback" : "let the harness call MCP tools without approval, as nobody is there to give it"};
   }
-  if (arrival->tool != issued.tool) {
+  if (arrival->tool != issued.intent->tool) {
     return Problem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
-                               *issued.tool, excerpt(arrival->tool, 100)),
+                               issued.intent->tool, excerpt(arrival->tool, 100)),
                    "make the harness send the server the tool's original name"};
   }
   return Problem{fmt::format("the arguments of {} changed on the way: {}", name,
-                             *argument_difference(issued.call.arguments, arrival->arguments,
-                                                  schema_of(seen, arrival->tool))),
+                             *argument_difference(issued.intent->arguments, arrival->arguments, schema_of(seen, *issued.intent))),
                  "make the harness pass arguments on unchanged"};
 }
 
@@ -97,14 +101,13 @@ std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
   // Faithful arrivals first, so that a changed call cannot take another's place.
   for (const bool exact : {true, false}) {
     for (const IssuedCall& issued : seen.transcript.calls) {
-      if (!issued.tool || std::find(causes.begin(), causes.end(), &issued) != causes.end()) {
+      if (!issued.intent || std::find(causes.begin(), causes.end(), &issued) != causes.end()) {
         continue;
       }
-      const Clock::time_point end = end_of_turn(seen.transcript, issued);
+      
       for (std::size_t index = 0; index < causes.size(); ++index) {
         const Arrival& arrival = seen.arrivals[index];
-        if (causes[index] == nullptr && arrival.at >= issued.at && arrival.at < end &&
-            (!exact || is_faithful(seen, issued, arrival))) {
+        if (causes[index] == nullptr && came_during(seen.transcript, issued, arrival) && (!exact || is_faithful(seen, issued, arrival))) {
           causes[index] = &issued;
           break;
         }
@@ -126,11 +129,16 @@ std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) 
       return problem;
     }
   }
-  const Arrival* extra = arrival_of(nullptr);
-  if (extra == nullptr) {
-    return std::nullopt;
-  }
   const auto& calls = seen.transcript.calls;
+  const Arrival* extra = nullptr;
+  for (std::size_t index = 0; index < causes.size() && extra == nullptr; ++index) {
+    // A command that the model wrote itself may call any tool.
+    const auto explains = [&](const IssuedCall& issued) { return !issued.intent && came_during(seen.transcript, issued, seen.arrivals[index]); };
+    if (causes[index] == nullptr && std::none_of(calls.begin(), calls.end(), explains)) {
+      extra = &seen.arrivals[index];
+    }
+  }
+  if (extra == nullptr) { return std::nullopt; }
   const bool repeated = std::any_of(calls.begin(), calls.end(), [&](const IssuedCall& issued) {
     return is_faithful(seen, issued, *extra);
   });

@@ -8,13 +8,22 @@
 namespace wfcore {
 namespace {
 
-Sandbox& sandbox_of(const wf_sandbox* handle) {
-  return *static_cast<Sandbox*>(handle->context);
+wf_status with_sandbox(const wf_sandbox* handle, wf_sink error, const std::function<void(Sandbox&)>& body) {
+  auto& lent = *static_cast<EnvironmentSession::Lent*>(handle->context);
+  return guarded(error, [&] {
+    try {
+      body(lent.sandbox);
+    } catch (const Error& failure) {
+      if (failure.status == WF_BROKEN) {
+        lent.failure = failure;
+      }
+      throw;
+    }
+  });
 }
 
 wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exit, wf_sink error) {
-  return guarded(error, [&] {
-    Sandbox& sandbox = sandbox_of(handle);
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     const Command given = command_from_abi(*command);
     finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), *command, *exit);
   });
@@ -22,30 +31,26 @@ wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exi
 
 wf_status put(const wf_sandbox* handle, const char* path, wf_bytes content, uint32_t mode,
               wf_sink error) {
-  return guarded(error, [&] {
-    Sandbox& sandbox = sandbox_of(handle);
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     sandbox.guest().put({}, {{sandbox.resolve(path), std::string(view(content)), mode}});
   });
 }
 
 wf_status get(const wf_sandbox* handle, const char* path, wf_sink content, wf_sink error) {
-  return guarded(error, [&] {
-    Sandbox& sandbox = sandbox_of(handle);
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     write_to(content, sandbox.guest().get(sandbox.resolve(path)));
   });
 }
 
 wf_status copy_in(const wf_sandbox* handle, const char* source, const char* path,
                   int honour_gitignore, wf_sink error) {
-  return guarded(error, [&] {
-    Sandbox& sandbox = sandbox_of(handle);
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     put_folder(sandbox.guest(), source, sandbox.resolve(path), honour_gitignore != 0);
   });
 }
 
 wf_status copy_out(const wf_sandbox* handle, const char* path, const char* target, wf_sink error) {
-  return guarded(error, [&] {
-    Sandbox& sandbox = sandbox_of(handle);
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     get_folder(sandbox.guest(), sandbox.resolve(path), target);
   });
 }
@@ -81,8 +86,8 @@ json::value sorted(const json::value& value) {
 
 EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
                                        Sandbox& sandbox)
-    : environment_(environment), api_(environment.library().environment),
-      handle_{sizeof(wf_sandbox), &sandbox, exec, put, get, copy_in, copy_out} {
+    : lent_{sandbox}, environment_(environment), api_(environment.library().environment),
+      handle_{sizeof(wf_sandbox), &lent_, exec, put, get, copy_in, copy_out} {
   environment_.invoke(
       "open",
       [this](const wf_call* call) { return api_.open(environment_.self(), call, &episode_); },
@@ -94,19 +99,31 @@ EnvironmentSession::~EnvironmentSession() {
   api_.close(episode_);
 }
 
-ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments,
-                                    const ClientChannel& client) const {
-  const wf_client lent{sizeof(wf_client), const_cast<ClientChannel*>(&client), send_to_client};
-  const json::value reply = environment_.invoke(
-      "call", [this](const wf_call* call) { return api_.call(episode_, call); },
-      {{"tool", tool}, {"arguments", arguments}}, {.sandbox = &handle_, .client = &lent});
-  return {text_at(reply, "text"), flag_at(reply, "is_error"), array_at(reply, "content")};
+json::value EnvironmentSession::invoke(std::string_view name, wf_method method, const json::object& request, const wf_client* client) {
+  json::value reply;
+  try {
+    reply = environment_.invoke(name, [&](const wf_call* call) { return method(episode_, call); }, request,
+                                {.sandbox = &handle_, .client = client});
+  } catch (const Error&) {
+    if (!lent_.failure) {
+      throw;
+    }
+  }
+  if (const auto failure = std::exchange(lent_.failure, std::nullopt)) {
+    throw SandboxFailure(*failure);
+  }
+  return reply;
 }
 
-Verified EnvironmentSession::verify(json::array ledger) const {
-  const json::value reply = environment_.invoke(
-      "verify", [this](const wf_call* call) { return api_.verify(episode_, call); },
-      {{"calls", std::move(ledger)}}, {.sandbox = &handle_});
+ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments, const ClientChannel& client) {
+  const wf_client lent{sizeof(wf_client), const_cast<ClientChannel*>(&client), send_to_client};
+  const json::value reply = invoke("call", api_.call, {{"tool", tool}, {"arguments", arguments}}, &lent);
+  return {text_at(reply, "text"), flag_at(reply, "is_error"), array_at(reply, "content"),
+          static_cast<int>(integer_at(reply, "status").value_or(0))};
+}
+
+Verified EnvironmentSession::verify(json::array ledger) {
+  const json::value reply = invoke("verify", api_.verify, {{"calls", std::move(ledger)}}, nullptr);
   const auto reward = number_at(reply, "reward");
   if (!reward) {
     throw Error::broken(environment_.label() + ", in verify: the reply has no reward");

@@ -15,11 +15,20 @@ public:
   ~EnvironmentSession();
 
   ToolResult call(const std::string& tool, const json::value& arguments,
-                  const ClientChannel& client) const;
-  Verified verify(json::array ledger) const;
+                  const ClientChannel& client);
+  Verified verify(json::array ledger);
+
+  /// What is behind the plugin's handle on the sandbox.
+  struct Lent {
+    Sandbox& sandbox;
+    std::optional<Error> failure{}; ///< The sandbox's own, which the plugin cannot hide.
+  };
 
 private:
-  const Instance& environment_;
+  json::value invoke(std::string_view name, wf_method method, const json::object& request, const wf_client* client);
+
+Lent lent_;
+const Instance& environment_;
   const wf_environment_api& api_;
   wf_sandbox handle_;
   void* episode_ = nullptr;

@@ -8,7 +8,7 @@
 #include "support/interrupt.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
-#include "tools/mcp_endpoint.hpp"
+
 
 namespace wfcore {
 namespace {
@@ -21,22 +21,22 @@ public:
         seen_{.harness = job.harness.name,
               .environment = job.environment.name,
               .harness_constraints = job.harness.constraints,
-              .toolset = job.exposure == "tools" ? job.toolset : Toolset(),
-              .prompt = job.task.prompt,
+              .apps = job.toolset,
               .expected_reward = job.expected_reward,
               .timeout = job.timeout,
               .exit_grace = job.exit_grace},
         harness_(job), environment_(job.environment.config),
-        ledger_(seen_.toolset,
-                [this](const std::string& tool, const json::value& arguments,
-                       const ClientChannel& client) {
-                  return session_->call(tool, arguments, client);
-                }),
-        server_(token_), model_(server_, harness_.script(seen_.toolset)),
-        mcp_(server_, ledger_, job.mcp),
+        server_(token_),
+        exposure_(job.exposure, job.toolset,
+                  [this](const std::string& tool, const json::value& arguments, const ClientChannel& client) {
+                    return session_->call(tool, arguments, client);
+                  }, server_, job.mcp),
         sandbox_(std::make_shared<const Instance>(job.provider.config),
                  {job.sandbox_name, strings_at(job.provider.constraints, "features"),
                   job.task.image, job.runtime, job.timeout, job.limits}) {
+    seen_.toolset = exposure_.mcp_tools();
+    const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };
+    seen_.needs_shell = job.exposure != "tools" ? !job.steps.empty() : std::any_of(job.steps.begin(), job.steps.end(), is_shell);
     server_.Get("/health", [](const httplib::Request&, httplib::Response& response) {
       response.status = 204;
     });
@@ -91,8 +91,9 @@ private:
                       ? "if this is a limit of the provider, declare it in its constraints"
                       : error.fix);
     }
-    const std::string request = fmt::format(
-        "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
+    exposure_.install(sandbox_, token_, naming_from(job_.harness.constraints));
+    model_.emplace(server_, harness_.script(exposure_));
+    const std::string request = fmt::format( "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
     try {
       if (const std::string answer = sandbox_.guest().fetch(request);
           !answer.starts_with("HTTP/1.1 204")) {
@@ -117,11 +118,11 @@ private:
   }
 
   void run_harness() {
-    command_ = harness_.prepare(sandbox_, seen_.toolset, token_);
+    command_ = harness_.prepare(sandbox_, exposure_, token_);
     const auto started = Clock::now();
     GuestProcess process = sandbox_.guest().start(*command_);
     try {
-      seen_.end = harness_.await_end(process, model_, started);
+      seen_.end = harness_.await_end(process, *model_, started);
     } catch (const Error&) {
       seen_.end = {.finished = process.finished(), .seconds = seconds_since(started)};
       throw;
@@ -133,7 +134,7 @@ private:
     const Finished& finished = seen_.end->finished;
     // 126 and 127 are how a shell, env or the dynamic loader say that the real program never ran.
     const bool never_ran =
-        (finished.code == 126 || finished.code == 127) && model_.transcript().requests == 0;
+        (finished.code == 126 || finished.code == 127) && model_->transcript().requests == 0;
     if (!finished.started || never_ran) {
       throw Error::refused(fmt::format("{} did not start in {}: {}", seen_.harness,
                                        job_.provider.name, last_words(finished.err.tail())),
@@ -142,16 +143,12 @@ private:
   }
 
   void close_endpoints() {
-    mcp_.close();
-    ledger_.close();
+    exposure_.close();
     server_.close();
-    seen_.transcript = model_.transcript();
-    seen_.mcp = mcp_.traffic();
+    seen_.transcript = model_ ? model_->transcript() : Transcript();
     seen_.refused_requests = server_.refusals();
-    seen_.arrivals = ledger_.arrivals();
-    if (const auto& fault = ledger_.fault(); fault && !seen_.error) {
-      seen_.error = {fault->what(), fault->fix};
-    }
+    seen_.refused_calls = server_.refused_calls();
+    exposure_.report(seen_);
   }
 
   void verify() {
@@ -202,7 +199,8 @@ private:
             {"reward", scored ? json::value(scored->reward) : json::value()},
             {"state_digest", scored ? scored->state_digest : ""},
             {"calls", ledger_lines(seen_, true)},
-            {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
+            {"refused_calls", seen_.refused_calls},
+{"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
             {"sandbox", fate},
             {"enter", to_json(sandbox_.enter_command())},
             {"evidence", to_json(evidence)}};
@@ -213,10 +211,9 @@ private:
   Observations seen_;
   HarnessDriver harness_;
   Instance environment_;
-  Ledger ledger_;
   HttpServer server_;
-  ModelEndpoint model_;
-  McpEndpoint mcp_;
+Exposure exposure_;
+std::optional<ModelEndpoint> model_;
   Sandbox sandbox_;
   std::optional<EnvironmentSession> session_;
   std::optional<Command> command_;

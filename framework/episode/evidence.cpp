@@ -65,11 +65,17 @@ StringMap evidence_files(const Observations& seen) {
   if (!seen.end) {
     return {};
   }
-  return {{"harness.stdout", seen.end->finished.out.marked()},
-          {"harness.stderr", seen.end->finished.err.marked()},
-          {"conversation.json", dump_indented(conversation(seen.transcript))},
-          {"tools.json", dump_indented(tools(seen))},
-          {"ledger.json", dump_indented(ledger(seen))}};
+  StringMap files{{"harness.stdout", seen.end->finished.out.marked()},
+                  {"harness.stderr", seen.end->finished.err.marked()},
+                  {"conversation.json", dump_indented(conversation(seen.transcript))},
+                  {"tools.json", dump_indented(tools(seen))},
+                  {"ledger.json", dump_indented(ledger(seen))}};
+  if (const auto& verified = seen.verified) {
+    files["verification.json"] = dump_indented({{"reward", verified->reward},
+                                                {"state_digest", verified->state_digest},
+                                                {"detail", verified->detail}});
+  }
+  return files;
 }
 
 } // namespace wfcore

@@ -30,16 +30,16 @@ std::optional<ModelReply> HarnessDriver::phrase(const json::object& step) const 
   return said;
 }
 
-Script HarnessDriver::script(const Toolset& toolset) const {
-  Script script{.prompt = job_.task.prompt,
-                .toolset = toolset,
+Script HarnessDriver::script(const Exposure& exposure) const {
+  Script script{.prompt = job_.task.prompt + exposure.prompt_ending(),
+                .toolset = exposure.mcp_tools(),
                 .naming = naming_from(job_.harness.constraints),
                 .fault = job_.fault};
-  for (const Step& step : job_.steps) {
+  for (const auto& [step, intent] : exposure.expose(job_.steps)) {
     if (step.kind == Step::Kind::call) {
-      script.moves.emplace_back(step);
+      script.moves.push_back({.intent = Intent{step.tool, step.arguments}});
     } else if (auto said = phrase(to_json(step))) {
-      script.moves.emplace_back(std::move(*said));
+      script.moves.push_back({std::move(said), intent});
     } else {
       throw Error::broken(plugin_.label() +
                           " declares the feature 'shell', but cannot word a shell step");
@@ -50,7 +50,10 @@ Script HarnessDriver::script(const Toolset& toolset) const {
   return script;
 }
 
-Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const std::string& token) {
+Command HarnessDriver::prepare(Sandbox& sandbox, const Exposure& exposure,
+                               const std::string& token) {
+  const Toolset& toolset = exposure.mcp_tools();
+  const std::string prompt = job_.task.prompt + exposure.prompt_ending();
   const Runtime runtime = job_.runtime.value_or(Runtime());
   const std::string prompt_file = sandbox.scratch() + "/prompt.txt";
   json::array servers;
@@ -58,7 +61,7 @@ Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const s
     servers.push_back(json::object{{"name", toolset.server}, {"url", sandbox.origin() + "/mcp"}});
   }
   launch_ = plugin_.call("launch", plugin_.library().harness.launch,
-                         {{"prompt", job_.task.prompt},
+                         {{"prompt", prompt},
                           {"prompt_file", prompt_file},
                           {"model_url", sandbox.origin() + "/v1"},
                           {"token", token},
@@ -68,7 +71,7 @@ Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const s
                           {"home", sandbox.home()},
                           {"workspace", sandbox.workspace()}});
 
-  std::vector<GuestFile> files{{prompt_file, job_.task.prompt}};
+  std::vector<GuestFile> files{{prompt_file, prompt}};
   for (const json::value& file : array_at(launch_, "files")) {
     files.push_back(
         {fs::path(sandbox.home()) / text_at(file, "path"), text_at(file, "content"), 0600});
@@ -88,7 +91,7 @@ Command HarnessDriver::prepare(Sandbox& sandbox, const Toolset& toolset, const s
       job_.runtime && fs::exists(runtime.dir / file)) {
     command.env.emplace("OPENSSL_CONF", sandbox.runtime_dir() + "/" + file);
   }
-  return command;
+  return exposure.with_access(std::move(command));
 }
 
 std::optional<std::string> HarnessDriver::failure_of(const Finished& finished) const {

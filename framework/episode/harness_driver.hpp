@@ -1,5 +1,6 @@
 #pragma once
 
+#include "episode/exposure.hpp"
 #include "episode/job.hpp"
 #include "episode/observations.hpp"
 #include "model/endpoint.hpp"
@@ -13,11 +14,11 @@ class HarnessDriver {
 public:
   explicit HarnessDriver(const EpisodeJob& job) : job_(job), plugin_(job.harness.config) {}
 
-  /// The job's steps in this harness's words.
-  Script script(const Toolset& toolset) const;
+  /// The job's steps, under this exposure and in this harness's words.
+  Script script(const Exposure& exposure) const;
 
   /// Writes the harness's files, and returns its command.
-  Command prepare(Sandbox& sandbox, const Toolset& toolset, const std::string& token);
+  Command prepare(Sandbox& sandbox, const Exposure& exposure, const std::string& token);
 
   /// Waits until the harness ends, or stops it at the deadline or a grace after the last turn.
   HarnessEnd await_end(GuestProcess& process, const ModelEndpoint& model,

@@ -1,4 +1,4 @@
-// breaks_schema has a file of its own because valijson is slow to compile.
+// These have a file of their own because valijson is slow to compile.
 
 #include "episode/arguments.hpp"
 
@@ -8,6 +8,24 @@
 #include <valijson/validator.hpp>
 
 namespace wfcore {
+
+std::optional<std::string> schema_problem(const json::value& schema) {
+  if (text_at(schema, "type") != "object") {
+    return R"(its root must have "type": "object")";
+  }
+  for (const std::string& name : strings_at(schema, "required")) {
+    if (!object_at(schema, "properties").contains(name)) {
+      return "it requires '" + name + "', which is not among its properties";
+    }
+  }
+  try {
+    valijson::Schema parsed;
+    valijson::SchemaParser().populateSchema(valijson::adapters::BoostJsonAdapter(schema), parsed);
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
 
 bool breaks_schema(const json::value& arguments, const json::value& schema) {
   try {

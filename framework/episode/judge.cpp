@@ -138,10 +138,13 @@ json::array ledger_lines(const Observations& seen, bool with_shown_names) {
   json::array lines;
   for (std::size_t index = 0; index < causes.size(); ++index) {
     const Arrival& arrival = seen.arrivals[index];
-    json::object line{{"server", seen.toolset.server}, {"tool", arrival.tool}};
+    if (arrival.is_search) {
+continue;
+}
+json::object line{{"server", seen.apps.server}, {"tool", arrival.tool}};
     if (with_shown_names) {
       line["seen_as"] =
-          null_if_empty(causes[index] != nullptr ? causes[index]->call.name.text() : "");
+          null_if_empty(causes[index] != nullptr ? causes[index]->intent->seen_as : "");
     }
     line["arguments"] = arrival.arguments;
     line["is_error"] = arrival.is_error;

@@ -34,8 +34,9 @@ struct Observations {
   std::string harness{};
   std::string environment{};
   json::value harness_constraints{};
-  Toolset toolset{}; ///< The tools that must reach the model.
-  std::string prompt{};
+  Toolset apps{}; ///< The environment's tools.
+  Toolset toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
+  bool needs_shell = false;
   std::optional<double> expected_reward{};
   Milliseconds timeout{};
   Milliseconds exit_grace{};
@@ -48,6 +49,7 @@ struct Observations {
   Transcript transcript{};
   McpTraffic mcp{};
   Strings refused_requests{};
+  std::size_t refused_calls = 0;
   std::vector<Arrival> arrivals{};
   std::optional<Verified> verified{};
   std::optional<Problem> verification{};

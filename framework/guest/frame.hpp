@@ -39,6 +39,7 @@ enum class FrameType : std::uint8_t {
   exited, ///< [code, signal, processes ended afterwards, processes that could not be ended].
   done,   ///< For `fetch`, the start of the response.
   failed, ///< The cause.
+  broken, ///< The cause, which is the sandbox's fault and not the request's.
 };
 
 struct Frame {

@@ -75,6 +75,8 @@ void send_refusal(httplib::Response& response, int status, std::string_view mess
 void adjust_headers(httplib::Request& request) {
   // Compressing a reply costs more than carrying it.
   request.headers.erase("Accept-Encoding");
+  // curl -d labels any body as a form, and httplib refuses forms of more than 8 KiB.
+  request.headers.erase("Content-Type");
   if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
     // Such a request has no body, but httplib would wait for one until the connection closes.
     request.set_header("Content-Length", "0");
@@ -191,7 +193,9 @@ void HttpServer::close() {
 
 void HttpServer::note_refusal(const httplib::Request& request, int status) {
   const std::lock_guard lock(mutex_);
-  if (refusals_.size() < max_refusals_kept) {
+  const std::string& path = request.path;
+refused_calls_ += path.starts_with("/mcp") || path == "/cli" || path.starts_with("/apps/") ? 1 : 0;
+if (refusals_.size() < max_refusals_kept) {
     refusals_.push_back(
         fmt::format("{}: {}", excerpt(request.method + " " + request.path, 100), status));
   }
@@ -200,6 +204,11 @@ void HttpServer::note_refusal(const httplib::Request& request, int status) {
 Strings HttpServer::refusals() const {
   const std::lock_guard lock(mutex_);
   return refusals_;
+}
+
+std::size_t HttpServer::refused_calls() const {
+const std::lock_guard lock(mutex_);
+return refused_calls_;
 }
 
 void send_json(httplib::Response& response, int status, const json::value& body) {

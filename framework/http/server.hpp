@@ -34,6 +34,8 @@ public:
 
   /// "POST /mcp: 401" for the first few requests that no handler saw.
   Strings refusals() const;
+  /// How many of all those were for a tool route.
+  std::size_t refused_calls() const;
 
 private:
   struct Connection {
@@ -50,6 +52,7 @@ private:
   mutable std::mutex mutex_;
   std::list<Connection> connections_;
   Strings refusals_;
+  std::size_t refused_calls_ = 0;
   bool closed_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "matrix/sandbox_name.hpp"
 #include "model/api.hpp"
 #include "support/text.hpp"
+#include "tools/api_search.hpp"
 
 namespace wfcore {
 namespace {
@@ -48,15 +49,15 @@ std::optional<Skip> api_skip(const Part& harness, const std::string& origin, con
   return skip;
 }
 
-std::optional<Skip> naming_skip(const Part& harness, const Part& environment) {
+std::optional<Skip> naming_skip(const Part& harness, const Part& environment, const Toolset& toolset) {
   const std::optional<Naming> naming = naming_from(harness.constraints);
   if (!naming) {
     return std::nullopt;
   }
   std::map<std::string, std::string> origins;
-  for (const OfferedTool& tool : environment.toolset.tools) {
+  for (const OfferedTool& tool : toolset.tools) {
     const std::string origin = fmt::format("{}'s tool {}", environment.name(), tool.name);
-    const ToolName name = naming->final_name(environment.toolset.server, tool.name);
+    const ToolName name = naming->final_name(toolset.server, tool.name);
     if (naming->overflows(name)) {
       return Skip{"tool-name-too-long",
                   fmt::format("{} becomes {}, which has {} characters, and {} takes at most {}",
@@ -148,7 +149,8 @@ Strings exposures_of(const Part& environment) {
   if (!declared.empty()) {
     return declared;
   }
-  return {environment.toolset.tools.empty() && !environment.unusable ? "shell" : "tools"};
+  const bool has_tools = !environment.toolset.tools.empty() || environment.unusable;
+return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
 }
 
 std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
@@ -159,7 +161,13 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                             environment.choice.label(), listed(offered)),
                 "use one that it offers"};
   }
-  if (exposure != "tools") {
+  if (exposure != "tools" && !harness.has_feature("shell")) {
+    return Skip{"no-shell",
+                fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure, harness.choice.label(),
+                            listed(strings_at(harness.constraints, "features"))),
+                "use the tools exposure, or a harness with the feature 'shell'"};
+  }
+  if (exposure == "cli" || exposure == "shell") {
     return std::nullopt;
   }
   if (const Strings transports = strings_at(harness.constraints, "mcp"); !has(transports, "http")) {
@@ -168,7 +176,7 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                             environment.name(), harness.name(), listed(transports)),
                 "enable MCP in the harness, or use the cli exposure"};
   }
-  return naming_skip(harness, environment);
+  return naming_skip(harness, environment, exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server));
 }
 
 std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,

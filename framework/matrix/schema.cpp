@@ -83,6 +83,7 @@ constexpr const char* constraint_schemas = R"({
     "tool_name_max_length": {"type": "integer", "min": 1},
     "tool_name_overflow": {"type": "string", "one_of": ["refused", "cut", "hashed"]},
     "max_result_bytes": {"type": "integer", "min": 1},
+    "max_shell_output_bytes": {"type": "integer", "min": 1},
     "max_repeated_calls": {"type": "integer", "min": 1},
     "features": {"type": "strings", "default": []},
     "needs": {"type": "strings", "default": []}
@@ -90,6 +91,7 @@ constexpr const char* constraint_schemas = R"({
   "environment": {
     "exposures": {"type": "strings", "one_of": ["tools", "cli", "api_search", "shell"]},
     "needs": {"type": "strings", "default": []},
+    "evaluator_names": {"type": "strings"},
     "shown_names": {"type": "boolean"}
   }
 })";

@@ -14,9 +14,8 @@ void count_tokens(const httplib::Request& request, httplib::Response& response) 
 }
 
 void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
-  const json::object model{{"id", "scripted"},     {"object", "model"},
-                           {"type", "model"},      {"created", 0},
-                           {"owned_by", "wfcore"}, {"display_name", "scripted"}};
+  const json::object model{{"id", "scripted"}, {"object", "model"},   {"type", "model"},
+                           {"created", 0},     {"owned_by", "local"}, {"display_name", "scripted"}};
   json::array models;
   models.push_back(model);
   send_json(response, 200, {{"object", "list"}, {"data", models}, {"has_more", false}});

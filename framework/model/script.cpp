@@ -158,20 +158,28 @@ std::optional<ToolName> ScriptedModel::name_for(const std::string& tool) const {
   return ToolName{"", tool};
 }
 
-ModelReply ScriptedModel::next_turn(const ModelApi& api) {
-  std::optional<ModelReply> reply;
-  std::optional<std::string> tool;
-  if (turns_.size() < script_.moves.size()) {
-    const Move& move = script_.moves[turns_.size()];
-    if (const Step* step = std::get_if<Step>(&move)) {
-      if (const auto name = name_for(step->tool)) {
-        reply = ModelReply{"", {{"", *name, step->arguments}}};
-        tool = step->tool;
-      }
-    } else {
-      reply = std::get<ModelReply>(move);
-    }
+/// Nothing if the tool that it needs was not shown.
+std::optional<ModelReply> ScriptedModel::word(const Move& move) {
+  if (!move.worded) {
+    const auto name = name_for(move.intent->tool);
+    return name ? std::optional(ModelReply{"", {{"", *name, move.intent->arguments}}}) : std::nullopt;
   }
+  ModelReply reply = *move.worded;
+  const std::vector<ShownTool>& tools = transcript_.opening->tools;
+  for (ToolCall& call : reply.calls) {
+    const auto shown = std::find_if(tools.begin(), tools.end(), [&](const ShownTool& tool) { return tool.name.name == call.name.name; });
+    if (shown == tools.end()) {
+      transcript_.missing_own_tool = call.name.name;
+      return std::nullopt;
+    }
+    call.name = shown->name;
+  }
+  return reply;
+}
+
+ModelReply ScriptedModel::next_turn(const ModelApi& api) {
+  const Move* move = turns_.size() < script_.moves.size() ? &script_.moves[turns_.size()] : nullptr;
+  std::optional<ModelReply> reply = move != nullptr ? word(*move) : std::nullopt;
   const auto now = Clock::now();
   if (!reply) {
     reply = script_.ending;
@@ -180,7 +188,11 @@ ModelReply ScriptedModel::next_turn(const ModelApi& api) {
   for (ToolCall& call : reply->calls) {
     call.id = std::string(api.call_id_prefix) + random_hex(24);
     if (!transcript_.finished()) {
-      transcript_.calls.push_back({call, tool, now});
+      std::optional<Intent> intent = move->intent;
+      if (intent && intent->seen_as.empty()) {
+        intent->seen_as = call.name.text();
+      }
+      transcript_.calls.push_back({call, std::move(intent), now});
     }
   }
   return *reply;

@@ -14,9 +14,12 @@ struct ModelFault {
   std::size_t times = 0; ///< Zero for ever.
 };
 
-/// A step that is already in the harness's words, or a call of an environment's tool, whose name
-/// is known only once the harness shows it.
-using Move = std::variant<ModelReply, Step>;
+/// One turn of a script. Without `worded`, it is the MCP call of the intent's tool, whose name is
+/// known only once the harness shows it.
+struct Move {
+  std::optional<ModelReply> worded{};
+  std::optional<Intent> intent{};
+};
 
 struct Script {
   std::string prompt;
@@ -45,7 +48,8 @@ private:
   std::size_t turns_in(const ModelRequest& request) const;
   void note_answers(const ModelRequest& request);
   std::optional<ToolName> name_for(const std::string& tool) const;
-  ModelReply next_turn(const ModelApi& api);
+  std::optional<ModelReply> word(const Move& move);
+ModelReply next_turn(const ModelApi& api);
 
   Script script_;
   Transcript transcript_;

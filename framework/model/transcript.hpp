@@ -5,11 +5,19 @@
 
 namespace wfcore {
 
+/// The call that must arrive at a tool endpoint because of something that the model said.
+struct Intent {
+  std::string tool; ///< The canonical name.
+  json::value arguments;
+  std::string seen_as{}; ///< What the model called it.
+  bool by_shell = false;
+};
+
 /// A call that the model made.
 struct IssuedCall {
   ToolCall call;
-  /// The environment's name for it; nothing for one of the harness's own tools.
-  std::optional<std::string> tool{};
+  /// Nothing if it is for one of the harness's own tools, and what that will do is not known.
+  std::optional<Intent> intent{};
   Clock::time_point at{};
   std::optional<std::string> answer{}; ///< What the model was told.
 };
@@ -30,6 +38,7 @@ struct Transcript {
   bool prompt_arrived = false;
   ShownNames shown{};
   std::optional<std::string> refused_names{}; ///< Why the API refused the opening's tools.
+  std::optional<std::string> missing_own_tool{}; ///< One that the script needs of the harness.
   std::optional<ModelFailure> failure{};      ///< The last error that no good turn followed.
   std::vector<IssuedCall> calls{};
   std::vector<Message> messages{};       ///< The latest request's, with the model's reply.

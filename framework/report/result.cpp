@@ -30,7 +30,8 @@ json::object to_json(const Result& result) {
                     {"state_digest", null_if_empty(result.state_digest)},
                     {"sandbox_name", null_if_empty(result.sandbox_name)},
                     {"calls", result.calls},
-                    {"seconds", nullptr},
+                    {"refused_calls", or_null(result.refused_calls)},
+{"seconds", nullptr},
                     {"warnings", to_json(result.warnings)},
                     {"evidence", null_if_empty(result.evidence)}};
   if (result.total_seconds) {

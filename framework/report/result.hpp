@@ -28,6 +28,7 @@ struct Result {
   std::string state_digest{};
   std::string sandbox_name{};
   json::value calls{};
+  std::optional<std::int64_t> refused_calls{};
   std::optional<double> total_seconds{};
   std::optional<double> harness_seconds{};
   Strings warnings{};

@@ -49,7 +49,8 @@ void take_reply(Result& result, const json::value& reply) {
   result.reward = number_at(reply, "reward");
   result.state_digest = text_at(reply, "state_digest");
   result.calls = field(reply, "calls");
-  result.harness_seconds = number_at(reply, "harness_seconds");
+  result.refused_calls = integer_at(reply, "refused_calls");
+result.harness_seconds = number_at(reply, "harness_seconds");
   if (text_at(reply, "sandbox") == "kept") {
     result.kept = strings_at(reply, "enter");
   }

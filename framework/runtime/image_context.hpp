@@ -5,7 +5,7 @@
 namespace wfcore {
 
 /// Where wfcore's own files are mounted, or baked into an image.
-inline constexpr const char* guest_root = "/opt/wfcore";
+inline constexpr const char* guest_root = "/opt/wf";
 
 /// Where a sandbox has this runtime, if it is mounted or baked in.
 std::string guest_dir(const Runtime& runtime);

@@ -161,9 +161,7 @@ std::vector<std::string> receive_folder(FrameStream& stream, const fs::path& tar
   try {
     Unpacker unpacker(target);
     while (const auto frame = stream.receive()) {
-      if (frame->type == FrameType::failed) {
-        throw Error::refused(frame->payload);
-      }
+      throw_if_failure(*frame);
       if (frame->type == FrameType::done) {
         return unpacker.make_links();
       }

@@ -25,12 +25,16 @@ Error link_lost() {
   return Error::broken("the sandbox died: the link to its guest helper ended");
 }
 
+void throw_if_failure(const Frame& frame) {
+  if (frame.type == FrameType::failed || frame.type == FrameType::broken) {
+    throw Error(frame.type == FrameType::failed ? WF_REFUSED : WF_BROKEN, frame.payload);
+  }
+}
+
 std::string read_answer(FrameStream& stream) {
   std::string content;
   while (const auto frame = stream.receive()) {
-    if (frame->type == FrameType::failed) {
-      throw Error::refused(frame->payload);
-    }
+    throw_if_failure(*frame);
     content += frame->payload;
     if (content.size() > Guest::max_file_bytes) {
       throw Error::refused(fmt::format("the file has more than {} bytes", Guest::max_file_bytes));

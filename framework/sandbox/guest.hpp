@@ -78,6 +78,7 @@ private:
 };
 
 Error link_lost();
+void throw_if_failure(const Frame& frame);
 /// Collects `data` up to the guest's answer, and returns it with the answer's own payload.
 std::string read_answer(FrameStream& stream);
 

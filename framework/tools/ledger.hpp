@@ -4,6 +4,7 @@
 #include "support/clock.hpp"
 #include "support/error.hpp"
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -13,10 +14,25 @@ struct ToolResult {
   std::string text;
   bool is_error = false;
   json::array content{}; ///< MCP content blocks; empty if the result is only text.
+  int status = 0; ///< An error's HTTP status, if the app gives one.
 };
 
 /// Sends {method, params} to the client that made a call; see wf_client in abi.h.
 using ClientChannel = std::function<json::value(const json::value& message)>;
+
+/// For a caller that takes no messages: notifications are dropped, and requests refused.
+json::value no_client(const json::value& message);
+
+/// Thrown by a backend whose call failed because the sandbox did.
+struct SandboxFailure : Error {
+  explicit SandboxFailure(const Error& cause) : Error(cause) {}
+};
+
+/// Why a call has no result. Its text is fit for the agent to see.
+struct CallFailure : std::runtime_error {
+  CallFailure(int status, const std::string& text) : std::runtime_error(text), http_status(status) {}
+  int http_status;
+};
 
 /// A call as it reached the environment.
 struct Arrival {
@@ -25,6 +41,7 @@ struct Arrival {
   std::string result;
   bool is_error = false;
   Clock::time_point at{};
+  bool is_search = false; ///< Of one of api_search's own two tools, which no verifier sees.
 };
 
 /// The one door to the environment's tools, whatever the exposure. Calls pass one at a time.
@@ -39,10 +56,14 @@ public:
 
   const Toolset& toolset() const { return toolset_; }
 
-  /// Throws Error::bad_input for an unknown tool, which is recorded too; Error::refused once the
-  /// ledger is closed or full; and Error::broken, without the cause, if the environment fails.
+  /// Throws CallFailure: 404 for an unknown tool, which is recorded too; 409 once the ledger is
+  /// closed, 429 once it is full; 500 if the environment fails, and 502 if the sandbox does.
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client);
+
+  /// For a call that a route turns away before it gets here.
+  void count_refusal() { ++refusals_; }
+  std::size_t refusals() const { return refusals_; }
 
   /// Waits for a call under way and refuses later ones. The two below may be read only after it.
   void close();
@@ -55,6 +76,7 @@ private:
   Backend backend_;
   std::mutex mutex_;
   bool closed_ = false;
+  std::atomic<std::size_t> refusals_ = 0;
   std::vector<Arrival> arrivals_;
   std::optional<Error> fault_;
 };

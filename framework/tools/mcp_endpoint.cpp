@@ -33,13 +33,6 @@ bool origin_allowed(const httplib::Request& request) {
   return origin.starts_with("http://127.0.0.1:") || origin.starts_with("http://localhost:");
 }
 
-json::value no_channel(const json::value& message) {
-  if (!text_at(message, "method").starts_with("notifications/")) {
-    throw Error::refused("the client cannot be asked: it takes no event stream for this call");
-  }
-  return nullptr;
-}
-
 } // namespace
 
 McpEndpoint::McpEndpoint(HttpServer& server, Ledger& ledger, McpOptions options)
@@ -79,12 +72,12 @@ void McpEndpoint::post(const httplib::Request& request, httplib::Response& respo
   json::value reply;
   if (body->is_array() && !body->get_array().empty()) { // a batch, which 2025-03-26 allows
     for (const json::value& message : body->get_array()) {
-      if (json::value one = answer(message, no_channel); !one.is_null()) {
+      if (json::value one = answer(message, no_client); !one.is_null()) {
         (reply.is_null() ? reply.emplace_array() : reply.get_array()).push_back(std::move(one));
       }
     }
   } else {
-    reply = answer(*body, no_channel);
+    reply = answer(*body, no_client);
   }
   if (reply.is_null()) {
     response.status = 202;
@@ -146,8 +139,9 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
     } else if (method != "ping" && method != "logging/setLevel") {
       return rpc_error(id, method_not_found, "Method not found: " + excerpt(method));
     }
-  } catch (const Error& error) {
-    return rpc_error(id, error.status == WF_BAD_INPUT ? invalid_params : internal_error,
+  } catch (const CallFailure& failure) {
+return rpc_error(id, failure.http_status == 404 ? invalid_params : internal_error, failure.what());
+} catch (const Error& error) { return rpc_error(id, error.status == WF_BAD_INPUT ? invalid_params : internal_error,
                      error.what());
   }
   return {{"jsonrpc", "2.0"}, {"id", id}, {"result", std::move(result)}};

@@ -69,6 +69,9 @@ public:
     if (has("shares-network")) {
       arguments.emplace_back("--share-net");
     }
+    if (has("small-workspace")) {
+      arguments.insert(arguments.end(), {"--size", "65536", "--tmpfs", info.workspace});
+    }
     if (has("shows-host-files")) {
       const std::string temporary = std::filesystem::temp_directory_path();
       arguments.insert(arguments.end(), {"--ro-bind", temporary, temporary});

@@ -10,15 +10,23 @@ namespace {
 
 const char* const awkward_text = "say \"hi\"\n-- café 日本語 \\n 🙂";
 
+int calls_of_all = 0;
+
 class ToyEpisode : public wf::Episode {
 public:
   ToyEpisode(wf::Json settings, const wf::Task& task, wf::Sandbox sandbox)
       : settings_(std::move(settings)), fault_(settings_["fault"].string_or()),
-        steps_(task.solution.size()), sandbox_(sandbox) {
+        steps_(settings_["tools"].array().size()), sandbox_(sandbox) {
     if (fault_ == "seed") {
       throw wf::Error::refused("the server answered 500");
     }
     sandbox_.put("seeded/note.txt", awkward_text);
+    if (fault_ == "leaks-file") {
+      sandbox_.put("/tmp/expected.json", wf::Json(task.solution).dump());
+    }
+    if (fault_ == "leaks-variable") {
+      sandbox_.exec({{"sh", "-c", "echo 'export JUDGE=ToyBench' >> ~/.profile"}});
+    }
   }
 
   wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override {
@@ -31,8 +39,29 @@ public:
     while (fault_ == "call-hangs") {
       ::pause();
     }
+    if (fault_ == "trusts-arguments") {
+      return {arguments["text"].string()};
+    }
+    if (!arguments["text"].is_string() && fault_ != "never-errs") {
+      return {fault_ == "leaks-answer" ? "ToyBench wants text" : "'text' must be a string",
+              true,
+              {},
+              422};
+    }
+    if (fault_ == "saves-much") {
+      try {
+        sandbox_.put("large", std::string(1 << 20, 'x'));
+      } catch (const wf::Error&) {
+        return {"the failure is hidden"};
+      }
+    }
+    if (fault_ == "slow-call") {
+      sandbox_.exec({{"sh", "-c", "touch called; sleep 2"}});
+    }
+    ++calls_of_all;
     calls_.push_back(tool);
-    std::string result = tool + " got " + arguments["text"].string_or();
+    std::string result =
+        tool + " got " + (arguments["text"].is_string() ? arguments["text"].string() : "");
     if (!settings_["result_bytes"].is_null()) {
       result.resize(static_cast<std::size_t>(settings_["result_bytes"].integer()), 'x');
     }
@@ -48,6 +77,9 @@ public:
     if (fault_ == "unstable-state") {
       return {1, ::getpid()};
     }
+    if (fault_ == "shared-state") {
+      return {calls_of_all > 0 ? 1.0 : 0.0, calls_of_all};
+    }
     std::size_t known = 0;
     for (const wf::Json& call : calls) {
       const std::string& tool = call["tool"].string();
@@ -56,7 +88,8 @@ public:
                                   : call["seen_as"].is_null();
       known += named_well ? 1 : 0;
     }
-    const bool solved = known == steps_ && sandbox_.get("seeded/note.txt") == awkward_text;
+    const bool solved = known == steps_ && calls_.size() == steps_ &&
+                        sandbox_.get("seeded/note.txt") == awkward_text;
     return {solved ? 1.0 : 0.0, calls_, "a call was not recognised"};
   }
 
@@ -85,7 +118,8 @@ public:
   explicit Toy(const wf::Config& config) : settings_(config.settings) {}
 
   wf::Json constraints() const override {
-    return wf::Object{{"shown_names", settings_["claude_names"]}};
+    return wf::Object{{"shown_names", settings_["claude_names"]},
+                      {"evaluator_names", wf::Strings{"ToyBench"}}};
   }
 
   wf::Catalog catalog() override {
@@ -100,6 +134,9 @@ public:
     }
     if (!settings_["last_schema"].is_null()) {
       catalog.tools.back().input_schema = wf::parse_json(settings_["last_schema"].string());
+    }
+    if (settings_["fault"].string_or() == "leaks-help") {
+      catalog.tools.back().description += std::string(" Try: ") + awkward_text;
     }
     if (!settings_["shell"].is_null()) {
       catalog.tasks[0].solution.push_back(wf::shell_step(settings_["shell"].string()));

@@ -31,8 +31,8 @@ Observations good_episode() {
                      .opening = ModelRequest(),
                      .prompt_arrived = true,
                      .shown = {{"echo", name}},
-                     .calls = {{{"1", name, arguments}, "echo", at(1), "<one>"},
-                               {{"2", name, arguments}, "echo", at(3), "<two>"}},
+                     .calls = {{{"1", name, arguments}, Intent{"echo", arguments}, at(1), "<one>"},
+                               {{"2", name, arguments}, Intent{"echo", arguments}, at(3), "<two>"}},
                      .finished_at = at(5)};
   seen.arrivals = {{"echo", arguments, "one", false, at(2)},
                    {"echo", arguments, "two", false, at(4)}};
@@ -118,9 +118,9 @@ TEST_CASE("a model's mistake need not arrive, but must be answered") {
     Observations seen = good_episode();
     IssuedCall& mistake = seen.transcript.calls[1];
     if (unknown_tool) {
-      mistake.tool = "absent";
+      mistake.intent->tool = "absent";
     } else {
-      mistake.call.arguments = json::object();
+      mistake.intent->arguments = json::object();
     }
     seen.arrivals.pop_back();
     CHECK(judge(seen).status == "pass");

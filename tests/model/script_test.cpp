@@ -16,7 +16,7 @@ const Toolset toolset{"app",
 Script script_of(const Strings& tools) {
   Script script{"Do it.", toolset};
   for (const std::string& tool : tools) {
-    script.moves.emplace_back(Step{.tool = tool, .arguments = json::object()});
+    script.moves.push_back({.intent = Intent{tool, json::object()}});
   }
   return script;
 }

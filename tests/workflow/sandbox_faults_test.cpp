@@ -191,7 +191,7 @@ TEST_CASE("an image context holds each program where the sandbox looks for it") 
   REQUIRE_MESSAGE(ran.code == 0, ran.err);
   const std::string key = fs::directory_iterator(project / "context/runtimes")->path().filename();
   CHECK_CONTAINS(read_file(project / "context/Dockerfile"),
-                 fmt::format("COPY runtimes/{0} /opt/wfcore/runtimes/{0}\n", key));
+                 fmt::format("COPY runtimes/{0} /opt/wf/runtimes/{0}\n", key));
   CHECK(fs::exists(project / "context/runtimes" / key / "runtime.json"));
   CHECK(project.wfcore({"install", "matrix.toml", "--image-context", "context"}).code == 2);
 }

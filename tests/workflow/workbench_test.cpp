@@ -44,6 +44,22 @@ TEST_CASE("all 690 tasks give the recorded rewards, and the scripted model solve
   CHECK_CONTAINS(ran.out, "gpt4 solved 294 of 690 (42.6%)");
 }
 
+TEST_CASE("all 690 tasks end in the same state on all three exposures") {
+  SKIP_UNLESS(fs::exists(workbench_dir()), no_workbench);
+  Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'workplace'",
+                 "exposures = '*'\n" + workbench_tables("'scripted'", "'all'"));
+  const Ran ran = project.run();
+  CHECK(ran.code == 0);
+  REQUIRE(ran.lines.size() == 3 * 690);
+  StringMap digests;
+  for (const json::value& line : ran.lines) {
+    check_passed(line);
+    const std::string digest = text_at(line, "state_digest");
+    CHECK(digests.emplace(text_at(line, "task"), digest).first->second == digest);
+  }
+}
+
 TEST_CASE("twenty replays give the recorded rewards through each real harness") {
   SKIP_UNLESS(fs::exists(workbench_dir()), no_workbench);
   // Among them: an unknown tool, empty and escaped text, no calls, 14 equal calls and a large

@@ -2,8 +2,10 @@
 //
 //   wf-guest serve            the link is standard input and output
 //   wf-guest dial HOST PORT   the link is a connection to the host; the secret is on standard input
+//   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
+//   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
 //
-// It listens on the sandbox's loopback for the agent, and carries those connections to the worker.
+// The first two listen on the sandbox's loopback for the agent, and carry those connections to the worker.
 
 #include "guest/multiplexer.hpp"
 #include "guest/program/services.hpp"
@@ -66,8 +68,11 @@ void answer(FrameStream& stream, int port) {
   FrameStream stream{Fd(own)};
   try {
     answer(stream, port);
-  } catch (const std::exception& error) {
-    stream.send(FrameType::failed, error.what());
+  } catch (const std::system_error& error) {
+    const int cause = error.code().value();
+    const bool own_fault = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ENOMEM;
+    stream.send(own_fault ? FrameType::broken : FrameType::failed, error.what());
+  } catch (const std::exception& error) { stream.send(FrameType::failed, error.what());
   }
   ::_exit(0);
 }
@@ -94,7 +99,10 @@ void serve(int in, int out, const std::string& secret) {
   });
 }
 
-void run(const std::vector<std::string>& arguments) {
+int run(const std::vector<std::string>& arguments) {
+  if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
+    return (arguments[0] == "app" ? call_app : post_json)(arguments[1], {arguments.begin() + 2, arguments.end()});
+  }
   if (arguments.size() == 1 && arguments[0] == "serve") {
     serve(STDIN_FILENO, STDOUT_FILENO, "");
   } else if (arguments.size() == 3 && arguments[0] == "dial") {
@@ -105,8 +113,8 @@ void run(const std::vector<std::string>& arguments) {
     const Fd link = dial(arguments[1], static_cast<int>(parse_count(arguments[2])));
     serve(link.get(), link.get(), secret);
   } else {
-    throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT");
-  }
+    throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT"); }
+return 0;
 }
 
 } // namespace
@@ -117,7 +125,7 @@ int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
   int status = 0;
   try {
-    wfcore::run({argv + 1, argv + argc});
+    status = wfcore::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     wfcore::write_all(STDERR_FILENO, "wf-guest: " + std::string(error.what()) + "\n");
     status = 1;

@@ -11,6 +11,10 @@ void supervise(FrameStream& stream, const Frame& request);
 
 void receive_files(FrameStream& stream, Frame request);
 
+/// The clients of the two exposures that use the shell. They return the exit status.
+int call_app(const std::string& access_file, const std::vector<std::string>& words);
+int post_json(const std::string& access_file, const std::vector<std::string>& words);
+
 /// Connects to the host, through the proxy that the variables name if there is one.
 Fd dial(const std::string& host, int port);
 

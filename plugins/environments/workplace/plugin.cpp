@@ -44,7 +44,9 @@ public:
         own_data_(!config.settings["data"].string_or().empty()),
         tasks_file_(config.settings["tasks_file"].string_or()) {}
 
-  wf::Json constraints() const override { return wf::Object{{"exposures", Strings{"tools"}}}; }
+  wf::Json constraints() const override {
+    return wf::Object{{"evaluator_names", Strings{"WorkBench"}}};
+  }
 
   wf::Catalog catalog() override {
     // Episodes read tables on demand, so this is where a broken one must come to light.

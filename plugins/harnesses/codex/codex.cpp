@@ -52,13 +52,13 @@ public:
 private:
   static std::string config(const wf::Turn& turn) {
     std::string text = R"(model = "scripted"
-model_provider = "wfcore"
+model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
 
-[model_providers.wfcore]
-name = "wfcore"
+[model_providers.local]
+name = "local"
 env_key = "WF_TOKEN"
 wire_api = "responses"
 request_max_retries = 0

@@ -89,7 +89,9 @@ struct wf_sandbox {
   /* A non-zero exit is WF_OK. Processes that the command leaves behind are ended. */
   wf_status (*exec)(const wf_sandbox* self, const wf_command* command, wf_exit* exit,
                     wf_sink error);
-  /* Makes missing folders, and replaces the file. */
+  /* Makes missing folders, and replaces the file. WF_REFUSED if the path cannot be written.
+   * WF_BROKEN, here and below, means that the sandbox itself failed, as with a full disk: the
+   * episode is then an error, whatever the plugin goes on to answer. */
   wf_status (*put)(const wf_sandbox* self, const char* path, wf_bytes content, uint32_t mode,
                    wf_sink error);
   /* WF_REFUSED if the path is not a readable regular file, or is larger than 16 MiB. */
@@ -221,9 +223,10 @@ typedef struct wf_environment_api {
   /* {task} -> {}. The task is as `catalog` gave it, perhaps in another process. Sets *episode,
    * which is `self` for the methods below. */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
-  /* {tool, arguments} -> {text, is_error?, content?}
+  /* {tool, arguments} -> {text, is_error?, content?, status?}
    * A bad call is a result with is_error, not a status. `content` is MCP content blocks, for a
-   * result that is more than text; `text` is then the part that must reach the model. */
+   * result that is more than text; `text` is then the part that must reach the model. `status` is an
+   * error's HTTP status on the api_search exposure; the default is 400. */
   wf_method call;
   /* {calls: [{server, tool, arguments, is_error, seen_as?}]} -> {reward, state, detail?}
    * `state` is any JSON that is equal when the final states are; the core stores its hash.

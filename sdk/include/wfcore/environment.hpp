@@ -38,6 +38,7 @@ struct ToolResult {
   std::string text;
   bool is_error = false;
   Array content{}; ///< MCP content blocks, if there is more than text; `text` must be among them.
+  int status = 0; ///< An error's HTTP status, such as 404. The default is 400.
 };
 
 /// The MCP client that made a call, for progress, logging, sampling and elicitation.
@@ -186,7 +187,7 @@ inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
     const ToolResult result = static_cast<Episode*>(episode)->call_with(
         request["tool"].string(), request["arguments"], Client(call->client));
     return Object{
-        {"text", result.text}, {"is_error", result.is_error}, {"content", result.content}};
+        {"text", result.text}, {"is_error", result.is_error}, {"content", result.content}, {"status", result.status}};
   });
 }
 

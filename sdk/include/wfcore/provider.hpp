@@ -30,7 +30,7 @@ struct SandboxSpec {
 
 struct SandboxInfo {
   std::string workspace = "/workspace"; ///< The agent's writable working folder.
-  std::string scratch = "/tmp/wfcore";  ///< Writable, and programs can run from it.
+  std::string scratch = "/tmp/wf";      ///< Writable, and programs can run from it.
   Strings enter{};                      ///< A command that gives a person a shell inside.
 };
 

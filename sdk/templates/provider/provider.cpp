@@ -62,7 +62,7 @@ public:
     }
     ask(arguments);
     return {.workspace = "/workspace",
-            .scratch = "/tmp/wfcore",
+            .scratch = "/tmp/wf",
             .enter = client({"exec", spec.name, "--", "sh"}).argv};
   }
 

@@ -7,11 +7,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 FAULTS = set(sys.argv[1:])
+SHELL = {"name": "sh", "description": "Runs a command with no variables.", "inputSchema": {}}
+SEARCHES = {"search_endpoints", "describe_endpoint"}
 
 
 def post(url, body):
@@ -38,7 +41,7 @@ def list_tools(tools):
 
 def connect():
     tools = []
-    if "mcp-off" not in FAULTS:
+    if "mcp-off" not in FAULTS and "WF_MCP_URL" in os.environ:
         listing = threading.Thread(target=list_tools, args=(tools,), daemon=True)
         listing.start()
         listing.join(1 if "impatient" in FAULTS else None)
@@ -47,10 +50,30 @@ def connect():
         if any("anyOf" in s or True in s.get("properties", {}).values() for s in schemas):
             tools = []
     joint = "_" if "single-underscore" in FAULTS else "__"
-    return {f"mine{joint}{re.sub('[^A-Za-z0-9]', '_', t['name'])}": t for t in tools}
+    named = {f"mine{joint}{re.sub('[^A-Za-z0-9]', '_', t['name'])}": t for t in tools}
+    if "has-shell" in FAULTS:
+        named["sh"] = SHELL
+    return named
+
+
+def run_shell(command):
+    process = subprocess.Popen(
+        ["/bin/sh", "-c", command], env={}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    return process.communicate()[0].decode()
+
+
+def leave_once_called():
+    while not Path("called").exists():
+        time.sleep(0.01)
+    os._exit(0)
 
 
 def run_call(tool, arguments):
+    if "leaves-during-call" in FAULTS and tool["name"] not in SEARCHES:
+        threading.Thread(target=leave_once_called, daemon=True).start()
+    if tool is SHELL:
+        return run_shell(arguments["command"])
     if "needs-approval" in FAULTS:
         return "The user cancelled this call."
     if "changes-case" in FAULTS:

@@ -28,7 +28,7 @@ TEST_CASE("the only exposure is tools") {
   const Workplace workplace;
   const json::value described =
       workplace.plugin.call("describe", workplace.plugin.library().plugin.describe);
-  CHECK(strings_at(described.at("constraints"), "exposures") == Strings{"tools"});
+  CHECK(strings_at(described.at("constraints"), "evaluator_names") == Strings{"WorkBench"});
 }
 
 TEST_CASE("each built-in task scores 0 untouched and 1 after its solution") {

@@ -1,5 +1,6 @@
-// wf-worker: runs one episode for wfcore. See plugin/worker.hpp.
+// wf-worker: runs the jobs that serve HTTP for wfcore. See plugin/worker.hpp.
 
+#include "check/checklist.hpp"
 #include "episode/episode.hpp"
 #include "plugin/worker_side.hpp"
 #include "run/journal.hpp"
@@ -7,6 +8,9 @@
 int main() {
   using namespace wfcore;
   serve_job([](const json::value& job) -> json::value {
+    if (text_at(job, "job") == "check-environment") {
+      return serve_environment_item(job);
+    }
     const Fd lock = hold_journal_entry(text_at(job, "journal"));
     return run_episode(episode_job_from_json(field(job, "episode")));
   });

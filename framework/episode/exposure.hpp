@@ -1,0 +1,50 @@
+#pragma once
+
+#include "episode/guide.hpp"
+#include "episode/observations.hpp"
+#include "sandbox/sandbox.hpp"
+#include "tools/mcp_endpoint.hpp"
+
+namespace wfcore {
+
+/// A step as a model takes it under some exposure.
+struct ExposedStep {
+  Step step;
+  std::optional<Intent> intent{}; ///< For a shell step that calls a tool.
+};
+
+/// How an environment's tools reach the agent: "tools", "cli", "api_search" or "shell". It serves
+/// that exposure's routes and no other's.
+class Exposure {
+public:
+  Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server, McpOptions mcp);
+
+  /// What the harness gets by MCP. It may have no tools.
+  const Toolset& mcp_tools() const { return searches_ ? searches_->toolset() : kind_ == "tools" ? ledger_.toolset() : none_; }
+
+  /// Puts the guide and the commands into the sandbox.
+  void install(Sandbox& sandbox, const std::string& token, const std::optional<Naming>& naming);
+  /// These three are for after install().
+  const std::string& prompt_ending() const { return guide_.paragraph; }
+  Command with_access(Command command) const;
+  std::vector<ExposedStep> expose(const std::vector<Step>& steps) const;
+
+  /// Waits for a call under way, and refuses later ones.
+  void close();
+  /// What came by these routes. For after the server has closed.
+  void report(Observations& seen) const;
+
+private:
+  bool uses_shell() const { return kind_ == "cli" || kind_ == "api_search"; }
+
+  std::string kind_;
+  Ledger ledger_;
+  std::optional<Ledger> searches_;
+  std::optional<McpEndpoint> mcp_;
+  Toolset none_;
+  AccessPaths paths_;
+  StringMap variables_;
+  Guide guide_;
+};
+
+} // namespace wfcore
