@@ -250,6 +250,13 @@ Checklist environment_checklist(Choice environment, const std::optional<fs::path
   const auto usable = std::find_if(parts.providers.begin(), parts.providers.end() - 1,
                                    [](const Part& part) { return !part_skip(part); });
   parts.providers = {*usable};
+  // A tool's name may be too long for this harness on the first exposure, which is no fault.
+  for (const std::string& exposure : exposures_of(parts.environments.front())) {
+    if (parts.matrix.exposures.empty() &&
+        !exposure_skip(parts.harnesses.front(), parts.environments.front(), exposure)) {
+      parts.matrix.exposures = {exposure};
+    }
+  }
 
   Checklist checklist;
   for (const auto& item : own_items) {

@@ -25,6 +25,7 @@ public:
                       {"tool_separator", "__"},
                       {"tool_name_punctuation", "_-"},
                       {"max_result_bytes", 50000},
+                      {"max_shell_output_bytes", 29900},
                       {"features", wf::Strings{"shell"}}};
   }
 

@@ -29,6 +29,7 @@ public:
                       {"tool_namespace", true},
                       {"tool_name_punctuation", "_"},
                       {"max_result_bytes", 11900},
+                      {"max_shell_output_bytes", 9900},
                       {"features", wf::Strings{"shell"}}};
   }
 

@@ -28,6 +28,7 @@ public:
                       {"tool_separator", joint},
                       {"tool_name_punctuation", "_"},
                       {"max_result_bytes", 99000},
+                      {"max_shell_output_bytes", 49000},
                       {"features", wf::Strings{"shell"}}};
   }
 

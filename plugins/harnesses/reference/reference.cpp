@@ -15,9 +15,10 @@ public:
   }
 
   wf::Json constraints() const override {
-    return wf::Object{{"mcp", wf::Strings{"http"}},    {"model_apis", wf::Strings{"openai-chat"}},
-                      {"tool_prefix", "mcp__"},        {"tool_separator", "__"},
-                      {"tool_name_punctuation", "_-"}, {"features", wf::Strings{"shell"}}};
+    return wf::Object{{"mcp", wf::Strings{"http"}},      {"model_apis", wf::Strings{"openai-chat"}},
+                      {"tool_prefix", "mcp__"},          {"tool_separator", "__"},
+                      {"tool_name_punctuation", "_-"},   {"max_shell_output_bytes", 1 << 20},
+                      {"features", wf::Strings{"shell"}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {

@@ -1,0 +1,1 @@
+wfcore_bundle_plugin(office apps.cpp tasks.cpp plugin.cpp)
