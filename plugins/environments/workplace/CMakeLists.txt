@@ -15,4 +15,4 @@ file(GLOB sources CONFIGURE_DEPENDS "*.cpp" "input/*.cpp" "tools/*.cpp")
 wfcore_bundle_plugin(workplace ${sources})
 target_include_directories(workplace PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(workplace PRIVATE "${CSV_LIBRARY}")
+target_link_libraries(workplace PRIVATE wfcore_task_rows "${CSV_LIBRARY}")

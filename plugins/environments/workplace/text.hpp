@@ -1,44 +1,19 @@
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "task_rows/text.hpp"
 
 namespace workplace {
 
-using Strings = std::vector<std::string>;
-
-/// Lower case, in any alphabet.
-std::string fold_case(std::string_view text);
-
-/// Without ASCII white space and no-break spaces at either end.
-std::string_view trim(std::string_view text);
-
-/// At most about `limit` bytes, cut between characters.
-std::string shortened(std::string_view text, std::size_t limit);
-
-/// A value as a message shows it: in quotes, short and on one line.
-std::string quote(std::string_view text);
-
-std::string join(const Strings& parts, std::string_view separator = ", ");
-
-bool is_digits(std::string_view text);
-std::string zero_padded(std::string_view digits, std::size_t width);
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-inline bool has(const Strings& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-/// Removes the first line from `text`, and returns it with its line break.
-inline std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
+using task_rows::contains;
+using task_rows::fold_case;
+using task_rows::has;
+using task_rows::is_digits;
+using task_rows::join;
+using task_rows::quote;
+using task_rows::shortened;
+using task_rows::Strings;
+using task_rows::take_line;
+using task_rows::trim;
+using task_rows::zero_padded;
 
 } // namespace workplace

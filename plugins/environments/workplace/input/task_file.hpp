@@ -1,15 +1,11 @@
 #pragma once
 
 #include "input/source.hpp"
-
-#include <wfcore/environment.hpp>
+#include "task_rows/rows.hpp"
 
 namespace workplace {
 
-struct TaskRow {
-  std::size_t line = 0;
-  wf::Task task; ///< Its solution is the row's ground truth, not yet tried.
-};
+using task_rows::TaskRow;
 
 /// An empty `path` means the built-in tasks.
 Source task_source(const std::string& path);

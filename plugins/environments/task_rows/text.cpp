@@ -1,4 +1,4 @@
-#include "text.hpp"
+#include "task_rows/text.hpp"
 
 #include <wfcore/error.hpp>
 
@@ -7,7 +7,7 @@
 #include <clocale>
 #include <cwctype>
 
-namespace workplace {
+namespace task_rows {
 namespace {
 
 /// A fixed locale, so that the user's own never changes a verdict.
@@ -82,4 +82,4 @@ std::string zero_padded(std::string_view digits, std::size_t width) {
   return std::string(width - std::min(width, digits.size()), '0').append(digits);
 }
 
-} // namespace workplace
+} // namespace task_rows

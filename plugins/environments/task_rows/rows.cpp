@@ -1,0 +1,131 @@
+#include "task_rows/rows.hpp"
+
+namespace task_rows {
+namespace {
+
+constexpr std::size_t row_limit_mib = 1;
+
+std::string id_of(const Part& id, std::size_t position) {
+  if (id.value.is_null()) {
+    return std::to_string(position);
+  }
+  if (id.value.is_number() && is_digits(id.value.dump())) {
+    return id.value.dump();
+  }
+  if (!id.value.is_string() || trim(id.value.string()).empty()) {
+    throw id.must_be("a whole number or a string that is not empty");
+  }
+  return std::string(trim(id.value.string()));
+}
+
+/// Content is a string, or a list of text parts.
+std::string text_of(const Part& content) {
+  if (!content.value.is_array()) {
+    return content.text();
+  }
+  Strings texts;
+  for (const Part& part : content.items()) {
+    texts.push_back(part.required("text").text());
+  }
+  return join(texts, "\n");
+}
+
+void read_messages(const Part& request, wf::Task& task) {
+  Strings system;
+  Strings user;
+  if (const Part instructions = request.optional("instructions"); !instructions.value.is_null()) {
+    system.push_back(instructions.text());
+  }
+  const Part input = request.required("input");
+  if (input.value.is_string()) {
+    user.push_back(input.text());
+  } else {
+    const Strings roles{"system", "developer", "user"};
+    for (const Part& message : input.items()) {
+      const Part role = message.required("role");
+      const std::string speaker = fold_case(trim(role.text()));
+      if (speaker == "assistant") {
+        throw role.error("is 'assistant', but a task cannot hold earlier turns");
+      }
+      if (!has(roles, speaker)) {
+        throw role.error(quote(role.text()) + " is unknown" + wf::did_you_mean(role.text(), roles));
+      }
+      (speaker == "user" ? user : system).push_back(text_of(message.required("content")));
+    }
+  }
+  if (user.size() != 1) {
+    throw input.error("must have one user message, not " + std::to_string(user.size()));
+  }
+  if (trim(user.front()).empty()) {
+    throw input.error("has an empty user message");
+  }
+  task.prompt = user.front();
+  task.system = join(system, "\n\n");
+}
+
+wf::Json parse_row(std::string_view line) {
+  if (line.starts_with('[') || line == "{") {
+    throw wf::Error::bad_input("this is not JSONL: write each task as one object on one line");
+  }
+  if (line.size() > row_limit_mib * 1024 * 1024) {
+    throw wf::Error::bad_input("the row is past the limit of " + std::to_string(row_limit_mib) +
+                               " MiB");
+  }
+  return wf::parse_json(line);
+}
+
+wf::Task task_of(std::string_view line, std::size_t position, const RowReader& read_rest) {
+  const wf::Json value = parse_row(line);
+  const Part row{value, ""};
+  wf::Task task;
+  task.id = id_of(row.optional("id"), position);
+  read_messages(row.required("responses_create_params"), task);
+  read_rest(row, line, task);
+  return task;
+}
+
+} // namespace
+
+wf::Array solution_of(const Part& ground_truth,
+                      const std::function<void(const Part&)>& check_arguments) {
+  const wf::Json calls = ground_truth.unwrapped();
+  wf::Array steps;
+  for (const Part& call : Part{calls, ground_truth.path}.items()) {
+    const std::string tool = call.required("name").text();
+    const Part given = call.required("arguments");
+    wf::Json arguments = given.unwrapped();
+    if (!arguments.is_object()) {
+      throw given.must_be("an object, or one in a string");
+    }
+    if (check_arguments) {
+      check_arguments({arguments, given.path});
+    }
+    steps.push_back(wf::call_step(tool, std::move(arguments)));
+  }
+  return steps;
+}
+
+std::vector<TaskRow> read_rows(const Source& source, const RowReader& read_rest) {
+  std::vector<TaskRow> rows;
+  std::map<std::string, std::size_t> lines;
+  std::string_view rest = source.text;
+  for (std::size_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = trim(take_line(rest));
+    if (line.empty()) {
+      continue;
+    }
+    try {
+      rows.push_back({number, task_of(line, rows.size(), read_rest)});
+    } catch (const wf::Error& failure) {
+      throw source.error(number, failure.what());
+    }
+    const auto [earlier, is_new] = lines.emplace(rows.back().task.id, number);
+    if (!is_new) {
+      throw source.error(number, "duplicate id " + quote(earlier->first) + ", first on line " +
+                                     std::to_string(earlier->second));
+    }
+  }
+  return rows;
+}
+
+} // namespace task_rows

@@ -1,0 +1,29 @@
+#pragma once
+
+// Reads tasks from JSONL rows in NeMo Gym's shape.
+
+#include "task_rows/part.hpp"
+#include "task_rows/source.hpp"
+
+#include <wfcore/environment.hpp>
+
+#include <functional>
+
+namespace task_rows {
+
+struct TaskRow {
+  std::size_t line = 0;
+  wf::Task task;
+};
+
+/// Reads an environment's own keys into a task that has its id and messages. `text` is the line.
+using RowReader = std::function<void(const Part& row, std::string_view text, wf::Task& task)>;
+
+/// Throws Error::bad_input with the file, line and cause.
+std::vector<TaskRow> read_rows(const Source& source, const RowReader& read_rest);
+
+/// The steps of a list of {name, arguments}. `check_arguments` may throw Part::error().
+wf::Array solution_of(const Part& ground_truth,
+                      const std::function<void(const Part&)>& check_arguments = {});
+
+} // namespace task_rows
