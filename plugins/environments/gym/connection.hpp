@@ -1,0 +1,40 @@
+#pragma once
+
+#include <wfcore/host.hpp>
+
+namespace gym {
+
+struct Reply {
+  int status = 0;
+  std::string body; ///< Valid UTF-8.
+
+  bool ok() const { return status >= 200 && status < 300; }
+  /// Null if the body is not JSON.
+  wf::Json json() const;
+  /// "HTTP 500: ...", short enough for a message.
+  std::string summary() const;
+};
+
+/// HTTP to a resources server. The server knows a session by its cookies, which this keeps, so a
+/// copy of an unused connection is a new session.
+class Connection {
+public:
+  /// Throws Error::bad_setting if `url` is malformed.
+  explicit Connection(const std::string& url);
+
+  /// Any status is a Reply. These throw Error::broken if none comes.
+  Reply get(const std::string& path, std::chrono::seconds limit);
+  Reply post(const std::string& path, const std::string& body, std::chrono::seconds limit);
+
+private:
+  Reply send(const std::string& method, const std::string& path, const std::string& body,
+             std::chrono::seconds limit);
+  void keep_cookie(std::string_view header);
+  std::string cookie_header() const;
+
+  std::string origin_;
+  std::string base_path_;
+  wf::StringMap cookies_;
+};
+
+} // namespace gym

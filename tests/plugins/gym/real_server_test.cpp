@@ -1,0 +1,106 @@
+// Against the workplace assistant server of the PyPI package nemo-gym, with its example rows.
+
+#include "plugins/gym/server.hpp"
+#include "support/digest.hpp"
+
+namespace wfcore::test {
+namespace {
+
+constexpr const char* no_gym = "nemo-gym is not installed, and micromamba is not there to do it";
+constexpr const char* three_namings = "'claude-code', 'codex', 'hermes-old'";
+constexpr const char* old_hermes = "[harness.hermes-old]\nplugin = 'hermes'\nversion = '0.18.0'\n";
+
+fs::path prefix() {
+  const std::string pins = sha256_hex(read_file(gym_test_file("requirements.txt")));
+  return cache_dir() / "tests" / ("nemo-gym-" + pins.substr(0, 12));
+}
+
+bool install_gym() {
+  if (!fs::exists(prefix() / "installed") && !find_program("micromamba")) {
+    return false;
+  }
+  const Finished finished = run_process({{gym_test_file("install.sh"), prefix()}});
+  REQUIRE_MESSAGE(finished.ok(), finished.err.text());
+  return true;
+}
+
+fs::path example_rows() {
+  return prefix() / "lib/python3.13/site-packages/resources_servers/workplace_assistant" /
+         "data/example.jsonl";
+}
+
+/// `mode` is "mcp" for expose_tools_over_mcp, or "plain". Its name in Gym is `workplace`.
+struct RealServer : Server {
+  explicit RealServer(const std::string& mode)
+      : Server(prefix() / "bin/python", "serve.py", {mode}) {
+    const std::string port = url().substr(url().rfind(':') + 1);
+    wait_until([&port] {
+      return run_process({{"bash", "-c", "sleep 0.2; : </dev/tcp/127.0.0.1/$0", port}}).ok();
+    });
+  }
+};
+
+const json::value& line_of(const Ran& ran, const std::string& harness,
+                           const std::string& environment) {
+  const auto found = std::find_if(ran.lines.begin(), ran.lines.end(), [&](const json::value& line) {
+    return text_at(line, "harness") == harness && text_at(line, "environment") == environment;
+  });
+  REQUIRE_MESSAGE(found != ran.lines.end(), ran.out, ran.err);
+  return *found;
+}
+
+void check_reward_1(const json::value& line) {
+  check_passed(line);
+  CHECK(number_at(line, "reward") == 1.0);
+}
+
+void check_name_not_understood(const json::value& line, const std::string& name) {
+  check_failed(line, "verification", "the verifier got " + name + " for email_reply_email");
+  CHECK(number_at(line, "reward") == 0.0);
+}
+
+TEST_CASE("the real server scores three namings 1 by bare names, and one by its own") {
+  SKIP_UNLESS(install_gym(), no_gym);
+  const RealServer server("mcp");
+  Project project;
+  project.matrix(
+      "'bubblewrap'", three_namings, "'bare', 'shown'",
+      old_hermes + server.table("bare", example_rows()) +
+          server.table("shown", example_rows(), "shown_names = true\nserver_name = 'workplace'"));
+  project.install();
+  const Ran ran = project.run();
+  for (const char* harness : {"claude-code", "codex", "hermes-old"}) {
+    check_reward_1(line_of(ran, harness, "bare"));
+  }
+  check_reward_1(line_of(ran, "claude-code", "shown"));
+  check_name_not_understood(line_of(ran, "codex", "shown"), "mcp__workplace.email_reply_email");
+  check_name_not_understood(line_of(ran, "hermes-old", "shown"), "mcp_workplace_email_reply_email");
+
+  // Here, since a server is slow to start: a row without tools gets those that the server lists.
+  json::value row = parse_lines(read_file(example_rows())).at(0);
+  row.at("responses_create_params").as_object().erase("tools");
+  project.matrix("'bubblewrap'", "'reference'", "'listed'",
+                 server.table("listed", project.write("rows.jsonl", dump(row))));
+  check_reward_1(project.run().only());
+}
+
+TEST_CASE("without MCP the real server solves its examples, but strips no prefix") {
+  SKIP_UNLESS(install_gym(), no_gym);
+  const RealServer server("plain");
+  Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'bare'",
+                 "exposures = ['tools', 'cli', 'api_search']\n" +
+                     server.table("bare", example_rows(), "tasks = 'all'"));
+  const Ran all = project.run();
+  CHECK_MESSAGE(all.lines.size() == 15, all.out, all.err);
+  std::for_each(all.lines.begin(), all.lines.end(), check_reward_1);
+
+  project.matrix(
+      "'bubblewrap'", "'claude-code'", "'shown'",
+      server.table("shown", example_rows(), "shown_names = true\nserver_name = 'workplace'"));
+  project.install();
+  check_name_not_understood(project.run().only(), "mcp__workplace__email_reply_email");
+}
+
+} // namespace
+} // namespace wfcore::test

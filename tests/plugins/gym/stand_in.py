@@ -1,0 +1,42 @@
+"""A resources server with one fault: stand_in.py URL_FILE LOG_FILE [ROUTE STATUS BODY].
+
+ROUTE answers with STATUS and BODY; status 0 never answers. Each POST is a line in LOG_FILE.
+"""
+
+import json
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+url_file, log_file, *fault = sys.argv[1:]
+replies = {"/verify": (200, '{"reward": 1}'), "/mcp": (404, "{}")}
+if fault:
+    replies[fault[0]] = (int(fault[1]), fault[2])
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        status, body = replies.get(self.path, (200, "{}"))
+        if status == 0:
+            threading.Event().wait()
+        self.send_response(status)
+        self.send_header("Set-Cookie", f"after={self.path[1:]}; path=/; httponly")
+        self.send_header("Content-Length", str(len(body.encode())))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        entry = {"path": self.path, "cookie": self.headers["Cookie"], "body": body}
+        with open(log_file, "a") as log:
+            print(json.dumps(entry), file=log)
+        self.do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+Path(url_file).write_text(f"http://127.0.0.1:{server.server_port}")
+server.serve_forever()
