@@ -5,13 +5,28 @@
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 
+#include <poll.h>
+
 #include <mutex>
+#include <thread>
 
 namespace wfcore {
 namespace {
 
 int event_fd = -1;
 std::mutex event_mutex;
+
+/// Longer than any grace that a living parent gives.
+constexpr auto orphan_limit = std::chrono::seconds(35);
+
+/// A worker whose parent was killed has nobody to end it if a plugin hangs, and it would keep
+/// `sweep` off its sandbox for ever.
+void exit_if_cleanup_hangs() {
+  pollfd interrupt{interrupt_fd(), POLLIN, 0};
+  TEMP_FAILURE_RETRY(::poll(&interrupt, 1, -1));
+  std::this_thread::sleep_for(orphan_limit);
+  ::_exit(1);
+}
 
 } // namespace
 
@@ -25,6 +40,7 @@ void send_event(const json::object& event) {
 
 void serve_job(const std::function<json::value(const json::value& job)>& handler) {
   catch_interrupts();
+  std::thread(exit_if_cleanup_hangs).detach();
   // What a plugin prints must not be taken for an event.
   event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -37,6 +37,7 @@ public:
       static_cast<void>(std::raise(SIGSEGV));
     }
     while (fault_ == "call-hangs") {
+      sandbox_.put("waiting", "");
       ::pause();
     }
     if (fault_ == "trusts-arguments") {

@@ -85,5 +85,11 @@ TEST_CASE("the page Adding a provider can be followed command by command") {
   CHECK(team.shell("grep -r not-a-real-token acme/out state").code == 1);
 }
 
+TEST_CASE("the page Adding an environment can be followed, and its plugin passes the checklist") {
+  const Outsider team;
+  CHECK_CONTAINS(team.must(commands_of("adding-an-environment.md")), "\n13 pass\n");
+  team.check_one_episode_passed(".", "bubblewrap/reference/notes/");
+}
+
 } // namespace
 } // namespace wfcore::test

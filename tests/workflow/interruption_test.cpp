@@ -70,6 +70,19 @@ TEST_CASE("a worker whose run was killed removes its own sandbox") {
   wait_until([&] { return project.wfcore({"sweep"}).code == 0 && project.journal().empty(); });
 }
 
+TEST_CASE("a worker whose run was killed while its plugin hangs gives way to sweep") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'toy'", "[environment.toy]\nfault = 'call-hangs'");
+  Background run(stuck_run(project, "out"));
+  wait_until([&] { return count_waiting(project) == 1; });
+  run.end(SIGKILL);
+  // Blocks until the worker lets go of the entry.
+  const fs::path entry = project / "state/journal" / project.journal().at(0);
+  CHECK(run_process({{"flock", "--timeout", "90", entry, "true"}}).ok());
+  CHECK(project.wfcore({"sweep"}).code == 0);
+  CHECK(project.sandboxes().empty());
+}
+
 TEST_CASE("--keep leaves only failed sandboxes, which can be entered until sweep") {
   Project project;
   project.matrix("'bubblewrap'", "'reference', 'mine'", "'toy'", agent_table("mine", "'mcp-off'"));

@@ -50,7 +50,7 @@ TEST_CASE("an image from --image-context holds the programs, and runs them witho
              "BASE=" + host_variable("WFCORE_IMAGE").value_or(""), project / "context"});
   const std::string key = fs::directory_iterator(project / "context/runtimes")->path().filename();
   CHECK(output_of({"docker", "run", "--rm", "--network=none", "baked", "cat",
-                   "/opt/wfcore/runtimes/" + key + "/runtime.json"}) ==
+                   "/opt/wf/runtimes/" + key + "/runtime.json"}) ==
         read_file(project / "context/runtimes" / key / "runtime.json"));
   check_passed(project.run().only());
 }
