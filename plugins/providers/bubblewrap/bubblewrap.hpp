@@ -6,6 +6,9 @@
 
 namespace bubblewrap {
 
+namespace fs = std::filesystem;
+using daemonless::SandboxFolder;
+
 /// Each command is a bwrap of its own over the sandbox's folders: the host's /usr read-only, fresh
 /// namespaces, no capabilities and no network. It needs no daemon and no image.
 class Bubblewrap : public wf::Provider {

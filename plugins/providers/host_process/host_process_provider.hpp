@@ -7,7 +7,7 @@
 namespace host_process {
 
 namespace fs = std::filesystem;
-using bubblewrap::SandboxFolder;
+using daemonless::SandboxFolder;
 
 /// A provider without a daemon. A sandbox is a folder, and its commands are the host's processes,
 /// which carry a mark in their variables so that any process can find and end them.

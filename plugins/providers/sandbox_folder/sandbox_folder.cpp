@@ -11,7 +11,7 @@
 #include <csignal>
 #include <fstream>
 
-namespace bubblewrap {
+namespace daemonless {
 namespace {
 
 constexpr int end_limit_ms = 10000;
@@ -131,4 +131,4 @@ wf::Strings SandboxFolder::names_in(const fs::path& root) {
   return names;
 }
 
-} // namespace bubblewrap
+} // namespace daemonless

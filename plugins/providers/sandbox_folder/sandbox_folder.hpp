@@ -4,11 +4,11 @@
 
 #include <filesystem>
 
-namespace bubblewrap {
+namespace daemonless {
 
 namespace fs = std::filesystem;
 
-/// All that exists of a sandbox between commands: its writable folders and bwrap's arguments.
+/// All that exists of a sandbox between commands: its writable folders and its runtime's arguments.
 class SandboxFolder {
 public:
   /// Throws if `name` could reach outside `root`.
@@ -35,4 +35,4 @@ private:
   fs::path path_;
 };
 
-} // namespace bubblewrap
+} // namespace daemonless
