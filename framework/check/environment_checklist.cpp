@@ -58,6 +58,16 @@ public:
   }
 
 private:
+  /// Some tasks, such as one whose image cannot be built, are skips only once they run.
+  static void drop_skips(Results& results) {
+    const auto is_skip = [](const auto& entry) { return entry.second.status == "skip"; };
+    if (!results.empty() && std::all_of(results.begin(), results.end(), is_skip)) {
+      const Result& first = results.begin()->second;
+      throw Error(WF_UNSUPPORTED, "no task can run: " + first.reason, first.fix);
+    }
+    std::erase_if(results, is_skip);
+  }
+
   const Results& cached(std::size_t slot, const Model& model) {
     std::optional<Results>& results = runs_.at(slot);
     if (!results) {
@@ -70,6 +80,7 @@ private:
                {[](const std::string&, const std::string&) {}, [](const std::string&) {},
                 [&](const Result& result) { (*results)[result.task] = result; }});
     }
+    drop_skips(*results);
     for (const auto& [task, result] : *results) {
       if (result.status == "error") {
         throw Error::broken(fmt::format("task {}: {}", task, result.reason), result.fix);
@@ -142,13 +153,13 @@ void expect_all_pass(const Subject::Results& results, std::string_view when) {
 std::string score_one(Subject& subject) {
   expect_all_pass(subject.solved(0), "by its solution");
   const std::size_t left_out = subject.environment().tasks.size() - subject.solved(0).size();
-  return left_out == 0 ? "" : count_of(left_out, "task") + " cannot run here; wfcore plan says why";
+  return left_out == 0 ? "" : count_of(left_out, "task") + " cannot run here; wfcore run says why";
 }
 
 std::string repeatable(Subject& subject) {
   const Subject::Results& first = subject.solved(0);
   for (const auto& [task, second] : subject.solved(1)) {
-    expect(first.at(task).reward == second.reward &&
+    expect(first.contains(task) && first.at(task).reward == second.reward &&
                first.at(task).state_digest == second.state_digest,
            fmt::format("task {} gave another reward or state the second time", task),
            "keep nothing between episodes, and let no clock or random id into the state");
@@ -160,6 +171,9 @@ std::string repeatable(Subject& subject) {
 std::string idle_tasks(Subject& subject) {
   Strings solved;
   for (const Task* task : subject.runnable_tasks()) {
+    if (!subject.idle().contains(task->id)) {
+      continue;
+    }
     const Result& result = subject.idle().at(task->id);
     expect(result.reward.has_value(),
            fmt::format("task {} has no reward when nothing is done: {}", task->id, result.reason),
@@ -175,6 +189,8 @@ std::string idle_tasks(Subject& subject) {
 
 std::string smoke_needs_work(Subject& subject) {
   const std::string& id = subject.runnable_tasks().front()->id;
+  skip_unless(subject.idle().contains(id), fmt::format("the first task, {}, cannot run here", id),
+              "wfcore run says why");
   expect(subject.idle().at(id).reward < 1.0,
          fmt::format("the first task, {}, scores 1 when nothing is done", id),
          "put first a task that needs work: it is the smoke task");

@@ -21,7 +21,9 @@ struct EnvironmentTrial {
   Toolset toolset;
   std::vector<Task> tasks;
 
-  Sandbox& sandbox_for(const Task& task) { return sandboxes.connect({.image = task.image}); }
+  Sandbox& sandbox_for(const Task& task) {
+    return sandboxes.connect({.image = task.image, .setup = field(task.given, "setup")});
+  }
 };
 
 /// One task, open in a sandbox.

@@ -54,8 +54,14 @@ void failed_create(ProviderTrial& trial) {
     request.image = "localhost/wfcore-no-such-image:none";
   }
   Sandbox& sandbox = trial.plan(request);
-  expect(is_refused([&] { sandbox.create(); }),
-         "create took a mount or an image that does not exist");
+  const auto create = [&sandbox] {
+    try {
+      sandbox.create();
+    } catch (const ImageUnavailable& error) {
+      throw Error::refused(error.what());
+    }
+  };
+  expect(is_refused(create), "create took a mount or an image that does not exist");
   expect(!trial.answers(sandbox), "a command runs in the sandbox whose create failed");
   expect(!trial.lists(sandbox), "the sandbox whose create failed is listed");
 }

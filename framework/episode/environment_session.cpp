@@ -1,6 +1,7 @@
 #include "episode/environment_session.hpp"
 
 #include "plugin/host_services.hpp"
+#include "plugin/keep_alive.hpp"
 #include "plugin/worker_side.hpp"
 #include "sandbox/folders.hpp"
 #include "support/digest.hpp"
@@ -8,7 +9,8 @@
 namespace wfcore {
 namespace {
 
-wf_status with_sandbox(const wf_sandbox* handle, wf_sink error, const std::function<void(Sandbox&)>& body) {
+wf_status with_sandbox(const wf_sandbox* handle, wf_sink error,
+                       const std::function<void(Sandbox&)>& body) {
   auto& lent = *static_cast<EnvironmentSession::Lent*>(handle->context);
   return guarded(error, [&] {
     try {
@@ -25,6 +27,7 @@ wf_status with_sandbox(const wf_sandbox* handle, wf_sink error, const std::funct
 wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exit, wf_sink error) {
   return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     const Command given = command_from_abi(*command);
+    const KeepAlive running(given.timeout);
     finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), *command, *exit);
   });
 }
@@ -99,11 +102,12 @@ EnvironmentSession::~EnvironmentSession() {
   api_.close(episode_);
 }
 
-json::value EnvironmentSession::invoke(std::string_view name, wf_method method, const json::object& request, const wf_client* client) {
+json::value EnvironmentSession::invoke(std::string_view name, wf_method method,
+                                       const json::object& request, const wf_client* client) {
   json::value reply;
   try {
-    reply = environment_.invoke(name, [&](const wf_call* call) { return method(episode_, call); }, request,
-                                {.sandbox = &handle_, .client = client});
+    reply = environment_.invoke(name, [&](const wf_call* call) { return method(episode_, call); },
+                                request, {.sandbox = &handle_, .client = client});
   } catch (const Error&) {
     if (!lent_.failure) {
       throw;
@@ -115,9 +119,11 @@ json::value EnvironmentSession::invoke(std::string_view name, wf_method method, 
   return reply;
 }
 
-ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments, const ClientChannel& client) {
+ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments,
+                                    const ClientChannel& client) {
   const wf_client lent{sizeof(wf_client), const_cast<ClientChannel*>(&client), send_to_client};
-  const json::value reply = invoke("call", api_.call, {{"tool", tool}, {"arguments", arguments}}, &lent);
+  const json::value reply =
+      invoke("call", api_.call, {{"tool", tool}, {"arguments", arguments}}, &lent);
   return {text_at(reply, "text"), flag_at(reply, "is_error"), array_at(reply, "content"),
           static_cast<int>(integer_at(reply, "status").value_or(0))};
 }

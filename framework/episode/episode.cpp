@@ -9,7 +9,6 @@
 #include "support/random.hpp"
 #include "support/text.hpp"
 
-
 namespace wfcore {
 namespace {
 
@@ -25,18 +24,21 @@ public:
               .expected_reward = job.expected_reward,
               .timeout = job.timeout,
               .exit_grace = job.exit_grace},
-        harness_(job), environment_(job.environment.config),
-        server_(token_),
-        exposure_(job.exposure, job.toolset,
-                  [this](const std::string& tool, const json::value& arguments, const ClientChannel& client) {
-                    return session_->call(tool, arguments, client);
-                  }, server_, job.mcp),
+        harness_(job), environment_(job.environment.config), server_(token_),
+        exposure_(
+            job.exposure, job.toolset,
+            [this](const std::string& tool, const json::value& arguments,
+                   const ClientChannel& client) { return session_->call(tool, arguments, client); },
+            server_, job.mcp),
         sandbox_(std::make_shared<const Instance>(job.provider.config),
                  {job.sandbox_name, strings_at(job.provider.constraints, "features"),
-                  job.task.image, job.runtime, job.timeout, job.limits}) {
+                  job.task.image, job.runtime, job.timeout, job.limits,
+                  field(job.task.given, "setup")}) {
     seen_.toolset = exposure_.mcp_tools();
     const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };
-    seen_.needs_shell = job.exposure != "tools" ? !job.steps.empty() : std::any_of(job.steps.begin(), job.steps.end(), is_shell);
+    seen_.needs_shell = job.exposure != "tools"
+                            ? !job.steps.empty()
+                            : std::any_of(job.steps.begin(), job.steps.end(), is_shell);
     server_.Get("/health", [](const httplib::Request&, httplib::Response& response) {
       response.status = 204;
     });
@@ -83,6 +85,11 @@ private:
   void start_sandbox() {
     try {
       sandbox_.start([this](Fd connection) { server_.serve(std::move(connection)); });
+    } catch (const ImageUnavailable& error) {
+      skip_code_ = "image-unavailable";
+      throw Error::broken(fmt::format("{} has no image for task {}: {}", job_.provider.name,
+                                      job_.task.id, error.what()),
+                          error.fix);
     } catch (const Error& error) {
       throw Error(error.status,
                   fmt::format("{} could not make the sandbox {}: {}", job_.provider.name,
@@ -93,7 +100,8 @@ private:
     }
     exposure_.install(sandbox_, token_, naming_from(job_.harness.constraints));
     model_.emplace(server_, harness_.script(exposure_));
-    const std::string request = fmt::format( "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
+    const std::string request = fmt::format(
+        "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
     try {
       if (const std::string answer = sandbox_.guest().fetch(request);
           !answer.starts_with("HTTP/1.1 204")) {
@@ -191,7 +199,8 @@ private:
       }
     }
     const std::optional<Verified>& scored = verdict.scored;
-    return {{"status", verdict.status},
+    return {{"status", skip_code_.empty() ? verdict.status : "skip"},
+            {"code", skip_code_},
             {"seam", verdict.seam ? name_of(*verdict.seam) : ""},
             {"reason", verdict.problem.reason},
             {"fix", verdict.problem.fix},
@@ -200,7 +209,7 @@ private:
             {"state_digest", scored ? scored->state_digest : ""},
             {"calls", ledger_lines(seen_, true)},
             {"refused_calls", seen_.refused_calls},
-{"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
+            {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
             {"sandbox", fate},
             {"enter", to_json(sandbox_.enter_command())},
             {"evidence", to_json(evidence)}};
@@ -212,11 +221,12 @@ private:
   HarnessDriver harness_;
   Instance environment_;
   HttpServer server_;
-Exposure exposure_;
-std::optional<ModelEndpoint> model_;
+  Exposure exposure_;
+  std::optional<ModelEndpoint> model_;
   Sandbox sandbox_;
   std::optional<EnvironmentSession> session_;
   std::optional<Command> command_;
+  std::string skip_code_; ///< Set if only the run could tell that the episode is impossible.
 };
 
 } // namespace

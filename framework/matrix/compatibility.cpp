@@ -49,7 +49,8 @@ std::optional<Skip> api_skip(const Part& harness, const std::string& origin, con
   return skip;
 }
 
-std::optional<Skip> naming_skip(const Part& harness, const Part& environment, const Toolset& toolset) {
+std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
+                                const Toolset& toolset) {
   const std::optional<Naming> naming = naming_from(harness.constraints);
   if (!naming) {
     return std::nullopt;
@@ -73,6 +74,35 @@ std::optional<Skip> naming_skip(const Part& harness, const Part& environment, co
                   fmt::format("{} gives {}'s tools {} and {} the same name, {}", harness.name(),
                               environment.name(), other->second, tool.name, name.text()),
                   "use the cli exposure, or rename one of the two"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Skip> setup_skip(const Part& provider, const Task& task) {
+  const json::value& setup = field(task.given, "setup");
+  const std::string label = provider.choice.label();
+  if (const std::string build = text_at(setup, "build");
+      !build.empty() && !provider.has_feature("builds_images")) {
+    return Skip{"needs-image",
+                fmt::format("task {} needs an image built from {}, and {} builds none", task.id,
+                            build, label),
+                "use a provider with the feature 'builds_images'"};
+  }
+  for (const std::string& need : strings_at(setup, "needs")) {
+    if (!provider.has_feature(need)) {
+      return Skip{"missing-feature",
+                  fmt::format("task {} needs '{}', and {} has {}", task.id, need, label,
+                              listed(strings_at(provider.constraints, "features"))),
+                  fmt::format("use a provider with the feature '{}'", need)};
+    }
+  }
+  for (const std::string& conflict : strings_at(setup, "conflicts")) {
+    if (provider.has_feature(conflict)) {
+      return Skip{
+          "conflicting-feature",
+          fmt::format("task {} must not run with '{}', which {} has", task.id, conflict, label),
+          "use another provider"};
     }
   }
   return std::nullopt;
@@ -150,7 +180,7 @@ Strings exposures_of(const Part& environment) {
     return declared;
   }
   const bool has_tools = !environment.toolset.tools.empty() || environment.unusable;
-return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
+  return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
 }
 
 std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
@@ -163,7 +193,8 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
   }
   if (exposure != "tools" && !harness.has_feature("shell")) {
     return Skip{"no-shell",
-                fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure, harness.choice.label(),
+                fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
+                            harness.choice.label(),
                             listed(strings_at(harness.constraints, "features"))),
                 "use the tools exposure, or a harness with the feature 'shell'"};
   }
@@ -176,16 +207,32 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                             environment.name(), harness.name(), listed(transports)),
                 "enable MCP in the harness, or use the cli exposure"};
   }
-  return naming_skip(harness, environment, exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server));
+  return naming_skip(harness, environment,
+                     exposure == "tools" ? environment.toolset
+                                         : api_search_toolset(environment.toolset.server));
+}
+
+std::optional<Skip> declared_skip(const Task& task, const char* key) {
+  const json::value& skip = field(field(task.given, "setup"), key);
+  if (skip.is_null()) {
+    return std::nullopt;
+  }
+  return Skip{text_at(skip, "code"), text_at(skip, "reason"), text_at(skip, "fix")};
 }
 
 std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
                               const std::vector<Step>& steps) {
+  if (auto skip = declared_skip(task, "skip")) {
+    return skip;
+  }
   if (!task.image.empty() && !provider.has_feature("images")) {
     return Skip{"needs-image",
                 fmt::format("task {} needs the image {}, and {} runs no images", task.id,
                             task.image, provider.choice.label()),
                 "use a provider with the feature 'images'"};
+  }
+  if (auto skip = setup_skip(provider, task)) {
+    return skip;
   }
   const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };
   if (std::any_of(steps.begin(), steps.end(), is_shell) && !harness.has_feature("shell")) {

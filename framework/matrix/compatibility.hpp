@@ -28,4 +28,7 @@ std::optional<Skip> task_skip(const Part& provider, const Part& harness, const T
 /// The ways in which an environment can be reached; the first is its default.
 Strings exposures_of(const Part& environment);
 
+/// The skip that the environment gave under this key of the task's setup.
+std::optional<Skip> declared_skip(const Task& task, const char* key);
+
 } // namespace wfcore

@@ -96,6 +96,9 @@ private:
                               episode.environment->name(), episode.task->id),
                   "add a line for it to " + model.replay_file->string()};
     }
+    if (auto skip = declared_skip(*episode.task, "scripted_skip"); skip && recording == nullptr) {
+      return skip;
+    }
     return task_skip(*episode.provider, *episode.harness, *episode.task,
                      recording != nullptr ? recording->steps : episode.task->solution);
   }

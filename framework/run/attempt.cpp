@@ -16,6 +16,12 @@ Participant participant(const Part& part) {
   return {part.name(), part.config, part.constraints};
 }
 
+Milliseconds timeout_for(const Task& task, Milliseconds most) {
+  const Milliseconds own =
+      1s * integer_at(field(task.given, "setup"), "timeout_seconds").value_or(0);
+  return own > 0ms ? std::min(own, most) : most;
+}
+
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
@@ -34,7 +40,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
            Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
           sandbox_name,
           limits_from(episode.provider->choice.core),
-          options.run.timeout,
+          timeout_for(*episode.task, options.run.timeout),
           options.run.exit_grace,
           options.keep_failed,
           options.run.all_evidence};
@@ -42,6 +48,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
 
 void take_reply(Result& result, const json::value& reply) {
   result.status = text_at(reply, "status");
+  result.code = text_at(reply, "code");
   result.seam = text_at(reply, "seam");
   result.reason = text_at(reply, "reason");
   result.fix = text_at(reply, "fix");
@@ -50,7 +57,7 @@ void take_reply(Result& result, const json::value& reply) {
   result.state_digest = text_at(reply, "state_digest");
   result.calls = field(reply, "calls");
   result.refused_calls = integer_at(reply, "refused_calls");
-result.harness_seconds = number_at(reply, "harness_seconds");
+  result.harness_seconds = number_at(reply, "harness_seconds");
   if (text_at(reply, "sandbox") == "kept") {
     result.kept = strings_at(reply, "enter");
   }
@@ -67,14 +74,18 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
   const JournalEntry entry =
       record_fresh_name(episode.provider->config, episode.provider->constraints);
   result.sandbox_name = entry.name();
-  const WorkerOutcome outcome = run_worker(
-      {{"job", "episode"},
-       {"journal", entry.file().string()},
-       {"episode", to_json(job_for(episode, entry.name(), options))}},
-      {.serves_http = true,
-       .silence_limit = options.run.timeout + hang_margin,
-       .interrupt_grace = cleanup_grace,
-       .on_event = [&](const json::value& event) { options.on_stage(text_at(event, "stage")); }});
+  const WorkerOutcome outcome =
+      run_worker({{"job", "episode"},
+                  {"journal", entry.file().string()},
+                  {"episode", to_json(job_for(episode, entry.name(), options))}},
+                 {.serves_http = true,
+                  .silence_limit = options.run.timeout + hang_margin,
+                  .interrupt_grace = cleanup_grace,
+                  .on_event = [&](const json::value& event) {
+                    if (const std::string stage = text_at(event, "stage"); !stage.empty()) {
+                      options.on_stage(stage);
+                    }
+                  }});
   StringMap evidence;
   if (outcome.reply) {
     take_reply(result, *outcome.reply);

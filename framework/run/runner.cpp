@@ -77,7 +77,8 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
       break;
     }
     const Result& last = attempts.emplace_back(std::move(*attempt));
-    if (last.status == "pass" || fails_as_expected(last, episode.expected_failure)) {
+    if (last.status == "pass" || last.status == "skip" ||
+        fails_as_expected(last, episode.expected_failure)) {
       break;
     }
   }

@@ -1,5 +1,6 @@
 #include "sandbox/sandbox.hpp"
 
+#include "plugin/keep_alive.hpp"
 #include "plugin/worker_side.hpp"
 #include "runtime/image_context.hpp"
 #include "sandbox/folders.hpp"
@@ -10,6 +11,7 @@ namespace wfcore {
 namespace {
 
 constexpr Milliseconds guest_exit_limit = 5s;
+constexpr std::chrono::seconds default_image_timeout = 30min;
 /// Where a provider without mounts must let the guest helper be written and run.
 constexpr const char* uploaded_guest = "/tmp/wf-guest";
 
@@ -47,6 +49,28 @@ json::array Sandbox::mounts() const {
   return wanted;
 }
 
+json::value Sandbox::call_create(json::object spec) const {
+  const wf_method method = provider_->library().provider.create;
+  const std::string build = text_at(request_.setup, "build");
+  if (request_.image.empty() && build.empty()) {
+    return provider_->call("create", method, spec);
+  }
+  const std::chrono::seconds asked(integer_at(request_.setup, "image_timeout_seconds").value_or(0));
+  const std::chrono::seconds limit = asked > 0s ? asked : default_image_timeout;
+  spec["build"] = null_if_empty(build);
+  spec["image_timeout_seconds"] = limit.count();
+  spec["image_settings"] = has(strings_at(request_.setup, "needs"), "image_settings");
+  const KeepAlive fetching(limit);
+  try {
+    return provider_->call("create", method, spec);
+  } catch (const Error& error) {
+    if (error.status == WF_UNSUPPORTED) {
+      throw ImageUnavailable(error);
+    }
+    throw;
+  }
+}
+
 void Sandbox::create() {
   const wf_provider_api& api = provider_->library().provider;
   json::object spec{
@@ -61,8 +85,14 @@ void Sandbox::create() {
     spec["route"] = {
         {"host", route_->host}, {"port", route_->listener.port}, {"program", guest_program()}};
   }
-  const json::value info = provider_->call("create", api.create, spec);
-  workspace_ = text_at(info, "workspace");
+  const json::value info = call_create(std::move(spec));
+  workspace_ = text_at(request_.setup, "workspace");
+  if (workspace_.empty()) {
+    workspace_ = text_at(info, "workspace");
+  }
+  variables_ = string_map_at(request_.setup, "env");
+  variables_.merge(string_map_at(info, "env"));
+  variables_.erase("HOME"); // the harness's settings are in home()
   scratch_ = text_at(info, "scratch");
   enter_ = strings_at(info, "enter");
   if (!workspace_.starts_with('/') || !scratch_.starts_with('/')) {
@@ -113,6 +143,7 @@ void Sandbox::start(std::function<void(Fd)> serve) {
 }
 
 Command Sandbox::with_defaults(Command command) const {
+  command.env.insert(variables_.begin(), variables_.end());
   command.env.insert({{"HOME", home()},
                       {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
                       {"LANG", "C.UTF-8"},

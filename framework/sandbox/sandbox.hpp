@@ -15,6 +15,12 @@ struct SandboxRequest {
   std::optional<Runtime> runtime{};
   Milliseconds timeout = 60s; ///< For the guest helper to answer.
   ResourceLimits limits{};
+  json::value setup{}; ///< The task's; see wf::TaskSetup.
+};
+
+/// The provider could not pull or build the task's image.
+struct ImageUnavailable : Error {
+  explicit ImageUnavailable(const Error& cause) : Error(cause) {}
 };
 
 /// One sandbox of any provider, reached through the guest helper. The journal, not this object,
@@ -44,7 +50,8 @@ public:
   /// The command that gives a person a shell inside; may be empty.
   const Strings& enter_command() const { return enter_; }
 
-  /// `command` in the workspace, with HOME, PATH, LANG and TMPDIR unless it sets them.
+  /// `command` in the workspace, with HOME, PATH, LANG, TMPDIR and the variables of the task and
+  /// its image, unless it sets them.
   Command with_defaults(Command command) const;
   /// `path` as seen from the workspace.
   std::string resolve(const std::string& path) const;
@@ -60,6 +67,7 @@ public:
 private:
   bool provides(std::string_view feature) const;
   json::array mounts() const;
+  json::value call_create(json::object spec) const;
 
   void place_runtime();
 
@@ -73,6 +81,7 @@ private:
   std::string scratch_;
   std::string runtime_dir_;
   Strings enter_;
+  StringMap variables_;
 };
 
 } // namespace wfcore

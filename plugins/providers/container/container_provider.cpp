@@ -1,6 +1,7 @@
 #include "container_provider.hpp"
 
 #include "conventions.hpp"
+#include "task_image.hpp"
 
 #include <iterator>
 #include <random>
@@ -27,13 +28,15 @@ wf::Json ContainerProvider::settings() {
   return wf::Object{
       wf::setting("image", "string", "The image; by default $WFCORE_IMAGE, or debian:12-slim"),
       wf::setting("mounts", "boolean", "False if the daemon cannot see this machine's files", true),
+      wf::setting("build_options", "strings", "More options for building a task's image"),
       wf::setting("variables", "table", "Variables for the client, over the host's")};
 }
 
 ContainerProvider::ContainerProvider(Dialect dialect, const wf::Config& config)
     : dialect_(std::move(dialect)), client_(dialect_, config.settings["variables"].string_map()),
       image_(config.settings["image"].string_or(default_image())),
-      mounts_(config.settings["mounts"].boolean()) {}
+      mounts_(config.settings["mounts"].boolean()),
+      build_options_(config.settings["build_options"].strings()) {}
 
 wf::Json ContainerProvider::pinned_settings() const {
   wf::Json variables = wf::Object{};
@@ -52,7 +55,7 @@ const wf::Strings& ContainerProvider::info() const {
 }
 
 wf::Json ContainerProvider::constraints() const {
-  wf::Strings features{"images"};
+  wf::Strings features{"images", "builds_images", "image_settings"};
   if (mounts_) {
     features.emplace_back("mounts");
   }
@@ -78,7 +81,14 @@ std::string ContainerProvider::probe() {
 wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
   // Tells what a failed `run` left from an older sandbox that has the name.
   const std::string attempt = "wfcore.attempt=" + std::to_string(std::random_device()());
-  const std::string& image = spec.image.empty() ? image_ : spec.image;
+  wf::SandboxInfo sandbox;
+  std::string image = image_;
+  if (!spec.image.empty() || !spec.build.empty()) {
+    TaskImage own = fetch_task_image(client_, spec, build_options_);
+    image = std::move(own.name);
+    sandbox.workspace = std::move(own.working_folder);
+    sandbox.env = std::move(own.variables);
+  }
   wf::Strings run{"run", "--detach", "--name", spec.name};
   add(run, {"--label", sandbox_label + "=" + spec.name, "--label", attempt});
   add(run, {"--network=none", "--security-opt=no-new-privileges", "--cap-drop=ALL"});
@@ -97,7 +107,6 @@ wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
   }
   const std::lock_guard lock(made_mutex_);
   made_[spec.name] = trimmed(started.out);
-  wf::SandboxInfo sandbox;
   sandbox.enter = client_.argv({"exec", "-i", "--workdir", sandbox.workspace, spec.name, "sh"});
   return sandbox;
 }

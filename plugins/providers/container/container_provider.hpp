@@ -43,6 +43,7 @@ private:
   Client client_;
   std::string image_;
   bool mounts_;
+  wf::Strings build_options_;
   mutable wf::Strings info_;
   /// The ids of the containers made here, by name. Each spares destroy() a look-up.
   wf::StringMap made_;

@@ -163,15 +163,15 @@ typedef wf_status (*wf_method)(void* self, const wf_call* call);
  * `create`, `exec` and `destroy` are required. */
 typedef struct wf_provider_api {
   size_t struct_size;
-  /* {name, image?, mounts: [{source, target}], memory_mb?, max_processes?,
-   *  route?: {host, port, program}} -> {workspace, scratch, enter?: [argv]}
+  /* {name, image?, build?, image_timeout_seconds?, image_settings?, memory_mb?, max_processes?,
+   *  mounts: [{source, target}], route?: {host, port, program}}
+   *   -> {workspace, scratch, enter?: [argv], env?}
    * Refuses a name that is in use. If it fails, it leaves nothing of its own behind. The two limits
-   * come only if the features `memory_limit` and `process_limit` are declared.
-   * Mounts are read-only, and empty unless the feature `mounts` is declared. `workspace` and
-   * `scratch` are writable folders inside, made on first use; programs must run from `scratch`, and
-   * without mounts from /tmp too.
-   * `enter` gives a person a shell inside. With `route`, let `program` reach that host and port,
-   * and nothing else; without it, allow no network. */
+   * come only with the features `memory_limit` and `process_limit`. Mounts are read-only, and empty
+   * without the feature `mounts`. `workspace` and `scratch` are writable folders inside, made on
+   * first use; programs must run from `scratch`, and without mounts from /tmp too.
+   * `enter` gives a person a shell. Allow no network, but let `program` reach the `route`. `env` is
+   * the task image's variables; if that cannot be pulled or built, answer WF_UNSUPPORTED. */
   wf_method create;
   /* {name, argv, env: {NAME: value}, cwd?} -> {code}
    * Connects call->streams to the command and returns when it has ended. `code` is 128 + the signal
@@ -216,17 +216,17 @@ typedef struct wf_harness_api {
 typedef struct wf_environment_api {
   size_t struct_size;
   /* {} -> {server, tools: [{name, description, input_schema, app?}],
-   *        tasks: [{id, prompt, system?, solution: [step], image?, data?}]}
+   *        tasks: [{id, prompt, system?, solution: [step], image?, setup?, data?}]}
    * A step is {kind: "call", tool, arguments} or {kind: "shell", command}. The first task is the
-   * smoke task. Called once, when planning: check every input here. */
+   * smoke task. docs/sdk.md lists `setup`. Called once, when planning: check every input here. */
   wf_method catalog;
   /* {task} -> {}. The task is as `catalog` gave it, perhaps in another process. Sets *episode,
    * which is `self` for the methods below. */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
   /* {tool, arguments} -> {text, is_error?, content?, status?}
    * A bad call is a result with is_error, not a status. `content` is MCP content blocks, for a
-   * result that is more than text; `text` is then the part that must reach the model. `status` is an
-   * error's HTTP status on the api_search exposure; the default is 400. */
+   * result that is more than text; `text` is then the part that must reach the model. `status` is
+   * an error's HTTP status on the api_search exposure; the default is 400. */
   wf_method call;
   /* {calls: [{server, tool, arguments, is_error, seen_as?}]} -> {reward, state, detail?}
    * `state` is any JSON that is equal when the final states are; the core stores its hash.

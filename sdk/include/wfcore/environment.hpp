@@ -2,6 +2,8 @@
 
 #include <wfcore/plugin.hpp>
 
+#include <optional>
+
 namespace wf {
 
 struct Tool {
@@ -19,6 +21,26 @@ inline Json shell_step(const std::string& command) {
   return Object{{"kind", "shell"}, {"command", command}};
 }
 
+/// Why a task cannot run. The code is stable, for scripts.
+struct Skip {
+  std::string code;
+  std::string reason;
+  std::string fix;
+};
+
+/// What a task asks of its episode, beyond an image. open() does not get it back.
+struct TaskSetup {
+  std::string build{}; ///< In place of an image: the absolute path of a folder with a Dockerfile.
+  std::chrono::seconds image_timeout{0}; ///< For the pull or build. Zero is 30 minutes.
+  std::chrono::seconds timeout{0};       ///< For the agent, if it is less than the matrix's.
+  std::string workspace{};               ///< Absolute. Default: the provider's.
+  StringMap env{};                       ///< For the agent and for Sandbox::exec.
+  Strings needs{};                       ///< Features that the provider must have.
+  Strings conflicts{};                   ///< Features that it must not have.
+  std::optional<Skip> skip{};
+  std::optional<Skip> scripted_skip{}; ///< Only for the scripted model: there is no solution.
+};
+
 struct Task {
   std::string id;
   std::string prompt;
@@ -26,6 +48,7 @@ struct Task {
   Array solution{};
   std::string image{};
   Json data{}; ///< Comes back in open(). The agent never sees it.
+  TaskSetup setup{};
 };
 
 struct Catalog {
@@ -38,7 +61,7 @@ struct ToolResult {
   std::string text;
   bool is_error = false;
   Array content{}; ///< MCP content blocks, if there is more than text; `text` must be among them.
-  int status = 0; ///< An error's HTTP status, such as 404. The default is 400.
+  int status = 0;  ///< An error's HTTP status, such as 404. The default is 400.
 };
 
 /// The MCP client that made a call, for progress, logging, sampling and elicitation.
@@ -147,6 +170,22 @@ public:
 
 namespace detail::environment {
 
+inline Json to_json(const std::optional<Skip>& skip) {
+  return skip ? Object{{"code", skip->code}, {"reason", skip->reason}, {"fix", skip->fix}} : Json();
+}
+
+inline Json to_json(const TaskSetup& setup) {
+  return Object{{"build", setup.build},
+                {"image_timeout_seconds", setup.image_timeout.count()},
+                {"timeout_seconds", setup.timeout.count()},
+                {"workspace", setup.workspace},
+                {"env", setup.env},
+                {"needs", setup.needs},
+                {"conflicts", setup.conflicts},
+                {"skip", to_json(setup.skip)},
+                {"scripted_skip", to_json(setup.scripted_skip)}};
+}
+
 inline Json catalog(Environment& self, const Json& /*request*/) {
   const Catalog offered = self.catalog();
   Array tools;
@@ -163,6 +202,7 @@ inline Json catalog(Environment& self, const Json& /*request*/) {
                               {"system", task.system},
                               {"solution", task.solution},
                               {"image", task.image},
+                              {"setup", to_json(task.setup)},
                               {"data", task.data}});
   }
   Json reply = Object{{"server", offered.server}};
@@ -186,8 +226,10 @@ inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
   return answer(call, [episode, call](const Json& request) -> Json {
     const ToolResult result = static_cast<Episode*>(episode)->call_with(
         request["tool"].string(), request["arguments"], Client(call->client));
-    return Object{
-        {"text", result.text}, {"is_error", result.is_error}, {"content", result.content}, {"status", result.status}};
+    return Object{{"text", result.text},
+                  {"is_error", result.is_error},
+                  {"content", result.content},
+                  {"status", result.status}};
   });
 }
 

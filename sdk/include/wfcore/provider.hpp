@@ -26,12 +26,22 @@ struct SandboxSpec {
   std::optional<Opening> route;   ///< Only for a provider that overrides route().
   std::int64_t memory_mb = 0;     ///< Zero for none. Only with the feature `memory_limit`.
   std::int64_t max_processes = 0; ///< Likewise, with `process_limit`.
+  std::string build{}; ///< In place of `image`: a host folder to build. Needs `builds_images`.
+  std::chrono::seconds image_timeout{0}; ///< For pulling or building the task's image.
+  bool image_settings =
+      false; ///< The task needs that feature: keep the image's folder and variables.
 };
+
+/// What create() throws if it cannot pull or build the task's image. The episode is then a skip.
+inline Error image_unavailable(const std::string& message, std::string fix) {
+  return {WF_UNSUPPORTED, message, std::move(fix)};
+}
 
 struct SandboxInfo {
   std::string workspace = "/workspace"; ///< The agent's writable working folder.
   std::string scratch = "/tmp/wf";      ///< Writable, and programs can run from it.
   Strings enter{};                      ///< A command that gives a person a shell inside.
+  StringMap env{};                      ///< The variables that the task's image sets.
 };
 
 /// The core listens on `bind`, which the sandbox knows as `host`.
@@ -82,8 +92,14 @@ inline Json create(Provider& self, const Json& request) {
   }
   spec.memory_mb = request["memory_mb"].integer_or(0);
   spec.max_processes = request["max_processes"].integer_or(0);
+  spec.build = request["build"].string_or();
+  spec.image_timeout = std::chrono::seconds(request["image_timeout_seconds"].integer_or(0));
+  spec.image_settings = request["image_settings"].is_bool() && request["image_settings"].boolean();
   const SandboxInfo info = self.create(spec);
-  return Object{{"workspace", info.workspace}, {"scratch", info.scratch}, {"enter", info.enter}};
+  return Object{{"workspace", info.workspace},
+                {"scratch", info.scratch},
+                {"enter", info.enter},
+                {"env", info.env}};
 }
 
 inline wf_status exec(void* self, const wf_call* call) noexcept {

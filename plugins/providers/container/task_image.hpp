@@ -1,0 +1,20 @@
+#pragma once
+
+#include "client.hpp"
+
+#include <wfcore/provider.hpp>
+
+namespace container {
+
+/// The image that a task names or builds, ready to run.
+struct TaskImage {
+  std::string name;
+  std::string working_folder = wf::SandboxInfo().workspace;
+  wf::StringMap variables;
+};
+
+/// Pulls or builds it. Throws wf::image_unavailable with the cause if that fails.
+TaskImage fetch_task_image(const Client& client, const wf::SandboxSpec& spec,
+                           const wf::Strings& build_options);
+
+} // namespace container
