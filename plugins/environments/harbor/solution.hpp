@@ -1,0 +1,18 @@
+#pragma once
+
+#include "text.hpp"
+
+#include <wfcore/json.hpp>
+
+#include <optional>
+
+namespace harbor {
+
+inline constexpr std::uintmax_t max_solution_bytes = 128 << 10;
+
+/// Shell steps that write the folder to /solution and run its solve.sh. The files travel inside the
+/// commands, so that they are in no sandbox whose model does not play them. Nothing if they are
+/// larger than max_solution_bytes.
+std::optional<wf::Array> solution_steps(const fs::path& folder, wf::StringMap variables);
+
+} // namespace harbor

@@ -1,0 +1,191 @@
+#include "task_folder.hpp"
+
+#include "config.hpp"
+#include "solution.hpp"
+#include "trial.hpp"
+
+#include <set>
+
+namespace harbor {
+namespace {
+
+/// Harbor hides the comments at the top that mark a benchmark's files.
+std::string without_canary(std::string text) {
+  for (;;) {
+    const std::size_t end = text.find('\n');
+    const std::string line = lower_case(trimmed(text.substr(0, end)));
+    const bool is_comment =
+        line.starts_with('#') || (line.starts_with("<!--") && line.ends_with("-->"));
+    if (!is_comment || line.find("canary") == line.npos) {
+      return trimmed(text);
+    }
+    text.erase(0, end == text.npos ? end : end + 1);
+  }
+}
+
+/// Fills in `${NAME}` and `${NAME:-default}` from the matrix, never from the host: a task is
+/// someone else's file, and could name any key. Returns the skip for one without a value.
+std::optional<wf::Skip> resolve(wf::StringMap& variables, const std::string& id,
+                                const Options& options) {
+  for (auto& [key, value] : variables) {
+    if (!value.starts_with("${") || !value.ends_with('}')) {
+      continue;
+    }
+    const std::string inner = value.substr(2, value.size() - 3);
+    const std::size_t split = inner.find(":-");
+    const std::string name = inner.substr(0, split);
+    if (name.empty() || name.find_first_of(":}") != name.npos) {
+      continue;
+    }
+    if (const auto given = options.variables.find(name); given != options.variables.end()) {
+      value = given->second;
+    } else if (split != inner.npos) {
+      value = inner.substr(split + 2);
+    } else {
+      return wf::Skip{"missing-variable",
+                      ("task " + id).append(" needs the variable ").append(name),
+                      "give it in the environment's setting 'variables'"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<wf::Skip> unsupported_skip(const fs::path& folder, const TaskConfig& config) {
+  wf::Strings wishes = config.unsupported;
+  if (fs::exists(folder / "environment/docker-compose.yaml")) {
+    wishes.emplace_back("the services of a compose file");
+  }
+  if (wishes.empty()) {
+    return std::nullopt;
+  }
+  std::string reason = "task " + folder.filename().string() + " needs what wfcore cannot give";
+  const char* separator = ": ";
+  for (const std::string& wish : wishes) {
+    reason.append(std::exchange(separator, ", ")).append(wish);
+  }
+  return wf::Skip{"task-unsupported", reason, "run this task with Harbor itself"};
+}
+
+/// What only the user can waive.
+std::optional<wf::Skip> waivable_skip(const std::string& id, const TaskConfig& config,
+                                      const Options& options) {
+  if (config.has_network && !options.assume_offline) {
+    return wf::Skip{"needs-internet",
+                    "task " + id + " may use the internet, and a sandbox has none",
+                    "if it works without, set network_mode = \"no-network\" under [environment] in "
+                    "its task.toml, or assume_offline = true in the matrix"};
+  }
+  if (config.separate_verifier && !options.share_verifier) {
+    return wf::Skip{"separate-verifier",
+                    "task " + id + " verifies in a second container, and an episode has one",
+                    "if its tests work in the agent's sandbox, set share_verifier = true"};
+  }
+  return std::nullopt;
+}
+
+/// Chooses the system that the task runs on. Returns what must be copied into it.
+std::vector<Copy> choose_system(wf::Task& task, const fs::path& context, const TaskConfig& config,
+                                const Options& options) {
+  const bool has_dockerfile = fs::exists(context / "Dockerfile");
+  if (!has_dockerfile && config.image.empty()) {
+    throw bad_file(context / "Dockerfile", 1, "the task needs this file, or a docker_image");
+  }
+  task.setup.workspace = config.workdir;
+  std::vector<Copy> copies;
+  if (!has_dockerfile && fs::is_directory(context)) {
+    copies.push_back({context, "."});
+  }
+  if (!options.use_images) {
+    const auto layout = has_dockerfile ? simple_layout(context / "Dockerfile") : Layout{"", copies};
+    if (layout) {
+      task.setup.workspace = config.workdir.empty() ? layout->workdir : config.workdir;
+      return layout->copies;
+    }
+  }
+  task.image = config.image;
+  task.setup.build = config.image.empty() ? context.string() : "";
+  task.setup.image_timeout = config.build_timeout;
+  task.setup.needs = {"image_settings"};
+  return copies;
+}
+
+void add_solution(wf::Task& task, const fs::path& folder, wf::StringMap variables,
+                  const Options& options) {
+  std::optional<wf::Skip>& skip = task.setup.scripted_skip;
+  if (!fs::is_regular_file(folder / "solve.sh")) {
+    skip = {"no-solution", "task " + task.id + " has no solution/solve.sh to play",
+            "add one, or use another model"};
+  } else if (auto unresolved = resolve(variables, task.id, options)) {
+    skip = std::move(unresolved);
+  } else if (auto steps = solution_steps(folder, std::move(variables))) {
+    task.solution = std::move(*steps);
+  } else {
+    skip = {"solution-too-large",
+            "the solution of task " + task.id + " has more than " +
+                std::to_string(max_solution_bytes) + " bytes, too many for a model to type",
+            "make solution/ smaller, or use another model"};
+  }
+}
+
+wf::Task read_task(const fs::path& folder, const Options& options) {
+  TaskConfig config = read_config(folder / "task.toml");
+  wf::Task task{.id = folder.filename(), .prompt = "This task cannot run."};
+  wf::TaskSetup& setup = task.setup;
+  // Such a task may be laid out otherwise, so its files are not checked.
+  setup.skip = unsupported_skip(folder, config);
+  if (setup.skip) {
+    return task;
+  }
+  task.prompt = without_canary(read_file(folder / "instruction.md"));
+  if (task.prompt.empty()) {
+    throw bad_file(folder / "instruction.md", 1, "the instruction is empty");
+  }
+  const fs::path tests = folder / "tests";
+  // A separate verifier's image may bring the script itself.
+  if (!fs::is_regular_file(tests / "test.sh") &&
+      (!config.separate_verifier || options.share_verifier)) {
+    throw bad_file(tests / "test.sh", 1, "the task needs this file, and it is missing");
+  }
+  for (const auto& skip :
+       {waivable_skip(task.id, config, options), resolve(config.variables, task.id, options),
+        resolve(config.verifier_variables, task.id, options)}) {
+    setup.skip = setup.skip ? setup.skip : skip;
+  }
+  setup.timeout = config.agent_timeout;
+  setup.env = config.variables;
+  // A task owns /tests, /logs and /solution, which there would be the host's.
+  setup.conflicts = {"no_isolation", "host_files"};
+  task.data = TrialPlan{choose_system(task, folder / "environment", config, options), tests,
+                        config.verifier_variables, config.verifier_timeout}
+                  .to_json();
+  add_solution(task, folder / "solution", config.solution_variables, options);
+  return task;
+}
+
+bool is_task(const fs::path& folder) {
+  return fs::exists(folder / "task.toml") || fs::exists(folder / "instruction.md");
+}
+
+} // namespace
+
+std::vector<wf::Task> read_tasks(const fs::path& folder, const Options& options) {
+  if (!fs::is_directory(folder)) {
+    throw wf::Error::bad_setting("path", folder.string() + " is not a folder");
+  }
+  if (is_task(folder)) {
+    return {read_task(fs::canonical(folder), options)};
+  }
+  std::vector<wf::Task> tasks;
+  for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    if (is_task(entry)) {
+      tasks.push_back(read_task(entry, options));
+    }
+  }
+  if (tasks.empty()) {
+    throw wf::Error::bad_setting("path", "there is no task.toml in " + folder.string() +
+                                             " or in the folders directly under it");
+  }
+  return tasks;
+}
+
+} // namespace harbor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "text.hpp"
+
+#include <wfcore/environment.hpp>
+
+namespace harbor {
+
+/// The matrix's settings; the manifest describes them.
+struct Options {
+  bool use_images;
+  bool assume_offline;
+  bool share_verifier;
+  wf::StringMap variables;
+};
+
+/// The task in `folder`, or those in its subfolders by name. Throws Error::bad_input for a broken
+/// one; one that wfcore cannot run carries its skip.
+std::vector<wf::Task> read_tasks(const fs::path& folder, const Options& options);
+
+} // namespace harbor

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "dockerfile.hpp"
+
+#include <wfcore/environment.hpp>
+
+namespace harbor {
+
+/// What an episode needs of a task's folder. It travels as wf::Task::data.
+struct TrialPlan {
+  std::vector<Copy> copies; ///< Made before the agent starts.
+  fs::path tests;
+  wf::StringMap verifier_variables;
+  std::chrono::seconds verifier_timeout;
+
+  wf::Json to_json() const;
+  static TrialPlan from_json(const wf::Json& data);
+};
+
+/// One attempt at a task: Harbor's folders before the agent, and its tests after.
+class Trial : public wf::Episode {
+public:
+  Trial(TrialPlan plan, wf::Sandbox sandbox);
+
+  wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override;
+  wf::Verdict verify(const wf::Array& calls) override;
+
+private:
+  wf::Finished run(const wf::Strings& argv) const;
+  void must(const wf::Strings& argv) const;
+  bool exists(const std::string& path) const;
+  /// Returns how the output ends.
+  std::string run_tests() const;
+
+  TrialPlan plan_;
+  wf::Sandbox sandbox_;
+  bool image_has_tests_;
+};
+
+} // namespace harbor

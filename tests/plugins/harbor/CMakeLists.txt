@@ -1,0 +1,2 @@
+wfcore_tests(harbor)
+add_dependencies(test_harbor wfcore)

@@ -1,0 +1,52 @@
+#include "plugins/containers/providers.hpp"
+#include "tasks.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+void check_images(const std::string& provider) {
+  const std::string image = host_variable("WFCORE_IMAGE").value_or("");
+  const std::string from = "FROM " + image + "\n";
+  HarborProject project;
+  project.task("built", "",
+               {{"environment/Dockerfile",
+                 from + "WORKDIR /app\nENV TWO=2\nRUN echo 40 + TWO > numbers.txt\n"}});
+  project.task("named", fmt::format("docker_image = '{}'\nworkdir = '/app'", image));
+  fs::remove(project / "tasks/named/environment/Dockerfile");
+  project.task("unbuildable", "",
+               {{"environment/Dockerfile", from + "RUN echo no-$((6 * 7)); false"}});
+  project.task("user", "", {{"environment/Dockerfile", from + "USER nobody"}});
+  project.task("unpullable", "docker_image = 'localhost/absent:1'");
+  project.choose(
+      "'" + provider + "'",
+      fmt::format("[run]\nretries = 1\n[provider.{}]\nbuild_options = ['--network=none']",
+                  provider));
+  auto lines = project.results();
+  check_passed(lines["built"]);
+  check_passed(lines["named"]);
+  check_skipped(lines["unbuildable"], "image-unavailable", "no-42");
+  check_skipped(lines["unpullable"], "image-unavailable", "cannot pull localhost/absent:1");
+  check_skipped(lines["user"], "image-unavailable", "the user nobody");
+  CHECK(field(lines["unpullable"], "attempts").is_null());
+  CHECK(output_of({provider, "ps", "--all", "--quiet"}).empty());
+
+  const Strings list{provider, "images", "--quiet", "localhost/wfcore-task"};
+  const std::string built = output_of(list);
+  CHECK(!built.empty());
+  check_passed(project.run({"--only", "*/built"}).only());
+  CHECK(output_of(list) == built);
+}
+
+} // namespace
+
+TEST_CASE("Docker builds a Harbor task's image once, and skips a task whose image it cannot get") {
+  AMONG_PROVIDERS();
+  check_images("docker");
+}
+
+TEST_CASE("Podman builds a Harbor task's image once, and skips a task whose image it cannot get") {
+  AMONG_PROVIDERS();
+  check_images("podman");
+}

@@ -1,0 +1,80 @@
+#include "tasks.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+TEST_CASE("what wfcore cannot give a Harbor task is a skip that names it") {
+  HarborProject project;
+  project.task("compose", "", {{"environment/docker-compose.yaml", "services: {}"}});
+  project.task("gpu", "gpus = 1");
+  project.task("mcp", "[[environment.mcp_servers]]\nname = 'a'");
+  project.task("user", "[agent]\nuser = 'agent'");
+  project.write("tasks/steps/task.toml", "[[steps]]\nname = 'one'");
+  project.task("default-network", "", {{"task.toml", ""}});
+  project.task("online-verifier", "[verifier]\nnetwork_mode = 'public'");
+  project.task("separate", "[verifier]\nenvironment_mode = 'separate'");
+  project.task("host-variable", "[verifier.env]\nKEY = '${PATH}'");
+  project.task("run", "", {{"environment/Dockerfile", "FROM debian:12\nRUN make"}});
+  project.task("large", "", {{"solution/data", std::string(200000, 'x')}});
+  project.task("unsolved");
+  fs::remove_all(project / "tasks/unsolved/solution");
+  project.task("legacy", "", {{"task.toml", "[environment]\nallow_internet = false"}});
+  project.choose("'bubblewrap'", without_images);
+  auto lines = project.results();
+  check_skipped(lines["compose"], "task-unsupported", "compose file");
+  check_skipped(lines["gpu"], "task-unsupported", "a GPU");
+  check_skipped(lines["mcp"], "task-unsupported", "MCP servers");
+  check_skipped(lines["user"], "task-unsupported", "a user for the agent");
+  check_skipped(lines["steps"], "task-unsupported", "several steps");
+  check_skipped(lines["default-network"], "needs-internet", "may use the internet");
+  check_skipped(lines["online-verifier"], "needs-internet", "may use the internet");
+  check_skipped(lines["separate"], "separate-verifier", "second container");
+  check_skipped(lines["host-variable"], "missing-variable", "PATH");
+  check_skipped(lines["run"], "needs-image", "builds none");
+  check_skipped(lines["large"], "solution-too-large", "131072");
+  check_skipped(lines["unsolved"], "no-solution", "solve.sh");
+  check_passed(lines["legacy"]);
+}
+
+TEST_CASE(
+    "a Harbor task runs on its image unless the matrix says otherwise, and never on the host") {
+  HarborProject project;
+  project.task("built");
+  project.task("named", "docker_image = 'localhost/tasks:1'");
+  project.choose("'bubblewrap'", "");
+  auto lines = project.results();
+  check_skipped(lines["built"], "needs-image", "tasks/built/environment");
+  check_skipped(lines["named"], "needs-image", "localhost/tasks:1");
+
+  // Only planned: were the guard broken, a run would write to this machine's root folder.
+  project.choose("'local'", without_images);
+  check_skipped(parse_lines(project.wfcore({"plan", "matrix.toml", "--json"}).out).at(0),
+                "conflicting-feature", "no_isolation");
+}
+
+TEST_CASE("a broken Harbor task is bad input, with its file, line and cause") {
+  const auto check_refused = [](const std::string& toml, const StringMap& changes,
+                                const std::string& message, const std::string& removed = "") {
+    const HarborProject project;
+    project.task("bad", toml, changes);
+    if (!removed.empty()) {
+      fs::remove(project / "tasks/bad" / removed);
+    }
+    project.choose("'bubblewrap'", without_images);
+    const Ran ran = project.wfcore({"plan", "matrix.toml"});
+    CHECK(ran.code == 2);
+    CHECK_CONTAINS(ran.err, message);
+  };
+  check_refused("gpus = = 1", {}, "bad/task.toml:3: ");
+  check_refused("[agent]\ntimeout_sec = 'long'", {},
+                "task.toml:4: 'agent.timeout_sec' must be a positive");
+  check_refused("[agent]\nnetwork_mode = 'off'", {},
+                "task.toml:4: 'agent.network_mode' must be one of");
+  check_refused("env = {A = 1}", {}, "task.toml:3: the variable 'A' must be a string");
+  check_refused("", {{"instruction.md", "\n"}}, "instruction.md:1: the instruction is empty");
+  check_refused("", {}, "Dockerfile:3: COPY names numbers.txt", "environment/numbers.txt");
+  for (const std::string file :
+       {"task.toml", "instruction.md", "tests/test.sh", "environment/Dockerfile"}) {
+    check_refused("", {}, file + ":1: the task needs this file", file);
+  }
+}
