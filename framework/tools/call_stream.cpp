@@ -7,7 +7,8 @@ json::value ClientRequests::ask(const std::function<void(std::int64_t id)>& send
   const std::int64_t id = ++last_id_;
   answers_[id] = nullptr;
   send(id);
-  changed_.wait(lock, [&] { return closed_ || !answers_[id].is_null(); });
+  changed_.wait_until(lock, deadline_after(patience_),
+                      [&] { return closed_ || !answers_[id].is_null(); });
   const json::value answer = std::move(answers_.extract(id).mapped());
   if (field(answer, "result").is_null()) {
     throw Error::refused(answer.is_null() ? "the client did not answer"

@@ -14,12 +14,16 @@ namespace wfcore {
 /// Requests to the client that wait for its answer, which comes in a POST of its own.
 class ClientRequests {
 public:
+  /// Zero waits until close().
+  explicit ClientRequests(Milliseconds patience = 0ms) : patience_(patience) {}
+
   /// Calls `send` with a fresh id, and waits. Throws Error::refused for an error or no answer.
   json::value ask(const std::function<void(std::int64_t id)>& send);
   void take_answer(const json::value& response);
   void close();
 
 private:
+  Milliseconds patience_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::int64_t last_id_ = 0;

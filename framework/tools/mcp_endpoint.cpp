@@ -1,27 +1,41 @@
 #include "tools/mcp_endpoint.hpp"
 
 #include "support/text.hpp"
+#include "tools/mcp_protocol.hpp"
+#include "tools/mcp_stateless_request.hpp"
 
 #include <charconv>
 
 namespace wfcore {
 namespace {
 
-/// Newest first.
-const Strings revisions{"2025-11-25", "2025-06-18", "2025-03-26"};
+json::object capabilities() {
+  return {{"tools", json::object()}, {"logging", json::object()}};
+}
 
-enum RpcCode {
-  parse_error = -32700,
-  invalid_request = -32600,
-  method_not_found = -32601,
-  invalid_params = -32602,
-  internal_error = -32603,
-};
+/// Plain JSON, unless the tool has something to say before its result.
+void send_messages(httplib::Response& response, const StatelessCalls::Messages& next) {
+  const json::value first = next();
+  if (CallStream::is_response(first)) {
+    const bool refused = integer_at(field(first, "error"), "code") == missing_capability;
+    return send_json(response, refused ? 400 : 200, first);
+  }
+  response.set_header("X-Accel-Buffering", "no");
+  response.set_chunked_content_provider(
+      "text/event-stream", [next, first](std::size_t, httplib::DataSink& sink) {
+        for (json::value message = first;; message = next()) {
+          const std::string event = fmt::format("event: message\ndata: {}\n\n", dump(message));
+          sink.write(event.data(), event.size());
+          if (CallStream::is_response(message)) {
+            sink.done();
+            return true;
+          }
+        }
+      });
+}
 
-json::value rpc_error(const json::value& id, RpcCode code, std::string_view message) {
-  return {{"jsonrpc", "2.0"},
-          {"id", id},
-          {"error", {{"code", static_cast<int>(code)}, {"message", message}}}};
+bool takes_events(const httplib::Request& request) {
+  return contains(request.get_header_value("Accept"), "text/event-stream");
 }
 
 /// Guards against DNS rebinding, as the specification requires.
@@ -56,17 +70,11 @@ void McpEndpoint::post(const httplib::Request& request, httplib::Response& respo
   if (!body) {
     return send_json(response, 400, rpc_error(nullptr, parse_error, "the body is not JSON"));
   }
-  const std::string method = text_at(*body, "method");
-  // A newer client asks server/discover first, and must hear that there is no such method.
-  const std::string revision = request.get_header_value("MCP-Protocol-Version");
-  if (!revision.empty() && !has(revisions, revision) && method != "initialize" &&
-      method != "server/discover") {
-    return send_json(response, 400,
-                     rpc_error(field(*body, "id"), invalid_request,
-                               "unsupported protocol version; supported: " + join(revisions)));
+  if (is_stateless(request, *body)) {
+    return post_stateless(request, *body, response);
   }
-  if (method == "tools/call" && !field(*body, "id").is_null() &&
-      contains(request.get_header_value("Accept"), "text/event-stream")) {
+  if (text_at(*body, "method") == "tools/call" && !field(*body, "id").is_null() &&
+      takes_events(request)) {
     return stream_call(*body, response);
   }
   json::value reply;
@@ -87,33 +95,80 @@ void McpEndpoint::post(const httplib::Request& request, httplib::Response& respo
             reply);
 }
 
-/// Plain JSON, unless the tool has something to say before its result.
+void McpEndpoint::post_stateless(const httplib::Request& request, const json::value& message,
+                                 httplib::Response& response) {
+  const json::value& id = field(message, "id");
+  const std::string method = text_at(message, "method");
+  if (const json::value refusal = stateless_refusal(request, message, ledger_.toolset());
+      !refusal.is_null()) {
+    count_message();
+    return send_json(response, 400, refusal);
+  }
+  if (id.is_null()) {
+    response.status = 202;
+    return;
+  }
+  if (method == "server/discover") {
+    count_message();
+    greet(stateless_revision);
+  } else {
+    const std::lock_guard lock(mutex_);
+    traffic_.protocol_version = stateless_revision;
+  }
+  if (method == "tools/call") {
+    const auto next = stateless_calls_.serve(
+        message, [this, message](const ClientChannel& client) { return answer(message, client); });
+    return send_messages(response, [this, next, streams = takes_events(request)] {
+      json::value said = next();
+      while (!streams && !CallStream::is_response(said)) {
+        said = next();
+      }
+      return stamped(std::move(said));
+    });
+  }
+  if (method != "server/discover" && method != "tools/list") {
+    count_message();
+    return send_json(response, 404,
+                     rpc_error(id, method_not_found, "Method not found: " + excerpt(method)));
+  }
+  json::value reply = method == "tools/list"
+                          ? answer(message, no_client)
+                          : rpc_result(id, {{"supportedVersions", all_revisions()},
+                                            {"capabilities", capabilities()}});
+  if (json::value* result = reply.as_object().if_contains("result")) {
+    // Another episode may serve other tools at the same address.
+    result->as_object().insert({{"ttlMs", 0}, {"cacheScope", "private"}});
+  }
+  send_json(response, 200, stamped(std::move(reply)));
+}
+
+json::value McpEndpoint::stamped(json::value reply) const {
+  if (json::value* result = reply.as_object().if_contains("result")) {
+    result->as_object().emplace("resultType", "complete");
+    result->as_object()["_meta"].emplace_object()["io.modelcontextprotocol/serverInfo"] =
+        server_info();
+  }
+  return reply;
+}
+
+json::object McpEndpoint::server_info() const {
+  return {{"name", ledger_.toolset().server}, {"version", WFCORE_VERSION}};
+}
+
+void McpEndpoint::count_message() {
+  const std::lock_guard lock(mutex_);
+  ++traffic_.messages;
+}
+
 void McpEndpoint::stream_call(const json::value& message, httplib::Response& response) {
   const auto stream = std::make_shared<CallStream>(
       client_requests_, field(field(field(message, "params"), "_meta"), "progressToken"),
       [this, message](const ClientChannel& client) { return answer(message, client); });
-  const json::value first = stream->next();
-  if (CallStream::is_response(first)) {
-    return send_json(response, 200, first);
-  }
-  response.set_chunked_content_provider(
-      "text/event-stream", [stream, first](std::size_t, httplib::DataSink& sink) {
-        for (json::value next = first;; next = stream->next()) {
-          const std::string event = fmt::format("event: message\ndata: {}\n\n", dump(next));
-          sink.write(event.data(), event.size());
-          if (CallStream::is_response(next)) {
-            sink.done();
-            return true;
-          }
-        }
-      });
+  send_messages(response, [stream] { return stream->next(); });
 }
 
 json::value McpEndpoint::answer(const json::value& message, const ClientChannel& client) {
-  {
-    const std::lock_guard lock(mutex_);
-    ++traffic_.messages;
-  }
+  count_message();
   const json::value& id = field(message, "id");
   const std::string method = text_at(message, "method");
   const bool is_response =
@@ -140,23 +195,30 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
       return rpc_error(id, method_not_found, "Method not found: " + excerpt(method));
     }
   } catch (const CallFailure& failure) {
-return rpc_error(id, failure.http_status == 404 ? invalid_params : internal_error, failure.what());
-} catch (const Error& error) { return rpc_error(id, error.status == WF_BAD_INPUT ? invalid_params : internal_error,
+    return rpc_error(id, failure.http_status == 404 ? invalid_params : internal_error,
+                     failure.what());
+  } catch (const Error& error) {
+    return rpc_error(id, error.status == WF_BAD_INPUT ? invalid_params : internal_error,
                      error.what());
   }
-  return {{"jsonrpc", "2.0"}, {"id", id}, {"result", std::move(result)}};
+  return rpc_result(id, std::move(result));
 }
 
-json::value McpEndpoint::initialize(const json::value& params) {
-  const std::string asked = text_at(params, "protocolVersion");
+/// A client's first request, in any revision, is where a slow server is slow.
+void McpEndpoint::greet(std::string_view revision) {
   std::unique_lock lock(mutex_);
   if (options_.initialize_delay > 0ms) {
     closing_.wait_for(lock, options_.initialize_delay, [this] { return closed_; });
   }
-  traffic_.protocol_version = has(revisions, asked) ? asked : revisions.front();
-  return {{"protocolVersion", traffic_.protocol_version},
-          {"capabilities", {{"tools", json::object()}, {"logging", json::object()}}},
-          {"serverInfo", {{"name", ledger_.toolset().server}, {"version", WFCORE_VERSION}}}};
+  traffic_.protocol_version = revision;
+}
+
+json::value McpEndpoint::initialize(const json::value& params) {
+  const std::string asked = text_at(params, "protocolVersion");
+  const std::string agreed = has(handshake_revisions, asked) ? asked : handshake_revisions.front();
+  greet(agreed);
+  return {
+      {"protocolVersion", agreed}, {"capabilities", capabilities()}, {"serverInfo", server_info()}};
 }
 
 json::value McpEndpoint::list_tools(const json::value& params) {
@@ -201,6 +263,7 @@ json::value McpEndpoint::call_tool(const json::value& params, const ClientChanne
 
 void McpEndpoint::close() {
   client_requests_.close();
+  stateless_calls_.close();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   closing_.notify_all();

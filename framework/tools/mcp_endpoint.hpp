@@ -3,6 +3,7 @@
 #include "http/server.hpp"
 #include "tools/call_stream.hpp"
 #include "tools/ledger.hpp"
+#include "tools/mcp_stateless_calls.hpp"
 #include "tools/mcp_traffic.hpp"
 
 namespace wfcore {
@@ -19,6 +20,13 @@ public:
 
 private:
   void post(const httplib::Request& request, httplib::Response& response);
+  void post_stateless(const httplib::Request& request, const json::value& message,
+                      httplib::Response& response);
+  /// Adds what every result of the stateless revision carries.
+  json::value stamped(json::value reply) const;
+  json::object server_info() const;
+  void greet(std::string_view revision);
+  void count_message();
   void stream_call(const json::value& message, httplib::Response& response);
   /// The JSON-RPC response; null for a message that gets none.
   json::value answer(const json::value& message, const ClientChannel& client);
@@ -33,6 +41,7 @@ private:
   std::condition_variable closing_;
   bool closed_ = false;
   McpTraffic traffic_;
+  StatelessCalls stateless_calls_; ///< Last, since its threads use the rest.
 };
 
 } // namespace wfcore

@@ -12,11 +12,14 @@ globalThis.fetch = (url, options = {}) => {
   headers.set("Authorization", `Bearer ${process.env.TOKEN}`);
   return plain(url, {...options, headers});
 };
+import http from "node:http";
+const request = http.request;
+http.request = (...given) => request(...given).setHeader("Authorization", `Bearer ${process.env.TOKEN}`);
 )";
 
 constexpr const char* run_each = R"(
 for scenario; do
-  if "$SUITE" server --url "$URL" --scenario "$scenario" >&2; then echo "$scenario"; fi
+  if "$SUITE" server --url "$URL" --scenario "$scenario" ${REVISION:+--spec-version "$REVISION"} >&2; then echo "$scenario"; fi
 done
 )";
 
@@ -24,14 +27,18 @@ class ConformanceSuite : public wf::Harness {
 public:
   static wf::Manifest manifest() {
     return {"conformance-suite", "1", "Prints the scenarios that pass",
-            wf::Object{wf::required_setting("scenarios", "strings", "")}};
+            wf::Object{wf::required_setting("scenarios", "strings", ""),
+                       wf::required_setting("release", "string", ""),
+                       wf::setting("revision", "string", "")}};
   }
 
   explicit ConformanceSuite(const wf::Config& config)
-      : scenarios_(config.settings["scenarios"].strings()) {}
+      : scenarios_(config.settings["scenarios"].strings()),
+        release_(config.settings["release"].string()),
+        revision_(config.settings["revision"].string_or()) {}
 
   std::optional<wf::Package> package() const override {
-    return wf::Package{"npm", "@modelcontextprotocol/conformance", "0.1.16", "conformance", "22"};
+    return wf::Package{"npm", "@modelcontextprotocol/conformance", release_, "conformance", "22"};
   }
 
   wf::Json constraints() const override { return wf::Object{{"mcp", wf::Strings{"http"}}}; }
@@ -43,12 +50,15 @@ public:
             .env = {{"SUITE", turn.program.back()},
                     {"URL", turn.mcp_servers.at(0).url},
                     {"TOKEN", turn.token},
+                    {"REVISION", revision_},
                     {"NODE_OPTIONS", "--import=" + turn.home + "/token.mjs"}},
             .files = {{"token.mjs", add_token}}};
   }
 
 private:
   wf::Strings scenarios_;
+  std::string release_;
+  std::string revision_;
 };
 
 } // namespace

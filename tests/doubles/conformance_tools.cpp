@@ -40,8 +40,16 @@ public:
 
   wf::ToolResult call_with(const std::string& tool, const wf::Json& arguments,
                            wf::Client client) override {
+    try {
+      return talk(tool, arguments, client);
+    } catch (const wf::Error& refusal) {
+      return {refusal.what(), true};
+    }
+  }
+
+  wf::ToolResult talk(const std::string& tool, const wf::Json& arguments, wf::Client client) {
     for (const int progress : {0, 50, 100}) {
-      if (tool == "test_tool_with_logging") {
+      if (tool == "test_tool_with_logging" || tool == "test_logging_tool") {
         client.send("notifications/message", wf::Object{{"level", "info"}, {"data", "Working."}});
       } else if (tool == "test_tool_with_progress") {
         client.send("notifications/progress", wf::Object{{"progress", progress}, {"total", 100}});
@@ -49,19 +57,20 @@ public:
         client.send("ping", wf::Object{});
       }
     }
-    if (tool == "test_sampling") {
+    if (tool.ends_with("_sampling") || tool == "test_missing_capability") {
       const wf::Json message = wf::Object{{"role", "user"}, {"content", text_block("A question.")}};
       return {client
                   .send("sampling/createMessage",
                         wf::Object{{"messages", wf::Array{message}}, {"maxTokens", 100}})
                   .dump()};
     }
-    if (tool == "test_elicitation") {
+    if (tool.ends_with("_elicitation")) {
       const wf::Json schema =
           wf::parse_json(R"({"type": "object", "properties": {"username": {"type": "string"}}})");
       return {client
                   .send("elicitation/create",
-                        wf::Object{{"message", arguments["message"]}, {"requestedSchema", schema}})
+                        wf::Object{{"message", arguments["message"].string_or("Who?")},
+                                   {"requestedSchema", schema}})
                   .dump()};
     }
     return call(tool, arguments);
@@ -79,9 +88,13 @@ public:
     for (const std::string name :
          {"simple_text", "image_content", "audio_content", "embedded_resource",
           "multiple_content_types", "error_handling", "tool_with_logging", "tool_with_progress",
-          "sampling", "elicitation"}) {
+          "sampling", "elicitation", "logging_tool", "missing_capability", "streaming_elicitation",
+          "input_required_result_sampling"}) {
       catalog.tools.push_back({"test_" + name, "For " + name, wf::Object{{"type", "object"}}});
     }
+    catalog.tools.push_back(
+        {"test_custom_headers", "For x-mcp-header", wf::parse_json(R"({"type": "object",
+        "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}})")});
     return catalog;
   }
 
