@@ -1,0 +1,2 @@
+wfcore_tests(mcp)
+add_dependencies(test_mcp wfcore)
