@@ -43,6 +43,17 @@ TEST_CASE("real gateway: Hermes reaches the same state as in bubblewrap") {
   CHECK(text_at(ran.lines[0], "state_digest") == text_at(ran.lines[1], "state_digest"));
 }
 
+TEST_CASE("real gateway: reference passes on every exposure") {
+  SKIP_UNLESS(has_gateway(), no_gateway);
+  Project project;
+  project.matrix("'openshell'", "'reference'", "'workplace'", "exposures = '*'");
+  const Ran ran = project.run();
+  REQUIRE_MESSAGE(ran.lines.size() == 3, ran.out, ran.err);
+  for (const json::value& line : ran.lines) {
+    check_passed(line);
+  }
+}
+
 TEST_CASE("real gateway: the checklist passes") {
   SKIP_UNLESS(has_gateway(), no_gateway);
   const Ran ran = Project().wfcore({"check", "provider", "openshell"});

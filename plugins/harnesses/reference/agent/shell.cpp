@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <utf8.h>
 
 #include <array>
+#include <cstdlib>
 #include <system_error>
 
 namespace agent {
@@ -16,7 +16,14 @@ namespace agent {
 std::string run_shell(const std::string& command) {
   constexpr std::size_t output_limit = std::size_t{1} << 20;
   // A file and not a pipe, so that a process left in the background cannot hold up the answer.
-  const int output = ::memfd_create("output", MFD_CLOEXEC);
+  // It is on disk, because some sandboxes forbid memfd_create.
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = std::string(folder != nullptr ? folder : "/tmp") + "/output-XXXXXX";
+  const int output = ::mkostemp(path.data(), O_CLOEXEC | O_APPEND);
+  if (output < 0) {
+    return "cannot make " + path + ": " + std::generic_category().message(errno);
+  }
+  ::unlink(path.c_str());
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
