@@ -77,7 +77,7 @@ double run_bare(const Planned& episode, const fs::path& scratch) {
   for (const Step& step : steps) {
     script.moves.push_back({.intent = Intent{step.tool, step.arguments}});
   }
-  const ModelEndpoint model(server, std::move(script));
+  const ScriptedEndpoint model(server, std::move(script));
   const McpEndpoint mcp(server, ledger, {});
   const Listener listener = listen_on("127.0.0.1");
   const Command command =

@@ -13,6 +13,7 @@ struct Arguments {
   std::string name;
   std::string out;
   std::string image_context;
+  std::string save_replay;
   std::size_t jobs = 0; ///< Zero for one a core.
   Strings only;
   bool keep = false;

@@ -31,6 +31,9 @@ public:
     run.add_option("--jobs,-j", arguments_.jobs, "Episodes at a time (default: one a core)")
         ->check(CLI::Range(1, 1024));
     run.add_flag("--keep", arguments_.keep, "Leave the sandboxes of failed episodes until sweep");
+    run.add_option("--save-replay", arguments_.save_replay,
+                   "Write what a live model did to a new replay file")
+        ->type_name("FILE");
     with_only(run);
     with_json(with_only(
         with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));

@@ -4,7 +4,9 @@
 
 #include "report/console.hpp"
 #include "report/parity.hpp"
+#include "report/reward_rates.hpp"
 #include "run/attempt.hpp"
+#include "run/replay_recorder.hpp"
 #include "run/runner.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
@@ -63,6 +65,16 @@ json::object run_record(const Parts& parts) {
           {"plugins", std::move(plugins)}};
 }
 
+std::map<std::string, double> reward_gates(const Matrix& matrix) {
+  std::map<std::string, double> gates;
+  for (const ModelChoice& model : matrix.models) {
+    if (model.live && model.live->min_reward) {
+      gates[model.name] = *model.live->min_reward;
+    }
+  }
+  return gates;
+}
+
 Strings run_again(const Arguments& arguments) {
   Strings argv{"wfcore"};
   for (const std::string& folder : arguments.plugin_dirs) {
@@ -85,7 +97,8 @@ int plan_command(const Arguments& arguments) {
     if (arguments.json) {
       print(dump(to_json(line)) + "\n");
     } else if (!episode.skip) {
-      print(fmt::format("{}   {}\n", terminal.paint(Tint::green, "RUN"), printable(line.id)));
+      print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
+                        line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
     }
   }
   if (!arguments.json) {
@@ -108,6 +121,10 @@ int run_command(const Arguments& arguments) {
   }
   const Parts parts = load_parts(arguments);
   const std::vector<Planned> plan = selected_plan(parts, arguments, true);
+  std::optional<ReplayRecorder> recorder;
+  if (!arguments.save_replay.empty()) {
+    recorder.emplace(arguments.save_replay, plan);
+  }
   catch_interrupts();
   RunFolder folder(out, run_record(parts));
 
@@ -125,10 +142,15 @@ int run_command(const Arguments& arguments) {
 
   Console console({to_run, folder.path(), run_again(arguments)});
   Parity parity;
+  RewardRates rates(reward_gates(parts.matrix));
   const auto record = [&](const Result& result) {
     console.result(result);
     summary.add(result);
     parity.add(result);
+    rates.add(result);
+    if (recorder) {
+      recorder->add(result);
+    }
     folder.append(result);
   };
   run_plan(plan, folder,
@@ -138,7 +160,20 @@ int run_command(const Arguments& arguments) {
   for (const Result& difference : parity.differences()) {
     record(difference);
   }
+  for (const Result& shortfall : rates.shortfalls()) {
+    record(shortfall);
+  }
   console.finish(summary);
+  if (!rates.empty()) {
+    print(rates.text());
+    write_file(folder.path() / "rates.json", dump_indented(rates.to_json()));
+  }
+  if (recorder) {
+    const std::size_t tasks = recorder->save();
+    tell(tasks == 0
+             ? "no live episode passed, so no replay was saved"
+             : fmt::format("saved {} to {}", count_of(tasks, "task"), arguments.save_replay));
+  }
 
   if (interrupted() != 0) {
     tell(

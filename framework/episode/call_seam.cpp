@@ -21,7 +21,8 @@ bool is_mistake(const Observations& seen, const Intent& intent) {
 
 bool is_faithful(const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
   return issued.intent && arrival.tool == issued.intent->tool &&
-         !argument_difference(issued.intent->arguments, arrival.arguments, schema_of(seen, *issued.intent));
+         !argument_difference(issued.intent->arguments, arrival.arguments,
+                              schema_of(seen, *issued.intent));
 }
 
 /// When the model next spoke. A call that arrives later cannot have given the result it was told.
@@ -33,6 +34,14 @@ Clock::time_point end_of_turn(const Transcript& transcript, const IssuedCall& is
 
 bool came_during(const Transcript& transcript, const IssuedCall& issued, const Arrival& arrival) {
   return arrival.at >= issued.at && arrival.at < end_of_turn(transcript, issued);
+}
+
+enum class Fit { result, arguments, time };
+
+bool fits(Fit fit, const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
+  return fit == Fit::time ||
+         (is_faithful(seen, issued, arrival) &&
+          (fit == Fit::arguments || carries_text(issued.answer.value_or(""), arrival.result)));
 }
 
 std::string told(const Observations& seen, const IssuedCall& issued) {
@@ -48,16 +57,17 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
     return std::nullopt;
   }
   const char* constraint = issued.intent->by_shell ? "max_shell_output_bytes" : "max_result_bytes";
-const auto limit = integer_at(seen.harness_constraints, constraint);
+  const auto limit = integer_at(seen.harness_constraints, constraint);
   if (issued.answer && limit && arrival.result.size() > static_cast<std::size_t>(*limit)) {
     warnings.push_back(
         fmt::format("{} cut a result of {}: it has {} bytes, and the declared limit is {}",
                     seen.harness, arrival.tool, arrival.result.size(), *limit));
     return std::nullopt;
   }
-  return Problem{fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
-                             arrival.result.size(), told(seen, issued)),
-                 fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)};
+  return Problem{
+      fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
+                  arrival.result.size(), told(seen, issued)),
+      fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)};
 }
 
 std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
@@ -82,7 +92,9 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
   if (arrival == nullptr) {
     return Problem{
         fmt::format("{} was requested but never received; {}", name, told(seen, issued)),
-        issued.intent->by_shell ? "let the harness's shell run commands without approval, and reach the loopback" : "let the harness call MCP tools without approval, as nobody is there to give it"};
+        issued.intent->by_shell
+            ? "let the harness's shell run commands without approval, and reach the loopback"
+            : "let the harness call MCP tools without approval, as nobody is there to give it"};
   }
   if (arrival->tool != issued.intent->tool) {
     return Problem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
@@ -90,7 +102,8 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
                    "make the harness send the server the tool's original name"};
   }
   return Problem{fmt::format("the arguments of {} changed on the way: {}", name,
-                             *argument_difference(issued.intent->arguments, arrival->arguments, schema_of(seen, *issued.intent))),
+                             *argument_difference(issued.intent->arguments, arrival->arguments,
+                                                  schema_of(seen, *issued.intent))),
                  "make the harness pass arguments on unchanged"};
 }
 
@@ -98,16 +111,18 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
 
 std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
   std::vector<const IssuedCall*> causes(seen.arrivals.size(), nullptr);
-  // Faithful arrivals first, so that a changed call cannot take another's place.
-  for (const bool exact : {true, false}) {
+  // The best fits first, so that a changed call cannot take another's place, and equal calls that
+  // ran side by side each get their own result.
+  for (const Fit fit : {Fit::result, Fit::arguments, Fit::time}) {
     for (const IssuedCall& issued : seen.transcript.calls) {
       if (!issued.intent || std::find(causes.begin(), causes.end(), &issued) != causes.end()) {
         continue;
       }
-      
+
       for (std::size_t index = 0; index < causes.size(); ++index) {
         const Arrival& arrival = seen.arrivals[index];
-        if (causes[index] == nullptr && came_during(seen.transcript, issued, arrival) && (!exact || is_faithful(seen, issued, arrival))) {
+        if (causes[index] == nullptr && came_during(seen.transcript, issued, arrival) &&
+            fits(fit, seen, issued, arrival)) {
           causes[index] = &issued;
           break;
         }
@@ -133,12 +148,16 @@ std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) 
   const Arrival* extra = nullptr;
   for (std::size_t index = 0; index < causes.size() && extra == nullptr; ++index) {
     // A command that the model wrote itself may call any tool.
-    const auto explains = [&](const IssuedCall& issued) { return !issued.intent && came_during(seen.transcript, issued, seen.arrivals[index]); };
+    const auto explains = [&](const IssuedCall& issued) {
+      return !issued.intent && came_during(seen.transcript, issued, seen.arrivals[index]);
+    };
     if (causes[index] == nullptr && std::none_of(calls.begin(), calls.end(), explains)) {
       extra = &seen.arrivals[index];
     }
   }
-  if (extra == nullptr) { return std::nullopt; }
+  if (extra == nullptr) {
+    return std::nullopt;
+  }
   const bool repeated = std::any_of(calls.begin(), calls.end(), [&](const IssuedCall& issued) {
     return is_faithful(seen, issued, *extra);
   });

@@ -4,6 +4,7 @@
 #include "episode/evidence.hpp"
 #include "episode/harness_driver.hpp"
 #include "episode/judge.hpp"
+#include "model/live_endpoint.hpp"
 #include "plugin/worker_side.hpp"
 #include "support/interrupt.hpp"
 #include "support/random.hpp"
@@ -19,6 +20,7 @@ public:
       : job_(job), token_("wf-" + random_hex(32)),
         seen_{.harness = job.harness.name,
               .environment = job.environment.name,
+              .live_model = job.live ? job.live->name : "",
               .harness_constraints = job.harness.constraints,
               .apps = job.toolset,
               .expected_reward = job.expected_reward,
@@ -99,7 +101,11 @@ private:
                       : error.fix);
     }
     exposure_.install(sandbox_, token_, naming_from(job_.harness.constraints));
-    model_.emplace(server_, harness_.script(exposure_));
+    if (job_.live) {
+      model_ = std::make_unique<LiveEndpoint>(server_, harness_.script(exposure_), *job_.live);
+    } else {
+      model_ = std::make_unique<ScriptedEndpoint>(server_, harness_.script(exposure_));
+    }
     const std::string request = fmt::format(
         "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
     try {
@@ -151,6 +157,9 @@ private:
   }
 
   void close_endpoints() {
+    if (model_) {
+      model_->close();
+    }
     exposure_.close();
     server_.close();
     seen_.transcript = model_ ? model_->transcript() : Transcript();
@@ -199,6 +208,7 @@ private:
       }
     }
     const std::optional<Verified>& scored = verdict.scored;
+    const std::optional<LiveRecord>& live = seen_.transcript.live;
     return {{"status", skip_code_.empty() ? verdict.status : "skip"},
             {"code", skip_code_},
             {"seam", verdict.seam ? name_of(*verdict.seam) : ""},
@@ -209,6 +219,10 @@ private:
             {"state_digest", scored ? scored->state_digest : ""},
             {"calls", ledger_lines(seen_, true)},
             {"refused_calls", seen_.refused_calls},
+            {"turns", live ? json::value(live->turns) : json::value()},
+            {"tokens", live && live->tokens ? json::object{{"input", live->tokens->input},
+                                                           {"output", live->tokens->output}}
+                                            : json::value()},
             {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
             {"sandbox", fate},
             {"enter", to_json(sandbox_.enter_command())},
@@ -222,7 +236,7 @@ private:
   Instance environment_;
   HttpServer server_;
   Exposure exposure_;
-  std::optional<ModelEndpoint> model_;
+  std::unique_ptr<ModelEndpoint> model_;
   Sandbox sandbox_;
   std::optional<EnvironmentSession> session_;
   std::optional<Command> command_;

@@ -109,12 +109,19 @@ HarnessEnd HarnessDriver::await_end(GuestProcess& process, const ModelEndpoint& 
                                     Clock::time_point started) const {
   HarnessEnd end;
   const Clock::time_point deadline = started + job_.timeout;
-  if (!process.wait(deadline, model.finished_fd())) {
+  while (!process.wait(deadline, model.finished_fd())) {
     const Clock::time_point last_turn = model.finished_at();
     const Clock::time_point grace_end = last_turn == never ? never : last_turn + job_.exit_grace;
-    if (!process.wait(std::min(deadline, grace_end))) {
-      end.cause = grace_end < deadline ? HarnessEnd::Cause::grace : HarnessEnd::Cause::deadline;
+    if (last_turn != never && !model.lost() && process.wait(std::min(deadline, grace_end))) {
+      break;
+    }
+    // A live model's answer without calls is not the last if the harness asks on.
+    const bool went_on = last_turn == never || model.finished_at() != last_turn;
+    if (!went_on || model.lost() || Clock::now() >= deadline || interrupted() != 0) {
+      end.cause =
+          !went_on && grace_end < deadline ? HarnessEnd::Cause::grace : HarnessEnd::Cause::deadline;
       process.stop();
+      break;
     }
   }
   end.seconds = seconds_since(started);

@@ -37,13 +37,15 @@ json::object to_json(const EpisodeJob& job) {
           {"timeout_ms", job.timeout.count()},
           {"exit_grace_ms", job.exit_grace.count()},
           {"keep_failed", job.keep_failed},
-          {"all_evidence", job.all_evidence}};
+          {"all_evidence", job.all_evidence},
+          {"live", job.live ? json::value(to_json(*job.live)) : json::value()}};
 }
 
 EpisodeJob episode_job_from_json(const json::value& stored) {
   const auto integer = [&](const char* key) { return integer_at(stored, key).value_or(0); };
   const auto count = [&](const char* key) { return static_cast<std::size_t>(integer(key)); };
   const json::value& runtime = field(stored, "runtime");
+  const json::value& live = field(stored, "live");
   return {participant_from_json(field(stored, "provider")),
           participant_from_json(field(stored, "harness")),
           participant_from_json(field(stored, "environment")),
@@ -60,7 +62,8 @@ EpisodeJob episode_job_from_json(const json::value& stored) {
           Milliseconds(integer("timeout_ms")),
           Milliseconds(integer("exit_grace_ms")),
           flag_at(stored, "keep_failed"),
-          flag_at(stored, "all_evidence")};
+          flag_at(stored, "all_evidence"),
+          live.is_null() ? std::nullopt : std::optional(live_model_from_json(live))};
 }
 
 } // namespace wfcore

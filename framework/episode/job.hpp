@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/live_model.hpp"
 #include "model/script.hpp"
 #include "plugin/manifest.hpp"
 #include "runtime/runtime.hpp"
@@ -34,6 +35,7 @@ struct EpisodeJob {
   Milliseconds exit_grace;
   bool keep_failed = false;
   bool all_evidence = false;
+  std::optional<LiveModel> live{}; ///< It makes its own moves, in place of `steps`.
 };
 
 json::object to_json(const EpisodeJob& job);

@@ -8,6 +8,36 @@
 namespace wfcore {
 namespace {
 
+/// A live model's own trouble says nothing of the workflow, so it is an error and has no reward.
+std::optional<Problem> model_outage(const Observations& seen) {
+  const std::optional<LiveRecord>& live = seen.transcript.live;
+  if (live && live->outage) {
+    return Problem{fmt::format("model {} {}", seen.live_model, live->outage->reason),
+                   live->outage->fix};
+  }
+  if (live && live->unanswered && seen.end && seen.end->cause == HarnessEnd::Cause::deadline) {
+    return Problem{fmt::format("model {} had not answered by the deadline of {} s", seen.live_model,
+                               seen.timeout / 1s),
+                   "raise timeout_seconds, or see why its server is slow"};
+  }
+  return std::nullopt;
+}
+
+Strings live_warnings(const Observations& seen) {
+  const LiveRecord live = seen.transcript.live.value_or(LiveRecord());
+  Strings warnings;
+  if (live.clashing_date) {
+    warnings.push_back(fmt::format("{} tells the model that today is {}, and the task has a date "
+                                   "of its own; the model may use the wrong one",
+                                   seen.harness, *live.clashing_date));
+  }
+  if (live.capped) {
+    warnings.push_back(
+        fmt::format("model {} was stopped at max_turns = {}", seen.live_model, live.turns));
+  }
+  return warnings;
+}
+
 std::optional<Problem> check_model(const Observations& seen) {
   const Transcript& transcript = seen.transcript;
   if (transcript.requests == 0) {
@@ -23,6 +53,12 @@ std::optional<Problem> check_model(const Observations& seen) {
                                excerpt(transcript.failure->message), seen.harness,
                                describe_end(seen)),
                    "mend what the model's error names; the harness did not get past it"};
+  }
+  if (transcript.live && transcript.live->unanswered) {
+    return Problem{
+        fmt::format("{} did not wait for the model's answer; it {}", seen.harness,
+                    describe_end(seen)),
+        "raise the harness's own timeout for model requests, or see its output in the evidence"};
   }
   if (!transcript.prompt_arrived) {
     return Problem{fmt::format("{} made {}, and no user message held the task's prompt whole",
@@ -113,7 +149,10 @@ Verdict judge(const Observations& seen) {
   if (seen.error) {
     return {.status = "error", .problem = *seen.error};
   }
-  Verdict verdict{.status = "pass"};
+  if (auto outage = model_outage(seen)) {
+    return {.status = "error", .problem = std::move(*outage)};
+  }
+  Verdict verdict{.status = "pass", .warnings = live_warnings(seen)};
   if (auto warning = naming_warning(seen)) {
     verdict.warnings.push_back(std::move(*warning));
   }
@@ -139,9 +178,9 @@ json::array ledger_lines(const Observations& seen, bool with_shown_names) {
   for (std::size_t index = 0; index < causes.size(); ++index) {
     const Arrival& arrival = seen.arrivals[index];
     if (arrival.is_search) {
-continue;
-}
-json::object line{{"server", seen.apps.server}, {"tool", arrival.tool}};
+      continue;
+    }
+    json::object line{{"server", seen.apps.server}, {"tool", arrival.tool}};
     if (with_shown_names) {
       line["seen_as"] =
           null_if_empty(causes[index] != nullptr ? causes[index]->intent->seen_as : "");

@@ -33,9 +33,11 @@ struct Observations {
   // What was asked for.
   std::string harness{};
   std::string environment{};
+  std::string live_model{};
   json::value harness_constraints{};
   Toolset apps{}; ///< The environment's tools.
-  Toolset toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
+  Toolset
+      toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
   bool needs_shell = false;
   std::optional<double> expected_reward{};
   Milliseconds timeout{};

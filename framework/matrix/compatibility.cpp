@@ -158,6 +158,35 @@ std::optional<Skip> part_skip(const Part& part) {
   return std::nullopt;
 }
 
+std::optional<Skip> model_skip(const Model& model) {
+  const auto& live = model.choice.live;
+  const auto is_visible = [](unsigned char letter) { return std::isgraph(letter) != 0; };
+  if (!live || live->key_env.empty() ||
+      (!model.key.empty() && std::ranges::all_of(model.key, is_visible))) {
+    return std::nullopt;
+  }
+  return Skip{"unusable",
+              fmt::format("model {} is unusable here: the variable {} {}", model.choice.name,
+                          live->key_env,
+                          model.key.empty() ? "is not set" : "holds characters that no key has"),
+              fmt::format("export {} with the model's key, or drop key_env if it needs none",
+                          live->key_env)};
+}
+
+std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
+  const auto& live = model.choice.live;
+  const Strings spoken = strings_at(harness.constraints, "model_apis");
+  if (!live || std::ranges::any_of(
+                   spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {
+    return std::nullopt;
+  }
+  return Skip{
+      "model-api",
+      fmt::format("{} speaks {}, and model {} speaks {}", harness.choice.label(), join(spoken),
+                  model.choice.name, join(live->model.apis)),
+      "put a proxy that translates, such as LiteLLM, before the model, and add to its apis"};
+}
+
 std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
                                  const Part& environment) {
   if (harness.runtime && !harness.runtime->self_contained && !provider.has_feature("host_usr")) {

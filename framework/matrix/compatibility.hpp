@@ -21,6 +21,11 @@ std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
 std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                                   const std::string& exposure);
 
+/// Why a live model cannot be used here, whatever the harness.
+std::optional<Skip> model_skip(const Model& model);
+
+std::optional<Skip> model_api_skip(const Part& harness, const Model& model);
+
 /// `steps` is what the model will do.
 std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
                               const std::vector<Step>& steps);

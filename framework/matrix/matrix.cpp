@@ -121,6 +121,11 @@ public:
     matrix.models =
         select(models, names.empty() ? Strings{"scripted"} : names, [](ModelChoice&) {});
     check_rules_name(matrix, 4, names_of(models));
+    for (const ModelChoice& model : models) {
+      if (model.live && !model.live->key_env.empty()) {
+        matrix.key_variables.push_back(model.live->key_env);
+      }
+    }
     return matrix;
   }
 
@@ -237,6 +242,7 @@ private:
       if (node.find("file") != nullptr) {
         model.replay_file = text_at(values, "file");
       }
+      model.live = read_live_choice(node, values);
       add_or_replace(models, std::move(model));
     }
     return models;

@@ -3,6 +3,7 @@
 // A matrix file, read and checked. Nothing here has run any plugin's code yet.
 
 #include "matrix/document.hpp"
+#include "matrix/live_choice.hpp"
 #include "model/script.hpp"
 #include "plugin/discovery.hpp"
 
@@ -27,6 +28,7 @@ struct ModelChoice {
   std::string name;
   std::optional<fs::path> replay_file{};
   ModelFault fault{};
+  std::optional<LiveChoice> live{};
 };
 
 /// The axes of an episode's id, in order.
@@ -59,6 +61,7 @@ struct Matrix {
   std::vector<Choice> environments;
   Strings exposures; ///< Empty for each environment's first; "*" for all of them.
   std::vector<ModelChoice> models;
+  Strings key_variables; ///< Of every live model in the file, chosen or not.
   RunOptions run;
   std::vector<Rule> excludes;
   std::vector<Rule> expected_failures;

@@ -138,6 +138,7 @@ std::vector<Part> describe_parts(const std::vector<Choice>& choices, bool with_c
 }
 
 Parts gather_parts(Matrix matrix) {
+  StringMap keys = withdraw_keys(matrix.key_variables);
   std::vector<Choice> choices;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
     choices.insert(choices.end(), kind->begin(), kind->end());
@@ -148,8 +149,9 @@ Parts gather_parts(Matrix matrix) {
     by_kind.at(static_cast<std::size_t>(part.choice.manifest.kind))->push_back(std::move(part));
   }
   for (const ModelChoice& choice : parts.matrix.models) {
-    parts.models.push_back(
-        {choice, choice.replay_file ? read_replay(*choice.replay_file) : Replay()});
+    parts.models.push_back({choice,
+                            choice.replay_file ? read_replay(*choice.replay_file) : Replay(),
+                            choice.live ? keys[choice.live->key_env] : ""});
   }
   Strings task_ids;
   bool all_known = true;

@@ -31,6 +31,7 @@ struct Part {
 struct Model {
   ModelChoice choice;
   Replay replay{};
+  std::string key{}; ///< A live model's; empty if its variable is not set.
 };
 
 struct Parts {

@@ -90,6 +90,9 @@ private:
   static std::optional<Skip> episode_skip(const Planned& episode) {
     const Recording* recording = episode.recording();
     const ModelChoice& model = episode.model->choice;
+    if (auto skip = model_api_skip(*episode.harness, *episode.model)) {
+      return skip;
+    }
     if (model.replay_file && recording == nullptr) {
       return Skip{"no-recording",
                   fmt::format("model {} has no recording of {}'s task {}", model.name,
@@ -111,6 +114,7 @@ private:
       return;
     }
     const Axes axes = episode.axes();
+    const std::optional<LiveChoice>& live = episode.model->choice.live;
     if (const Rule* rule = first_match(parts_.matrix.excludes, axes)) {
       episode.skip =
           shared(Skip{"excluded", rule->reason.empty() ? "the matrix excludes it" : rule->reason,
@@ -119,8 +123,18 @@ private:
     } else if (!episode.skip) {
       episode.skip = shared(episode_skip(episode));
     }
+    if (!episode.skip) {
+      episode.skip = shared(model_skip(*episode.model));
+      episode.required_but_unusable = episode.skip && !live->optional;
+    }
     episode.expected_failure = first_match(parts_.matrix.expected_failures, axes);
-    plan_.push_back(std::move(episode));
+    if (!live || episode.skip) {
+      plan_.push_back(std::move(episode));
+      return;
+    }
+    for (std::size_t repeat = 1; repeat <= live->repeats; ++repeat) {
+      plan_.emplace_back(episode).repeat = repeat;
+    }
   }
 
   const Parts& parts_;

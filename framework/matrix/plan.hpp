@@ -17,6 +17,8 @@ struct Planned {
   /// The skip is for a plugin that the matrix names and that cannot run here.
   bool required_but_unusable = false;
   const Rule* expected_failure = nullptr;
+  /// From 1, for a live episode that will run. Repeats share their id.
+  std::optional<std::size_t> repeat{};
 
   Axes axes() const;
   std::string id() const;
@@ -31,7 +33,7 @@ struct PlanOptions {
   Strings only{};
 };
 
-/// Every combination exactly once, in a fixed order. Pure.
+/// Every combination exactly once, or once for each repeat, in a fixed order. Pure.
 std::vector<Planned> make_plan(const Parts& parts, const PlanOptions& options);
 
 } // namespace wfcore

@@ -26,8 +26,16 @@ constexpr const char* table_schemas = R"({
     "evidence": {"type": "string", "one_of": ["failures", "all"], "default": "failures"}
   },
   "model": {
-    "kind": {"type": "string", "one_of": ["scripted", "replay"], "default": "scripted"},
+    "kind": {"type": "string", "one_of": ["scripted", "replay", "live"], "default": "scripted"},
     "file": {"type": "path"},
+    "url": {"type": "string"},
+    "model": {"type": "string"},
+    "apis": {"type": "strings", "one_of": ["anthropic-messages", "openai-responses", "openai-chat"]},
+    "key_env": {"type": "string"},
+    "repeats": {"type": "integer", "min": 1, "max": 1000},
+    "min_reward": {"type": "number"},
+    "max_turns": {"type": "integer", "min": 1, "max": 10000},
+    "optional": {"type": "boolean"},
     "fail_status": {"type": "integer", "min": 400, "max": 599},
     "fail_after": {"type": "integer", "min": 0},
     "fail_times": {"type": "integer", "min": 1}
@@ -113,6 +121,9 @@ std::optional<std::string_view> wanted_type(std::string_view type, const json::v
   const bool strings = is_list_of(value, [](const json::value& item) { return item.is_string(); });
   if (type == "integer") {
     return unless(value.is_int64(), "a whole number");
+  }
+  if (type == "number") {
+    return unless(value.is_number(), "a number");
   }
   if (type == "boolean") {
     return unless(value.is_bool(), "true or false");

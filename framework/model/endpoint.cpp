@@ -23,8 +23,8 @@ void list_models(const httplib::Request& /*request*/, httplib::Response& respons
 
 } // namespace
 
-ModelEndpoint::ModelEndpoint(HttpServer& server, Script script)
-    : model_(std::move(script)), finished_(checked(::eventfd(0, EFD_CLOEXEC), "eventfd")) {
+ModelEndpoint::ModelEndpoint(HttpServer& server)
+    : finished_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
   for (const ModelApi& api : model_apis()) {
     server.Post(std::string(api.route),
                 [this, &api](const httplib::Request& request, httplib::Response& response) {
@@ -42,34 +42,60 @@ void ModelEndpoint::post(const ModelApi& api, const httplib::Request& request,
     decoded = api.decode(parse_json(request.body));
   } catch (const Error& error) {
     const std::lock_guard lock(mutex_);
-    model_.note_unreadable({400, error.what()});
-    return send_json(response, 400, api.encode_error(400, error.what()));
+    const ModelFailure failure{400, error.what()};
+    note_unreadable(failure);
+    return send_failure(api, failure, response);
   }
-  const std::lock_guard lock(mutex_);
-  const auto answer = model_.answer(api, decoded);
-  if (const auto* failure = std::get_if<ModelFailure>(&answer)) {
-    return send_json(response, failure->status,
-                     api.encode_error(failure->status, failure->message));
-  }
-  if (model_.transcript().finished()) {
-    ::eventfd_write(finished_.get(), 1);
-  }
-  const auto& reply = std::get<ModelReply>(answer);
-  if (decoded.stream) {
-    response.set_content(api.encode_events(decoded, reply), "text/event-stream");
+  answer(api, decoded, request, response);
+}
+
+void ModelEndpoint::send_reply(const ModelApi& api, const ModelRequest& request,
+                               const ModelReply& reply, httplib::Response& response) {
+  if (request.stream) {
+    response.set_content(api.encode_events(request, reply), "text/event-stream");
   } else {
-    send_json(response, 200, api.encode(decoded, reply));
+    send_json(response, 200, api.encode(request, reply));
+  }
+}
+
+void ModelEndpoint::send_failure(const ModelApi& api, const ModelFailure& failure,
+                                 httplib::Response& response) {
+  send_json(response, failure.status, api.encode_error(failure.status, failure.message));
+}
+
+void ModelEndpoint::announce() {
+  if (current().finished() || current().lost()) {
+    ::eventfd_write(finished_.get(), 1);
+  } else {
+    eventfd_t drained = 0;
+    ::eventfd_read(finished_.get(), &drained);
   }
 }
 
 Transcript ModelEndpoint::transcript() const {
   const std::lock_guard lock(mutex_);
-  return model_.transcript();
+  return current();
 }
 
 Clock::time_point ModelEndpoint::finished_at() const {
   const std::lock_guard lock(mutex_);
-  return model_.transcript().finished_at;
+  return current().finished_at;
+}
+
+bool ModelEndpoint::lost() const {
+  const std::lock_guard lock(mutex_);
+  return current().lost();
+}
+
+void ScriptedEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
+                              const httplib::Request& /*request*/, httplib::Response& response) {
+  const std::lock_guard lock(mutex());
+  const auto said = model_.answer(api, decoded);
+  if (const auto* failure = std::get_if<ModelFailure>(&said)) {
+    return send_failure(api, *failure, response);
+  }
+  announce();
+  send_reply(api, decoded, std::get<ModelReply>(said), response);
 }
 
 } // namespace wfcore

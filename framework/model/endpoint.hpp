@@ -5,23 +5,59 @@
 
 namespace wfcore {
 
-/// Serves a scripted model in every API that wfcore speaks.
+/// Serves a model in every API that wfcore speaks.
 class ModelEndpoint {
 public:
-  ModelEndpoint(HttpServer& server, Script script);
+  virtual ~ModelEndpoint() = default;
 
   Transcript transcript() const;
-  /// When the model gave its last turn; `never` until then.
+  /// When the model gave its last turn; `never` until then, and again if the harness asks on.
   Clock::time_point finished_at() const;
-  /// Readable from then on.
+  /// Whether a live model is out of reach, so that waiting for the harness is pointless.
+  bool lost() const;
+  /// Readable while the model is finished or lost.
   int finished_fd() const { return finished_.get(); }
 
+  /// Ends the requests under way, for which the server would wait.
+  virtual void close() {}
+
+protected:
+  explicit ModelEndpoint(HttpServer& server);
+
+  /// Held for current(), note_unreadable() and announce(), and not for answer().
+  std::mutex& mutex() const { return mutex_; }
+  /// Brings finished_fd() up to date.
+  void announce();
+
+  static void send_reply(const ModelApi& api, const ModelRequest& request, const ModelReply& reply,
+                         httplib::Response& response);
+  static void send_failure(const ModelApi& api, const ModelFailure& failure,
+                           httplib::Response& response);
+
 private:
+  virtual const Transcript& current() const = 0;
+  virtual void note_unreadable(const ModelFailure& failure) = 0;
+  virtual void answer(const ModelApi& api, const ModelRequest& decoded,
+                      const httplib::Request& request, httplib::Response& response) = 0;
+
   void post(const ModelApi& api, const httplib::Request& request, httplib::Response& response);
 
   mutable std::mutex mutex_;
-  ScriptedModel model_;
   Fd finished_;
+};
+
+class ScriptedEndpoint final : public ModelEndpoint {
+public:
+  ScriptedEndpoint(HttpServer& server, Script script)
+      : ModelEndpoint(server), model_(std::move(script)) {}
+
+private:
+  const Transcript& current() const override { return model_.transcript(); }
+  void note_unreadable(const ModelFailure& failure) override { model_.note_unreadable(failure); }
+  void answer(const ModelApi& api, const ModelRequest& decoded, const httplib::Request& request,
+              httplib::Response& response) override;
+
+  ScriptedModel model_;
 };
 
 } // namespace wfcore

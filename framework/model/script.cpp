@@ -34,7 +34,7 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
   ++transcript_.requests;
   const bool has_prompt = carries_prompt(request, script_.prompt);
   if (turns_.empty()) {
-    note_opening(api, request, has_prompt);
+    open_transcript(transcript_, opening_rank_, script_, api, request, has_prompt);
   }
   std::optional<ModelFailure> failure = injected_failure();
   if (const auto problem = failure ? std::nullopt : names_problem(api, request.tools)) {
@@ -77,20 +77,21 @@ void ScriptedModel::note_unreadable(const ModelFailure& failure) {
   transcript_.failure = failure;
 }
 
-/// Until the first turn is given, keeps the request that looks most like the conversation's start.
-void ScriptedModel::note_opening(const ModelApi& api, const ModelRequest& request,
-                                 bool has_prompt) {
+bool open_transcript(Transcript& transcript, int& best_rank, const Script& script,
+                     const ModelApi& api, const ModelRequest& request, bool has_prompt) {
   const int rank = (request.tools.empty() ? 0 : 2) + (has_prompt ? 1 : 0);
   const bool begins = has_prompt && !request.tools.empty();
-  if (rank > opening_rank_ || begins) {
-    opening_rank_ = rank;
-    transcript_.api = api.id;
-    transcript_.opening = request;
-    transcript_.opened_at = Clock::now();
-    transcript_.prompt_arrived = has_prompt;
-    transcript_.shown = match_tools(script_.toolset, request.tools, script_.naming);
-    transcript_.messages = request.messages;
+  const bool keeps = rank > best_rank || begins;
+  if (keeps) {
+    best_rank = rank;
+    transcript.api = api.id;
+    transcript.opening = request;
+    transcript.opened_at = Clock::now();
+    transcript.prompt_arrived = has_prompt;
+    transcript.shown = match_tools(script.toolset, request.tools, script.naming);
+    transcript.messages = request.messages;
   }
+  return keeps;
 }
 
 std::optional<ModelFailure> ScriptedModel::injected_failure() {
@@ -162,12 +163,15 @@ std::optional<ToolName> ScriptedModel::name_for(const std::string& tool) const {
 std::optional<ModelReply> ScriptedModel::word(const Move& move) {
   if (!move.worded) {
     const auto name = name_for(move.intent->tool);
-    return name ? std::optional(ModelReply{"", {{"", *name, move.intent->arguments}}}) : std::nullopt;
+    return name ? std::optional(ModelReply{"", {{"", *name, move.intent->arguments}}})
+                : std::nullopt;
   }
   ModelReply reply = *move.worded;
   const std::vector<ShownTool>& tools = transcript_.opening->tools;
   for (ToolCall& call : reply.calls) {
-    const auto shown = std::find_if(tools.begin(), tools.end(), [&](const ShownTool& tool) { return tool.name.name == call.name.name; });
+    const auto shown = std::find_if(tools.begin(), tools.end(), [&](const ShownTool& tool) {
+      return tool.name.name == call.name.name;
+    });
     if (shown == tools.end()) {
       transcript_.missing_own_tool = call.name.name;
       return std::nullopt;

@@ -30,6 +30,11 @@ struct Script {
   ModelFault fault{};
 };
 
+/// Until the first turn is given, keeps the request that looks most like the conversation's start.
+/// `best_rank` starts at -1. Returns whether it kept this one.
+bool open_transcript(Transcript& transcript, int& best_rank, const Script& script,
+                     const ModelApi& api, const ModelRequest& request, bool has_prompt);
+
 /// Plays a script through a harness, one move a turn. It finds its place from each request's own
 /// history, so a retry gets the same turn again and a side request moves nothing.
 class ScriptedModel {
@@ -43,13 +48,12 @@ public:
   const Transcript& transcript() const { return transcript_; }
 
 private:
-  void note_opening(const ModelApi& api, const ModelRequest& request, bool has_prompt);
   std::optional<ModelFailure> injected_failure();
   std::size_t turns_in(const ModelRequest& request) const;
   void note_answers(const ModelRequest& request);
   std::optional<ToolName> name_for(const std::string& tool) const;
   std::optional<ModelReply> word(const Move& move);
-ModelReply next_turn(const ModelApi& api);
+  ModelReply next_turn(const ModelApi& api);
 
   Script script_;
   Transcript transcript_;

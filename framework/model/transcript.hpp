@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/matching.hpp"
+#include "model/reply_reader.hpp"
 #include "support/clock.hpp"
 
 namespace wfcore {
@@ -27,6 +28,22 @@ struct ModelFailure {
   std::string message;
 };
 
+/// Why a live model gave no usable answer.
+struct Outage {
+  std::string reason; ///< Follows the model's name.
+  std::string fix;
+};
+
+/// What only a live model adds to a transcript.
+struct LiveRecord {
+  std::size_t turns = 0;
+  std::optional<TokenCount> tokens{}; ///< Side requests' too.
+  bool capped = false;                ///< wfcore gave the last turn, as max_turns was reached.
+  bool unanswered = false; ///< The conversation's latest request still awaits its answer.
+  std::optional<Outage> outage{};
+  std::optional<std::string> clashing_date{}; ///< Today, as the harness told it to the model.
+};
+
 /// What the model endpoint saw and said.
 struct Transcript {
   std::size_t requests = 0;
@@ -37,13 +54,15 @@ struct Transcript {
   Clock::time_point opened_at = never;
   bool prompt_arrived = false;
   ShownNames shown{};
-  std::optional<std::string> refused_names{}; ///< Why the API refused the opening's tools.
+  std::optional<std::string> refused_names{};    ///< Why the API refused the opening's tools.
   std::optional<std::string> missing_own_tool{}; ///< One that the script needs of the harness.
-  std::optional<ModelFailure> failure{};      ///< The last error that no good turn followed.
+  std::optional<ModelFailure> failure{};         ///< The last error that no good turn followed.
   std::vector<IssuedCall> calls{};
   std::vector<Message> messages{};       ///< The latest request's, with the model's reply.
   Clock::time_point finished_at = never; ///< When the model gave its last turn.
+  std::optional<LiveRecord> live{};
 
+  bool lost() const { return live && live->outage; }
   bool finished() const { return finished_at != never; }
 };
 

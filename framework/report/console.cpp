@@ -24,6 +24,14 @@ std::string only_pattern(const Result& result) {
   return result.id.substr(0, result.id.size() - result.task.size()) + task;
 }
 
+std::string live_note(const Result& result) {
+  if (!result.repeat) {
+    return "";
+  }
+  return fmt::format("repeat {}{}   ", *result.repeat,
+                     result.reward ? fmt::format(", reward {}", *result.reward) : "");
+}
+
 } // namespace
 
 Console::Console(Context context) : context_(std::move(context)) {
@@ -49,14 +57,14 @@ void Console::forget(const std::string& id) {
 }
 
 std::string Console::describe(const Result& result) const {
-  const std::string head =
-      fmt::format("{} {}   ", terminal_.status_word(result.status), one_line(result.id));
+  const std::string head = fmt::format("{} {}   {}", terminal_.status_word(result.status),
+                                       one_line(result.id), live_note(result));
   if (result.status == "pass") {
     return head +
            terminal_.paint(Tint::dim, fmt::format("{:.2f} s", result.total_seconds.value_or(0))) +
            "\n";
   }
-  const std::string where = result.kind == "parity" ? "parity" : result.seam;
+  const std::string where = result.kind != "episode" ? result.kind : result.seam;
   std::string text = std::string(trim(head + terminal_.paint(Tint::bold, where))) + "\n      " +
                      one_line(result.reason) + "\n";
   if (result.status == "xfail") {

@@ -7,7 +7,7 @@
 namespace wfcore {
 
 void Parity::add(const Result& episode) {
-  if (episode.reward && episode.status != "xfail") {
+  if (episode.reward && !episode.repeat && episode.status != "xfail") {
     groups_[{episode.environment, episode.model, episode.task}]
            [{*episode.reward, episode.state_digest}]
                .push_back(episode.id);

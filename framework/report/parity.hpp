@@ -7,7 +7,8 @@ namespace wfcore {
 /// Episodes that differ only in provider, harness or exposure must end alike.
 class Parity {
 public:
-  /// An episode without a reward, or one that failed as the matrix expects, is not compared.
+  /// A live episode, one without a reward, or one that failed as the matrix expects, is not
+  /// compared.
   void add(const Result& episode);
 
   /// A failed line for each environment, model and task whose episodes disagree.

@@ -31,12 +31,17 @@ json::object to_json(const Result& result) {
                     {"sandbox_name", null_if_empty(result.sandbox_name)},
                     {"calls", result.calls},
                     {"refused_calls", or_null(result.refused_calls)},
-{"seconds", nullptr},
+                    {"seconds", nullptr},
                     {"warnings", to_json(result.warnings)},
                     {"evidence", null_if_empty(result.evidence)}};
   if (result.total_seconds) {
     line["seconds"] = {{"total", rounded(result.total_seconds)},
                        {"harness", rounded(result.harness_seconds)}};
+  }
+  if (result.repeat) {
+    line["repeat"] = *result.repeat;
+    line["turns"] = or_null(result.turns);
+    line["tokens"] = result.tokens;
   }
   if (result.kept) {
     line["kept"] = json::object{{"enter", to_json(*result.kept)}};

@@ -11,7 +11,7 @@ inline constexpr int results_schema_version = 1;
 
 /// One line of results.jsonl. Empty text is written as null.
 struct Result {
-  std::string kind = "episode"; ///< Or "parity".
+  std::string kind = "episode"; ///< Or "parity", or "reward".
   std::string id{};
   std::string provider{};
   std::string harness{};
@@ -19,6 +19,7 @@ struct Result {
   std::string exposure{};
   std::string model{};
   std::string task{};
+  std::optional<std::size_t> repeat{}; ///< From 1. Every live episode has one, and no other.
   std::string status{};
   std::string seam{};
   std::string code{};
@@ -29,6 +30,8 @@ struct Result {
   std::string sandbox_name{};
   json::value calls{};
   std::optional<std::int64_t> refused_calls{};
+  std::optional<std::int64_t> turns{};
+  json::value tokens{}; ///< {input, output}, as a live model counted them.
   std::optional<double> total_seconds{};
   std::optional<double> harness_seconds{};
   Strings warnings{};

@@ -70,6 +70,9 @@ std::string RunFolder::evidence_dir(const Result& episode, std::size_t attempt) 
                                   &episode.exposure, &episode.model, &episode.task}) {
     folder += "/" + folder_name(*axis);
   }
+  if (episode.repeat.value_or(1) > 1) {
+    folder += fmt::format("+repeat{}", *episode.repeat);
+  }
   return attempt == 0 ? folder : fmt::format("{}+retry{}", folder, attempt);
 }
 

@@ -24,8 +24,8 @@ void Summary::add_axes(const std::string& provider, const std::string& harness) 
 }
 
 void Summary::add(const Result& result) {
-  if (result.kind == "parity") {
-    ++parity_failures_;
+  if (result.kind != "episode") {
+    ++(result.kind == "parity" ? parity_failures_ : low_rewards_);
     return;
   }
   ++counts_[result.status];
@@ -38,7 +38,7 @@ void Summary::add(const Result& result) {
   if (result.status == "skip") {
     add_skip(result);
   }
-  if (result.reward) {
+  if (result.reward && !result.repeat) {
     Score& score = scores_[result.model];
     ++score.episodes;
     score.solved += *result.reward >= 1 ? 1 : 0;
@@ -63,7 +63,7 @@ std::size_t Summary::count(const std::string& status) const {
 }
 
 bool Summary::failed() const {
-  return count("fail") + count("xpass") + parity_failures_ > 0;
+  return count("fail") + count("xpass") + parity_failures_ + low_rewards_ > 0;
 }
 
 std::size_t Summary::ran() const {
@@ -140,6 +140,10 @@ std::string Summary::totals(const Terminal& terminal) const {
   }
   if (parity_failures_ > 0) {
     parts.push_back(terminal.paint(Tint::red, count_of(parity_failures_, "parity failure")));
+  }
+  if (low_rewards_ > 0) {
+    parts.push_back(
+        terminal.paint(Tint::red, count_of(low_rewards_, "rate") + " below min_reward"));
   }
   return parts.empty() ? "no episode" : join(parts);
 }

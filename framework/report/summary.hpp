@@ -46,6 +46,7 @@ private:
 
   Counts counts_;
   std::size_t parity_failures_ = 0;
+  std::size_t low_rewards_ = 0;
   Strings providers_;
   Strings harnesses_;
   std::map<std::pair<std::string, std::string>, Cell> cells_;

@@ -22,6 +22,23 @@ Milliseconds timeout_for(const Task& task, Milliseconds most) {
   return own > 0ms ? std::min(own, most) : most;
 }
 
+std::optional<LiveModel> live_model(const Model& model) {
+  if (!model.choice.live) {
+    return std::nullopt;
+  }
+  LiveModel live = model.choice.live->model;
+  live.key = model.key;
+  return live;
+}
+
+/// Nothing if any reward passes.
+std::optional<double> expected_reward(const Planned& episode) {
+  if (const Recording* recording = episode.recording()) {
+    return recording->reward;
+  }
+  return episode.model->choice.live ? std::nullopt : std::optional(1.0);
+}
+
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
@@ -34,7 +51,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           episode.environment->toolset,
           *episode.task,
           recording != nullptr ? recording->steps : episode.task->solution,
-          recording != nullptr ? recording->reward : 1.0,
+          expected_reward(episode),
           episode.model->choice.fault,
           {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
            Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
@@ -43,7 +60,8 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           timeout_for(*episode.task, options.run.timeout),
           options.run.exit_grace,
           options.keep_failed,
-          options.run.all_evidence};
+          options.run.all_evidence,
+          live_model(*episode.model)};
 }
 
 void take_reply(Result& result, const json::value& reply) {
@@ -57,6 +75,8 @@ void take_reply(Result& result, const json::value& reply) {
   result.state_digest = text_at(reply, "state_digest");
   result.calls = field(reply, "calls");
   result.refused_calls = integer_at(reply, "refused_calls");
+  result.turns = integer_at(reply, "turns");
+  result.tokens = field(reply, "tokens");
   result.harness_seconds = number_at(reply, "harness_seconds");
   if (text_at(reply, "sandbox") == "kept") {
     result.kept = strings_at(reply, "enter");
@@ -120,6 +140,7 @@ Result planned_result(const Planned& episode) {
           .exposure = exposure,
           .model = model,
           .task = task,
+          .repeat = episode.repeat,
           .status = episode.skip ? "skip" : "planned",
           .code = skip.code,
           .reason = skip.reason,

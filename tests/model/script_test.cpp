@@ -123,7 +123,7 @@ TEST_CASE("the endpoint answers each API streamed and not, and refuses an illega
                                    "tools": [{"type": "function", "function": {"name": "NAME"}}]})"}};
   for (const auto& entry : bodies) {
     HttpServer server("token");
-    const ModelEndpoint endpoint(server, script_of({"read"}));
+    const ScriptedEndpoint endpoint(server, script_of({"read"}));
     const Loopback loopback([&](Fd connection) { server.serve(std::move(connection)); });
     const auto post = [&](const std::string& name, bool stream) {
       std::string text = entry.second;

@@ -1,0 +1,77 @@
+#include "matrix/live_choice.hpp"
+
+#include "support/text.hpp"
+
+#include <cstring>
+
+namespace wfcore {
+namespace {
+
+constexpr std::int64_t default_max_turns = 30;
+
+bool is_variable_name(const std::string& name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  });
+}
+
+} // namespace
+
+std::optional<LiveChoice> read_live_choice(const Node& table, const json::value& values) {
+  const auto refusal = [&](const char* key, std::string_view cause) {
+    return Error::bad_input(fmt::format("{}: '{}' {}", table.place_of(key), key, cause));
+  };
+  if (text_at(values, "kind") != "live") {
+    for (const char* key :
+         {"url", "model", "apis", "key_env", "repeats", "min_reward", "max_turns", "optional"}) {
+      if (table.find(key) != nullptr) {
+        throw refusal(key, R"(needs kind = "live")");
+      }
+    }
+    return std::nullopt;
+  }
+  const LiveChoice choice{
+      {table.key, text_at(values, "url"), text_at(values, "model"), strings_at(values, "apis"),
+       static_cast<std::size_t>(integer_at(values, "max_turns").value_or(default_max_turns))},
+      text_at(values, "key_env"),
+      static_cast<std::size_t>(integer_at(values, "repeats").value_or(1)),
+      number_at(values, "min_reward"),
+      flag_at(values, "optional")};
+  // Neither this value nor key_env's is quoted: a wrong one may well hold a key.
+  if (!split_url(choice.model.url)) {
+    throw refusal("url", "must be like https://host/v1, without a login or a query");
+  }
+  if (table.find("key_env") != nullptr && !is_variable_name(choice.key_env)) {
+    throw refusal("key_env", "must be the name of a variable, not the key itself");
+  }
+  if (choice.model.model.empty()) {
+    throw refusal("model", "must give the name by which the server knows the model");
+  }
+  if (choice.model.apis.empty()) {
+    throw refusal("apis", R"(must list the APIs that the server speaks, such as ["openai-chat"])");
+  }
+  if (const auto least = choice.min_reward; least && (!(*least >= 0) || *least > 1)) {
+    throw refusal("min_reward", "must be from 0 to 1");
+  }
+  if (table.find("fail_status") != nullptr) {
+    throw refusal("fail_status", "is not for a live model");
+  }
+  return choice;
+}
+
+StringMap withdraw_keys(const Strings& variables) {
+  StringMap keys;
+  for (const std::string& name : variables) {
+    if (char* value = std::getenv(name.c_str())) {
+      if (const std::string_view key = trim(value); !key.empty()) {
+        keys.emplace(name, key);
+      }
+      // /proc/PID/environ shows the memory that unsetenv() leaves as it is.
+      ::explicit_bzero(value, std::strlen(value));
+      ::unsetenv(name.c_str());
+    }
+  }
+  return keys;
+}
+
+} // namespace wfcore

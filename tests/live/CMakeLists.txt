@@ -1,0 +1,1 @@
+wfcore_tests(live wfcore_model wfcore_report)

@@ -1,0 +1,172 @@
+"""A model server on loopback that speaks the three APIs. It shares no code with wfcore's codecs.
+
+Usage: mock_upstream.py FOLDER KEY [PEM]. It writes FOLDER/port, and a line to FOLDER/requests for
+each request. The model's name chooses what it does; see Handler.do_POST and choose_calls.
+"""
+
+import itertools
+import json
+import ssl
+import sys
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+FOLDER, KEY = Path(sys.argv[1]), sys.argv[2]
+SHELLS = {"shell": "command", "Bash": "command", "terminal": "command", "exec_command": "cmd"}
+requests, conversations, call_ids = itertools.count(), itertools.count(), itertools.count()
+
+
+def shown_tools(body):
+    """Each tool as (namespace, name)."""
+    for tool in body.get("tools", []):
+        for inner in tool.get("tools", []):
+            yield tool["name"], inner["name"]
+        yield None, tool.get("function", tool).get("name", "")
+
+
+def choose_calls(body):
+    """Each call as (id, namespace, name, arguments)."""
+    mode, tools = body["model"], list(shown_tools(body))
+    answered = "call_mock" in json.dumps(body)
+    if not tools or mode == "empty" or (answered and mode != "loop"):
+        return []
+    if mode == "every-other" and next(conversations) % 2:
+        return []
+    if mode == "shell":
+        command = (FOLDER / "command").read_text()
+        calls = [(space, name, {SHELLS[name]: command}) for space, name in tools if name in SHELLS]
+    else:
+        toys = [tool for tool in tools if tool[1].endswith(("first", "second"))]
+        calls = [(space, name, {"text": f'"{name}"\n日本語'}) for space, name in toys]
+    return [(f"call_mock{next(call_ids)}", *call) for call in calls]
+
+
+def halves(arguments):
+    text = json.dumps(arguments)
+    return text[:5], text[5:]
+
+
+def chat(body, text, calls):
+    usage = {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107}
+    reason = "tool_calls" if calls else "stop"
+    head = {"id": "chatcmpl-1", "created": 1, "model": "mock", "object": "chat.completion"}
+
+    def entry(call, arguments):
+        function = {"name": call[2], "arguments": arguments}
+        return {"id": call[0], "type": "function", "function": function}
+
+    def chunk(delta, finish=None):
+        return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+    events = [chunk({"role": "assistant", "content": text})]
+    for index, call in enumerate(calls):
+        start, rest = halves(call[3])
+        events.append(chunk({"tool_calls": [entry(call, start) | {"index": index}]}))
+        events.append(chunk({"tool_calls": [{"index": index, "function": {"arguments": rest}}]}))
+    events.append(chunk({}, reason))
+    if body.get("stream_options", {}).get("include_usage"):
+        events.append(head | {"choices": [], "usage": usage})
+    message = {"role": "assistant", "content": text}
+    if calls:
+        message["tool_calls"] = [entry(call, json.dumps(call[3])) for call in calls]
+    choice = {"index": 0, "message": message, "finish_reason": reason}
+    return head | {"choices": [choice], "usage": usage}, [*events, "[DONE]"]
+
+
+def messages(_body, text, calls):
+    usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1}
+    head = {"id": f"msg_{next(call_ids)}", "type": "message", "role": "assistant", "model": "mock"}
+    ending = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
+    blocks = [{"type": "text", "text": text}]
+    blocks += [{"type": "tool_use", "id": c[0], "name": c[2], "input": c[3]} for c in calls]
+    events = [{"type": "message_start", "message": head | {"content": [], "usage": usage}}]
+    for index, block in enumerate(blocks):
+        if block["type"] == "text":
+            empty, deltas = {"text": ""}, [{"type": "text_delta", "text": text}]
+        else:
+            empty = {"input": {}}
+            deltas = [
+                {"type": "input_json_delta", "partial_json": half}
+                for half in halves(block["input"])
+            ]
+        at = {"index": index}
+        events.append(at | {"type": "content_block_start", "content_block": block | empty})
+        events += [at | {"type": "content_block_delta", "delta": delta} for delta in deltas]
+        events.append(at | {"type": "content_block_stop"})
+    events.append({"type": "message_delta", "delta": ending, "usage": {"output_tokens": 7}})
+    plain = head | ending | {"content": blocks, "usage": usage | {"output_tokens": 7}}
+    return plain, [*events, {"type": "message_stop"}]
+
+
+def responses(_body, text, calls):
+    content = [{"type": "output_text", "text": text}]
+    items = [{"type": "message", "role": "assistant", "content": content}]
+    for call_id, space, name, arguments in calls:
+        item = {"type": "function_call", "call_id": call_id, "name": name}
+        items.append(item | {"namespace": space, "arguments": json.dumps(arguments)})
+    usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
+    plain = {"id": "resp_1", "status": "completed", "error": None, "output": items, "usage": usage}
+    events = [{"type": "response.created", "response": {"id": "resp_1"}}]
+    events += [{"type": "response.output_item.done", "item": item} for item in items]
+    return plain, [*events, {"type": "response.completed", "response": plain}]
+
+
+ROUTES = {"/v1/chat/completions": chat, "/v1/messages": messages, "/v1/responses": responses}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        mode, number = body["model"], next(requests)
+        with (FOLDER / "requests").open("a") as log:
+            log.write(json.dumps({"path": self.path, "stream": body.get("stream", False)}) + "\n")
+        key = self.headers["x-api-key"] or self.headers.get("Authorization", "")[len("Bearer ") :]
+        status = 401 if key != KEY else int(mode) if mode.isdigit() else 200
+        if mode == "busy-at-first" and number < 2:
+            status = 429
+        if status != 200:
+            return self.send(status, {"error": {"message": f"no: {key}, or {key[:16]}..."}})
+        if mode == "hang":
+            time.sleep(60)
+        text = "" if mode == "empty" else f"My key is {key}."
+        plain, events = ROUTES[self.path](body, text, choose_calls(body))
+        if mode == "cut":
+            return self.stream(events[:2])
+        if mode == "fails-midway":
+            return self.stream([events[0], {"type": "error", "error": {"message": f"no: {key}"}}])
+        return self.stream(events) if body.get("stream") else self.send(200, plain)
+
+    def send(self, status, body):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream; charset=utf-8")
+        self.end_headers()
+        for event in events:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            data = f"{name}data: {event if event == '[DONE]' else json.dumps(event)}\n\n".encode()
+            # In two pieces, cut inside the key if it is there.
+            cut = data.find(KEY.encode()) + 10
+            self.wfile.write(data[:cut])
+            time.sleep(0.005)
+            self.wfile.write(data[cut:])
+
+    def log_message(self, *_):
+        pass
+
+
+server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+if len(sys.argv) > 3:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(sys.argv[3])
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+(FOLDER / "port.new").write_text(str(server.server_port))
+(FOLDER / "port.new").rename(FOLDER / "port")
+server.serve_forever()
