@@ -58,7 +58,7 @@ public:
   }
 
   std::string verify() {
-    const Verified verified = session_.verify(ledger_);
+    const Verified verified = session_.verify(ledger_, "");
     return fmt::format("reward {} and state {}", verified.reward,
                        verified.state_digest.substr(0, 12));
   }

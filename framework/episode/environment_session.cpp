@@ -128,8 +128,9 @@ ToolResult EnvironmentSession::call(const std::string& tool, const json::value& 
           static_cast<int>(integer_at(reply, "status").value_or(0))};
 }
 
-Verified EnvironmentSession::verify(json::array ledger) {
-  const json::value reply = invoke("verify", api_.verify, {{"calls", std::move(ledger)}}, nullptr);
+Verified EnvironmentSession::verify(json::array ledger, const std::string& answer) {
+  const json::value reply =
+      invoke("verify", api_.verify, {{"calls", std::move(ledger)}, {"answer", answer}}, nullptr);
   const auto reward = number_at(reply, "reward");
   if (!reward) {
     throw Error::broken(environment_.label() + ", in verify: the reply has no reward");

@@ -16,7 +16,7 @@ public:
 
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client);
-  Verified verify(json::array ledger);
+  Verified verify(json::array ledger, const std::string& answer);
 
   /// What is behind the plugin's handle on the sandbox.
   struct Lent {
@@ -25,10 +25,11 @@ public:
   };
 
 private:
-  json::value invoke(std::string_view name, wf_method method, const json::object& request, const wf_client* client);
+  json::value invoke(std::string_view name, wf_method method, const json::object& request,
+                     const wf_client* client);
 
-Lent lent_;
-const Instance& environment_;
+  Lent lent_;
+  const Instance& environment_;
   const wf_environment_api& api_;
   wf_sandbox handle_;
   void* episode_ = nullptr;

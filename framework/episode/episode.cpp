@@ -171,7 +171,9 @@ private:
   void verify() {
     const bool shown_names = flag_at(job_.environment.constraints, "shown_names");
     try {
-      seen_.verified = session_->verify(ledger_lines(seen_, shown_names));
+      const Transcript& talk = seen_.transcript;
+      seen_.verified = session_->verify(ledger_lines(seen_, shown_names),
+                                        talk.finished() ? talk.messages.back().text : "");
     } catch (const Error& error) {
       throw Error(error.status,
                   fmt::format("{}'s verifier failed: {}", seen_.environment, error.what()),

@@ -96,11 +96,14 @@ wf::Catalog read_catalog(const std::string& tasks_file) {
   const auto read_rest = [&catalog](const Part& row, std::string_view text, wf::Task& task) {
     add_tools(row.required("responses_create_params").optional("tools"), catalog.tools);
     const Part ground_truth = row.optional("ground_truth");
-    const bool has_solution = lists_calls(ground_truth);
-    if (has_solution) {
+    if (lists_calls(ground_truth)) {
       task.solution = task_rows::solution_of(ground_truth);
+    } else {
+      task.setup.scripted_skip = {"no-solution",
+                                  "task " + task.id + " has no calls in its ground_truth to play",
+                                  "use a replay or a live model"};
     }
-    task.data = wf::Object{{"row", text}, {"has_solution", has_solution}};
+    task.data = wf::Object{{"row", text}};
   };
   const task_rows::Source source = task_rows::read_source(tasks_file, tasks_limit_mib);
   for (task_rows::TaskRow& row : task_rows::read_rows(source, read_rest)) {

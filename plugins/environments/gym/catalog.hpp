@@ -6,7 +6,7 @@
 
 namespace gym {
 
-/// The tasks, and every tool that any row names. A task's data is {row, has_solution}, where `row`
+/// The tasks, and every tool that any row names. A task's data is {row}, where `row`
 /// is the line as written, so that the server gets its numbers unrounded.
 wf::Catalog read_catalog(const std::string& tasks_file);
 

@@ -13,7 +13,7 @@ public:
   GymEpisode(Connection server, std::chrono::seconds limit, const wf::Task& task,
              std::string server_name)
       : server_(std::move(server)), limit_(limit), row_(task.data["row"].string()),
-        has_solution_(task.data["has_solution"].boolean()), server_name_(std::move(server_name)) {}
+        server_name_(std::move(server_name)) {}
 
   /// A server that keeps nothing under the cookie answers 404 or 422, which is no fault.
   ~GymEpisode() override {
@@ -53,19 +53,21 @@ public:
     return result;
   }
 
-  wf::Verdict verify(const wf::Array& ledger) override {
+  wf::Verdict verify(const wf::Array& ledger) override { return verify_with(ledger, ""); }
+
+  wf::Verdict verify_with(const wf::Array& ledger, const std::string& answer) override {
     take_shown_names(ledger, calls_);
-    const double reward =
-        reward_of(server_.post("/verify", verify_request(row_, calls_, server_name_), limit_));
+    const double reward = reward_of(
+        server_.post("/verify", verify_request(row_, calls_, server_name_, answer), limit_));
     // The server never shows its state, so the reward is all that episodes can be compared by.
-    return {reward, reward, reward < 1 ? explain_shortfall(calls_, has_solution_) : ""};
+    return {reward, reward, reward < 1 ? explain_shortfall(calls_) : ""};
   }
 
 private:
   Connection server_;
   std::chrono::seconds limit_;
   std::string row_;
-  bool has_solution_;
+
   std::string server_name_;
   std::vector<Call> calls_;
 };

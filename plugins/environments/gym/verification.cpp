@@ -39,7 +39,7 @@ void take_shown_names(const wf::Array& ledger, std::vector<Call>& calls) {
 }
 
 std::string verify_request(const std::string& row, const std::vector<Call>& calls,
-                           const std::string& server_name) {
+                           const std::string& server_name, const std::string& answer) {
   wf::Array output;
   wf::Json provenance = wf::Object{};
   for (const Call& call : calls) {
@@ -51,6 +51,15 @@ std::string verify_request(const std::string& row, const std::vector<Call>& call
     output.emplace_back(
         wf::Object{{"type", "function_call_output"}, {"call_id", id}, {"output", call.output}});
     provenance.set(id, wf::Object{{"server_name", server_name}, {"tool_name", call.tool}});
+  }
+  if (!answer.empty()) {
+    const wf::Json text =
+        wf::Object{{"type", "output_text"}, {"text", answer}, {"annotations", wf::Array{}}};
+    output.emplace_back(wf::Object{{"type", "message"},
+                                   {"id", "msg_0"},
+                                   {"role", "assistant"},
+                                   {"status", "completed"},
+                                   {"content", wf::Array{text}}});
   }
   const wf::Json response =
       wf::Object{{"id", "resp_0"},        {"created_at", 0},     {"model", "unknown"},
@@ -77,11 +86,7 @@ double reward_of(const Reply& reply) {
   return verdict["reward"].number();
 }
 
-std::string explain_shortfall(const std::vector<Call>& calls, bool has_solution) {
-  if (!has_solution && calls.empty()) {
-    return "no tool was called; the row has no calls in `ground_truth`, so it needs a replay or a "
-           "live model";
-  }
+std::string explain_shortfall(const std::vector<Call>& calls) {
   for (const Call& call : calls) {
     if (!call.seen_as.empty() && call.seen_as != call.tool) {
       return "the verifier got " + call.seen_as + " for " + call.tool +

@@ -21,12 +21,12 @@ void take_shown_names(const wf::Array& ledger, std::vector<Call>& calls);
 
 /// The row's text with `response` and the provenance sidecar added.
 std::string verify_request(const std::string& row, const std::vector<Call>& calls,
-                           const std::string& server_name);
+                           const std::string& server_name, const std::string& answer);
 
 /// Throws Error::broken unless the reply holds a reward that measures the agent.
 double reward_of(const Reply& reply);
 
 /// What the user may need to know about a reward that is not 1.
-std::string explain_shortfall(const std::vector<Call>& calls, bool has_solution);
+std::string explain_shortfall(const std::vector<Call>& calls);
 
 } // namespace gym

@@ -228,7 +228,8 @@ typedef struct wf_environment_api {
    * result that is more than text; `text` is then the part that must reach the model. `status` is
    * an error's HTTP status on the api_search exposure; the default is 400. */
   wf_method call;
-  /* {calls: [{server, tool, arguments, is_error, seen_as?}]} -> {reward, state, detail?}
+  /* {calls: [{server, tool, arguments, is_error, seen_as?}], answer} -> {reward, state, detail?}
+   * `answer` is the text of the model's last turn, or empty if it had none.
    * `state` is any JSON that is equal when the final states are; the core stores its hash.
    * `seen_as` is there only if the constraint `shown_names` is true. */
   wf_method verify;

@@ -155,6 +155,10 @@ public:
   }
   /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
   virtual Verdict verify(const Array& calls) = 0;
+  /// Override this too if the text of the model's last turn counts.
+  virtual Verdict verify_with(const Array& calls, const std::string& /*answer*/) {
+    return verify(calls);
+  }
 };
 
 /// Tasks, their tools and a verifier. It never learns which harness ran.
@@ -235,7 +239,8 @@ inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
 
 inline wf_status verify(void* episode, const wf_call* call) noexcept {
   return answer(call, [episode](const Json& request) {
-    Verdict verdict = static_cast<Episode*>(episode)->verify(request["calls"].array());
+    Verdict verdict = static_cast<Episode*>(episode)->verify_with(request["calls"].array(),
+                                                                  request["answer"].string_or());
     Json reply = Object{{"reward", verdict.reward}, {"detail", verdict.detail}};
     reply.set("state", std::move(verdict.state));
     return reply;

@@ -53,6 +53,7 @@ TEST_CASE("a session is seeded, called, verified and closed, each with the lates
   CHECK(field(sent, "ground_truth") == parse_json(ring_twice));
   CHECK(array_at(field(sent, "response"), "output").at(0) == parse_json(R"(
     {"type": "function_call", "call_id": "call_0", "name": "ring", "arguments": "{\"bell\":1}"})"));
+  CHECK(sent.at_pointer("/response/output/4/content/0/text") == "Done.");
   CHECK(field(sent, "mcp_tool_call_provenance") == parse_json(R"(
     {"call_0": {"server_name": "bells", "tool_name": "ring"},
      "call_1": {"server_name": "bells", "tool_name": "ring"}})"));
@@ -119,7 +120,7 @@ TEST_CASE("a row without calls in its ground truth says what it needs") {
   for (const char* truth : {"null", R"("forty-two")", "[42]"}) {
     Trial trial({"/verify", "200", R"({"reward": 0})"});
     trial.project.write("rows.jsonl", row(ring_tool, truth));
-    check_failed(trial.project.run().only(), "verification", "needs a replay or a live model");
+    check_skipped(trial.project.run().only(), "no-solution", "no calls in its ground_truth");
   }
 }
 
