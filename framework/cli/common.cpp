@@ -4,23 +4,52 @@
 #include "support/text.hpp"
 
 namespace wfcore {
+namespace {
 
-void tell(std::string_view message) {
-  write_all(STDERR_FILENO, "wfcore: " + printable(message) + "\n");
-}
-
-Discovered find_plugins(const Arguments& arguments) {
+std::vector<fs::path> plugin_folders(const Arguments& arguments) {
   std::vector<fs::path> folders(arguments.plugin_dirs.begin(), arguments.plugin_dirs.end());
   folders.push_back(own_library_dir() / "plugins");
-  Discovered discovered = discover_plugins(folders);
+  return folders;
+}
+
+Discovered reported(Discovered discovered) {
   for (const std::string& problem : discovered.problems) {
     tell("warning: " + problem);
   }
   return discovered;
 }
 
+/// Loading every bundled plugin would cost a short run more than its episodes' own overhead. Their
+/// files are named after them, so only those that the matrix mentions are needed, unless it has a
+/// mistake: the message should then offer every name.
+Matrix load_matrix(const Arguments& arguments) {
+  const std::vector<fs::path> folders = plugin_folders(arguments);
+  try {
+    const std::string text = dump(read_matrix_document(arguments.matrix).value);
+    const Discovered some = discover_plugins(folders, [&](const fs::path& file) {
+      return file.parent_path() != folders.back() || contains(text, "*") ||
+             contains(text, file.stem().string());
+    });
+    Matrix matrix = read_matrix(arguments.matrix, some);
+    reported(some);
+    return matrix;
+  } catch (const Error&) {
+    return read_matrix(arguments.matrix, find_plugins(arguments));
+  }
+}
+
+} // namespace
+
+void tell(std::string_view message) {
+  write_all(STDERR_FILENO, "wfcore: " + printable(message) + "\n");
+}
+
+Discovered find_plugins(const Arguments& arguments) {
+  return reported(discover_plugins(plugin_folders(arguments)));
+}
+
 Parts load_parts(const Arguments& arguments) {
-  Parts parts = gather_parts(read_matrix(arguments.matrix, find_plugins(arguments)));
+  Parts parts = gather_parts(load_matrix(arguments));
   for (const Part* part : parts.all()) {
     for (const std::string& note : part->notes) {
       tell("warning: " + note);

@@ -102,11 +102,14 @@ std::optional<Problem> check_delivery(const Observations& seen) {
         "rename one of the two, and declare the harness's naming so that the plan foresees this"};
   }
   const bool no_tools = seen.needs_shell && seen.transcript.opening->tools.empty();
-  if (const auto& own = seen.transcript.missing_own_tool; own || (no_tools && seen.toolset.tools.empty())) {
-    return Problem{fmt::format("the task needs a shell, and {} did not show the model {}", seen.harness, own ? "its tool " + *own : "any tool"),
+  if (const auto& own = seen.transcript.missing_own_tool;
+      own || (no_tools && seen.toolset.tools.empty())) {
+    return Problem{fmt::format("the task needs a shell, and {} did not show the model {}",
+                               seen.harness, own ? "its tool " + *own : "any tool"),
                    "enable the harness's shell tool, or do not declare the feature 'shell'"};
   }
-  Strings missing; for (const OfferedTool& tool : seen.toolset.tools) {
+  Strings missing;
+  for (const OfferedTool& tool : seen.toolset.tools) {
     if (!seen.transcript.shown.contains(tool.name)) {
       missing.push_back(tool.name);
     }

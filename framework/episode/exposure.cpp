@@ -9,23 +9,26 @@
 
 namespace wfcore {
 
-Exposure::Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server, McpOptions mcp)
+Exposure::Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server,
+                   McpOptions mcp)
     : kind_(std::move(kind)), ledger_(std::move(apps), std::move(backend)) {
   if (kind_ == "tools") {
     mcp_.emplace(server, ledger_, mcp);
   } else if (kind_ == "cli") {
     serve_command_lines(server, ledger_);
   } else if (kind_ == "api_search") {
-    searches_.emplace(api_search_toolset(ledger_.toolset().server),
-                      [this](const std::string& tool, const json::value& arguments, const ClientChannel&) {
-                        return answer_api_search(ledger_.toolset(), tool, arguments);
-                      });
+    searches_.emplace(
+        api_search_toolset(ledger_.toolset().server),
+        [this](const std::string& tool, const json::value& arguments, const ClientChannel&) {
+          return answer_api_search(ledger_.toolset(), tool, arguments);
+        });
     mcp_.emplace(server, *searches_, mcp);
     serve_app_endpoints(server, ledger_);
   }
 }
 
-void Exposure::install(Sandbox& sandbox, const std::string& token, const std::optional<Naming>& naming) {
+void Exposure::install(Sandbox& sandbox, const std::string& token,
+                       const std::optional<Naming>& naming) {
   paths_ = {sandbox.scratch() + "/bin", sandbox.scratch() + "/apps.env"};
   guide_ = write_guide(kind_, ledger_.toolset(), naming, paths_);
   if (guide_.file.empty()) {
@@ -33,13 +36,16 @@ void Exposure::install(Sandbox& sandbox, const std::string& token, const std::op
   }
   std::vector<GuestFile> files{{sandbox.resolve(guide_file), guide_.file}};
   const auto add_command = [&](const std::string& name, const Strings& argv) {
-    files.push_back({paths_.commands + "/" + name, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_words(argv)), 0755});
+    files.push_back({paths_.commands + "/" + name,
+                     fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_words(argv)), 0755});
   };
   if (uses_shell()) {
     variables_ = {{"APPS_URL", sandbox.origin()}, {"APPS_TOKEN", token}};
-    files.push_back({paths_.access_file, fmt::format("APPS_URL={}\nAPPS_TOKEN={}\n", sandbox.origin(), token), 0600});
+    files.push_back({paths_.access_file,
+                     fmt::format("APPS_URL={}\nAPPS_TOKEN={}\n", sandbox.origin(), token), 0600});
     // A login shell sets PATH afresh.
-    files.push_back({sandbox.home() + "/.profile", fmt::format("export PATH={}:\"$PATH\"\n", shell_words({paths_.commands}))});
+    files.push_back({sandbox.home() + "/.profile",
+                     fmt::format("export PATH={}:\"$PATH\"\n", shell_words({paths_.commands}))});
   }
   if (kind_ == "cli") {
     for (const std::string& app : app_names(ledger_.toolset())) {
@@ -74,11 +80,14 @@ std::vector<ExposedStep> Exposure::expose(const std::vector<Step>& steps) const 
         exposed.push_back({finding});
       }
     }
-    Strings words = searches_ ? Strings{post_command, address.path(), dump(step.arguments)} : command_line_for(apps, step);
+    Strings words = searches_ ? Strings{post_command, address.path(), dump(step.arguments)}
+                              : command_line_for(apps, step);
     // By its whole path, since some harnesses give their shell a PATH of their own.
     words[0] = paths_.commands + "/" + words[0];
-    exposed.push_back({{.kind = Step::Kind::shell, .command = shell_words(words)},
-                       Intent{step.tool, step.arguments, searches_ ? "POST " + address.path() : address.app + " " + address.command, true}});
+    exposed.push_back(
+        {{.kind = Step::Kind::shell, .command = shell_words(words)},
+         Intent{step.tool, step.arguments,
+                searches_ ? "POST " + address.path() : address.app + " " + address.command, true}});
   }
   return exposed;
 }

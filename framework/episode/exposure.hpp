@@ -17,10 +17,13 @@ struct ExposedStep {
 /// that exposure's routes and no other's.
 class Exposure {
 public:
-  Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server, McpOptions mcp);
+  Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server,
+           McpOptions mcp);
 
   /// What the harness gets by MCP. It may have no tools.
-  const Toolset& mcp_tools() const { return searches_ ? searches_->toolset() : kind_ == "tools" ? ledger_.toolset() : none_; }
+  const Toolset& mcp_tools() const {
+    return searches_ ? searches_->toolset() : kind_ == "tools" ? ledger_.toolset() : none_;
+  }
 
   /// Puts the guide and the commands into the sandbox.
   void install(Sandbox& sandbox, const std::string& token, const std::optional<Naming>& naming);

@@ -23,7 +23,7 @@ struct Guide {
 };
 
 /// Empty for the shell exposure. Tools are named as a harness with this naming shows them.
-Guide write_guide(const std::string& exposure, const Toolset& apps, const std::optional<Naming>& naming,
-                  const AccessPaths& paths);
+Guide write_guide(const std::string& exposure, const Toolset& apps,
+                  const std::optional<Naming>& naming, const AccessPaths& paths);
 
 } // namespace wfcore

@@ -194,8 +194,9 @@ void HttpServer::close() {
 void HttpServer::note_refusal(const httplib::Request& request, int status) {
   const std::lock_guard lock(mutex_);
   const std::string& path = request.path;
-refused_calls_ += path.starts_with("/mcp") || path == "/cli" || path.starts_with("/apps/") ? 1 : 0;
-if (refusals_.size() < max_refusals_kept) {
+  refused_calls_ +=
+      path.starts_with("/mcp") || path == "/cli" || path.starts_with("/apps/") ? 1 : 0;
+  if (refusals_.size() < max_refusals_kept) {
     refusals_.push_back(
         fmt::format("{}: {}", excerpt(request.method + " " + request.path, 100), status));
   }
@@ -207,8 +208,8 @@ Strings HttpServer::refusals() const {
 }
 
 std::size_t HttpServer::refused_calls() const {
-const std::lock_guard lock(mutex_);
-return refused_calls_;
+  const std::lock_guard lock(mutex_);
+  return refused_calls_;
 }
 
 void send_json(httplib::Response& response, int status, const json::value& body) {

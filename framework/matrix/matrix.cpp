@@ -70,9 +70,7 @@ std::vector<Named> select(const std::vector<Named>& known, const Strings& names,
 class Reader {
 public:
   Reader(const fs::path& file, const Discovered& plugins)
-      : file_(file), plugins_(plugins),
-        root_(file.empty() ? Node()
-                           : parse_document(read_user_file(file, max_matrix_bytes), file)) {}
+      : file_(file), plugins_(plugins), root_(file.empty() ? Node() : read_matrix_document(file)) {}
 
   /// Every plugin of a kind, and every table that configures one.
   std::vector<Choice> known_choices(Kind kind, const std::string& default_place) const {
@@ -283,6 +281,10 @@ bool Rule::matches(const Axes& axes) const {
                     [](const std::string& pattern, const std::string& name) {
                       return pattern.empty() || glob_matches(pattern, name);
                     });
+}
+
+Node read_matrix_document(const fs::path& file) {
+  return parse_document(read_user_file(file, max_matrix_bytes), file);
 }
 
 Matrix read_matrix(const fs::path& file, const Discovered& plugins) {

@@ -67,6 +67,9 @@ struct Matrix {
   std::vector<Rule> expected_failures;
 };
 
+/// The file, checked only for being TOML.
+Node read_matrix_document(const fs::path& file);
+
 /// Throws Error::bad_input with the file, the line, the cause and the nearest valid name.
 Matrix read_matrix(const fs::path& file, const Discovered& plugins);
 

@@ -63,11 +63,12 @@ Strings Discovered::names(Kind kind) const {
   return found;
 }
 
-Discovered discover_plugins(const std::vector<fs::path>& folders) {
+Discovered discover_plugins(const std::vector<fs::path>& folders,
+                            const std::function<bool(const fs::path&)>& wanted) {
   std::vector<fs::path> files;
   for (const fs::path& folder : folders) {
     for (const fs::path& file : files_in(folder)) {
-      if (std::find(files.begin(), files.end(), file) == files.end()) {
+      if ((!wanted || wanted(file)) && std::find(files.begin(), files.end(), file) == files.end()) {
         files.push_back(file);
       }
     }

@@ -3,6 +3,8 @@
 #include "plugin/manifest.hpp"
 #include "support/error.hpp"
 
+#include <functional>
+
 namespace wfcore {
 
 struct Discovered {
@@ -16,8 +18,9 @@ struct Discovered {
 
 /// Loads the files in a worker, and in a fresh one after each that crashes. Where two plugins share
 /// a kind and a name, the one in the earlier folder counts. Throws Error::bad_input if a folder
-/// cannot be read.
-Discovered discover_plugins(const std::vector<fs::path>& folders);
+/// cannot be read. With `wanted`, other files are passed over.
+Discovered discover_plugins(const std::vector<fs::path>& folders,
+                            const std::function<bool(const fs::path&)>& wanted = {});
 
 /// What a plugin says, given its settings.
 struct Description {

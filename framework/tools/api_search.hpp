@@ -13,7 +13,8 @@ inline constexpr const char* describe_tool = "describe_endpoint";
 Toolset api_search_toolset(const std::string& server);
 
 /// Answers one of the two about the endpoints of `apps`.
-ToolResult answer_api_search(const Toolset& apps, const std::string& tool, const json::value& arguments);
+ToolResult answer_api_search(const Toolset& apps, const std::string& tool,
+                             const json::value& arguments);
 
 /// The calls by which a model learns of a tool's endpoint.
 std::vector<Step> steps_to_find(const Toolset& apps, const std::string& tool);

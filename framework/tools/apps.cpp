@@ -12,7 +12,8 @@ std::string safe_word(std::string_view name) {
   std::string word;
   for (const char letter : name) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || letter == '_' || (!word.empty() && (letter == '-' || letter == '.'));
+    const bool plain = std::isalnum(byte) != 0 || letter == '_' ||
+                       (!word.empty() && (letter == '-' || letter == '.'));
     word += plain ? std::string(1, letter) : fmt::format("~{:02x}", byte);
   }
   return word;
@@ -26,7 +27,8 @@ std::string app_of(const Toolset& toolset, const OfferedTool& tool) {
 
 Address address_of(const Toolset& toolset, const std::string& tool) {
   const auto has_prefix = [&tool](const OfferedTool& sibling) {
-    return !sibling.app.empty() && tool.size() > sibling.app.size() + 1 && tool.starts_with(sibling.app + "_");
+    return !sibling.app.empty() && tool.size() > sibling.app.size() + 1 &&
+           tool.starts_with(sibling.app + "_");
   };
   const OfferedTool* like = toolset.find(tool);
   if (like == nullptr) {

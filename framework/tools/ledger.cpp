@@ -15,8 +15,9 @@ ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
   const std::lock_guard lock(mutex_);
   if (closed_ || arrivals_.size() >= max_calls) {
     count_refusal();
-    throw closed_ ? CallFailure(409, "the episode has ended")
-                  : CallFailure(429, fmt::format("an episode may make at most {} calls", max_calls));
+    throw closed_
+        ? CallFailure(409, "the episode has ended")
+        : CallFailure(429, fmt::format("an episode may make at most {} calls", max_calls));
   }
   Arrival& arrival = arrivals_.emplace_back(Arrival{tool, arguments, "", true, at});
   if (toolset_.find(tool) == nullptr) {
@@ -32,8 +33,10 @@ ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
   } catch (const Error& error) {
     const bool in_sandbox = dynamic_cast<const SandboxFailure*>(&error) != nullptr;
     if (!fault_) {
-      fault_ = Error::broken(fmt::format("the {} failed in {}: {}", in_sandbox ? "sandbox" : "environment", tool, error.what()),
-                             error.fix);
+      fault_ =
+          Error::broken(fmt::format("the {} failed in {}: {}",
+                                    in_sandbox ? "sandbox" : "environment", tool, error.what()),
+                        error.fix);
     }
     arrival.result = in_sandbox ? "the workspace could not be reached" : "internal error";
     throw CallFailure(in_sandbox ? 502 : 500, arrival.result);

@@ -14,7 +14,7 @@ struct ToolResult {
   std::string text;
   bool is_error = false;
   json::array content{}; ///< MCP content blocks; empty if the result is only text.
-  int status = 0; ///< An error's HTTP status, if the app gives one.
+  int status = 0;        ///< An error's HTTP status, if the app gives one.
 };
 
 /// Sends {method, params} to the client that made a call; see wf_client in abi.h.
@@ -30,7 +30,8 @@ struct SandboxFailure : Error {
 
 /// Why a call has no result. Its text is fit for the agent to see.
 struct CallFailure : std::runtime_error {
-  CallFailure(int status, const std::string& text) : std::runtime_error(text), http_status(status) {}
+  CallFailure(int status, const std::string& text)
+      : std::runtime_error(text), http_status(status) {}
   int http_status;
 };
 

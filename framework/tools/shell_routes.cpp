@@ -14,7 +14,8 @@ void send_text(httplib::Response& response, int status, const std::string& text)
                        try_parse_json(text) ? "application/json" : "text/plain; charset=utf-8");
 }
 
-void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool, const json::value& arguments) {
+void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool,
+               const json::value& arguments) {
   try {
     const ToolResult result = ledger.call(tool, arguments, no_client);
     const bool has_status = result.status >= 400 && result.status <= 599;

@@ -5,7 +5,8 @@
 //   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
 //   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
 //
-// The first two listen on the sandbox's loopback for the agent, and carry those connections to the worker.
+// The first two listen on the sandbox's loopback for the agent, and carry those connections to the
+// worker.
 
 #include "guest/multiplexer.hpp"
 #include "guest/program/services.hpp"
@@ -72,7 +73,8 @@ void answer(FrameStream& stream, int port) {
     const int cause = error.code().value();
     const bool own_fault = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ENOMEM;
     stream.send(own_fault ? FrameType::broken : FrameType::failed, error.what());
-  } catch (const std::exception& error) { stream.send(FrameType::failed, error.what());
+  } catch (const std::exception& error) {
+    stream.send(FrameType::failed, error.what());
   }
   ::_exit(0);
 }
@@ -101,7 +103,8 @@ void serve(int in, int out, const std::string& secret) {
 
 int run(const std::vector<std::string>& arguments) {
   if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
-    return (arguments[0] == "app" ? call_app : post_json)(arguments[1], {arguments.begin() + 2, arguments.end()});
+    return (arguments[0] == "app" ? call_app : post_json)(arguments[1],
+                                                          {arguments.begin() + 2, arguments.end()});
   }
   if (arguments.size() == 1 && arguments[0] == "serve") {
     serve(STDIN_FILENO, STDOUT_FILENO, "");
@@ -113,8 +116,9 @@ int run(const std::vector<std::string>& arguments) {
     const Fd link = dial(arguments[1], static_cast<int>(parse_count(arguments[2])));
     serve(link.get(), link.get(), secret);
   } else {
-    throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT"); }
-return 0;
+    throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT");
+  }
+  return 0;
 }
 
 } // namespace
