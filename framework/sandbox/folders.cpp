@@ -95,7 +95,7 @@ private:
   using Link = std::pair<std::string, std::string>; ///< Its path, and where it leads.
 
   static fs::path checked_path(const std::string& text) {
-    const fs::path path = text;
+    fs::path path = text;
     const auto is_odd = [](const fs::path& part) {
       return part.empty() || part == "." || part == "..";
     };
