@@ -1,6 +1,7 @@
 #include "episode/arguments.hpp"
 
 #include "support/text.hpp"
+#include "tools/schema_types.hpp"
 
 #include <fmt/core.h>
 
@@ -20,16 +21,9 @@ bool has_type(const json::value& value, std::string_view type) {
 }
 
 bool schema_names_type(const json::value& schema, const json::value& value) {
-  Strings types = strings_at(schema, "type");
-  types.push_back(text_at(schema, "type"));
-  const auto in_branch = [&](const char* key) {
-    const json::array& branches = array_at(schema, key);
-    return std::any_of(branches.begin(), branches.end(),
-                       [&](const json::value& branch) { return schema_names_type(branch, value); });
-  };
+  const Strings types = types_of(schema);
   return std::any_of(types.begin(), types.end(),
-                     [&](const std::string& type) { return has_type(value, type); }) ||
-         in_branch("anyOf") || in_branch("oneOf");
+                     [&](const std::string& type) { return has_type(value, type); });
 }
 
 bool same_scalar(const json::value& left, const json::value& right) {

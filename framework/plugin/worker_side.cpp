@@ -46,11 +46,7 @@ void serve_job(const std::function<json::value(const json::value& job)>& handler
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   std::string error;
   const wf_status status = guarded(sink_into(error), [&handler] {
-    std::string job;
-    for (ReadBuffer buffer; !buffer.ended();) {
-      job += buffer.read(STDIN_FILENO);
-    }
-    send_event({{"reply", handler(parse_json(job))}});
+    send_event({{"reply", handler(parse_json(read_to_end(STDIN_FILENO)))}});
   });
   if (status != WF_OK) {
     send_event({{"error", parse_json(error)}, {"status", status}});

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -111,5 +112,14 @@ private:
   std::array<char, capacity> bytes_;
   bool ended_ = false;
 };
+
+/// Blocks until the input ends or fails.
+inline std::string read_to_end(int descriptor) {
+  std::string bytes;
+  for (ReadBuffer buffer; !buffer.ended();) {
+    bytes += buffer.read(descriptor);
+  }
+  return bytes;
+}
 
 } // namespace wfcore

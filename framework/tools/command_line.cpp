@@ -2,6 +2,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "tools/schema_types.hpp"
 
 #include <wfcore/spelling.hpp>
 
@@ -10,20 +11,6 @@ namespace {
 
 /// For what flags cannot say: a null, a NUL, a number where text is expected, an odd key.
 constexpr const char* json_flag = "arguments-json";
-
-Strings types_of(const json::value& schema) {
-  Strings types = strings_at(schema, "type");
-  if (const std::string type = text_at(schema, "type"); !type.empty()) {
-    types.push_back(type);
-  }
-  for (const char* key : {"anyOf", "oneOf"}) {
-    for (const json::value& branch : array_at(schema, key)) {
-      const Strings more = types_of(branch);
-      types.insert(types.end(), more.begin(), more.end());
-    }
-  }
-  return types;
-}
 
 /// Text stays text wherever the schema allows it. What is not JSON is left for the app to refuse.
 json::value typed(const std::string& text, const json::value& schema) {

@@ -4,14 +4,6 @@
 namespace wfcore {
 namespace {
 
-std::string read_to_end(int descriptor) {
-  std::string bytes;
-  for (ReadBuffer buffer; !buffer.ended();) {
-    bytes += buffer.read(descriptor);
-  }
-  return bytes;
-}
-
 std::string value_in(const std::string& lines, const std::string& name) {
   const std::size_t start = lines.find(name + "=");
   if (start == std::string::npos) {

@@ -109,10 +109,7 @@ int run(const std::vector<std::string>& arguments) {
   if (arguments.size() == 1 && arguments[0] == "serve") {
     serve(STDIN_FILENO, STDOUT_FILENO, "");
   } else if (arguments.size() == 3 && arguments[0] == "dial") {
-    std::string secret;
-    for (ReadBuffer buffer; !buffer.ended();) {
-      secret += buffer.read(STDIN_FILENO);
-    }
+    const std::string secret = read_to_end(STDIN_FILENO);
     const Fd link = dial(arguments[1], static_cast<int>(parse_count(arguments[2])));
     serve(link.get(), link.get(), secret);
   } else {
