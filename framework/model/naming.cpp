@@ -38,7 +38,11 @@ ToolName Naming::full_name(std::string_view server, std::string_view tool) const
 ToolName Naming::final_name(std::string_view server, std::string_view tool) const {
   constexpr std::size_t hash_digits = 8;
   ToolName name = full_name(server, tool);
-  if (overflows(name) && overflow != "refused") {
+  if (overflows(name) && overflow == "middle-cut") {
+    constexpr std::string_view gap = "...";
+    const std::size_t half = (max_length - std::min(gap.size(), max_length)) / 2;
+    name.name.replace(half, name.name.size() - 2 * half, gap);
+  } else if (overflows(name) && overflow != "refused") {
     const std::string ending =
         overflow == "hashed" ? sha256_hex(tool).substr(0, std::min(hash_digits, max_length)) : "";
     name.name = name.name.substr(0, max_length - ending.size()) + ending;

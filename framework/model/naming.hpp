@@ -15,7 +15,7 @@ struct Naming {
   std::optional<std::string> kept_punctuation{};
   std::string replacement = "_";
   std::size_t max_length = 0;       ///< Zero for none.
-  std::string overflow = "refused"; ///< Or "cut", or "hashed".
+  std::string overflow = "refused"; ///< Or "cut", "middle-cut" or "hashed".
 
   /// Before any shortening.
   ToolName full_name(std::string_view server, std::string_view tool) const;

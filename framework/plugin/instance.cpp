@@ -53,7 +53,8 @@ json::value Instance::invoke(std::string_view name,
   std::string reply_text;
   const wf_call call{sizeof(wf_call),       {request_text.data(), request_text.size()},
                      sink_into(reply_text), extras.streams,
-                     extras.sandbox,        extras.client};
+                     extras.sandbox,        extras.client,
+                     extras.agent};
   const Activity activity(where);
   const wf_status status = method(&call);
   auto reply = try_parse_json(reply_text.empty() ? "{}" : valid_utf8(reply_text));

@@ -11,6 +11,7 @@ struct CallExtras {
   const wf_streams* streams = nullptr;
   const wf_sandbox* sandbox = nullptr;
   const wf_client* client = nullptr;
+  const wf_agent* agent = nullptr;
 };
 
 /// A plugin with its settings. A status other than WF_OK is thrown as an Error.

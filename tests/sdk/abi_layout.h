@@ -86,13 +86,19 @@ PIN(wf_client, struct_size, 0, 8);
 PIN(wf_client, context, 8, 8);
 PIN(wf_client, send, 16, 8);
 
-PIN_GROWING(wf_call, 64);
+PIN_GROWING(wf_call, 72);
 PIN(wf_call, struct_size, 0, 8);
 PIN(wf_call, request, 8, 16);
 PIN(wf_call, reply, 24, 16);
 PIN(wf_call, streams, 40, 8);
 PIN(wf_call, sandbox, 48, 8);
 PIN(wf_call, client, 56, 8);
+PIN(wf_call, agent, 64, 8);
+
+PIN_GROWING(wf_agent, 24);
+PIN(wf_agent, struct_size, 0, 8);
+PIN(wf_agent, context, 8, 8);
+PIN(wf_agent, connect, 16, 8);
 
 PIN_GROWING(wf_provider_api, 80);
 PIN(wf_provider_api, struct_size, 0, 8);
@@ -106,11 +112,12 @@ PIN(wf_provider_api, diagnostics, 56, 8);
 PIN(wf_provider_api, route, 64, 8);
 PIN(wf_provider_api, upload, 72, 8);
 
-PIN_GROWING(wf_harness_api, 32);
+PIN_GROWING(wf_harness_api, 40);
 PIN(wf_harness_api, struct_size, 0, 8);
 PIN(wf_harness_api, launch, 8, 8);
 PIN(wf_harness_api, phrase, 16, 8);
 PIN(wf_harness_api, judge_exit, 24, 8);
+PIN(wf_harness_api, drive, 32, 8);
 
 PIN_GROWING(wf_environment_api, 48);
 PIN(wf_environment_api, struct_size, 0, 8);

@@ -147,6 +147,19 @@ struct wf_client {
   wf_status (*send)(const wf_client* self, wf_bytes message, wf_sink reply);
 };
 
+/* A driven harness's running program, valid until the instance is released. At the episode's
+ * deadline the core ends the program, and so every stream from it. */
+typedef struct wf_agent wf_agent;
+struct wf_agent {
+  size_t struct_size;
+  void* context;
+  /* Sets *socket to a blocking stream socket, which the plugin closes. Port 0 is the program's
+   * standard input and output, and can be had once. Any other is a TCP port on the sandbox's
+   * loopback: this waits until something listens there, and is WF_REFUSED if the program ends
+   * first. On failure {message} is written to `error`. */
+  wf_status (*connect)(const wf_agent* self, int port, int* socket, wf_sink error);
+};
+
 typedef struct wf_call {
   size_t struct_size;
   wf_bytes request;          /* A JSON object. */
@@ -154,6 +167,7 @@ typedef struct wf_call {
   const wf_streams* streams; /* For a provider's `exec`; else null. */
   const wf_sandbox* sandbox; /* For an environment's `open`, `call` and `verify`; else null. */
   const wf_client* client;   /* For an environment's `call`; else null. */
+  const wf_agent* agent;     /* For a harness's `drive`, unless it is deployed; else null. */
 } wf_call;
 
 typedef wf_status (*wf_method)(void* self, const wf_call* call);
@@ -198,18 +212,36 @@ typedef struct wf_provider_api {
 /* A harness only describes; the core does the running. `launch` is required. */
 typedef struct wf_harness_api {
   size_t struct_size;
-  /* {prompt, prompt_file, model_url, token, mcp_servers: [{name, url}], program: [argv],
-   *  package_dir, home, workspace}
-   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?}
+  /* A turn: {prompt, prompt_file, model_url, token, mcp_servers: [{name, url}], program: [argv],
+   *          package_dir, home, workspace, conversation, previous?, port}
+   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?}
    * Paths are the sandbox's; relative file paths start at `home`. `model_url` ends in /v1. `token`
-   * is both the model's key and the MCP bearer token. `program` starts the installed package. */
+   * is both the model's key and the MCP bearer token. `program` starts the installed package.
+   * `conversation` is a UUID that all turns of one conversation share. `previous` is what its last
+   * turn printed, or what `drive` gave as `state`; it comes only with the feature `resume` or to a
+   * driven harness. `port` is free on the sandbox's loopback.
+   * With `drive` the program takes its turns through that method. "stdio" keeps standard input
+   * open until the last turn, and the program must then end. "port" is a server: it is stopped. */
   wf_method launch;
-  /* {step, tools: [name]} -> {text?, calls?: [{name, arguments}]}
-   * What the model must say for the harness to take a step: {kind: "shell", command} or
-   * {kind: "finish", text}. By default a shell step is unsupported and finishing is plain text. */
+  /* {step} -> {text?, calls?: [{name, arguments}], times?}
+   * What the model must say for the harness to take a step:
+   *   {kind: "shell", command}  By default unsupported. Without `calls`, the harness reads the
+   *                             text, and its next user message is the result.
+   *   {kind: "finish", text}    By default plain text. It is said `times` times, for a harness that
+   *                             asks whether the model is sure.
+   *   {kind: "search", server, tool, name, description}
+   *                             With the feature `tool_search`: asks for one hidden MCP tool, which
+   *                             the declared naming calls `name`.
+   *   {kind: "call", server, tool, name, arguments}
+   *                             Calls a tool that was found so. By default by its own name. */
   wf_method phrase;
   /* {code, out, err} -> {failure?}. Why this exit is no success. By default only code 0 is one. */
   wf_method judge_exit;
+  /* A turn, and {check?, timeout_ms} -> {state?, log?}
+   * Takes the turn over call->agent. One instance drives one program, a turn at a time, for any
+   * number of conversations. WF_REFUSED says why the turn is no success. With `check`, one of the
+   * ids that `describe` gave, it tries that operation instead; WF_UNSUPPORTED skips it. */
+  wf_method drive;
 } wf_harness_api;
 
 /* Every method is required. */
@@ -250,10 +282,13 @@ typedef struct wf_plugin {
   /* {settings, plugin_dir} -> {}. Sets *self. Runs for every episode, so keep it cheap. */
   wf_status (*configure)(const wf_call* call, void** self);
   void (*release)(void* self);
-  /* {} -> {constraints, settings?, package?}
+  /* {} -> {constraints, settings?, package?, checks?}
    * `settings` pins what was taken from the host's variables, so that `sweep` finds the same place.
-   * A harness's `package` is {source: "npm" | "pypi", name, version, program, interpreter, extras?}
-   * or {source: "folder", name: path, program?}; `interpreter` is the oldest Node or Python. */
+   * A harness's `package` is {source: "npm" | "pypi", name, version, program, interpreter, extras?,
+   * with?, programs?} or {source: "folder", name: path, program?}; `interpreter` is the oldest Node
+   * or Python, `with` more packages of that registry, and `programs` system programs for PATH.
+   * A driven harness's `checks` are [{id, rule, model: "answers" | "calls" | "hangs"}]: its
+   * protocol's items for the checklist, and what the model does in each. */
   wf_method describe;
   /* Optional. {} -> {version?}, that of the program behind the plugin. Any status but WF_OK means
    * that the plugin is unusable on this machine. */
