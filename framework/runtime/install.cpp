@@ -1,6 +1,7 @@
 // The order of an install's steps.
 
 #include "runtime/installer.hpp"
+#include "runtime/programs.hpp"
 #include "runtime/staging.hpp"
 #include "runtime/store.hpp"
 #include "support/text.hpp"
@@ -53,12 +54,25 @@ Runtime build(const Package& package, const std::optional<fs::path>& micromamba,
     }
   }
   progress(fmt::format("installing {}", job.package.label()));
+  if (micromamba) {
+    add_own_programs(job, *micromamba);
+  } else {
+    for (const std::string& folder : link_host_programs(job)) {
+      if (!has(host_dirs, folder)) {
+        host_dirs.push_back(folder);
+      }
+    }
+  }
   Runtime runtime = installer.add_package(job);
+  if (!package.programs.empty()) {
+    runtime.path.emplace_back(programs_path);
+  }
   runtime.dir = job.root;
   runtime.key = runtime_key(job.package, flavour);
   runtime.version = job.package.version;
   runtime.self_contained = flavour == Flavour::self_contained;
   runtime.host_dirs = host_dirs;
+  runtime.path_variables = path_variables_of(runtime);
   save_runtime(runtime);
   runtime.dir = runtimes_dir(cache) / runtime.key;
   staging.publish(runtime.dir);

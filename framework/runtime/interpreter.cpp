@@ -49,7 +49,13 @@ std::string conda_requirement(const Language& language, const std::string& oldes
                      oldest.empty() ? "" : ",>=" + oldest);
 }
 
-void create_conda_prefix(const InstallJob& job, const Language& language,
+Strings conda_packages(const Language& language, const Package& package) {
+  Strings requirements = language.conda_companions;
+  requirements.push_back(conda_requirement(language, package.interpreter));
+  return requirements;
+}
+
+void create_conda_prefix(const InstallJob& job, const Strings& requirements,
                          const fs::path& micromamba, const fs::path& prefix) {
   // Copies, since changing the mode of a linked file would change micromamba's own cache.
   Strings argv{micromamba,
@@ -60,9 +66,8 @@ void create_conda_prefix(const InstallJob& job, const Language& language,
                "--no-pyc",
                "--override-channels",
                "--channel=conda-forge",
-               "--prefix=" + prefix.string(),
-               conda_requirement(language, job.package.interpreter)};
-  argv.insert(argv.end(), language.conda_companions.begin(), language.conda_companions.end());
+               "--prefix=" + prefix.string()};
+  argv.insert(argv.end(), requirements.begin(), requirements.end());
   const Finished finished = run_installer(job, argv);
   if (!finished.ok()) {
     throw installer_failure(job.package, "micromamba", finished);

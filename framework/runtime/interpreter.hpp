@@ -22,8 +22,11 @@ struct Language {
 /// The conda requirement for an interpreter of at least version `oldest`, which may be empty.
 std::string conda_requirement(const Language& language, const std::string& oldest);
 
-/// Makes `prefix` a conda-forge environment that holds the interpreter.
-void create_conda_prefix(const InstallJob& job, const Language& language,
+/// The conda requirements for the interpreter that runs `package`, with its companions.
+Strings conda_packages(const Language& language, const Package& package);
+
+/// Makes `prefix` a conda-forge environment that meets the requirements.
+void create_conda_prefix(const InstallJob& job, const Strings& requirements,
                          const fs::path& micromamba, const fs::path& prefix);
 /// Removes what only an install needs from such an environment.
 void trim_conda_prefix(const fs::path& prefix);

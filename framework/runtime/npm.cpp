@@ -22,7 +22,7 @@ void link_node(const InstallJob& job, const fs::path& target) {
 }
 
 void add_own_node(const InstallJob& job, const fs::path& micromamba) {
-  create_conda_prefix(job, node(), micromamba, job.root / "node");
+  create_conda_prefix(job, conda_packages(node(), job.package), micromamba, job.root / "node");
   link_node(job, "../node/bin/node");
 }
 
@@ -81,21 +81,30 @@ void remove_install_files(const InstallJob& job) {
   }
 }
 
+json::object dependencies_of(const Package& package) {
+  json::object versions{{package.name, package.version}};
+  for (const std::string& other : package.with) {
+    const std::size_t at = other.find('@', 1); // A scope begins with one too.
+    versions.emplace(other.substr(0, at), at == std::string::npos ? "*" : other.substr(at + 1));
+  }
+  return versions;
+}
+
 Runtime add_npm_package(const InstallJob& job) {
   const Package& package = job.package;
-  write_file(job.root / "package.json",
-             dump_indented(json::object{
-                 {"private", true},
-                 {"dependencies", json::object{{package.name, package.version}}},
-                 {"allowScripts", json::object{{package.name, true}}},
-             }));
+  write_file(job.root / "package.json", dump_indented(json::object{
+                                            {"private", true},
+                                            {"dependencies", dependencies_of(package)},
+                                            {"allowScripts", json::object{{package.name, true}}},
+                                        }));
   // Which install scripts run by default depends on npm's version. In these two steps it is always
   // those of the package itself, which may need them to put its program in place, and no others.
   // Optional dependencies carry the native programs.
   run_npm(job, {"install", "--ignore-scripts", "--include=optional", "--no-package-lock",
                 "--no-audit", "--no-fund"});
   run_npm(job, {"rebuild", package.name, "--ignore-scripts=false"});
-  const std::string program = "node_modules/.bin/" + package.program;
+  const std::string program =
+      package.program == "node" ? "bin/node" : "node_modules/.bin/" + package.program;
   if (!find_program(job.root / program)) {
     throw missing_program(package, job.root / "node_modules/.bin");
   }

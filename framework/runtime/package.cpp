@@ -33,7 +33,18 @@ void require(bool holds, std::string_view part, const std::string& word, std::st
   }
 }
 
+/// A name, PyPI extras, and an exact version or an upper bound.
+bool is_requirement(const std::string& word, bool npm) {
+  const std::string pattern =
+      npm ? fmt::format(R"({}(@{}|@<\d+(\.\d+){{0,2}})?)", npm_name, npm_version)
+          : fmt::format(R"({0}(\[{0}(,{0})*\])?((==|<){1})?)", pypi_name, pypi_version);
+  const std::string name = word.substr(0, word.find_first_of("@[=<", 1));
+  return matches(word, pattern.c_str()) && !matches(word, archive) && !matches(name, archive);
+}
+
 void check_folder_package(const Package& package) {
+  require(package.with.empty() && package.programs.empty(), "source", package.source,
+          "npm or pypi, as `with` and `programs` require");
   require(fs::path(package.name).is_absolute(), "name", package.name, "an absolute path");
   const fs::path program = fs::path(package.program).lexically_normal();
   require(program.empty() || (program.is_relative() && *program.begin() != ".."), "program",
@@ -54,6 +65,15 @@ void check_registry_package(const Package& package) {
           "interpreter", package.interpreter, "a version such as \"18\" or \"3.11\"");
   for (const std::string& extra : package.extras) {
     require(!npm && matches(extra, pypi_name), "extra", extra, "the name of a PyPI extra");
+  }
+  for (const std::string& other : package.with) {
+    require(is_requirement(other, npm), "`with` item", other,
+            npm ? R"(of the form "name", "name@1.2.3" or "name@<2")"
+                : R"(of the form "name", "name[extra]", "name==1.2.3" or "name<2")");
+  }
+  for (const std::string& program : package.programs) {
+    require(matches(program, "[a-z0-9][a-z0-9_-]*"), "system program", program,
+            "the name of both a command and its conda-forge package");
   }
 }
 
@@ -80,15 +100,20 @@ Package package_from_json(const json::value& description) {
     require(value.is_null() || value.is_string(), part, dump(value), "a string");
     return text_at(description, part);
   };
+  const auto words = [&description](std::string_view part) {
+    const json::value& value = field(description, part);
+    Strings items = strings_at(description, part);
+    require(value.is_null() || value == to_json(items), part, dump(value), "a list of strings");
+    return items;
+  };
   Package package{.source = word("source"),
                   .name = word("name"),
                   .version = word("version"),
                   .program = word("program"),
                   .interpreter = word("interpreter"),
-                  .extras = strings_at(description, "extras")};
-  const json::value& extras = field(description, "extras");
-  require(extras.is_null() || extras == to_json(package.extras), "extras", dump(extras),
-          "a list of strings");
+                  .extras = words("extras"),
+                  .with = words("with"),
+                  .programs = words("programs")};
   check_package(package);
   return package;
 }

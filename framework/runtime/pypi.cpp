@@ -30,7 +30,7 @@ Language python() {
 }
 
 void add_own_python(const InstallJob& job, const fs::path& micromamba) {
-  create_conda_prefix(job, python(), micromamba, job.root);
+  create_conda_prefix(job, conda_packages(python(), job.package), micromamba, job.root);
 }
 
 Strings link_host_python(const InstallJob& job) {
@@ -119,8 +119,10 @@ bool is_native(const fs::path& program) {
 Runtime add_pypi_package(const InstallJob& job) {
   const Package& package = job.package;
   const std::string extras = package.extras.empty() ? "" : "[" + join(package.extras, ",") + "]";
-  require_extras(package, run_pip(job, {"install", "--no-compile", "--no-warn-script-location",
-                                        package.name + extras + "==" + package.version}));
+  Strings argv{"install", "--no-compile", "--no-warn-script-location",
+               package.name + extras + "==" + package.version};
+  argv.insert(argv.end(), package.with.begin(), package.with.end());
+  require_extras(package, run_pip(job, argv));
   const std::string program = "bin/" + package.program;
   if (!find_program(job.root / program)) {
     throw missing_program(package, job.root / "bin");

@@ -14,9 +14,11 @@ struct Package {
   std::string source; ///< "npm", "pypi" or "folder".
   std::string name;
   std::string version;
-  std::string program;
+  std::string program; ///< A command of the package, or "python" or "node" for its interpreter.
   std::string interpreter;
   Strings extras;
+  Strings with;     ///< More packages of the registry: "mcp[cli]<2", "zod@4.1.0".
+  Strings programs; ///< System programs for PATH. Each is also the name of a conda-forge package.
 
   /// "hermes-agent[mcp] 0.19.0".
   std::string label() const;
@@ -34,9 +36,12 @@ struct Runtime {
   std::string version; ///< Never "latest".
   Strings program;     ///< The argv that starts it. Every item is a path relative to `dir`.
   Strings path;        ///< Folders for the front of PATH, relative to `dir`.
-  /// False if it uses the host's Node or Python, and so needs the host's /usr and `host_dirs`.
+  /// False if it uses the host's Node, Python or programs, and so needs the host's /usr and
+  /// `host_dirs`.
   bool self_contained = true;
   Strings host_dirs; ///< Outside /usr, and needed at the same path.
+  /// Variables that the program needs. Every value is a path relative to `dir`.
+  StringMap path_variables;
 };
 
 json::object to_json(const Runtime& runtime);

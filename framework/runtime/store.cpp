@@ -1,6 +1,7 @@
 #include "runtime/store.hpp"
 
 #include "runtime/folder.hpp"
+#include "runtime/programs.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -28,13 +29,20 @@ std::string as_file_name(std::string_view word) {
   return name;
 }
 
+json::array as_set(Strings words) {
+  std::ranges::sort(words);
+  return to_json(words);
+}
+
 /// Readable for a person; the digest keeps apart what the readable part does not.
 std::string stem(const Package& package) {
-  Strings extras = package.extras;
-  std::ranges::sort(extras);
-  const json::array identity{layout_version,      processor(),     package.source,
-                             package.name,        package.version, package.program,
-                             package.interpreter, to_json(extras)};
+  json::array identity{layout_version,      processor(),           package.source,
+                       package.name,        package.version,       package.program,
+                       package.interpreter, as_set(package.extras)};
+  // Left out when empty, so that the runtimes already in users' caches keep their keys.
+  if (!package.with.empty() || !package.programs.empty()) {
+    identity.insert(identity.end(), {as_set(package.with), as_set(package.programs)});
+  }
   return fmt::format("{}-{}-{}", as_file_name(package.name), as_file_name(package.version),
                      sha256_hex(dump(identity)).substr(0, 10));
 }
@@ -51,6 +59,18 @@ std::string content_or_nothing(const fs::path& file) {
   }
 }
 
+/// Follows links, so it also notices that a host's program has gone.
+bool is_there(const fs::path& file) {
+  std::error_code ignored;
+  return fs::exists(file, ignored);
+}
+
+bool has_working_links(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::directory_iterator first(folder, ignored);
+  return first != end(first) && std::all_of(first, end(first), is_there);
+}
+
 } // namespace
 
 json::object to_json(const Runtime& runtime) {
@@ -60,7 +80,8 @@ json::object to_json(const Runtime& runtime) {
           {"program", to_json(runtime.program)},
           {"path", to_json(runtime.path)},
           {"self_contained", runtime.self_contained},
-          {"host_dirs", to_json(runtime.host_dirs)}};
+          {"host_dirs", to_json(runtime.host_dirs)},
+          {"path_variables", to_json(runtime.path_variables)}};
 }
 
 Runtime runtime_from_json(const json::value& stored) {
@@ -70,7 +91,8 @@ Runtime runtime_from_json(const json::value& stored) {
           .program = strings_at(stored, "program"),
           .path = strings_at(stored, "path"),
           .self_contained = flag_at(stored, "self_contained"),
-          .host_dirs = strings_at(stored, "host_dirs")};
+          .host_dirs = strings_at(stored, "host_dirs"),
+          .path_variables = string_map_at(stored, "path_variables")};
 }
 
 fs::path runtimes_dir(const fs::path& cache) {
@@ -81,15 +103,26 @@ std::string runtime_key(const Package& package, Flavour flavour) {
   return stem(package) + (flavour == Flavour::host ? "-host" : "");
 }
 
+StringMap path_variables_of(const Runtime& runtime) {
+  // conda-forge's builds look for these under the host path where they were installed. Node will
+  // not even start if the sandbox's user may not look there, as under /root.
+  StringMap variables{{"OPENSSL_CONF", "node/ssl/openssl.cnf"},
+                      {"TERMINFO_DIRS", std::string(programs_prefix) + "/share/terminfo"}};
+  if (runtime.program == Strings{"bin/node"}) {
+    variables["NODE_PATH"] = "node_modules"; // The driver that it runs lies elsewhere.
+  }
+  std::erase_if(variables,
+                [&](const auto& variable) { return !is_there(runtime.dir / variable.second); });
+  return variables;
+}
+
 bool has_program(const Runtime& runtime) {
-  // exists() follows links, so it also notices that a host's interpreter has gone.
-  const auto present = [&runtime](const fs::path& file) {
-    std::error_code ignored;
-    return fs::exists(runtime.dir / file, ignored);
-  };
-  return std::ranges::all_of(runtime.program, present) &&
-         std::ranges::all_of(runtime.path,
-                             [&](const fs::path& folder) { return present(folder / "node"); });
+  return std::ranges::all_of(
+             runtime.program,
+             [&](const std::string& file) { return is_there(runtime.dir / file); }) &&
+         std::ranges::all_of(runtime.path, [&](const std::string& folder) {
+           return has_working_links(runtime.dir / folder);
+         });
 }
 
 std::optional<Runtime> load_runtime(const Package& package, Flavour flavour,
@@ -101,6 +134,7 @@ std::optional<Runtime> load_runtime(const Package& package, Flavour flavour,
   if (runtime.program.empty() || !has_program(runtime)) {
     return std::nullopt;
   }
+  runtime.path_variables = path_variables_of(runtime);
   return runtime;
 }
 

@@ -24,6 +24,9 @@ void save_runtime(const Runtime& runtime);
 
 void remember_latest(const Package& package, const std::string& version, const fs::path& cache);
 
+/// Read from its files, so that a runtime which an earlier wfcore installed gets them too.
+StringMap path_variables_of(const Runtime& runtime);
+
 /// Whether the files that start it are there.
 bool has_program(const Runtime& runtime);
 

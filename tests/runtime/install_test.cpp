@@ -10,12 +10,18 @@ using namespace wfcore::test;
 
 namespace {
 
-/// Moves the runtime out of the cache and runs it there, with no variable but its own PATH.
+/// Moves the runtime out of the cache and runs it there, with no variables but its own.
 std::string output_elsewhere(const Machine& machine, const Runtime& runtime, const Strings& words) {
   const fs::path moved = machine.dir() / "else where";
   fs::rename(runtime.dir, moved);
-  Strings argv{"env", "-i",
-               "PATH=" + (moved / (runtime.path.empty() ? "" : runtime.path[0])).string()};
+  Strings path;
+  for (const std::string& folder : runtime.path) {
+    path.push_back(moved / folder);
+  }
+  Strings argv{"env", "-i", "PATH=" + join(path, ":")};
+  for (const auto& [name, file] : runtime.path_variables) {
+    argv.push_back(name + "=" + (moved / file).string());
+  }
   for (const std::string& part : runtime.program) {
     argv.push_back(moved / part);
   }
@@ -90,6 +96,9 @@ TEST_CASE("micromamba adds a self-contained runtime that is then preferred") {
   const Runtime own = install_with_private_umask(machine, semver());
   CHECK(own.self_contained);
   CHECK(own.key != host.key);
+  CHECK(host.path_variables.empty());
+  CHECK(find_runtime(semver(), machine.cache()).value().path_variables ==
+        StringMap{{"OPENSSL_CONF", "node/ssl/openssl.cnf"}});
   CHECK(fs::canonical(own.dir / "bin/node") == fs::canonical(own.dir) / "node/bin/node");
   CHECK(output_elsewhere(machine, own, {"1.2.3"}) == "1.2.3\n");
   machine.remove_micromamba();
@@ -97,13 +106,44 @@ TEST_CASE("micromamba adds a self-contained runtime that is then preferred") {
   CHECK(machine.install(semver()).key == own.key);
 }
 
-TEST_CASE("micromamba gives a PyPI package its own Python") {
+TEST_CASE("micromamba gives a PyPI package its own Python and further packages and programs") {
   SKIP_UNLESS(pip_works(), no_pip);
   const Machine machine;
   SKIP_UNLESS(machine.add_micromamba(), "needs micromamba");
-  const Runtime runtime = machine.install(pyflakes());
+  Package package = pyflakes();
+  package.program = "python";
+  package.with = {"six<1.16"};
+  package.programs = {"tmux"};
+  const Runtime runtime = machine.install(package);
   CHECK(runtime.self_contained);
-  CHECK_CONTAINS(output_elsewhere(machine, runtime, {"--version"}), "3.2.0 Python 3.12");
+  CHECK(fs::canonical(runtime.dir / runtime.path.at(0) / "tmux") ==
+        fs::canonical(runtime.dir) / "programs/bin/tmux");
+  CHECK_CONTAINS(output_elsewhere(machine, runtime,
+                                  {"-uc", "import os, pyflakes, six, sys; print(six.__version__, "
+                                          "sys.version[:4]); os.execlp('tmux', 'tmux', '-V')"}),
+                 "1.15.0 3.12\ntmux ");
+}
+
+TEST_CASE("a driver on Node finds the packages and the host's programs") {
+  SKIP_UNLESS(npm_works(), no_npm);
+  const Machine machine;
+  Package package = semver();
+  package.program = "node";
+  package.with = {"ms@<2.1"};
+  package.programs = {"wf-greeter"};
+  const Error error = machine.failure(package);
+  CHECK_CONTAINS(error.what(), "it needs wf-greeter");
+  CHECK_CONTAINS(error.fix, "micromamba");
+
+  machine.add_script("wf-greeter", "echo hello");
+  const Runtime runtime = machine.install(package);
+  CHECK(has(runtime.host_dirs, fs::canonical(machine.dir() / "bin").string()));
+  CHECK(output_elsewhere(machine, runtime,
+                         {"-p", "require('semver').clean(require('ms/package.json').version) + ' ' "
+                                "+ child_process.execFileSync('wf-greeter')"}) ==
+        "2.0.0 hello\n\n");
+  fs::remove(machine.dir() / "bin/wf-greeter");
+  CHECK_FALSE(find_runtime(package, machine.cache()));
 }
 
 TEST_CASE("a package's own install script runs whatever npm's settings are") {

@@ -1,5 +1,6 @@
 #include "runtime/interpreter.hpp"
 #include "runtime/machine.hpp"
+#include "runtime/store.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;
@@ -54,6 +55,33 @@ TEST_CASE("no word of a package can be an option or a URL or a range or a path")
   CHECK_CONTAINS(refusal("cargo", "name", "x").what(), "npm, pypi or folder");
 }
 
+TEST_CASE("a further package is a name with an exact version or an upper bound") {
+  const auto list = [](const char* word) { return to_json(Strings{word}); };
+  for (const char* other : {"mcp", "mcp<2", "mcp==1.9.0", "google-adk[a2a,mcp]<1.20"}) {
+    CHECK(described("pypi", "with", list(other)).with == Strings{other});
+  }
+  for (const char* other : {"zod", "zod@4.1.0", "zod@<5", "@scope/name@1.0.0-rc.1"}) {
+    CHECK(described("npm", "with", list(other)).with == Strings{other});
+  }
+  for (const char* source : {"npm", "pypi"}) {
+    for (const char* word : {"", "-e", "./x", "user/repo", "a>=1", "a@^1.0.0", "a@1", "a@file:x",
+                             "a<2;x", "a.whl[b]", "a.tgz", "a==1.*", "a b", "channel::a"}) {
+      CHECK_CONTAINS(refusal(source, "with", list(word)).what(), "`with`");
+      CHECK_CONTAINS(refusal(source, "programs", list(word)).what(), "system program");
+    }
+  }
+}
+
+TEST_CASE("further packages and programs are part of the key") {
+  const auto key = [](const char* part, const Strings& words) {
+    return runtime_key(described("pypi", part, to_json(words)), Flavour::self_contained);
+  };
+  CHECK(key("with", {"a"}) != key("with", {}));
+  CHECK(key("programs", {"a"}) != key("programs", {}));
+  CHECK(key("with", {"a"}) != key("programs", {"a"}));
+  CHECK(key("with", {"a", "b"}) == key("with", {"b", "a"}));
+}
+
 TEST_CASE("the usual interpreter is chosen unless the package needs a later one") {
   const Language python{.conda_name = "python", .usual_series = "3.12"};
   CHECK(conda_requirement(python, "") == "python 3.12.*");
@@ -85,9 +113,10 @@ TEST_CASE("a folder is used in place and its key follows its content") {
 }
 
 TEST_CASE("a runtime survives JSON") {
-  const Runtime runtime{"/cache/x", "x",   "1.0",     {"bin/python", "bin/x"},
-                        {"bin"},    false, {"/opt/p"}};
+  const Runtime runtime{"/cache/x", "x",   "1.0",      {"bin/python", "bin/x"},
+                        {"bin"},    false, {"/opt/p"}, {{"NODE_PATH", "node_modules"}}};
   const Runtime read = runtime_from_json(to_json(runtime));
   CHECK(to_json(read) == to_json(runtime));
   CHECK(read.host_dirs == runtime.host_dirs);
+  CHECK(read.path_variables == runtime.path_variables);
 }
