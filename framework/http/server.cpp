@@ -64,7 +64,8 @@ bool presents(const httplib::Request& request, const std::string& token) {
   constexpr std::string_view scheme = "Bearer ";
   const bool bearer = ::strncasecmp(authorization.c_str(), scheme.data(), scheme.size()) == 0 &&
                       same_secret(trim(authorization.substr(scheme.size())), token);
-  return bearer || same_secret(request.get_header_value("x-api-key"), token);
+  return bearer || same_secret(request.get_header_value("x-api-key"), token) ||
+         same_secret(request.get_header_value("x-goog-api-key"), token);
 }
 
 void send_refusal(httplib::Response& response, int status, std::string_view message) {

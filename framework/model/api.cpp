@@ -10,28 +10,41 @@
 namespace wfcore {
 namespace {
 
-/// The same in all three APIs.
-constexpr std::string_view name_characters =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+std::string legal_characters(const ModelApi& api) {
+  std::string text = " ASCII letters, digits";
+  for (const char mark : api.name_punctuation) {
+    text += fmt::format("{} \"{}\"", mark == api.name_punctuation.back() ? " and" : ",", mark);
+  }
+  return text + (api.names_begin_with_letter ? ", beginning with a letter or \"_\"" : "");
+}
+
+bool is_spelled_for(const ModelApi& api, const std::string& word) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  if (api.names_begin_with_letter && !word.empty() && !is_letter(word[0]) && word[0] != '_') {
+    return false;
+  }
+  return std::ranges::all_of(word, [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || contains(api.name_punctuation, {&c, 1});
+  });
+}
 
 std::optional<std::string> word_problem(const ModelApi& api, std::string_view noun,
                                         const std::string& word) {
   const bool fits = !word.empty() && word.size() <= api.max_tool_name_length;
-  const bool spelled = word.find_first_not_of(name_characters) == std::string::npos;
+  const bool spelled = is_spelled_for(api, word);
   if (fits && spelled) {
     return std::nullopt;
   }
   return fmt::format("the {} \"{}\" has {}{}; {} allows 1 to {}{}", noun, excerpt(word, 300),
                      count_of(word.size(), "character"), spelled ? "" : ", not all of them legal",
-                     api.title, api.max_tool_name_length,
-                     spelled ? "" : " ASCII letters, digits, \"_\" and \"-\"");
+                     api.title, api.max_tool_name_length, spelled ? "" : legal_characters(api));
 }
 
 } // namespace
 
 const std::vector<ModelApi>& model_apis() {
   static const std::vector<ModelApi> apis{codec::anthropic_messages(), codec::openai_responses(),
-                                          codec::openai_chat()};
+                                          codec::openai_chat(), codec::gemini()};
   return apis;
 }
 

@@ -8,7 +8,7 @@ namespace wfcore {
 struct ModelApi {
   std::string_view id;    ///< As the constraint `model_apis` names it.
   std::string_view title; ///< For messages: "OpenAI Chat Completions".
-  std::string_view route; ///< The path to which requests are posted.
+  std::string_view route; ///< The path to which requests are posted, as a regular expression.
   std::size_t max_tool_name_length;
   std::string_view call_id_prefix; ///< "toolu_", "call_".
 
@@ -23,9 +23,15 @@ struct ModelApi {
 
   /// If not, the API takes two tools of one name, and the model can reach only one of them.
   bool refuses_repeated_names = false;
+  /// What a tool's name may hold besides ASCII letters and digits.
+  std::string_view name_punctuation = "_-";
+  bool names_begin_with_letter = false; ///< Or with "_".
+  /// Null unless the model and whether to stream are in the URL: a path that fits `route`, and the
+  /// query's `alt`. Throws as `decode` does.
+  void (*decode_target)(std::string_view path, std::string_view alt, ModelRequest& into) = nullptr;
 };
 
-/// "anthropic-messages", "openai-responses" and "openai-chat".
+/// "anthropic-messages", "openai-responses", "openai-chat" and "gemini".
 const std::vector<ModelApi>& model_apis();
 /// Null if there is none.
 const ModelApi* find_model_api(std::string_view id);

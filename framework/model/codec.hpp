@@ -12,6 +12,7 @@ namespace wfcore::codec {
 ModelApi anthropic_messages();
 ModelApi openai_responses();
 ModelApi openai_chat();
+ModelApi gemini();
 
 /// A value in a request, with its place for refusals. Its readers refuse a wrong type, and take
 /// null as absent.
@@ -38,7 +39,7 @@ private:
   std::string where_;
 };
 
-/// The model's name and whether to stream, which every API words alike.
+/// The model's name and whether to stream, for the APIs that have them in the body.
 ModelRequest start_request(const Part& body);
 /// The items of `messages`, of which there must be one.
 std::vector<Part> messages_of(const Part& body);

@@ -13,6 +13,10 @@ void count_tokens(const httplib::Request& request, httplib::Response& response) 
   send_json(response, 200, {{"input_tokens", request.body.size() / bytes_per_token + 1}});
 }
 
+void count_gemini_tokens(const httplib::Request& request, httplib::Response& response) {
+  send_json(response, 200, {{"totalTokens", request.body.size() / bytes_per_token + 1}});
+}
+
 void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
   const json::object model{{"id", "scripted"}, {"object", "model"},   {"type", "model"},
                            {"created", 0},     {"owned_by", "local"}, {"display_name", "scripted"}};
@@ -32,6 +36,7 @@ ModelEndpoint::ModelEndpoint(HttpServer& server)
                 });
   }
   server.Post("/v1/messages/count_tokens", count_tokens);
+  server.Post("/v1(?:beta|alpha)?/models/[^:]+:countTokens", count_gemini_tokens);
   server.Get("/v1/models", list_models);
 }
 
@@ -40,6 +45,9 @@ void ModelEndpoint::post(const ModelApi& api, const httplib::Request& request,
   ModelRequest decoded;
   try {
     decoded = api.decode(parse_json(request.body));
+    if (api.decode_target != nullptr) {
+      api.decode_target(request.path, request.get_param_value("alt"), decoded);
+    }
   } catch (const Error& error) {
     const std::lock_guard lock(mutex_);
     const ModelFailure failure{400, error.what()};

@@ -11,17 +11,41 @@ namespace {
 constexpr const char* try_later = "see that its server is up and within its quota, and run again";
 constexpr const char* no_answer = "the model gave no usable answer";
 
+/// What follows the model's URL.
+std::string upstream_path(const LiveModel& model, const ModelApi& api, bool stream) {
+  if (api.id != "gemini") {
+    return std::string(api.route.substr(std::strlen("/v1")));
+  }
+  // Google lists its models as "models/NAME" and "tunedModels/NAME".
+  const bool whole = model.model.starts_with("models/") || model.model.starts_with("tunedModels/");
+  return fmt::format("/{}{}:{}", whole ? "" : "models/", model.model,
+                     stream ? "streamGenerateContent?alt=sse" : "generateContent");
+}
+
+std::pair<std::string, std::string> key_header(const ModelApi& api, const std::string& key) {
+  if (api.id == "gemini") {
+    return {"x-goog-api-key", key};
+  }
+  if (api.id == "anthropic-messages") {
+    return {"x-api-key", key};
+  }
+  return {"Authorization", "Bearer " + key};
+}
+
 httplib::Request upstream_request(const LiveModel& model, const ModelApi& api,
                                   const ModelRequest& decoded, const httplib::Request& original) {
   json::object body = parse_json(original.body).as_object();
-  body["model"] = model.model;
+  if (api.id == "gemini") {
+    body.erase("model");
+  } else {
+    body["model"] = model.model;
+  }
   if (api.id == "openai-chat" && decoded.stream && !decoded.stream_usage) {
     body["stream_options"] = json::object{{"include_usage", true}};
   }
   httplib::Request request;
   request.method = "POST";
-  request.path =
-      split_url(model.url).value().path + std::string(api.route.substr(std::strlen("/v1")));
+  request.path = split_url(model.url).value().path + upstream_path(model, api, decoded.stream);
   request.body = dump(body);
   request.set_header("Content-Type", "application/json");
   request.set_header("User-Agent", "wfcore/" WFCORE_VERSION);
@@ -31,9 +55,7 @@ httplib::Request upstream_request(const LiveModel& model, const ModelApi& api,
     }
   }
   if (!model.key.empty()) {
-    const bool anthropic = api.id == "anthropic-messages";
-    request.set_header(anthropic ? "x-api-key" : "Authorization",
-                       anthropic ? model.key : "Bearer " + model.key);
+    request.headers.insert(key_header(api, model.key));
   }
   return request;
 }
@@ -42,6 +64,16 @@ httplib::Request upstream_request(const LiveModel& model, const ModelApi& api,
 bool is_only_usage(const std::string& data) {
   const json::value chunk = try_parse_json(data).value_or(json::value());
   return field(chunk, "usage").is_object() && array_at(chunk, "choices").empty();
+}
+
+/// Google answers 400 to a wrong key too, and to an account that may not use the API.
+int meant_status(int status, const json::value& body) {
+  const json::value& error = field(body, "error");
+  const bool wrong_key = std::ranges::any_of(array_at(error, "details"), [](const auto& detail) {
+    return text_at(detail, "reason").starts_with("API_KEY_");
+  });
+  return status == 400 && (wrong_key || text_at(error, "status") == "FAILED_PRECONDITION") ? 403
+                                                                                           : status;
 }
 
 /// Whether the fault lies in the request, and so with the harness.
@@ -125,14 +157,15 @@ void LiveEndpoint::relay_whole(const Exchange& exchange, httplib::Response& resp
                                : try_later});
   } else if (head.status != 200) {
     const std::string message = quoted(parsed ? error_message(*parsed) : body);
-    if (blames_request(head.status)) {
+    const int meant = meant_status(head.status, parsed.value_or(json::value()));
+    if (blames_request(meant)) {
       const std::lock_guard lock(mutex());
       conversation_.refused(exchange.turn, exchange.api, exchange.request, {head.status, message});
       return send_failure(exchange.api, {head.status, message}, response);
     }
     note_outage(exchange,
                 {fmt::format("answered {}{}: {}", head.status, attempts, excerpt(message)),
-                 fix_for(head.status)});
+                 fix_for(meant)});
   } else if (!parsed) {
     note_outage(exchange, {fmt::format("answered with no JSON: \"{}\"", excerpt(quoted(body))),
                            fix_for(head.status)});

@@ -7,7 +7,7 @@ namespace wfcore {
 /// A real model, as a worker needs it.
 struct LiveModel {
   std::string name;  ///< The matrix's.
-  std::string url;   ///< What comes before /messages, /responses and /chat/completions.
+  std::string url;   ///< What comes before /messages, /responses, /chat/completions and /models.
   std::string model; ///< Replaces the name that the harness asks for.
   Strings apis;
   std::size_t max_turns = 0;

@@ -22,8 +22,10 @@ void read_usage(const json::value& usage, Reading& reading) {
   const TokenCount before = reading.tokens.value_or(TokenCount());
   const auto anthropic = count("input_tokens") + count("cache_creation_input_tokens") +
                          count("cache_read_input_tokens");
-  reading.tokens = {std::max({before.input, anthropic, count("prompt_tokens")}),
-                    std::max({before.output, count("output_tokens"), count("completion_tokens")})};
+  reading.tokens = {
+      std::max({before.input, anthropic, count("prompt_tokens"), count("promptTokenCount")}),
+      std::max({before.output, count("output_tokens"), count("completion_tokens"),
+                count("candidatesTokenCount") + count("thoughtsTokenCount")})};
 }
 
 ToolCall anthropic_call(const json::value& block) {
@@ -62,9 +64,9 @@ void read_responses(const json::value& body, ModelReply& reply) {
   }
 }
 
-const json::value& first_choice(const json::value& body) {
+const json::value& first_choice(const json::value& body, std::string_view key = "choices") {
   static const json::value none;
-  const json::array& choices = array_at(body, "choices");
+  const json::array& choices = array_at(body, key);
   return choices.empty() ? none : choices.front();
 }
 
@@ -89,6 +91,18 @@ void read_chat(const json::value& body, ModelReply& reply) {
   }
 }
 
+/// A call may have no id.
+void read_gemini(const json::value& body, ModelReply& reply) {
+  const json::value& content = field(first_choice(body, "candidates"), "content");
+  for (const json::value& part : array_at(content, "parts")) {
+    reply.text += flag_at(part, "thought") ? "" : text_at(part, "text");
+    if (const json::value& call = field(part, "functionCall"); call.is_object()) {
+      reply.calls.push_back(
+          {text_at(call, "id"), {"", text_at(call, "name")}, object_at(call, "args")});
+    }
+  }
+}
+
 } // namespace
 
 Reading read_plain_reply(const ModelApi& api, const json::value& body) {
@@ -98,9 +112,10 @@ Reading read_plain_reply(const ModelApi& api, const json::value& body) {
   }
   const auto read = api.id == "anthropic-messages" ? read_anthropic
                     : api.id == "openai-responses" ? read_responses
+                    : api.id == "gemini"           ? read_gemini
                                                    : read_chat;
   read(body, reading.reply);
-  read_usage(field(body, "usage"), reading);
+  read_usage(field(body, api.id == "gemini" ? "usageMetadata" : "usage"), reading);
   return reading;
 }
 
@@ -117,6 +132,8 @@ void StreamReader::add(std::string_view data) {
     add_anthropic(event);
   } else if (api_.id == "openai-responses") {
     add_responses(event);
+  } else if (api_.id == "gemini") {
+    add_gemini(event);
   } else {
     add_chat(event);
   }
@@ -173,6 +190,14 @@ void StreamReader::add_chat(const json::value& chunk) {
   }
   read_usage(field(chunk, "usage"), reading_);
   reading_.whole = reading_.whole || !text_at(choice, "finish_reason").empty();
+}
+
+void StreamReader::add_gemini(const json::value& chunk) {
+  read_gemini(chunk, reading_.reply);
+  read_usage(field(chunk, "usageMetadata"), reading_);
+  reading_.whole = reading_.whole ||
+                   !text_at(first_choice(chunk, "candidates"), "finishReason").empty() ||
+                   !text_at(field(chunk, "promptFeedback"), "blockReason").empty();
 }
 
 Reading StreamReader::reading() const {

@@ -17,7 +17,7 @@ struct Reading {
   std::optional<TokenCount> tokens{}; ///< Nothing if the server gave no count.
   std::optional<std::string> error{}; ///< One that came with status 200.
   bool whole = false;                 ///< The model has said why it stopped.
-  bool closed = false;                ///< The stream's last event has come.
+  bool closed = false;                ///< The stream's last event has come. Gemini marks none.
 };
 
 Reading read_plain_reply(const ModelApi& api, const json::value& body);
@@ -40,6 +40,7 @@ private:
   void add_anthropic(const json::value& event);
   void add_responses(const json::value& event);
   void add_chat(const json::value& chunk);
+  void add_gemini(const json::value& chunk);
 
   const ModelApi& api_;
   Reading reading_;
