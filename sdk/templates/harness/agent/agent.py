@@ -5,12 +5,16 @@ import json
 import os
 import sys
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
 
 request_ids = itertools.count(1)
 
 
-def post(url, body):
+def post(url: str, body: Json) -> Any:
     headers = {
         "Authorization": f"Bearer {os.environ['AGENT_TOKEN']}",
         "Content-Type": "application/json",
@@ -21,12 +25,12 @@ def post(url, body):
         return json.loads(response.read() or "null")
 
 
-def rpc(url, method, **params):
+def rpc(url: str, method: str, **params: object) -> Any:
     message = {"jsonrpc": "2.0", "id": next(request_ids), "method": method, "params": params}
     return post(url, message)["result"]
 
 
-def list_tools(url):
+def list_tools(url: str) -> Iterator[Json]:
     client = {"name": "agent", "version": "0.1.0"}
     rpc(url, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
     post(url, {"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -37,12 +41,12 @@ def list_tools(url):
         yield from page["tools"]
 
 
-def as_function(name, tool):
+def as_function(name: str, tool: Json) -> Json:
     function = {"name": name, "description": tool["description"], "parameters": tool["inputSchema"]}
     return {"type": "function", "function": function}
 
 
-def run_call(tools, function):
+def run_call(tools: dict[str, tuple[str, Json]], function: Json) -> str:
     if function["name"] not in tools:
         return f"There is no tool {function['name']}."
     url, tool = tools[function["name"]]
@@ -50,7 +54,7 @@ def run_call(tools, function):
     return "\n".join(block.get("text", "") for block in result["content"])
 
 
-def main():
+def main() -> None:
     settings = json.loads((Path.home() / "agent.json").read_text())
     tools = {
         f"mcp__{server}__{tool['name']}": (url, tool)
@@ -58,7 +62,7 @@ def main():
         for tool in list_tools(url)
     }
     messages = [{"role": "user", "content": sys.stdin.read()}]
-    body = {"model": "default", "messages": messages}
+    body: Json = {"model": "default", "messages": messages}
     if tools:
         body["tools"] = [as_function(name, tool) for name, (_, tool) in tools.items()]
     while True:
