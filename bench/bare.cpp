@@ -2,7 +2,7 @@
 
 #include "episode/environment_session.hpp"
 #include "guest/tcp.hpp"
-#include "model/endpoint.hpp"
+#include "model/routes.hpp"
 #include "support/text.hpp"
 #include "tools/mcp_endpoint.hpp"
 
@@ -77,7 +77,8 @@ double run_bare(const Planned& episode, const fs::path& scratch) {
   for (const Step& step : steps) {
     script.moves.push_back({.intent = Intent{step.tool, step.arguments}});
   }
-  const ScriptedEndpoint model(server, std::move(script));
+  ModelRoutes models(server);
+  models.add(episode.task->prompt, std::make_shared<ScriptedEndpoint>(std::move(script)));
   const McpEndpoint mcp(server, ledger, {});
   const Listener listener = listen_on("127.0.0.1");
   const Command command =

@@ -72,7 +72,9 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
 
 std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
                                   const Arrival* arrival, Strings& warnings) {
-  const std::string name = issued.intent ? issued.intent->seen_as : issued.call.name.text();
+  const std::string name = issued.intent            ? issued.intent->seen_as
+                           : issued.call.id.empty() ? "the shell"
+                                                    : issued.call.name.text();
   const bool faithful = arrival != nullptr && is_faithful(seen, issued, *arrival);
   if (faithful && !schema_of(seen, *issued.intent).is_null()) {
     return check_result(seen, issued, *arrival, warnings);

@@ -73,6 +73,12 @@ Problem undelivered(const Observations& seen, const Strings& missing) {
     return {seen.harness + " never connected to the MCP server, and the model saw none",
             "enable MCP in the harness, or declare mcp = [] and use the cli exposure"};
   }
+  const auto search = std::ranges::find(transcript.calls, missing.front(), &IssuedCall::sought);
+  if (search != transcript.calls.end() && seen.mcp.listed.contains(missing.front())) {
+    return {fmt::format("{}'s tool search did not find {}; the model was told: \"{}\"",
+                        seen.harness, name_some(missing), excerpt(search->answer.value_or(""))),
+            "mend the harness's tool search or how its plugin words one, or turn it off"};
+  }
   if (seen.mcp.first_listing > transcript.opened_at) {
     return {
         fmt::format("{}'s first model request came before the tool listing, and the model saw {}",
@@ -101,9 +107,16 @@ std::optional<Problem> check_delivery(const Observations& seen) {
         fmt::format("{} showed the model two tools called {}", seen.harness, repeated->text()),
         "rename one of the two, and declare the harness's naming so that the plan foresees this"};
   }
-  const bool no_tools = seen.needs_shell && seen.transcript.opening->tools.empty();
+  const bool no_tools = seen.needs_shell_tool && seen.transcript.opening->tools.empty();
   if (const auto& own = seen.transcript.missing_own_tool;
       own || (no_tools && seen.toolset.tools.empty())) {
+    if (own && has(strings_at(seen.harness_constraints, "features"), "tool_search") &&
+        seen.transcript.calls.empty()) {
+      return Problem{
+          fmt::format("{} declares a tool search, and did not show the model its tool {}",
+                      seen.harness, *own),
+          "turn the harness's tool search on, or do not declare the feature 'tool_search'"};
+    }
     return Problem{fmt::format("the task needs a shell, and {} did not show the model {}",
                                seen.harness, own ? "its tool " + *own : "any tool"),
                    "enable the harness's shell tool, or do not declare the feature 'shell'"};

@@ -70,6 +70,10 @@ StringMap evidence_files(const Observations& seen) {
                   {"conversation.json", dump_indented(conversation(seen.transcript))},
                   {"tools.json", dump_indented(tools(seen))},
                   {"ledger.json", dump_indented(ledger(seen))}};
+  files["launch.json"] = dump_indented(seen.launched);
+  if (!seen.end->log.empty()) {
+    files["protocol.log"] = seen.end->log;
+  }
   if (const auto& verified = seen.verified) {
     files["verification.json"] = dump_indented({{"reward", verified->reward},
                                                 {"state_digest", verified->state_digest},

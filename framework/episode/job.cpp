@@ -38,6 +38,7 @@ json::object to_json(const EpisodeJob& job) {
           {"exit_grace_ms", job.exit_grace.count()},
           {"keep_failed", job.keep_failed},
           {"all_evidence", job.all_evidence},
+          {"context", job.context.string()},
           {"live", job.live ? json::value(to_json(*job.live)) : json::value()}};
 }
 
@@ -63,7 +64,8 @@ EpisodeJob episode_job_from_json(const json::value& stored) {
           Milliseconds(integer("exit_grace_ms")),
           flag_at(stored, "keep_failed"),
           flag_at(stored, "all_evidence"),
-          live.is_null() ? std::nullopt : std::optional(live_model_from_json(live))};
+          live.is_null() ? std::nullopt : std::optional(live_model_from_json(live)),
+          text_at(stored, "context")};
 }
 
 } // namespace wfcore

@@ -36,6 +36,7 @@ struct EpisodeJob {
   bool keep_failed = false;
   bool all_evidence = false;
   std::optional<LiveModel> live{}; ///< It makes its own moves, in place of `steps`.
+  fs::path context{}; ///< The host folder of the harness's instructions and skills, if it has one.
 };
 
 json::object to_json(const EpisodeJob& job);

@@ -82,6 +82,11 @@ std::optional<Problem> check_completion(const Observations& seen) {
         fmt::format("before the model's last turn, {} {}", seen.harness, describe_end(seen)),
         "raise the harness's limit on turns"};
   }
+  if (end.failure && end.outlived_turn) {
+    return Problem{
+        fmt::format("after the model's last turn, {} {}", seen.harness, describe_end(seen)),
+        end.fix.empty() ? "see the harness's output in the evidence" : end.fix};
+  }
   if (end.failure) {
     return Problem{fmt::format("{} reported failure after the model's last turn ({}); it {}",
                                seen.harness, excerpt(*end.failure), describe_end(seen)),
@@ -138,6 +143,9 @@ std::string describe_end(const Observations& seen) {
   if (end.cause == HarnessEnd::Cause::grace) {
     return fmt::format("was still running {} s after the model's last turn, and was stopped",
                        seen.exit_grace / 1s);
+  }
+  if (end.outlived_turn) {
+    return "ended its turn" + (end.failure ? ": " + excerpt(*end.failure) : "");
   }
   const Finished& finished = end.finished;
   const std::string errors = last_words(finished.err.tail());

@@ -20,6 +20,13 @@ struct HarnessEnd {
   Finished finished{};
   std::optional<std::string> failure{}; ///< Why the plugin says that this exit is no success.
   double seconds = 0;
+  std::size_t orphans = 0; ///< Processes that it left, and that were ended for it.
+
+  // Of a driven harness, whose `failure` is why the turn was no success.
+  bool outlived_turn =
+      false; ///< Its program was still running, so `finished` says nothing of the turn.
+  std::string fix{};
+  std::string log{};
 };
 
 struct Verified {
@@ -38,7 +45,7 @@ struct Observations {
   Toolset apps{}; ///< The environment's tools.
   Toolset
       toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
-  bool needs_shell = false;
+  bool needs_shell_tool = false;
   std::optional<double> expected_reward{};
   Milliseconds timeout{};
   Milliseconds exit_grace{};
@@ -47,6 +54,7 @@ struct Observations {
   std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
   std::optional<Problem> sandbox{};
   std::optional<Problem> launch{};
+  json::value launched{}; ///< {argv, env, input, files}
   std::optional<HarnessEnd> end{};
   Transcript transcript{};
   McpTraffic mcp{};

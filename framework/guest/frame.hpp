@@ -25,7 +25,7 @@ enum class FrameType : std::uint8_t {
   data, ///< Bytes.
   end,  ///< No more data.
   // Requests.
-  run,        ///< [cwd, argc, argv..., variables...], then the input as data, then end.
+  run,        ///< [cwd, argc, argv..., variables...], then any input as data, then end.
   folder,     ///< [path, mode?]. Any number of this and the next two, then end.
   file,       ///< [path, mode], then its content as data.
   link,       ///< [path, target].
@@ -33,6 +33,8 @@ enum class FrameType : std::uint8_t {
   get_folder, ///< The path. Answered with folder, file and link frames, by relative path.
   exists,     ///< The path.
   fetch,      ///< An HTTP request for the guest's own port.
+  free_port,  ///< Nothing. Answered with the number.
+  connect, ///< A port. Once it takes the connection: one byte, then its bytes both ways, unframed.
   // Answers.
   out,    ///< Bytes of standard output.
   err,    ///< Bytes of standard error.

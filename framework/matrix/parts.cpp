@@ -2,6 +2,7 @@
 
 #include "matrix/sandbox_name.hpp"
 #include "matrix/schema.hpp"
+#include "runtime/context_folder.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -77,6 +78,9 @@ void describe(Part& part, bool with_catalog) {
         fmt::format("it needs the setting '{}'", *missing),
         fmt::format("set it in [{}.{}]", name_of(choice.manifest.kind), choice.name));
   }
+  if (const std::string context = text_at(choice.core, "context"); !context.empty()) {
+    read_context_folder(context);
+  }
   Description description =
       describe_plugin(part.config, with_catalog && choice.manifest.kind == Kind::environment);
   part.program_version = description.program_version;
@@ -90,6 +94,7 @@ void describe(Part& part, bool with_catalog) {
     part.runtime = find_runtime(*part.package, cache_dir());
     part.program_version = part.runtime ? part.runtime->version : part.package->version;
   }
+  part.checks = array_at(description.described, "checks");
   if (!description.catalog.is_null()) {
     take_catalog(part, checked_catalog(description.catalog));
   }

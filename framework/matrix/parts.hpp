@@ -18,6 +18,7 @@ struct Part {
 
   std::optional<Package> package{}; ///< A harness's.
   std::optional<Runtime> runtime{}; ///< Nothing until the package is installed.
+  json::array checks{};             ///< A driven harness's protocol items; see `describe` in abi.h.
 
   Toolset toolset{};         ///< An environment's.
   std::vector<Task> tasks{}; ///< Those that the matrix selects.

@@ -64,6 +64,10 @@ constexpr const char* provider_core_keys = R"({
   "max_processes": {"type": "integer", "min": 1}
 })";
 
+constexpr const char* harness_core_keys = R"({
+  "context": {"type": "path"}
+})";
+
 constexpr const char* environment_core_keys = R"({
   "tasks": {"type": "ids"},
   "mcp_page_size": {"type": "integer", "min": 1},
@@ -217,7 +221,7 @@ const json::object& core_key_schema(Kind kind) {
     keys.insert(shared.begin(), shared.end());
     return keys;
   };
-  static const std::array by_kind{with_shared(provider_core_keys), with_shared("{}"),
+  static const std::array by_kind{with_shared(provider_core_keys), with_shared(harness_core_keys),
                                   with_shared(environment_core_keys)};
   return by_kind.at(static_cast<std::size_t>(kind));
 }

@@ -7,54 +7,31 @@
 namespace wfcore {
 namespace {
 
-constexpr std::size_t bytes_per_token = 4;
-
-void count_tokens(const httplib::Request& request, httplib::Response& response) {
-  send_json(response, 200, {{"input_tokens", request.body.size() / bytes_per_token + 1}});
-}
-
-void count_gemini_tokens(const httplib::Request& request, httplib::Response& response) {
-  send_json(response, 200, {{"totalTokens", request.body.size() / bytes_per_token + 1}});
-}
-
-void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
-  const json::object model{{"id", "scripted"}, {"object", "model"},   {"type", "model"},
-                           {"created", 0},     {"owned_by", "local"}, {"display_name", "scripted"}};
-  json::array models;
-  models.push_back(model);
-  send_json(response, 200, {{"object", "list"}, {"data", models}, {"has_more", false}});
+/// Sends the start of an answer, up to the middle of its text, and drops the connection.
+void send_cut(const ModelApi& api, const ModelRequest& request, httplib::Response& response) {
+  constexpr std::string_view start = "This answer breaks";
+  const ModelReply reply{std::string(start) + " off."};
+  const std::string whole =
+      request.stream ? api.encode_events(request, reply) : dump(api.encode(request, reply));
+  const std::string sent = whole.substr(0, whole.find(start) + start.size());
+  response.set_chunked_content_provider(request.stream ? "text/event-stream" : "application/json",
+                                        [sent](std::size_t /*offset*/, httplib::DataSink& sink) {
+                                          sink.write(sent.data(), sent.size());
+                                          return false;
+                                        });
 }
 
 } // namespace
 
-ModelEndpoint::ModelEndpoint(HttpServer& server)
-    : finished_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
-  for (const ModelApi& api : model_apis()) {
-    server.Post(std::string(api.route),
-                [this, &api](const httplib::Request& request, httplib::Response& response) {
-                  post(api, request, response);
-                });
-  }
-  server.Post("/v1/messages/count_tokens", count_tokens);
-  server.Post("/v1(?:beta|alpha)?/models/[^:]+:countTokens", count_gemini_tokens);
-  server.Get("/v1/models", list_models);
-}
+ModelEndpoint::ModelEndpoint()
+    : finished_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
 
-void ModelEndpoint::post(const ModelApi& api, const httplib::Request& request,
-                         httplib::Response& response) {
-  ModelRequest decoded;
-  try {
-    decoded = api.decode(parse_json(request.body));
-    if (api.decode_target != nullptr) {
-      api.decode_target(request.path, request.get_param_value("alt"), decoded);
-    }
-  } catch (const Error& error) {
-    const std::lock_guard lock(mutex_);
-    const ModelFailure failure{400, error.what()};
-    note_unreadable(failure);
-    return send_failure(api, failure, response);
-  }
-  answer(api, decoded, request, response);
+void ModelEndpoint::refuse_unreadable(const ModelApi& api, const std::string& cause,
+                                      httplib::Response& response) {
+  const std::lock_guard lock(mutex_);
+  const ModelFailure failure{400, cause};
+  note_unreadable(failure);
+  send_failure(api, failure, response);
 }
 
 void ModelEndpoint::send_reply(const ModelApi& api, const ModelRequest& request,
@@ -97,13 +74,30 @@ bool ModelEndpoint::lost() const {
 
 void ScriptedEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
                               const httplib::Request& /*request*/, httplib::Response& response) {
-  const std::lock_guard lock(mutex());
+  std::unique_lock lock(mutex());
   const auto said = model_.answer(api, decoded);
-  if (const auto* failure = std::get_if<ModelFailure>(&said)) {
-    return send_failure(api, *failure, response);
+  const auto* failure = std::get_if<ModelFailure>(&said);
+  if (failure == nullptr) {
+    announce();
+    return send_reply(api, decoded, std::get<ModelReply>(said), response);
   }
-  announce();
-  send_reply(api, decoded, std::get<ModelReply>(said), response);
+  switch (failure->kind) {
+  case FaultKind::status:
+    return send_failure(api, *failure, response);
+  case FaultKind::empty:
+    return send_reply(api, decoded, {}, response);
+  case FaultKind::cut:
+    return send_cut(api, decoded, response);
+  case FaultKind::hang:
+    closing_.wait(lock, [this] { return closed_; });
+    return send_failure(api, {503, "The episode is over."}, response);
+  }
+}
+
+void ScriptedEndpoint::close() {
+  const std::lock_guard lock(mutex());
+  closed_ = true;
+  closing_.notify_all();
 }
 
 } // namespace wfcore

@@ -3,9 +3,11 @@
 #include "http/server.hpp"
 #include "model/script.hpp"
 
+#include <condition_variable>
+
 namespace wfcore {
 
-/// Serves a model in every API that wfcore speaks.
+/// The model of one turn of a conversation. ModelRoutes brings it its requests.
 class ModelEndpoint {
 public:
   virtual ~ModelEndpoint() = default;
@@ -19,10 +21,15 @@ public:
   int finished_fd() const { return finished_.get(); }
 
   /// Ends the requests under way, for which the server would wait.
-  virtual void close() {}
+  virtual void close() = 0;
+
+  virtual void answer(const ModelApi& api, const ModelRequest& decoded,
+                      const httplib::Request& request, httplib::Response& response) = 0;
+  void refuse_unreadable(const ModelApi& api, const std::string& cause,
+                         httplib::Response& response);
 
 protected:
-  explicit ModelEndpoint(HttpServer& server);
+  ModelEndpoint();
 
   /// Held for current(), note_unreadable() and announce(), and not for answer().
   std::mutex& mutex() const { return mutex_; }
@@ -37,10 +44,6 @@ protected:
 private:
   virtual const Transcript& current() const = 0;
   virtual void note_unreadable(const ModelFailure& failure) = 0;
-  virtual void answer(const ModelApi& api, const ModelRequest& decoded,
-                      const httplib::Request& request, httplib::Response& response) = 0;
-
-  void post(const ModelApi& api, const httplib::Request& request, httplib::Response& response);
 
   mutable std::mutex mutex_;
   Fd finished_;
@@ -48,8 +51,9 @@ private:
 
 class ScriptedEndpoint final : public ModelEndpoint {
 public:
-  ScriptedEndpoint(HttpServer& server, Script script)
-      : ModelEndpoint(server), model_(std::move(script)) {}
+  explicit ScriptedEndpoint(Script script) : model_(std::move(script)) {}
+
+  void close() override;
 
 private:
   const Transcript& current() const override { return model_.transcript(); }
@@ -58,6 +62,8 @@ private:
               httplib::Response& response) override;
 
   ScriptedModel model_;
+  std::condition_variable closing_;
+  bool closed_ = false;
 };
 
 } // namespace wfcore

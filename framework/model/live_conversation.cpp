@@ -10,11 +10,7 @@
 namespace wfcore {
 
 LiveConversation::LiveConversation(Script script, std::size_t max_turns)
-    : script_(std::move(script)), max_turns_(max_turns),
-      needs_tools_(!script_.toolset.tools.empty() ||
-                   std::ranges::any_of(script_.moves, [](const Move& move) {
-                     return !move.worded || !move.worded->calls.empty();
-                   })) {
+    : script_(std::move(script)), max_turns_(max_turns), needs_tools_(script_.needs_tools()) {
   transcript_.live.emplace();
 }
 

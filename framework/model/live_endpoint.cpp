@@ -92,9 +92,8 @@ std::string fix_for(int status) {
 
 } // namespace
 
-LiveEndpoint::LiveEndpoint(HttpServer& server, Script script, LiveModel model)
-    : ModelEndpoint(server), model_(std::move(model)),
-      conversation_(std::move(script), model_.max_turns) {}
+LiveEndpoint::LiveEndpoint(Script script, LiveModel model)
+    : model_(std::move(model)), conversation_(std::move(script), model_.max_turns) {}
 
 void LiveEndpoint::close() {
   const std::lock_guard lock(mutex());

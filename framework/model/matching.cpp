@@ -140,10 +140,14 @@ bool carries_text(std::string_view wrapped, std::string_view text) {
   return contains(once, text) || contains(unescaped(once), text);
 }
 
-bool carries_prompt(const ModelRequest& request, std::string_view prompt) {
-  return std::any_of(request.messages.begin(), request.messages.end(), [&](const Message& message) {
-    return message.role == Role::user && carries_text(message.text, prompt);
-  });
+std::optional<std::size_t> prompt_position(const ModelRequest& request, std::string_view prompt) {
+  for (std::size_t index = 0; index < request.messages.size(); ++index) {
+    const Message& message = request.messages[index];
+    if (message.role == Role::user && carries_text(message.text, prompt)) {
+      return index;
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace wfcore

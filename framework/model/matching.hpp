@@ -18,7 +18,10 @@ ShownNames match_tools(const Toolset& offered, const std::vector<ShownTool>& sho
 /// Whether `wrapped` holds `text`, raw or JSON-escaped. White space around `text` may be lost.
 bool carries_text(std::string_view wrapped, std::string_view text);
 
-/// Whether a user message carries the prompt.
-bool carries_prompt(const ModelRequest& request, std::string_view prompt);
+/// The first user message that carries the prompt.
+std::optional<std::size_t> prompt_position(const ModelRequest& request, std::string_view prompt);
+inline bool carries_prompt(const ModelRequest& request, std::string_view prompt) {
+  return prompt_position(request, prompt).has_value();
+}
 
 } // namespace wfcore

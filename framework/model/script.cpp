@@ -1,6 +1,9 @@
 #include "model/script.hpp"
 
 #include "support/random.hpp"
+#include "support/text.hpp"
+
+#include <span>
 
 namespace wfcore {
 namespace {
@@ -14,20 +17,55 @@ bool mentions(const Message& message, const std::string& call_id) {
                      [&](const ToolCall& call) { return call.id == call_id; });
 }
 
-std::string failure_text(int status) {
-  switch (status) {
-  case 401:
-    return "The API key is not valid.";
-  case 402:
-    return "The credit balance is too low.";
-  case 429:
-    return "The quota is used up.";
-  default:
-    return "The request failed.";
+bool is_plain_reply(const Message& message) {
+  return message.role == Role::assistant && message.calls.empty();
+}
+
+std::string failure_text(const ModelFault& fault) {
+  static const std::map<FaultKind, std::string> by_kind{
+      {FaultKind::empty, "an empty answer"},
+      {FaultKind::cut, "an answer that broke off"},
+      {FaultKind::hang, "nothing, for ever"}};
+  static const std::map<int, std::string> by_status{{401, "The API key is not valid."},
+                                                    {402, "The credit balance is too low."},
+                                                    {429, "The quota is used up."}};
+  if (fault.kind != FaultKind::status) {
+    return by_kind.at(fault.kind);
   }
+  return by_status.contains(fault.status) ? by_status.at(fault.status) : "The request failed.";
+}
+
+/// What follows the prompt; earlier turns of the conversation come before it.
+std::span<const Message> since_prompt(const ModelRequest& request, std::string_view prompt) {
+  return std::span(request.messages).subspan(prompt_position(request, prompt).value_or(0));
+}
+
+/// A search's answer may repeat its query, so it must say something that the query did not.
+bool search_found(const OfferedTool& tool, const IssuedCall& search) {
+  constexpr std::size_t compared_length = 40;
+  const std::string_view start = trim(tool.description).substr(0, compared_length);
+  const std::string query = dump(search.call.arguments);
+  const std::string answer = search.answer.value_or("");
+  return carries_text(answer, start) &&
+         (!carries_text(query, start) ||
+          (contains(answer, tool.name) && !contains(query, tool.name)));
 }
 
 } // namespace
+
+ToolName Script::declared_name(const std::string& tool) const {
+  return naming ? naming->final_name(toolset.server, tool) : ToolName{"", tool};
+}
+
+bool Script::calls_own_tool() const {
+  return std::ranges::any_of(
+      moves, [](const Move& move) { return move.worded && !move.worded->calls.empty(); });
+}
+
+bool Script::needs_tools() const {
+  return !toolset.tools.empty() || calls_own_tool() || !ending.calls.empty() ||
+         std::ranges::any_of(moves, [](const Move& move) { return !move.worded; });
+}
 
 std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api,
                                                              const ModelRequest& request) {
@@ -49,10 +87,10 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
     return *failure;
   }
 
-  const bool needs_tools = !script_.moves.empty() || !script_.toolset.tools.empty();
-  const std::size_t position = turns_in(request);
+  const std::span history = since_prompt(request, script_.prompt);
+  const std::size_t position = turns_in(history);
   const bool in_conversation =
-      (!request.tools.empty() || !needs_tools) && (position > 0 || has_prompt);
+      (!request.tools.empty() || !script_.needs_tools()) && (position > 0 || has_prompt);
   if (in_conversation && position + 1 == turns_.size() && repeats_ < max_repeats) {
     ++repeats_;
     transcript_.failure.reset();
@@ -62,7 +100,8 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
     ++transcript_.side_requests;
     return ModelReply{"OK"};
   }
-  note_answers(request);
+  note_answers(history);
+  note_findings(request);
   repeats_ = 0;
   transcript_.failure.reset();
   transcript_.refused_names.reset();
@@ -96,48 +135,83 @@ bool open_transcript(Transcript& transcript, int& best_rank, const Script& scrip
 
 std::optional<ModelFailure> ScriptedModel::injected_failure() {
   const ModelFault& fault = script_.fault;
-  if (fault.status == 0 || turns_.size() < fault.after || transcript_.finished() ||
-      (fault.times != 0 && failures_ >= fault.times)) {
+  if (!fault.is_set() || turns_.size() < fault.after || transcript_.finished() ||
+      (fault.times != 0 && transcript_.faults >= fault.times)) {
     return std::nullopt;
   }
-  ++failures_;
-  return ModelFailure{fault.status, failure_text(fault.status)};
+  ++transcript_.faults;
+  return ModelFailure{fault.kind == FaultKind::status ? fault.status : 200, failure_text(fault),
+                      fault.kind};
 }
 
-/// How many of our turns the request's history holds: by call id, or by count if ids are rewritten.
-std::size_t ScriptedModel::turns_in(const ModelRequest& request) const {
-  const std::vector<Message>& messages = request.messages;
-  for (std::size_t count = turns_.size(); count > 0; --count) {
-    for (const ToolCall& call : turns_[count - 1].calls) {
-      if (std::any_of(messages.begin(), messages.end(),
-                      [&](const Message& message) { return mentions(message, call.id); })) {
-        return count;
+/// How many of our turns the history holds: by call id, or by count if ids are rewritten.
+std::size_t ScriptedModel::turns_in(std::span<const Message> history) const {
+  const auto is_mentioned = [&](const ToolCall& call) {
+    return std::ranges::any_of(history,
+                               [&](const Message& message) { return mentions(message, call.id); });
+  };
+  std::size_t count = turns_.size();
+  while (count > 0 && std::ranges::none_of(turns_[count - 1].calls, is_mentioned)) {
+    --count;
+  }
+  std::size_t calls = 0;
+  std::size_t plain_replies = 0; // since the last call
+  for (const Message& message : history) {
+    calls += message.calls.size();
+    plain_replies = !message.calls.empty() ? 0 : plain_replies + (is_plain_reply(message) ? 1 : 0);
+  }
+  if (count == 0 && !turns_.empty()) {
+    for (; calls > 0; ++count) {
+      calls -= count < turns_.size() ? std::min(calls, turns_[count].calls.size()) : 1;
+    }
+  }
+  for (; plain_replies > 0 && count < turns_.size() && turns_[count].calls.empty();
+       --plain_replies) {
+    ++count;
+  }
+  return count;
+}
+
+void ScriptedModel::note_answers(std::span<const Message> history) {
+  const std::span issued = std::span(transcript_.calls).subspan(last_turn_start_);
+  std::vector<std::string> echoed_ids;
+  std::string after_last_reply;
+  for (const Message& message : history) {
+    for (const ToolCall& call : message.calls) {
+      echoed_ids.push_back(call.id);
+    }
+    after_last_reply =
+        message.role == Role::assistant ? "" : after_last_reply + message.text + "\n";
+  }
+  for (std::size_t index = 0; index < issued.size(); ++index) {
+    IssuedCall& call = issued[index];
+    if (call.call.id.empty()) {
+      call.answer = after_last_reply.empty() ? std::nullopt : std::optional(after_last_reply);
+      continue;
+    }
+    const bool rewritten = !has(echoed_ids, call.call.id) && echoed_ids.size() >= issued.size();
+    const std::string& id =
+        rewritten ? echoed_ids[echoed_ids.size() - issued.size() + index] : call.call.id;
+    for (const Message& message : history) {
+      // A harness's own ids may come again in each turn; the last call with this one is ours.
+      if (message.role != Role::tool && mentions(message, id)) {
+        call.answer.reset();
+      } else if (message.role == Role::tool && message.call_id == id) {
+        call.answer = call.answer.value_or("") + message.text;
       }
     }
   }
-  const auto with_calls =
-      std::count_if(messages.begin(), messages.end(),
-                    [](const Message& message) { return !message.calls.empty(); });
-  return turns_.empty() ? 0 : static_cast<std::size_t>(with_calls);
 }
 
-void ScriptedModel::note_answers(const ModelRequest& request) {
-  if (turns_.empty()) {
+void ScriptedModel::note_findings(const ModelRequest& request) {
+  const std::span issued = std::span(transcript_.calls).subspan(last_turn_start_);
+  if (issued.empty() || issued.front().sought.empty()) {
     return;
   }
-  const std::vector<Message>& messages = request.messages;
-  const auto last_turn =
-      std::find_if(messages.rbegin(), messages.rend(),
-                   [](const Message& message) { return !message.calls.empty(); });
-  const std::size_t count = turns_.back().calls.size();
-  for (std::size_t index = 0; index < count; ++index) {
-    IssuedCall& issued = transcript_.calls[transcript_.calls.size() - count + index];
-    const bool echoed = last_turn != messages.rend() && last_turn->calls.size() == count;
-    const std::string& id = echoed ? last_turn->calls[index].id : issued.call.id;
-    for (auto message = last_turn.base(); message != messages.end(); ++message) {
-      if (message->role == Role::tool && message->call_id == id) {
-        issued.answer = issued.answer.value_or("") + message->text;
-      }
+  transcript_.shown.merge(match_tools(script_.toolset, request.tools, script_.naming));
+  for (const IssuedCall& search : issued) {
+    if (search_found(*script_.toolset.find(search.sought), search)) {
+      transcript_.shown.emplace(search.sought, script_.declared_name(search.sought));
     }
   }
 }
@@ -181,25 +255,49 @@ std::optional<ModelReply> ScriptedModel::word(const Move& move) {
   return reply;
 }
 
-ModelReply ScriptedModel::next_turn(const ModelApi& api) {
-  const Move* move = turns_.size() < script_.moves.size() ? &script_.moves[turns_.size()] : nullptr;
-  std::optional<ModelReply> reply = move != nullptr ? word(*move) : std::nullopt;
+/// Nothing once the moves are used up, or one cannot be made.
+std::optional<ModelReply> ScriptedModel::next_moves(const ModelApi& api) {
+  const std::vector<Move>& moves = script_.moves;
   const auto now = Clock::now();
-  if (!reply) {
-    reply = script_.ending;
-    transcript_.finished_at = now;
-  }
-  for (ToolCall& call : reply->calls) {
-    call.id = std::string(api.call_id_prefix) + random_hex(24);
-    if (!transcript_.finished()) {
-      std::optional<Intent> intent = move->intent;
+  std::optional<ModelReply> reply;
+  for (; next_move_ < moves.size() && (!reply || moves[next_move_].with_last); ++next_move_) {
+    const Move& move = moves[next_move_];
+    std::optional<ModelReply> said = word(move);
+    if (!said) {
+      next_move_ = moves.size();
+      break;
+    }
+    reply = reply.value_or(ModelReply{said->text});
+    if (said->calls.empty()) {
+      transcript_.calls.push_back({{}, move.intent, now});
+    }
+    for (ToolCall& call : said->calls) {
+      call.id = std::string(api.call_id_prefix) + random_hex(24);
+      std::optional<Intent> intent = move.intent;
       if (intent && intent->seen_as.empty()) {
         intent->seen_as = call.name.text();
       }
-      transcript_.calls.push_back({call, std::move(intent), now});
+      transcript_.calls.push_back(
+          {.call = call, .intent = intent, .at = now, .sought = move.sought});
+      reply->calls.push_back(call);
     }
   }
-  return *reply;
+  return reply;
+}
+
+ModelReply ScriptedModel::next_turn(const ModelApi& api) {
+  last_turn_start_ = transcript_.calls.size();
+  if (std::optional<ModelReply> reply = next_moves(api)) {
+    return *reply;
+  }
+  ModelReply reply = script_.ending;
+  for (ToolCall& call : reply.calls) {
+    call.id = std::string(api.call_id_prefix) + random_hex(24);
+  }
+  if (++endings_ == script_.endings) {
+    transcript_.finished_at = Clock::now();
+  }
+  return reply;
 }
 
 } // namespace wfcore

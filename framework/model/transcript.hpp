@@ -14,18 +14,23 @@ struct Intent {
   bool by_shell = false;
 };
 
-/// A call that the model made.
+/// A call that the model made. For a harness without function calls, `call` is empty.
 struct IssuedCall {
   ToolCall call;
   /// Nothing if it is for one of the harness's own tools, and what that will do is not known.
   std::optional<Intent> intent{};
   Clock::time_point at{};
   std::optional<std::string> answer{}; ///< What the model was told.
+  std::string sought{}; ///< The offered tool that it asks the harness's tool search for.
 };
+
+/// An HTTP error, an answer with nothing in it, one that breaks off, or none at all.
+enum class FaultKind { status, empty, cut, hang };
 
 struct ModelFailure {
   int status = 0;
   std::string message;
+  FaultKind kind = FaultKind::status;
 };
 
 /// Why a live model gave no usable answer.
@@ -48,6 +53,7 @@ struct LiveRecord {
 struct Transcript {
   std::size_t requests = 0;
   std::size_t side_requests = 0;
+  std::size_t faults = 0; ///< Requests that got the script's fault.
   std::string api{};
   /// The conversation's first request. If it never began: the nearest thing to one.
   std::optional<ModelRequest> opening{};

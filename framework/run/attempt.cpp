@@ -61,7 +61,8 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           options.run.exit_grace,
           options.keep_failed,
           options.run.all_evidence,
-          live_model(*episode.model)};
+          live_model(*episode.model),
+          text_at(episode.harness->choice.core, "context")};
 }
 
 void take_reply(Result& result, const json::value& reply) {

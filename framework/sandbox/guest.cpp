@@ -61,8 +61,21 @@ GuestProcess::GuestProcess(Fd stream, const Command& command)
     throw Error::refused("the command is empty, holds a NUL byte, or is larger than 4 MiB");
   }
   stream_.send(FrameType::run, request);
-  stream_.send_data(command.input);
-  stream_.send(FrameType::end);
+  // The command starts at once, and the guest takes no input while its output is not read.
+  for (std::string_view rest = command.input; !rest.empty() && !ended_;) {
+    constexpr std::size_t piece = 32768;
+    pollfd event{fd(), POLLIN | POLLOUT, 0};
+    ::poll(&event, 1, -1);
+    if ((event.revents & ~POLLOUT) != 0) {
+      read();
+    } else if (event.revents != 0) {
+      write_input(rest.substr(0, piece));
+      rest.remove_prefix(std::min(piece, rest.size()));
+    }
+  }
+  if (!command.input_stays_open) {
+    close_input();
+  }
 }
 
 void GuestProcess::read() {
@@ -70,6 +83,9 @@ void GuestProcess::read() {
   while (const auto frame = stream_.buffered()) {
     if (frame->type == FrameType::out) {
       finished_.out.append(frame->payload);
+      if (tap_) {
+        tap_(frame->payload);
+      }
     } else if (frame->type == FrameType::err) {
       finished_.err.append(frame->payload);
     } else if (frame->type == FrameType::exited) {
@@ -211,6 +227,24 @@ bool Guest::exists(const std::string& path) {
     }
     return false;
   }
+}
+
+int Guest::free_port() {
+  return static_cast<int>(parse_count(ask(open_stream(), FrameType::free_port, "")));
+}
+
+Fd Guest::connect(int port, int give_up) {
+  Fd socket = open_stream();
+  write_all(socket.get(), encode_frame(FrameType::connect, 0, std::to_string(port)));
+  std::array<pollfd, 2> events{{{socket.get(), POLLIN, 0}, {give_up, POLLIN, 0}}};
+  TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1));
+  if (events[0].revents == 0) {
+    return {};
+  }
+  if (ReadBuffer().read(socket.get(), 1) != "+") {
+    throw link_lost();
+  }
+  return socket;
 }
 
 std::string Guest::fetch(const std::string& request) {

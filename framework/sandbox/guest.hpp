@@ -20,6 +20,17 @@ public:
   /// Ends its whole tree, and waits for that.
   void stop();
 
+  /// For a command with `input_stays_open`.
+  void write_input(std::string_view bytes) { stream_.send_data(bytes); }
+  void close_input() { stream_.send(FrameType::end); }
+  /// `reader` gets standard output too, as it is read.
+  void tap(std::function<void(std::string_view)> reader) { tap_ = std::move(reader); }
+
+  /// For callers that poll: read() takes what fd() has.
+  int fd() const { return stream_.fd(); }
+  void read();
+
+  bool ended() const { return ended_; }
   const Finished& finished() const { return finished_; }
   /// Processes that outlived the command and were ended for it.
   std::size_t orphans() const { return orphans_; }
@@ -27,9 +38,8 @@ public:
   bool survivors() const { return survivors_; }
 
 private:
-  void read();
-
   FrameStream stream_;
+  std::function<void(std::string_view)> tap_;
   Finished finished_;
   bool ended_ = false;
   std::size_t orphans_ = 0;
@@ -63,6 +73,12 @@ public:
   bool exists(const std::string& path);
   /// Sends an HTTP request from inside to the guest's port, and returns how the response starts.
   std::string fetch(const std::string& request);
+
+  /// A port of the sandbox's loopback on which nothing listens.
+  int free_port();
+  /// A socket to that loopback, once something listens on `port`. Empty if `give_up` becomes
+  /// readable first.
+  Fd connect(int port, int give_up);
 
   /// For a request that has no method here.
   Fd open_stream();

@@ -30,6 +30,7 @@ public:
   ~Fd() { close(); }
 
   int get() const { return descriptor_; }
+  int release() { return std::exchange(descriptor_, -1); }
   explicit operator bool() const { return descriptor_ >= 0; }
   void close() {
     if (descriptor_ >= 0) {

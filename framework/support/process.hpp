@@ -22,7 +22,8 @@ struct Command {
   std::string input{};     ///< Standard input, closed after the last byte.
   Milliseconds timeout{0}; ///< Zero for none.
   std::size_t output_limit = default_output_limit;
-  bool only_env = false; ///< On the host: pass none of the host's variables.
+  bool only_env = false;         ///< On the host: pass none of the host's variables.
+  bool input_stays_open = false; ///< In a sandbox: more input follows; see GuestProcess.
 };
 
 /// How a program ended. A non-zero exit is a result, not an error.

@@ -28,4 +28,10 @@ inline std::string random_hex(std::size_t digits) {
   return text.substr(0, digits);
 }
 
+/// Version 4.
+inline std::string random_uuid() {
+  return fmt::format("{}-{}-4{}-8{}-{}", random_hex(8), random_hex(4), random_hex(3), random_hex(3),
+                     random_hex(12));
+}
+
 } // namespace wfcore

@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 #include "kit/loopback.hpp"
 
-#include "model/endpoint.hpp"
+#include "model/routes.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;
@@ -123,7 +123,9 @@ TEST_CASE("the endpoint answers each API streamed and not, and refuses an illega
                                    "tools": [{"type": "function", "function": {"name": "NAME"}}]})"}};
   for (const auto& entry : bodies) {
     HttpServer server("token");
-    const ScriptedEndpoint endpoint(server, script_of({"read"}));
+    ModelRoutes routes(server);
+    const auto endpoint = std::make_shared<ScriptedEndpoint>(script_of({"read"}));
+    routes.add("Do it.", endpoint);
     const Loopback loopback([&](Fd connection) { server.serve(std::move(connection)); });
     const auto post = [&](const std::string& name, bool stream) {
       std::string text = entry.second;
@@ -139,6 +141,6 @@ TEST_CASE("the endpoint answers each API streamed and not, and refuses an illega
     CHECK(streamed.get_header_value("Content-Type") == "text/event-stream");
     CHECK_CONTAINS(streamed.body, R"("name":"app_read")");
     server.close();
-    CHECK(endpoint.transcript().calls.size() == 1);
+    CHECK(endpoint->transcript().calls.size() == 1);
   }
 }

@@ -48,6 +48,13 @@ void answer(FrameStream& stream, int port) {
     stream.send(FrameType::done, ReadBuffer().read(connection.get()));
     return;
   }
+  case FrameType::free_port: {
+    const int free = listen_on(loopback).port;
+    stream.send(FrameType::done, std::to_string(free));
+    return;
+  }
+  case FrameType::connect:
+    return relay(stream.fd(), loopback, static_cast<int>(parse_count(request->payload)));
   default:
     return receive_files(stream, *request);
   }

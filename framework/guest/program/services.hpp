@@ -11,6 +11,9 @@ void supervise(FrameStream& stream, const Frame& request);
 
 void receive_files(FrameStream& stream, Frame request);
 
+/// Waits until something listens on the port or `stream` ends, then carries bytes both ways.
+void relay(int stream, const std::string& address, int port);
+
 /// The clients of the two exposures that use the shell. They return the exit status.
 int call_app(const std::string& access_file, const std::vector<std::string>& words);
 int post_json(const std::string& access_file, const std::vector<std::string>& words);

@@ -140,22 +140,51 @@ bool forward(Fd& pipe, FrameType type, FrameStream& stream) {
   return !bytes.empty() && stream.send(type, bytes);
 }
 
-void feed(Fd& pipe, std::string_view& input) {
-  const ssize_t count = ::write(pipe.get(), input.data(), input.size());
-  input.remove_prefix(count > 0 ? static_cast<std::size_t>(count) : 0);
-  if (input.empty() || (count < 0 && !would_block())) {
-    pipe.close();
+/// A command's standard input, which may still be arriving while it runs.
+class Input {
+public:
+  explicit Input(Fd pipe) : pipe_(std::move(pipe)) { set_nonblocking(pipe_.get()); }
+
+  /// The descriptor to poll, if there is anything to write.
+  int waiting() const { return sent_ < bytes_.size() ? pipe_.get() : -1; }
+
+  void take(FrameStream& stream) {
+    while (const auto frame = stream.buffered()) {
+      bytes_ += pipe_ ? frame->payload : "";
+      complete_ = complete_ || frame->type == FrameType::end;
+    }
+    settle();
   }
-}
+
+  void feed() {
+    const ssize_t count = ::write(pipe_.get(), &bytes_[sent_], bytes_.size() - sent_);
+    sent_ += count > 0 ? static_cast<std::size_t>(count) : 0;
+    if (count < 0 && !would_block()) {
+      pipe_.close();
+    }
+    settle();
+  }
+
+private:
+  void settle() {
+    if (sent_ == bytes_.size()) {
+      bytes_.clear();
+      sent_ = 0;
+      if (complete_) {
+        pipe_.close();
+      }
+    }
+  }
+
+  Fd pipe_;
+  std::string bytes_;
+  std::size_t sent_ = 0;
+  bool complete_ = false;
+};
 
 } // namespace
 
 void supervise(FrameStream& stream, const Frame& request) {
-  std::string input;
-  for (auto frame = stream.receive(); frame && frame->type == FrameType::data;
-       frame = stream.receive()) {
-    input += frame->payload;
-  }
   const Fd child_events = watch_children();
   Pipe in = make_pipe();
   Pipe out = make_pipe();
@@ -165,15 +194,16 @@ void supervise(FrameStream& stream, const Frame& request) {
   for (Fd* childs_end : {&in.read, &out.write, &err.write}) {
     childs_end->close();
   }
-  for (const Fd* own_end : {&in.write, &out.read, &err.read}) {
+  for (const Fd* own_end : {&out.read, &err.read}) {
     set_nonblocking(own_end->get());
   }
 
-  std::string_view unsent = input;
+  Input input(std::move(in.write));
   for (bool wanted = true; wanted && !tree.root_ended();) {
+    input.take(stream);
     std::array<pollfd, 5> events{{{stream.fd(), POLLIN, 0},
                                   {child_events.get(), POLLIN, 0},
-                                  {in.write.get(), POLLOUT, 0},
+                                  {input.waiting(), POLLOUT, 0},
                                   {out.read.get(), POLLIN, 0},
                                   {err.read.get(), POLLIN, 0}}};
     ::poll(events.data(), events.size(), -1);
@@ -183,7 +213,7 @@ void supervise(FrameStream& stream, const Frame& request) {
       tree.reap();
     }
     if (events[2].revents != 0) {
-      feed(in.write, unsent);
+      input.feed();
     }
     forward(out.read, FrameType::out, stream);
     forward(err.read, FrameType::err, stream);

@@ -1,0 +1,177 @@
+#include "episode/stage.hpp"
+
+#include "episode/context.hpp"
+#include "model/live_endpoint.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+
+Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
+    : job_(job), token_("wf-" + random_hex(32)),
+      asked_{.harness = job.harness.name,
+             .environment = job.environment.name,
+             .live_model = job.live ? job.live->name : "",
+             .harness_constraints = job.harness.constraints,
+             .apps = job.toolset,
+             .expected_reward = job.expected_reward,
+             .timeout = job.timeout,
+             .exit_grace = job.exit_grace},
+      plugin_(job.harness.config), server_(token_), models_(server_),
+      exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
+      sandbox_(std::make_shared<const Instance>(job.provider.config),
+               {job.sandbox_name, strings_at(job.provider.constraints, "features"), job.task.image,
+                job.runtime, job.timeout, job.limits, field(job.task.given, "setup")}) {
+  asked_.toolset = exposure_.mcp_tools();
+  server_.Get("/health",
+              [](const httplib::Request&, httplib::Response& response) { response.status = 204; });
+}
+
+Stage::~Stage() {
+  close();
+}
+
+void Stage::start() {
+  try {
+    sandbox_.start([this](Fd connection) { server_.serve(std::move(connection)); });
+  } catch (const ImageUnavailable& error) {
+    throw ImageUnavailable(
+        Error::broken(fmt::format("{} has no image for task {}: {}", job_.provider.name,
+                                  job_.task.id, error.what()),
+                      error.fix));
+  } catch (const Error& error) {
+    throw Error(error.status,
+                fmt::format("{} could not make the sandbox {}: {}", job_.provider.name,
+                            job_.sandbox_name, error.what()),
+                error.fix.empty() && error.status == WF_REFUSED
+                    ? "if this is a limit of the provider, declare it in its constraints"
+                    : error.fix);
+  }
+  exposure_.install(sandbox_, token_, naming_from(job_.harness.constraints));
+  prompt_ending_ = exposure_.prompt_ending();
+  if (!job_.context.empty()) {
+    prompt_ending_ += pack_context(sandbox_, job_.context, job_.harness.constraints);
+  }
+  check_route();
+}
+
+void Stage::check_route() {
+  const std::string request = fmt::format(
+      "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
+  try {
+    if (const std::string answer = sandbox_.guest().fetch(request);
+        !answer.starts_with("HTTP/1.1 204")) {
+      throw Error::refused(fmt::format("the answer was \"{}\"", excerpt(answer)));
+    }
+  } catch (const Error& error) {
+    throw Error(error.status,
+                fmt::format("the sandbox cannot reach the episode's endpoints at {}: {}",
+                            sandbox_.origin(), error.what()),
+                "bring the sandbox's loopback interface up, and allow connections on it");
+  }
+}
+
+json::object Stage::describe_turn(const Conversation& conversation, const std::string& prompt,
+                                  std::size_t number) {
+  json::array servers;
+  if (const Toolset& toolset = exposure_.mcp_tools(); !toolset.tools.empty()) {
+    servers.push_back(json::object{{"name", toolset.server}, {"url", sandbox_.origin() + "/mcp"}});
+  }
+  return {
+      {"prompt", prompt},
+      {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
+                                  number == 0 ? "" : std::to_string(number + 1))},
+      {"model_url", sandbox_.origin() + "/v1"},
+      {"token", token_},
+      {"mcp_servers", std::move(servers)},
+      {"package_dir", sandbox_.runtime_dir()},
+      {"home", sandbox_.home()},
+      {"workspace", sandbox_.workspace()},
+      {"conversation", conversation.id},
+      {"previous", conversation.previous ? json::value(*conversation.previous) : json::value()}};
+}
+
+std::unique_ptr<HarnessProgram> Stage::take_program() {
+  const std::lock_guard lock(mutex_);
+  return kept_ ? std::move(kept_) : std::make_unique<HarnessProgram>(job_);
+}
+
+std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
+  const std::string prompt = plan.prompt + prompt_ending_;
+  std::unique_lock lock(mutex_);
+  Script script = word_script(plugin_, job_.harness.constraints, exposure_, prompt, plan.model);
+  const std::size_t number = turns_.size();
+  Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
+  turn.seen.needs_shell_tool = script.calls_own_tool();
+  if (job_.live) {
+    turn.model = std::make_shared<LiveEndpoint>(std::move(script), *job_.live);
+  } else {
+    turn.model = std::make_shared<ScriptedEndpoint>(std::move(script));
+  }
+  models_.add(plan.prompt, turn.model);
+  lock.unlock();
+
+  try {
+    play(turn, conversation, plan, describe_turn(conversation, prompt, number));
+  } catch (const Error& error) {
+    if (error.status != WF_REFUSED) {
+      throw;
+    }
+    turn.seen.launch = {error.what(), error.fix};
+  }
+  turn.ended = Clock::now();
+  return number;
+}
+
+void Stage::play(Turn& turn, Conversation& conversation, const TurnPlan& plan,
+                 json::object request) {
+  std::unique_ptr<HarnessProgram> program = take_program();
+  if (!program->started()) {
+    program->start(sandbox_, exposure_, files_, request);
+  }
+  if (!plan.check.empty()) {
+    request["check"] = plan.check;
+  }
+  conversation.previous =
+      program->await_turn(std::move(request), *turn.model, plan.keeps_program, turn.seen);
+  if (program->stays()) {
+    const std::lock_guard lock(mutex_);
+    kept_ = std::move(program);
+  }
+  const Finished& finished = turn.seen.end->finished;
+  // 126 and 127 are how a shell, env or the dynamic loader say that the real program never ran.
+  const bool never_ran =
+      (finished.code == 126 || finished.code == 127) && turn.model->transcript().requests == 0;
+  if (!finished.started || never_ran) {
+    throw Error::refused(fmt::format("{} did not start in {}: {}", job_.harness.name,
+                                     job_.provider.name, last_words(finished.err.tail())),
+                         "give the sandbox the program and the libraries that it needs");
+  }
+}
+
+void Stage::close() {
+  kept_.reset();
+  for (const Turn& turn : turns_) {
+    turn.model->close();
+  }
+  exposure_.close();
+  server_.close();
+}
+
+Observations Stage::observed(std::size_t number) const {
+  const Turn* turn = number < turns_.size()
+                         ? &*std::next(turns_.begin(), static_cast<std::ptrdiff_t>(number))
+                         : nullptr;
+  Observations seen = turn != nullptr ? turn->seen : asked_;
+  seen.refused_requests = server_.refusals();
+  seen.refused_calls = server_.refused_calls();
+  exposure_.report(seen);
+  if (turn != nullptr) {
+    seen.transcript = turn->model->transcript();
+    std::erase_if(seen.arrivals, [&](const Arrival& arrival) {
+      return turns_.size() > 1 && (arrival.at < turn->began || arrival.at > turn->ended);
+    });
+  }
+  return seen;
+}
+
+} // namespace wfcore

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "episode/harness_program.hpp"
+#include "episode/wording.hpp"
+#include "model/routes.hpp"
+#include "support/random.hpp"
+
+#include <list>
+
+namespace wfcore {
+
+/// What the turns of one conversation share. It may be carried to another Stage.
+struct Conversation {
+  std::string id = random_uuid();
+  /// What the last turn printed, or the state that `drive` gave. Nothing before the first turn.
+  std::optional<std::string> previous{};
+};
+
+struct TurnPlan {
+  /// No prompt of a stage may be part of another: the model tells turns apart by them.
+  std::string prompt;
+  ModelPlan model{};
+  /// For a driven harness: its program stays, and takes the stage's next turn.
+  bool keeps_program = false;
+  /// For a driven harness: the protocol item to try in place of an ordinary turn.
+  std::string check{};
+};
+
+/// A sandbox with an episode's endpoints, in which a harness takes turns. It only acts and
+/// observes. Of the job it leaves `environment`, `steps` and `fault` to its user.
+class Stage {
+public:
+  /// `job` must outlive it. `tools` answers the calls of job.toolset.
+  Stage(const EpisodeJob& job, Ledger::Backend tools);
+  ~Stage();
+
+  /// Makes the sandbox, with the exposure's files and the harness's context folder, and sees that
+  /// it reaches the endpoints. Error::refused is a broken `sandbox` seam.
+  void start();
+
+  Sandbox& sandbox() { return sandbox_; }
+  const std::string& token() const { return token_; }
+
+  /// Returns the turn's number, from 0, once it has ended or was stopped after job.timeout. Threads
+  /// may take turns of different conversations at once. Throws if the machinery breaks, and
+  /// WF_UNSUPPORTED if the plugin skips `check`.
+  std::size_t take_turn(Conversation& conversation, const TurnPlan& plan);
+
+  /// Ends a kept program and the endpoints. The sandbox stays until sandbox().destroy().
+  void close();
+  /// For after close(): all that the seams up to `completion` judge, and `cleanup` for processes.
+  /// Turns that ran at once see each other's tool calls. A turn that was not taken gives only what
+  /// was asked for.
+  Observations observed(std::size_t turn = 0) const;
+
+private:
+  struct Turn {
+    std::shared_ptr<ModelEndpoint> model;
+    Observations seen;
+    Clock::time_point began = Clock::now();
+    Clock::time_point ended = never;
+  };
+
+  void check_route();
+  std::unique_ptr<HarnessProgram> take_program();
+  json::object describe_turn(const Conversation& conversation, const std::string& prompt,
+                             std::size_t number);
+  void play(Turn& turn, Conversation& conversation, const TurnPlan& plan, json::object request);
+
+  const EpisodeJob& job_;
+  std::string token_;
+  Observations asked_;
+  Instance plugin_;
+  HttpServer server_;
+  ModelRoutes models_;
+  Exposure exposure_;
+  Sandbox sandbox_;
+  LaunchFiles files_;
+  std::string prompt_ending_;
+  std::mutex mutex_;
+  std::list<Turn> turns_;
+  std::unique_ptr<HarnessProgram> kept_;
+};
+
+} // namespace wfcore

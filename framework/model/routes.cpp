@@ -1,0 +1,84 @@
+#include "model/routes.hpp"
+
+#include "support/error.hpp"
+
+namespace wfcore {
+namespace {
+
+constexpr std::size_t bytes_per_token = 4;
+
+void count_tokens(const httplib::Request& request, httplib::Response& response) {
+  send_json(response, 200, {{"input_tokens", request.body.size() / bytes_per_token + 1}});
+}
+
+void count_gemini_tokens(const httplib::Request& request, httplib::Response& response) {
+  send_json(response, 200, {{"totalTokens", request.body.size() / bytes_per_token + 1}});
+}
+
+void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
+  const json::object model{{"id", "scripted"}, {"object", "model"},   {"type", "model"},
+                           {"created", 0},     {"owned_by", "local"}, {"display_name", "scripted"}};
+  json::array models;
+  models.push_back(model);
+  send_json(response, 200, {{"object", "list"}, {"data", models}, {"has_more", false}});
+}
+
+} // namespace
+
+ModelRoutes::ModelRoutes(HttpServer& server) {
+  for (const ModelApi& api : model_apis()) {
+    server.Post(std::string(api.route),
+                [this, &api](const httplib::Request& request, httplib::Response& response) {
+                  post(api, request, response);
+                });
+  }
+  server.Post("/v1/messages/count_tokens", count_tokens);
+  server.Post("/v1(?:beta|alpha)?/models/[^:]+:countTokens", count_gemini_tokens);
+  server.Get("/v1/models", list_models);
+}
+
+void ModelRoutes::add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint) {
+  const std::lock_guard lock(mutex_);
+  turns_.push_back({std::move(prompt), std::move(endpoint)});
+}
+
+std::shared_ptr<ModelEndpoint> ModelRoutes::endpoint_for(const ModelRequest& request) {
+  const std::lock_guard lock(mutex_);
+  if (turns_.empty()) {
+    return nullptr;
+  }
+  const Turn* chosen = &turns_.back();
+  std::size_t latest = 0;
+  for (const Turn& turn : turns_) {
+    const auto position = turns_.size() > 1 ? prompt_position(request, turn.prompt) : std::nullopt;
+    if (position && *position >= latest) {
+      chosen = &turn;
+      latest = *position;
+    }
+  }
+  return chosen->endpoint;
+}
+
+void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
+                       httplib::Response& response) {
+  ModelRequest decoded;
+  std::optional<std::string> unreadable;
+  try {
+    decoded = api.decode(parse_json(request.body));
+    if (api.decode_target != nullptr) {
+      api.decode_target(request.path, request.get_param_value("alt"), decoded);
+    }
+  } catch (const Error& error) {
+    unreadable = error.what();
+  }
+  const std::shared_ptr<ModelEndpoint> endpoint = endpoint_for(decoded);
+  if (!endpoint) {
+    send_json(response, 503, api.encode_error(503, "No turn has begun."));
+  } else if (unreadable) {
+    endpoint->refuse_unreadable(api, *unreadable, response);
+  } else {
+    endpoint->answer(api, decoded, request, response);
+  }
+}
+
+} // namespace wfcore
