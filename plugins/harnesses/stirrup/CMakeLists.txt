@@ -1,0 +1,2 @@
+wfcore_bundle_plugin(stirrup stirrup.cpp)
+wfcore_embed_text(stirrup driver.py)

@@ -1,0 +1,72 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+constexpr const char* driver =
+#include "driver.py.inc"
+    ;
+
+class Stirrup : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {"stirrup", WFCORE_VERSION, "Stirrup, from PyPI",
+            wf::Object{
+                wf::setting("version", "string", "The release of stirrup", "0.2.1"),
+                wf::setting("max_turns", "integer", "The turns after which it gives up", 10000)}};
+  }
+
+  explicit Stirrup(const wf::Config& config) : settings_(config.settings) {}
+
+  std::optional<wf::Package> package() const override {
+    // It imports a name that mcp 2 dropped, and sets no bound of its own.
+    return wf::Package{"pypi", "stirrup", version(), "python", "3.12", {"mcp"}, {"mcp<2"}};
+  }
+
+  wf::Json constraints() const override {
+    return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
+                      {"model_apis", wf::Strings{"openai-chat"}},
+                      {"tool_prefix", ""},
+                      {"tool_separator", "__"},
+                      {"max_shell_output_bytes", 19900},
+                      {"features", wf::Strings{"shell"}}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    const auto server = [&turn](const std::string& url) {
+      return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+    };
+    const wf::Json job = wf::Object{{"prompt", turn.prompt},
+                                    {"client", client(turn)},
+                                    {"servers", turn.servers(server)},
+                                    {"max_turns", settings_["max_turns"]}};
+    return {.argv = turn.program_with({"-I", turn.home + "/driver.py"}),
+            .files = {{"driver.py", driver}},
+            .input = job.dump()};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "code_exec", .arguments = wf::Object{{"cmd", command}}};
+  }
+
+  wf::Phrase finish(const std::string& text) const override {
+    return {text, "finish", wf::Object{{"reason", text}, {"paths", wf::Strings{}}}};
+  }
+
+private:
+  const std::string& version() const { return settings_["version"].string(); }
+
+  wf::Json client(const wf::Turn& turn) const {
+    wf::Json client =
+        wf::Object{{"model", "scripted"}, {"base_url", turn.model_url}, {"api_key", turn.token}};
+    if (!wf::version_before(version(), "0.2")) {
+      client.set("context_window_tokens", 1000000);
+    }
+    return client;
+  }
+
+  wf::Json settings_;
+};
+
+} // namespace
+
+WF_PLUGIN(Stirrup)
