@@ -1,0 +1,1 @@
+wfcore_bundle_plugin(gemini-cli gemini_cli.cpp)

@@ -1,0 +1,85 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+class GeminiCli : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {
+        "gemini-cli", WFCORE_VERSION, "Gemini CLI, from npm",
+        wf::Object{wf::setting("version", "string", "The release of @google/gemini-cli", "0.72.0"),
+                   wf::setting("arguments", "strings", "Added to its command line")}};
+  }
+
+  explicit GeminiCli(const wf::Config& config) : settings_(config.settings) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "@google/gemini-cli", settings_["version"].string(), "gemini", "20"};
+  }
+
+  wf::Json constraints() const override {
+    return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
+                      {"model_apis", wf::Strings{"gemini"}},
+                      {"tool_prefix", "mcp_"},
+                      {"tool_separator", "_"},
+                      {"tool_name_punctuation", "_-.:"},
+                      {"tool_name_max_length", 63},
+                      {"tool_name_overflow", "middle-cut"},
+                      {"max_result_bytes", 39900},
+                      {"max_shell_output_bytes", 39800},
+                      {"skills_dir", ".gemini/skills"},
+                      {"instructions_file", ".gemini/GEMINI.md"},
+                      {"features", wf::Strings{"shell", "resume"}}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    // Without a model's name it first asks a model which one to use.
+    wf::Strings argv =
+        turn.program_with({"--yolo", "--output-format", "stream-json", "--model", "gemini-2.5-pro",
+                           turn.previous ? "--resume" : "--session-id", turn.conversation});
+    for (const std::string& argument : settings_["arguments"].strings()) {
+      argv.push_back(argument);
+    }
+    return {.argv = argv,
+            .env = {{"GOOGLE_GEMINI_BASE_URL", turn.origin()},
+                    {"GEMINI_API_KEY", turn.token},
+                    {"GEMINI_CLI_TRUST_WORKSPACE", "true"}},
+            .files = {{".gemini/settings.json", config(turn).dump()}},
+            .input = turn.prompt};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "run_shell_command", .arguments = wf::Object{{"command", command}}};
+  }
+
+  /// After an empty or broken answer it exits with 0, and says so only in its last event.
+  std::optional<std::string> failure(const wf::Finished& exit) const override {
+    for (const wf::Json& event : wf::json_lines(exit.out)) {
+      if (exit.code == 0 && event["type"].string_or() == "result" &&
+          event["status"].string_or() == "error") {
+        return "its result has the status 'error'";
+      }
+    }
+    return Harness::failure(exit);
+  }
+
+private:
+  static wf::Json config(const wf::Turn& turn) {
+    const wf::Json servers = turn.servers([&](const std::string& url) {
+      return wf::Object{{"httpUrl", url}, {"headers", turn.bearer_header()}};
+    });
+    return wf::Object{
+        {"security", wf::Object{{"auth", wf::Object{{"selectedType", "gemini-api-key"}}}}},
+        {"privacy", wf::Object{{"usageStatisticsEnabled", false}}},
+        {"general", wf::Object{{"enableAutoUpdate", false}, {"maxAttempts", 1}}},
+        // Otherwise it ends a conversation at the fifth equal call.
+        {"model", wf::Object{{"disableLoopDetection", true}}},
+        {"mcpServers", servers}};
+  }
+
+  wf::Json settings_;
+};
+
+} // namespace
+
+WF_PLUGIN(GeminiCli)
