@@ -195,7 +195,7 @@ std::string HarnessProgram::await_turn(json::object turn, const ModelEndpoint& m
   if (end.cause == HarnessEnd::Cause::itself && end.finished.started) {
     end.failure = failure_of(end.finished);
   }
-  return end.finished.out.marked();
+  return end.finished.out.marked() + "\n" + end.finished.err.marked();
 }
 
 void check_deployed(const PluginConfig& harness, const std::string& item, const std::string& prompt,

@@ -5,10 +5,12 @@ namespace {
 class ClaudeCode : public wf::Harness {
 public:
   static wf::Manifest manifest() {
-    return {"claude-code", WFCORE_VERSION, "Claude Code, from npm",
-            wf::Object{wf::setting("version", "string", "The release of @anthropic-ai/claude-code",
-                                   "2.1.358"),
-                       wf::setting("arguments", "strings", "Added to its command line")}};
+    return {
+        "claude-code", WFCORE_VERSION, "Claude Code, from npm",
+        wf::Object{
+            wf::setting("version", "string", "The release of @anthropic-ai/claude-code", "2.1.358"),
+            wf::setting("arguments", "strings", "Added to its command line"),
+            wf::setting("tool_search", "boolean", "Hide MCP tools behind ToolSearch", false)}};
   }
 
   explicit ClaudeCode(const wf::Config& config) : settings_(config.settings) {}
@@ -19,6 +21,10 @@ public:
   }
 
   wf::Json constraints() const override {
+    wf::Strings features{"shell", "resume"};
+    if (searches()) {
+      features.emplace_back("tool_search");
+    }
     return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
                       {"model_apis", wf::Strings{"anthropic-messages"}},
                       {"tool_prefix", "mcp__"},
@@ -26,27 +32,26 @@ public:
                       {"tool_name_punctuation", "_-"},
                       {"max_result_bytes", 50000},
                       {"max_shell_output_bytes", 29900},
-                      {"features", wf::Strings{"shell"}}};
+                      {"skills_dir", ".claude/skills"},
+                      {"instructions_file", ".claude/CLAUDE.md"},
+                      {"features", features}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
-    wf::Json servers = wf::Object{};
-    for (const wf::McpServer& server : turn.mcp_servers) {
-      servers.set(
-          server.name,
-          wf::Object{{"type", "http"}, {"url", server.url}, {"headers", turn.bearer_header()}});
-    }
-    wf::Strings argv =
-        turn.program_with({"-p", "--mcp-config", turn.home + "/mcp.json", "--strict-mcp-config",
-                           "--output-format", "stream-json", "--verbose",
-                           "--dangerously-skip-permissions", "--model", "claude-sonnet-4-5"});
+    const wf::Json servers = turn.servers([&](const std::string& url) {
+      return wf::Object{{"type", "http"}, {"url", url}, {"headers", turn.bearer_header()}};
+    });
+    wf::Strings argv = turn.program_with(
+        {"-p", "--mcp-config", turn.home + "/mcp.json", "--strict-mcp-config", "--output-format",
+         "stream-json", "--verbose", "--dangerously-skip-permissions", "--model",
+         "claude-sonnet-4-5", turn.previous ? "--resume" : "--session-id", turn.conversation});
     for (const std::string& argument : settings_["arguments"].strings()) {
       argv.push_back(argument);
     }
     return {.argv = argv,
             .env = {{"ANTHROPIC_BASE_URL", turn.origin()},
                     {"ANTHROPIC_API_KEY", turn.token},
-                    {"ENABLE_TOOL_SEARCH", "false"},
+                    {"ENABLE_TOOL_SEARCH", searches() ? "true" : "false"},
                     {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
                     {"CLAUDE_CODE_MAX_RETRIES", "0"},
                     // Without this it refuses to skip permissions as root.
@@ -59,7 +64,13 @@ public:
     return {.tool = "Bash", .arguments = wf::Object{{"command", command}}};
   }
 
+  wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    return {.tool = "ToolSearch", .arguments = wf::Object{{"query", "select:" + wanted.name}}};
+  }
+
 private:
+  bool searches() const { return settings_["tool_search"].boolean(); }
+
   wf::Json settings_;
 };
 

@@ -10,10 +10,11 @@ std::string toml_string(const std::string& text) {
 class Codex : public wf::Harness {
 public:
   static wf::Manifest manifest() {
-    return {
-        "codex", WFCORE_VERSION, "Codex CLI, from npm",
-        wf::Object{wf::setting("version", "string", "The release of @openai/codex", "0.177.4"),
-                   wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c")}};
+    return {"codex", WFCORE_VERSION, "Codex CLI, from npm",
+            wf::Object{
+                wf::setting("version", "string", "The release of @openai/codex", "0.177.4"),
+                wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c"),
+                wf::setting("tool_search", "boolean", "Hide MCP tools behind tool_search", false)}};
   }
 
   explicit Codex(const wf::Config& config) : settings_(config.settings) {}
@@ -23,6 +24,10 @@ public:
   }
 
   wf::Json constraints() const override {
+    wf::Strings features{"shell", "resume"};
+    if (searches()) {
+      features.emplace_back("tool_search");
+    }
     return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
                       {"model_apis", wf::Strings{"openai-responses"}},
                       {"tool_prefix", "mcp__"},
@@ -30,7 +35,9 @@ public:
                       {"tool_name_punctuation", "_"},
                       {"max_result_bytes", 11900},
                       {"max_shell_output_bytes", 9900},
-                      {"features", wf::Strings{"shell"}}};
+                      {"skills_dir", ".agents/skills"},
+                      {"instructions_file", ".codex/AGENTS.md"},
+                      {"features", features}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -38,6 +45,9 @@ public:
         {"exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"});
     for (const std::string& pair : settings_["config"].strings()) {
       argv.insert(argv.end(), {"-c", pair});
+    }
+    if (turn.previous) {
+      argv.insert(argv.end(), {"resume", wf::first_value(*turn.previous, "thread_id")});
     }
     argv.emplace_back("-");
     return {.argv = argv,
@@ -50,9 +60,17 @@ public:
     return {.tool = "exec_command", .arguments = wf::Object{{"cmd", command}}};
   }
 
+  wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    return {.tool = "tool_search",
+            .arguments = wf::Object{{"query", wanted.tool + " " + wanted.description}}};
+  }
+
 private:
-  static std::string config(const wf::Turn& turn) {
-    std::string text = R"(model = "scripted"
+  bool searches() const { return settings_["tool_search"].boolean(); }
+
+  std::string config(const wf::Turn& turn) const {
+    // Codex hides tools only from a model that it knows to be able to search.
+    std::string text = "model = " + toml_string(searches() ? "gpt-5.5" : "scripted") + R"(
 model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false

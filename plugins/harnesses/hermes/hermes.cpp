@@ -2,6 +2,23 @@
 
 namespace {
 
+/// Hermes takes a prompt only as an argument, and Linux allows none of 128 KiB. This starts its
+/// script with one more argument, read inside Python.
+constexpr std::size_t longest_argument = 130000;
+constexpr const char* query_from_input =
+    "import runpy, sys; sys.argv = sys.argv[1:] + ['--query=' + sys.stdin.buffer.read().decode()]; "
+    "runpy.run_path(sys.argv[0], run_name='__main__')";
+
+std::string session_in(const std::string& output) {
+  constexpr std::string_view label = "\nsession_id: ";
+  const std::size_t at = output.rfind(label);
+  if (at == std::string::npos) {
+    throw wf::Error::refused("the last turn printed no session_id");
+  }
+  const std::string rest = output.substr(at + label.size());
+  return rest.substr(0, rest.find('\n'));
+}
+
 class Hermes : public wf::Harness {
 public:
   static wf::Manifest manifest() {
@@ -10,7 +27,8 @@ public:
         wf::Object{
             wf::setting("version", "string", "The release of hermes-agent", "0.19.0"),
             wf::setting("extras", "strings", "Its extras; MCP needs 'mcp'", wf::Strings{"mcp"}),
-            wf::setting("toolsets", "strings", "The toolsets to enable; 'no_mcp' turns MCP off")}};
+            wf::setting("toolsets", "strings", "The toolsets to enable; 'no_mcp' turns MCP off"),
+            wf::setting("tool_search", "boolean", "Hide MCP tools behind tool_search", false)}};
   }
 
   explicit Hermes(const wf::Config& config) : settings_(config.settings) {}
@@ -22,6 +40,10 @@ public:
 
   wf::Json constraints() const override {
     const char* joint = wf::version_before(version(), "0.19") ? "_" : "__";
+    wf::Strings features{"shell", "resume"};
+    if (searches()) {
+      features.emplace_back("tool_search");
+    }
     return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
                       {"model_apis", wf::Strings{"openai-chat"}},
                       {"tool_prefix", std::string("mcp") + joint},
@@ -29,28 +51,49 @@ public:
                       {"tool_name_punctuation", "_"},
                       {"max_result_bytes", 99000},
                       {"max_shell_output_bytes", 49000},
-                      {"features", wf::Strings{"shell"}}};
+                      {"skills_dir", ".hermes/skills"},
+                      {"instructions_file", ".hermes/SOUL.md"},
+                      {"features", features}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
-    // With "=", so that a prompt may begin with a dash.
-    return {.argv = turn.program_with({"chat", "--query=" + turn.prompt, "-Q", "--yolo"}),
+    wf::Strings argv = turn.program_with({"chat", "-Q", "--yolo"});
+    if (turn.previous) {
+      argv.insert(argv.end(), {"--resume", session_in(*turn.previous)});
+    }
+    const bool fits = turn.prompt.size() <= longest_argument;
+    if (fits) {
+      argv.push_back("--query=" + turn.prompt); // With "=", so that it may begin with a dash.
+    } else {
+      argv.insert(argv.begin() + 1, {"-P", "-c", query_from_input});
+    }
+    return {.argv = argv,
             .env = {{"HERMES_HOME", turn.home + "/.hermes"}},
-            .files = {{".hermes/config.yaml", config(turn).dump()}}}; // JSON is YAML
+            .files = {{".hermes/config.yaml", config(turn).dump()}}, // JSON is YAML
+            .input = fits ? "" : turn.prompt};
   }
 
   wf::Phrase shell(const std::string& command) const override {
     return {.tool = "terminal", .arguments = wf::Object{{"command", command}}};
   }
 
+  wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    return {.tool = "tool_search", .arguments = wf::Object{{"query", wanted.name}}};
+  }
+
+  wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
+    return {.tool = "tool_call",
+            .arguments = wf::Object{{"name", found.name}, {"arguments", arguments}}};
+  }
+
 private:
+  bool searches() const { return settings_["tool_search"].boolean(); }
   const std::string& version() const { return settings_["version"].string(); }
 
   wf::Json config(const wf::Turn& turn) const {
-    wf::Json servers = wf::Object{};
-    for (const wf::McpServer& server : turn.mcp_servers) {
-      servers.set(server.name, wf::Object{{"url", server.url}, {"headers", turn.bearer_header()}});
-    }
+    const wf::Json servers = turn.servers([&](const std::string& url) {
+      return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+    });
     const wf::Json off = wf::Object{{"enabled", false}};
     wf::Json config = wf::Object{
         {"model", wf::Object{{"provider", "custom"},
@@ -62,7 +105,7 @@ private:
         {"mcp_servers", servers},
         // By default Hermes waits 1.5 s for its servers, then goes on without their tools.
         {"mcp_discovery_timeout", 60},
-        {"tools", wf::Object{{"tool_search", wf::Object{{"enabled", "off"}}}}},
+        {"tools", wf::Object{{"tool_search", wf::Object{{"enabled", searches() ? "on" : "off"}}}}},
         {"memory", wf::Object{{"memory_enabled", false}, {"user_profile_enabled", false}}},
         {"compression", off},
         {"terminal", wf::Object{{"backend", "local"}}},
