@@ -53,7 +53,7 @@ public:
   std::string harnesses = "'reference'";
   std::string environments = "'toy'";
   std::string exposures = "'tools'";
-  std::string apis = "'openai-chat', 'openai-responses', 'anthropic-messages'";
+  std::string apis = "'openai-chat', 'openai-responses', 'anthropic-messages', 'gemini'";
 
 private:
   std::optional<Background> server_;

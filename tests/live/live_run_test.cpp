@@ -11,14 +11,14 @@ const std::string key_start = mock_key.substr(0, 14);
 
 } // namespace
 
-TEST_CASE("real harnesses stream parallel calls in all three APIs, and never see the key") {
+TEST_CASE("real harnesses stream parallel calls in all four APIs, and never see the key") {
   LiveProject project;
-  project.harnesses = real_harnesses;
+  project.harnesses = "'hermes', 'claude-code', 'codex', 'gemini-cli'";
   project.use("solve", all_evidence);
   project.install();
   const Ran ran = project.run();
   CHECK(ran.code == 0);
-  REQUIRE(ran.lines.size() == 3);
+  REQUIRE(ran.lines.size() == 4);
   for (const json::value& line : ran.lines) {
     check_passed(line);
     CHECK(number_at(line, "reward") == 1);
@@ -30,11 +30,34 @@ TEST_CASE("real harnesses stream parallel calls in all three APIs, and never see
     CHECK(integer_at(field(line, "tokens"), "input") == output / 7 * 100);
     CHECK_CONTAINS(ran.evidence(line, "conversation.json"), "My key is [key].");
   }
-  for (const char* path : {"/v1/messages", "/v1/responses", "/v1/chat/completions"}) {
+  for (const char* path : {"/v1/messages", "/v1/responses", "/v1/chat/completions",
+                           "/v1/models/solve:streamGenerateContent?alt=sse"}) {
     const json::value streamed = json::object{{"path", path}, {"stream", true}};
     CHECK(std::ranges::count(project.requests(), streamed) >= 2);
   }
   check_no_key(project, ran, key_start);
+}
+
+TEST_CASE("Google's 400 for a wrong key is the model's trouble, not the harness's") {
+  LiveProject project;
+  project.harnesses = "'mine'";
+  project.wrapper = {"env", "MOCK_KEY=not-the-right-key"};
+  project.use("solve", R"toml([harness.mine]
+plugin = 'command'
+constraints.model_apis = ['gemini']
+argv = ['python3', '-c', """
+import json, os, urllib.request
+def post(method, body):
+    url = os.environ['WF_MODEL_URL'] + 'beta/models/m:' + method
+    key = {'x-goog-api-key': os.environ['WF_TOKEN']}
+    return json.load(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), key)))
+body = {'contents': {'parts': {'text': open(os.environ['WF_PROMPT_FILE']).read()}}}
+assert post('countTokens', body)['totalTokens'] > 1
+post('generateContent', body | {'tools': {'functionDeclarations': {'name': 'f'}}})
+"""])toml");
+  const Ran ran = project.run();
+  check_error(ran.only(), "answered 400: API key not valid.");
+  CHECK_CONTAINS(text_at(ran.only(), "fix"), "key_env");
 }
 
 TEST_CASE("a live model reaches the apps by commands of its own") {

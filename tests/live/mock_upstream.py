@@ -1,4 +1,4 @@
-"""A model server on loopback that speaks the three APIs. It shares no code with wfcore's codecs.
+"""A model server on loopback that speaks the four APIs. It shares no code with wfcore's codecs.
 
 Usage: mock_upstream.py FOLDER KEY [PEM]. It writes FOLDER/port, and a line to FOLDER/requests for
 each request. The model's name chooses what it does; see Handler.do_POST and choose_calls.
@@ -6,6 +6,7 @@ each request. The model's name chooses what it does; see Handler.do_POST and cho
 
 import itertools
 import json
+import re
 import ssl
 import sys
 import time
@@ -22,13 +23,15 @@ def shown_tools(body):
     for tool in body.get("tools", []):
         for inner in tool.get("tools", []):
             yield tool["name"], inner["name"]
+        for function in tool.get("functionDeclarations", []):
+            yield None, function["name"]
         yield None, tool.get("function", tool).get("name", "")
 
 
 def choose_calls(body):
     """Each call as (id, namespace, name, arguments)."""
     mode, tools = body["model"], list(shown_tools(body))
-    answered = "call_mock" in json.dumps(body)
+    answered = re.search('call_mock|"functionResponse"', json.dumps(body))
     if not tools or mode == "empty" or (answered and mode != "loop"):
         return []
     if mode == "every-other" and next(conversations) % 2:
@@ -112,16 +115,37 @@ def responses(_body, text, calls):
     return plain, [*events, {"type": "response.completed", "response": plain}]
 
 
+def gemini(_body, text, calls):
+    """Its calls have no ids, as those of Gemini 2.5."""
+    parts = [{"text": "Let me think.", "thought": True}, {"text": text}]
+    parts += [{"functionCall": {"name": call[2], "args": call[3]}} for call in calls]
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 4, "thoughtsTokenCount": 3}
+
+    def chunk(some, **ending):
+        return {"candidates": [{"content": {"role": "model", "parts": some}} | ending]}
+
+    def last(some):
+        return chunk(some, finishReason="STOP") | {"usageMetadata": usage}
+
+    return last(parts), [*(chunk([part]) for part in parts[:-1]), last(parts[-1:])]
+
+
 ROUTES = {"/v1/chat/completions": chat, "/v1/messages": messages, "/v1/responses": responses}
+GEMINI_ROUTE = re.compile(r"/v1/models/([^:]+):(generateContent|streamGenerateContent\?alt=sse)")
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if google := GEMINI_ROUTE.fullmatch(self.path):
+            body |= {"model": google[1], "stream": google[2] != "generateContent"}
         mode, number = body["model"], next(requests)
         with (FOLDER / "requests").open("a") as log:
             log.write(json.dumps({"path": self.path, "stream": body.get("stream", False)}) + "\n")
         key = self.headers["x-api-key"] or self.headers.get("Authorization", "")[len("Bearer ") :]
+        if google and (key := self.headers["x-goog-api-key"]) != KEY:
+            error = {"message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]}
+            return self.send(400, {"error": error | {"code": 400, "status": "INVALID_ARGUMENT"}})
         status = 401 if key != KEY else int(mode) if mode.isdigit() else 200
         if mode == "busy-at-first" and number < 2:
             status = 429
@@ -130,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
         if mode == "hang":
             time.sleep(60)
         text = "" if mode == "empty" else f"My key is {key}."
-        plain, events = ROUTES[self.path](body, text, choose_calls(body))
+        plain, events = (gemini if google else ROUTES[self.path])(body, text, choose_calls(body))
         if mode == "cut":
             return self.stream(events[:2])
         if mode == "fails-midway":
