@@ -1,0 +1,40 @@
+#include "kit/project.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+TEST_CASE("real harnesses that hide their tools find them all, and reach the same state") {
+  const StringMap search_tools{
+      {"hermes", "tool_search"}, {"claude-code", "ToolSearch"}, {"codex", "tool_search"}};
+  std::string tables = "[run]\nevidence = 'all'\n";
+  for (const auto& [harness, tool] : search_tools) {
+    tables += fmt::format("[harness.{}]\ntool_search = true\n", harness);
+  }
+  Project project;
+  project.matrix("'bubblewrap'", std::string(real_harnesses) + ", 'reference'", "'workplace'",
+                 tables);
+  project.install();
+  const Ran ran = project.run();
+  CHECK(ran.code == 0);
+  for (const auto& [harness, tool] : search_tools) {
+    INFO(harness);
+    const json::value& line = ran.of(harness);
+    check_passed(line);
+    CHECK(text_at(line, "state_digest") == text_at(ran.of("reference"), "state_digest"));
+    // The first request showed the search, and none of the workplace's tools.
+    const Strings shown = strings_at(parse_json(ran.evidence(line, "tools.json")), "shown");
+    CHECK(has(shown, tool));
+    CHECK(!contains(join(shown), "workplace"));
+  }
+}
+
+TEST_CASE("a tool that the search does not find breaks tool-delivery") {
+  Project project;
+  // The model then asks for names that Claude Code does not know.
+  project.matrix("'bubblewrap'", "'claude-code'", "'toy'",
+                 "[harness.claude-code]\ntool_search = true\nconstraints.tool_prefix = 'other__'");
+  project.install();
+  const Ran ran = project.run();
+  CHECK(ran.code == 1);
+  check_failed(ran.only(), "tool-delivery", "tool search did not find");
+}
