@@ -1,0 +1,91 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+class OpenClaw : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {"openclaw", WFCORE_VERSION, "OpenClaw, from npm",
+            wf::Object{wf::setting("version", "string", "The release of openclaw", "2026.9.6"),
+                       wf::setting("tool_search", "boolean",
+                                   "Hide MCP tools from the model, as OpenClaw does by default",
+                                   false)}};
+  }
+
+  explicit OpenClaw(const wf::Config& config)
+      : version_(config.settings["version"].string()),
+        tool_search_(config.settings["tool_search"].boolean()) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "openclaw", version_, "openclaw", "24.16"};
+  }
+
+  wf::Json constraints() const override {
+    wf::Strings features{"shell", "resume"};
+    if (tool_search_) {
+      features.emplace_back("tool_search");
+    }
+    return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
+                      {"model_apis", wf::Strings{"openai-chat"}},
+                      {"tool_prefix", ""},
+                      {"tool_separator", "__"},
+                      {"tool_name_punctuation", "_-"},
+                      {"tool_name_replacement", "-"},
+                      {"tool_name_max_length", 64},
+                      {"tool_name_overflow", "cut"},
+                      {"max_result_bytes", 63800},
+                      {"max_shell_output_bytes", 63800},
+                      {"skills_dir", ".openclaw/skills"},
+                      {"features", features}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    return {.argv = turn.program_with({"agent", "--local", "--json", "--session-id",
+                                       turn.conversation, "--message-file", turn.prompt_file}),
+            .files = {{".openclaw/openclaw.json", config(turn).dump()}}};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "exec", .arguments = wf::Object{{"command", command}}};
+  }
+
+  wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    return {.tool = "tool_search", .arguments = wf::Object{{"query", wanted.name}, {"limit", 1}}};
+  }
+
+  wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
+    return {.tool = "tool_call", .arguments = wf::Object{{"id", found.name}, {"args", arguments}}};
+  }
+
+private:
+  wf::Json config(const wf::Turn& turn) const {
+    const wf::Json model = wf::Object{
+        {"id", "scripted"}, {"name", "scripted"}, {"contextWindow", 200000}, {"maxTokens", 8000}};
+    const wf::Json provider = wf::Object{{"baseUrl", turn.model_url},
+                                         {"apiKey", turn.token},
+                                         {"api", "openai-completions"},
+                                         {"models", wf::Array{model}}};
+    const wf::Json agent = wf::Object{{"model", wf::Object{{"primary", "local/scripted"}}},
+                                      {"workspace", turn.workspace},
+                                      {"skipBootstrap", true}};
+    const auto server = [&](const std::string& url) {
+      return wf::Object{
+          {"url", url}, {"transport", "streamable-http"}, {"headers", turn.bearer_header()}};
+    };
+    wf::Json all =
+        wf::Object{{"models", wf::Object{{"providers", wf::Object{{"local", provider}}}}},
+                   {"agents", wf::Object{{"defaults", agent}}},
+                   {"mcp", wf::Object{{"servers", turn.servers(server)}}}};
+    if (!tool_search_) {
+      all.set("tools", wf::Object{{"toolSearch", false}});
+    }
+    return all;
+  }
+
+  std::string version_;
+  bool tool_search_;
+};
+
+} // namespace
+
+WF_PLUGIN(OpenClaw)

@@ -1,0 +1,2 @@
+wfcore_bundle_plugin(opencode opencode.cpp)
+target_link_libraries(opencode PRIVATE opencode_family)

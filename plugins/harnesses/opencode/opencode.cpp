@@ -1,0 +1,39 @@
+#include "opencode_family.hpp"
+
+namespace {
+
+class OpenCode : public OpenCodeFamily {
+public:
+  static wf::Manifest manifest() {
+    return {"opencode", WFCORE_VERSION, "OpenCode, from npm",
+            wf::Object{wf::setting("version", "string", "The release of opencode-ai", "1.19.5")}};
+  }
+
+  explicit OpenCode(const wf::Config& config)
+      : OpenCodeFamily("opencode", "OPENCODE_"), version_(config.settings["version"].string()) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "opencode-ai", version_, "opencode", "18"};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    wf::Launch launch = OpenCodeFamily::launch(turn);
+    // No switch stops it fetching its plugin library from npm, but these make that seem installed.
+    const std::string wanted = R"({"dependencies": {"@opencode-ai/plugin": "*"}})";
+    launch.files.insert(
+        {{config_dir() + "/package.json", wanted},
+         {config_dir() + "/package-lock.json", R"({"packages": {"": )" + wanted + "}}"},
+         {config_dir() + "/node_modules/.keep", ""}});
+    // Reading its catalogue of other providers' models takes a third of its time.
+    launch.env["OPENCODE_MODELS_PATH"] = turn.home + "/models.json";
+    launch.files["models.json"] = "{}";
+    return launch;
+  }
+
+private:
+  std::string version_;
+};
+
+} // namespace
+
+WF_PLUGIN(OpenCode)

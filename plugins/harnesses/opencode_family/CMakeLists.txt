@@ -1,0 +1,3 @@
+# No plugin: what the opencode plugin shares with that of its fork, kilo.
+add_library(opencode_family INTERFACE)
+target_include_directories(opencode_family INTERFACE .)

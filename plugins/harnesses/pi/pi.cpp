@@ -1,0 +1,101 @@
+#include <wfcore/harness.hpp>
+
+namespace {
+
+class Pi : public wf::Harness {
+public:
+  static wf::Manifest manifest() {
+    return {"pi", WFCORE_VERSION, "Pi, from npm",
+            wf::Object{wf::setting("version", "string",
+                                   "The release of @earendil-works/pi-coding-agent", "1.11.0"),
+                       wf::setting("tool_search", "boolean",
+                                   "Hide MCP tools from the model, as Pi does by default", false)}};
+  }
+
+  explicit Pi(const wf::Config& config)
+      : version_(config.settings["version"].string()),
+        tool_search_(config.settings["tool_search"].boolean()) {}
+
+  std::optional<wf::Package> package() const override {
+    return wf::Package{"npm", "@earendil-works/pi-coding-agent", version_, "pi", "22.19"};
+  }
+
+  wf::Json constraints() const override {
+    wf::Strings features{"shell", "resume"};
+    if (tool_search_) {
+      features.emplace_back("tool_search");
+    }
+    return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
+                      {"model_apis", wf::Strings{"openai-chat"}},
+                      {"tool_prefix", "mcp__"},
+                      {"tool_separator", "__"},
+                      {"tool_name_punctuation", "_"},
+                      {"tool_name_max_length", 64},
+                      {"tool_name_overflow", "hashed"},
+                      {"max_result_bytes", 20480},
+                      {"max_shell_output_bytes", 51200},
+                      {"skills_dir", ".pi/agent/skills"},
+                      {"instructions_file", ".pi/agent/AGENTS.md"},
+                      {"features", features}};
+  }
+
+  wf::Launch launch(const wf::Turn& turn) const override {
+    const wf::Json provider = wf::Object{{"baseUrl", turn.model_url},
+                                         {"api", "openai-completions"},
+                                         {"apiKey", turn.token},
+                                         {"models", wf::Array{wf::Object{{"id", "scripted"}}}}};
+    const wf::Json models = wf::Object{{"providers", wf::Object{{"local", provider}}}};
+    const auto server = [&](const std::string& url) {
+      wf::Json entry = wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+      if (!tool_search_) {
+        entry.set("exposure", "direct");
+      }
+      return entry;
+    };
+    const wf::Json mcp = wf::Object{{"mcpServers", turn.servers(server)}};
+    return {.argv = turn.program_with({"--provider", "local", "--model", "scripted", "--session-id",
+                                       turn.conversation, "--mode", "json", "-p"}),
+            .env = {{"PI_OFFLINE", "1"}},
+            .files = {{".pi/agent/models.json", models.dump()}, {".pi/agent/mcp.json", mcp.dump()}},
+            .input = turn.prompt};
+  }
+
+  wf::Phrase shell(const std::string& command) const override {
+    return {.tool = "bash", .arguments = wf::Object{{"command", command}}};
+  }
+
+  // Pi's default is no search tool but `codemode`, which runs JavaScript that finds and calls
+  // tools.
+  wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    return script("return await describeTool(" + wf::Json(wanted.name).dump() + ");");
+  }
+
+  wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
+    return script("const result = await tools[" + wf::Json(found.name).dump() + "](" +
+                  arguments.dump() + ");\nfor (const part of result.content) text(part.text);");
+  }
+
+  /// In JSON mode it exits with 0 after a model error. Its last event but one repeats the whole
+  /// conversation and may have lost its start here, so the line cannot be parsed.
+  std::optional<std::string> failure(const wf::Finished& exit) const override {
+    const std::size_t last = exit.out.rfind(R"("stopReason":)");
+    for (const std::string reason : {"error", "aborted", "length"}) {
+      if (last != std::string::npos && exit.out.find(R"("stopReason":")" + reason, last) == last) {
+        return "its last answer has the stop reason \"" + reason + "\"";
+      }
+    }
+    return Harness::failure(exit);
+  }
+
+private:
+  static wf::Phrase script(const std::string& code) {
+    return {.tool = "codemode", .arguments = wf::Object{{"code", code}}};
+  }
+
+  std::string version_;
+  bool tool_search_;
+};
+
+} // namespace
+
+WF_PLUGIN(Pi)
