@@ -52,7 +52,8 @@ public:
       }
     }
     if (tasks.empty()) {
-      throw Error(WF_UNSUPPORTED, "no task can run: " + plan.at(0).skip->reason, plan[0].skip->fix);
+      throw Skipped(plan.at(0).skip->code, "no task can run: " + plan.at(0).skip->reason,
+                    plan[0].skip->fix);
     }
     return tasks;
   }
@@ -63,7 +64,7 @@ private:
     const auto is_skip = [](const auto& entry) { return entry.second.status == "skip"; };
     if (!results.empty() && std::all_of(results.begin(), results.end(), is_skip)) {
       const Result& first = results.begin()->second;
-      throw Error(WF_UNSUPPORTED, "no task can run: " + first.reason, first.fix);
+      throw Skipped(first.code, "no task can run: " + first.reason, first.fix);
     }
     std::erase_if(results, is_skip);
   }
@@ -94,8 +95,8 @@ private:
 };
 
 const std::vector<OfferedTool>& tools_of(const Subject& subject) {
-  skip_unless(!subject.environment().toolset.tools.empty(), "the environment has no tools",
-              "none is needed");
+  skip_unless(!subject.environment().toolset.tools.empty(), "no-tools",
+              "the environment has no tools", "none is needed");
   return subject.environment().toolset.tools;
 }
 
@@ -189,8 +190,8 @@ std::string idle_tasks(Subject& subject) {
 
 std::string smoke_needs_work(Subject& subject) {
   const std::string& id = subject.runnable_tasks().front()->id;
-  skip_unless(subject.idle().contains(id), fmt::format("the first task, {}, cannot run here", id),
-              "wfcore run says why");
+  skip_unless(subject.idle().contains(id), "no-task",
+              fmt::format("the first task, {}, cannot run here", id), "wfcore run says why");
   expect(subject.idle().at(id).reward < 1.0,
          fmt::format("the first task, {}, scores 1 when nothing is done", id),
          "put first a task that needs work: it is the smoke task");
@@ -243,7 +244,7 @@ ItemResult run_item(Subject& subject, const std::string& id) {
     return own != own_items.end() ? ItemResult{id, "pass", own->second(subject)}
                                   : run_trial_item(subject, id);
   } catch (const Error& error) {
-    return {id, status_for(error), error.what(), error.fix};
+    return result_of(id, error);
   }
 }
 
@@ -274,13 +275,13 @@ Checklist environment_checklist(Choice environment, const std::optional<fs::path
     }
   }
 
-  Checklist checklist;
+  Checklist checklist{.version = parts.environments.front().program_version};
   for (const auto& item : own_items) {
     checklist.ids.push_back(item.first);
   }
   checklist.ids.insert(checklist.ids.end(), trial_items.begin(), trial_items.end());
-  checklist.run = [subject = std::make_shared<Subject>(std::move(parts))](const std::string& id) {
-    return run_item(*subject, id);
+  checklist.run = [subject = std::make_shared<Subject>(std::move(parts))](const Strings& ids) {
+    return std::vector{run_item(*subject, ids.front())};
   };
   return checklist;
 }

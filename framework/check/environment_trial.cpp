@@ -115,7 +115,8 @@ std::vector<json::value> bad_arguments(const json::value& schema) {
 }
 
 void bad_call(EnvironmentTrial& trial) {
-  skip_unless(!trial.toolset.tools.empty(), "the environment has no tools", "none is needed");
+  skip_unless(!trial.toolset.tools.empty(), "no-tools", "the environment has no tools",
+              "none is needed");
   Opened episode(trial, trial.tasks.at(0));
   for (const OfferedTool& tool : trial.toolset.tools) {
     for (const json::value& arguments : bad_arguments(tool.input_schema)) {
@@ -220,7 +221,8 @@ void help(EnvironmentTrial& trial) {
 }
 
 void answers(EnvironmentTrial& trial) {
-  skip_unless(!trial.toolset.tools.empty(), "the environment has no tools", "none is needed");
+  skip_unless(!trial.toolset.tools.empty(), "no-tools", "the environment has no tools",
+              "none is needed");
   for (const Task& task : trial.tasks) {
     {
       Opened episode(trial, task);
@@ -263,7 +265,7 @@ json::value serve_environment_item(const json::value& job) {
   }
   const auto& item = find_item(items, text_at(job, "item"));
   return serve_item(
-      item.rule, [&] { item.run(trial); }, trial.sandboxes);
+      item.id, item.rule, [&] { item.run(trial); }, trial.sandboxes);
 }
 
 } // namespace wfcore

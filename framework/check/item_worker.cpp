@@ -4,70 +4,79 @@
 #include "plugin/worker_side.hpp"
 
 namespace wfcore {
-namespace {
 
-constexpr Milliseconds call_limit = 120s;
-
-json::object outcome_of(const char* rule, const std::function<void()>& body) {
+ItemResult outcome_of(const std::string& id, std::string_view rule,
+                      const std::function<void()>& body) {
   try {
     body();
-    return {{"outcome", "pass"}};
+    return {id, "pass"};
   } catch (const Error& error) {
-    const bool failed = error.status == WF_REFUSED;
-    return {
-        {"outcome", status_for(error)},
-        {"reason", error.what()},
-        {"fix", failed && error.fix.empty() ? fmt::format("see to it that {}", rule) : error.fix}};
+    ItemResult result = result_of(id, error);
+    if (result.status == "fail" && result.fix.empty()) {
+      result.fix = fmt::format("see to it that {}", rule);
+    }
+    return result;
   } catch (const std::exception& error) {
-    return {{"outcome", "error"}, {"reason", error.what()}};
+    return {id, "error", error.what()};
   }
 }
 
-} // namespace
+void send_result(const ItemResult& result) {
+  send_event({{"result", to_json(result)}});
+}
 
-ItemResult run_item_in_worker(json::object job, const std::string& id, bool serves_http) {
-  job["item"] = id;
-  json::value said;
+std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
+                                            bool serves_http, Milliseconds silence_limit) {
+  std::map<std::string, ItemResult> said;
   Strings journal;
+  const auto take = [&](const json::value& event) {
+    if (!field(event, "journal").is_null()) {
+      journal.push_back(text_at(event, "journal"));
+    } else if (const json::value& result = field(event, "result"); !result.is_null()) {
+      said[text_at(result, "id")] = item_result_from_json(result);
+    }
+  };
   const WorkerOutcome outcome = run_worker(job, {.serves_http = serves_http,
-                                                 .silence_limit = call_limit,
+                                                 .silence_limit = silence_limit,
                                                  .interrupt_grace = 30s,
-                                                 .on_event = [&](const json::value& event) {
-                                                   if (!field(event, "journal").is_null()) {
-                                                     journal.push_back(text_at(event, "journal"));
-                                                   } else if (!field(event, "outcome").is_null()) {
-                                                     said = event;
-                                                   }
-                                                 }});
-  ItemResult result{id, text_at(said, "outcome"), text_at(said, "reason"), text_at(said, "fix"),
-                    outcome.reply ? text_at(*outcome.reply, "diagnostics") : ""};
-  if (outcome.error && (result.status.empty() || result.status == "pass")) {
-    result = {id, "error", outcome.error->what(), outcome.error->fix};
+                                                 .on_event = take});
+  std::vector<ItemResult> results;
+  for (const std::string& id : ids) {
+    const ItemResult& result = said[id];
+    const bool lost =
+        outcome.error && (result.status.empty() || (result.status == "pass" && id == ids.back()));
+    results.push_back(lost ? ItemResult{id, "error", outcome.error->what(), outcome.error->fix}
+                           : result);
   }
+  std::string& diagnostics = results.back().diagnostics;
+  diagnostics += outcome.reply ? text_at(*outcome.reply, "diagnostics") : "";
   for (const std::string& file : journal) {
     try {
       JournalEntry::reclaim(file);
     } catch (const Error& error) {
-      result.diagnostics += fmt::format("a sandbox is left for wfcore sweep: {}\n", error.what());
+      diagnostics += fmt::format("a sandbox is left for wfcore sweep: {}\n", error.what());
     }
   }
-  return result;
+  return results;
 }
 
-json::value serve_item(const char* rule, const std::function<void()>& body,
+ItemResult run_item_in_worker(json::object job, const std::string& id, bool serves_http) {
+  job["item"] = id;
+  return run_items_in_worker(job, {id}, serves_http, call_limit).front();
+}
+
+json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,
                        ProviderTrial& sandboxes) {
   // The outcome goes out at once, so that nothing that follows can lose it.
-  const json::object outcome = outcome_of(rule, body);
-  send_event(outcome);
-  const std::string status = text_at(outcome, "outcome");
+  const ItemResult outcome = outcome_of(id, rule, body);
+  send_result(outcome);
   const std::string diagnostics =
-      status == "fail" || status == "error" ? sandboxes.diagnostics() : "";
-  const json::object cleaned = outcome_of(rule, [&] { sandboxes.clean_up(); });
-  if (status == "pass" && text_at(cleaned, "outcome") != "pass") {
-    send_event(
-        {{"outcome", text_at(cleaned, "outcome")},
-         {"reason", "its sandbox could not be removed afterwards: " + text_at(cleaned, "reason")},
-         {"fix", "mend what the lifecycle items say of destroy"}});
+      outcome.status == "fail" || outcome.status == "error" ? sandboxes.diagnostics() : "";
+  const ItemResult cleaned = outcome_of(id, rule, [&] { sandboxes.clean_up(); });
+  if (outcome.status == "pass" && cleaned.status != "pass") {
+    send_result({id, cleaned.status,
+                 "its sandbox could not be removed afterwards: " + cleaned.reason,
+                 "mend what the lifecycle items say of destroy"});
   }
   return {{"diagnostics", diagnostics}};
 }

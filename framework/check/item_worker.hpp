@@ -7,12 +7,24 @@
 
 namespace wfcore {
 
-/// `job` lacks only the item's id. Sandboxes that the worker leaves are destroyed.
+/// How long a plugin may take over one call.
+inline constexpr Milliseconds call_limit = 120s;
+
+/// The results that the worker sends for `ids`. Sandboxes that it leaves are destroyed.
+std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
+                                            bool serves_http, Milliseconds silence_limit);
+
+/// `job` lacks only the item's id.
 ItemResult run_item_in_worker(json::object job, const std::string& id, bool serves_http);
 
 /// The worker's end. `sandboxes` holds those that `body` makes.
-json::value serve_item(const char* rule, const std::function<void()>& body,
+json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,
                        ProviderTrial& sandboxes);
+
+/// The parts of that, for a worker that judges several items. A later result replaces an earlier.
+ItemResult outcome_of(const std::string& id, std::string_view rule,
+                      const std::function<void()>& body);
+void send_result(const ItemResult& result);
 
 template <class Trial>
 const Item<Trial>& find_item(const std::vector<Item<Trial>>& items, const std::string& id) {

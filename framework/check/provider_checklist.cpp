@@ -29,8 +29,12 @@ ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
   parts.providers = {provider};
   const Planned episode = make_plan(parts, {.require_installed = true}).at(0);
   if (episode.skip) {
-    return {episode_item, episode.required_but_unusable ? "error" : "skip", episode.skip->reason,
-            episode.skip->fix};
+    return {episode_item,
+            episode.required_but_unusable ? "error" : "skip",
+            episode.skip->reason,
+            episode.skip->fix,
+            "",
+            episode.skip->code};
   }
   const TemporaryFolder scratch("wfcore-check-");
   const Result result = run_attempt(episode, RunFolder(scratch / "run", {}),
@@ -42,27 +46,32 @@ ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
           fs::exists(log) ? read_file(log) : ""};
 }
 
+ItemResult run_item(const Part& provider, const Discovered& plugins, const std::string& id) {
+  if (provider.unusable) {
+    return unusable_result(id, provider);
+  }
+  if (id == episode_item) {
+    return run_episode_item(provider, plugins);
+  }
+  return run_item_in_worker({{"job", "check-provider"},
+                             {"provider", to_json(provider.config)},
+                             {"constraints", provider.constraints}},
+                            id, false);
+}
+
 } // namespace
 
 Checklist provider_checklist(const Choice& provider, const Discovered& plugins) {
   const Part part = describe_parts({provider}, false).front();
   // One item may use all the sandboxes that a provider allows.
-  Checklist checklist{.jobs = integer_at(part.constraints, "max_concurrent") ? 1 : core_count()};
+  Checklist checklist{.version = part.program_version,
+                      .jobs = integer_at(part.constraints, "max_concurrent") ? 1 : core_count()};
   for (const ProviderItem& item : all_items()) {
     checklist.ids.emplace_back(item.id);
   }
   checklist.ids.emplace_back(episode_item);
-  checklist.run = [part, &plugins](const std::string& id) {
-    if (part.unusable) {
-      return unusable_result(id, part);
-    }
-    if (id == episode_item) {
-      return run_episode_item(part, plugins);
-    }
-    return run_item_in_worker({{"job", "check-provider"},
-                               {"provider", to_json(part.config)},
-                               {"constraints", part.constraints}},
-                              id, false);
+  checklist.run = [part, &plugins](const Strings& ids) {
+    return std::vector{run_item(part, plugins, ids.front())};
   };
   return checklist;
 }
@@ -71,7 +80,7 @@ json::value serve_provider_item(const json::value& job) {
   const ProviderItem& item = find_item(all_items(), text_at(job, "item"));
   ProviderTrial trial(plugin_config_from_json(field(job, "provider")), field(job, "constraints"));
   return serve_item(
-      item.rule, [&] { item.run(trial); }, trial);
+      item.id, item.rule, [&] { item.run(trial); }, trial);
 }
 
 } // namespace wfcore

@@ -65,7 +65,8 @@ void input_size(ProviderTrial& trial) {
 
 void line_breaks(ProviderTrial& trial, const std::string& where, const Command& command) {
   Strings allowed = strings_at(trial.constraints(), "line_breaks");
-  skip_unless(has(allowed, where), fmt::format("line_breaks does not list {}", where),
+  skip_unless(has(allowed, where), "not-declared",
+              fmt::format("line_breaks does not list {}", where),
               "list it, if the provider takes them");
   std::erase(allowed, where);
   expect(prints(trial, trial.create(), command, "a\nb\n"),
@@ -75,7 +76,7 @@ void line_breaks(ProviderTrial& trial, const std::string& where, const Command& 
 
 void concurrency(ProviderTrial& trial) {
   const auto declared = integer_at(trial.constraints(), "max_concurrent");
-  skip_unless(declared.has_value(), "max_concurrent is not declared",
+  skip_unless(declared.has_value(), "not-declared", "max_concurrent is not declared",
               "declare it, if the provider has a limit");
   for (std::int64_t made = 0; made < std::min<std::int64_t>(*declared, 8); ++made) {
     expect(!is_refused([&] { trial.create(); }),

@@ -42,7 +42,8 @@ void exit_codes(ProviderTrial& trial) {
 void streaming(ProviderTrial& trial) {
   constexpr Milliseconds limit = 20s;
   const Sandbox& sandbox = trial.create();
-  skip_unless(!sandbox.route(), "the provider gives a route instead", "none is needed");
+  skip_unless(!sandbox.route(), "has-route", "the provider gives a route instead",
+              "none is needed");
   Pipe in = make_pipe();
   const Pipe out = make_pipe();
   const auto running = std::async(std::launch::async, [&] {

@@ -11,8 +11,8 @@ namespace wfcore {
 namespace {
 
 void require_isolation(const ProviderTrial& trial) {
-  skip_unless(!trial.has_feature("no_isolation"), "the provider declares no_isolation",
-              "use another provider where isolation matters");
+  skip_unless(!trial.has_feature("no_isolation"), "no-isolation",
+              "the provider declares no_isolation", "use another provider where isolation matters");
 }
 
 /// Opens a listener beside the episode's, and has the guest helper dial it: the same program, by
@@ -56,7 +56,7 @@ void denial_reported(ProviderTrial& trial) {
 
 void no_default_route(ProviderTrial& trial) {
   require_isolation(trial);
-  skip_unless(!trial.has_feature("network_policy"),
+  skip_unless(!trial.has_feature("network_policy"), "network-policy",
               "the provider declares network_policy, so a route proves nothing", "none is needed");
   const std::string routes = trial.must(trial.create(), "cat /proc/net/route");
   for (const std::string_view line : split_lines(routes)) {

@@ -17,13 +17,14 @@ bool ProviderTrial::has_feature(std::string_view feature) const {
 }
 
 void ProviderTrial::require_feature(const std::string& feature) const {
-  skip_unless(has_feature(feature), fmt::format("the feature '{}' is not declared", feature),
+  skip_unless(has_feature(feature), "missing-feature",
+              fmt::format("the feature '{}' is not declared", feature),
               "declare it, if the provider has it");
 }
 
 void ProviderTrial::require_room_for(std::size_t sandboxes) const {
   const auto most = integer_at(constraints_, "max_concurrent");
-  skip_unless(!most || static_cast<std::size_t>(*most) >= sandboxes,
+  skip_unless(!most || static_cast<std::size_t>(*most) >= sandboxes, "max-concurrent",
               fmt::format("it needs {} sandboxes at once, and max_concurrent is {}", sandboxes,
                           most.value_or(0)),
               "raise max_concurrent, if the provider allows more");
@@ -81,7 +82,7 @@ json::value ProviderTrial::optional(const std::string& name, wf_method method,
                                     const Sandbox* sandbox) const {
   const auto reply = provider_->call_optional(
       name, method, sandbox != nullptr ? json::object{{"name", sandbox->name()}} : json::object());
-  skip_unless(reply.has_value(), fmt::format("the provider has no '{}'", name),
+  skip_unless(reply.has_value(), "missing-method", fmt::format("the provider has no '{}'", name),
               "give it one; it is optional");
   return *reply;
 }

@@ -1,14 +1,12 @@
 #include "cli/commands.hpp"
 
-#include "check/checklist.hpp"
+#include "check/capability_table.hpp"
+#include "check/observed.hpp"
 #include "report/terminal.hpp"
 #include "support/interrupt.hpp"
-#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
-
-#include <mutex>
 
 namespace wfcore {
 namespace {
@@ -35,51 +33,18 @@ Strings selected(const Strings& ids, const Strings& patterns) {
   return chosen;
 }
 
-/// Prints results in the checklist's order, however they finish.
-class ChecklistPrinter {
+class ResultText {
 public:
-  ChecklistPrinter(std::size_t items, bool as_json) : results_(items), as_json_(as_json) {}
-
-  void add(std::size_t index, ItemResult result) {
-    const std::lock_guard lock(mutex_);
-    ++counts_[result.status];
-    results_[index] = std::move(result);
-    for (; printed_ < results_.size() && results_[printed_]; ++printed_) {
-      print(as_json_ ? json_line(*results_[printed_]) : text(*results_[printed_]));
-    }
-  }
-
-  int finish() {
-    Strings parts;
-    for (const auto& [status, count] : counts_) {
-      parts.push_back(terminal_.paint(tint_of_status(status), fmt::format("{} {}", count, status)));
-    }
-    print(as_json_ ? "" : "\n" + join(parts) + "\n");
-    if (counts_.contains("fail")) {
-      return something_failed;
-    }
-    return counts_.contains("error") || !counts_.contains("pass") ? could_not_run : all_well;
-  }
-
-private:
-  static std::string json_line(const ItemResult& result) {
-    return dump({{"id", result.id},
-                 {"status", result.status},
-                 {"reason", null_if_empty(result.reason)},
-                 {"fix", null_if_empty(result.fix)},
-                 {"diagnostics", null_if_empty(result.diagnostics)}}) +
-           "\n";
-  }
-
-  std::string text(const ItemResult& result) {
-    std::string lines = terminal_.status_word(result.status) + " " + result.id + "\n";
+  std::string item(const ItemResult& result) {
+    std::string lines = terminal_.status_word(result.status) + " " + result.id +
+                        (result.code.empty() ? "" : "   " + printable(result.code)) + "\n";
     // A provider that is down would say so for every item.
-    if (result.reason.empty() ||
-        (result.status == "error" && std::exchange(last_error_, result.reason) == result.reason)) {
+    const bool repeated = std::exchange(last_reason_, result.reason) == result.reason;
+    if (result.reason.empty() || (repeated && result.status != "pass" && !result.failed())) {
       return lines;
     }
     lines += "      " + printable(excerpt(result.reason, 1000)) + "\n";
-    if (result.status != "skip" && !result.fix.empty()) {
+    if (result.status != "xfail" && !result.fix.empty()) {
       lines += "      fix: " + printable(result.fix) + "\n";
     }
     const auto said = split_lines(result.diagnostics);
@@ -90,14 +55,93 @@ private:
     return lines;
   }
 
+  std::string counts(const std::vector<ItemResult>& results) const {
+    std::map<std::string, std::size_t> by_status;
+    for (const ItemResult& result : results) {
+      ++by_status[result.status];
+    }
+    Strings parts;
+    for (const auto& [status, count] : by_status) {
+      parts.push_back(terminal_.paint(tint_of_status(status), fmt::format("{} {}", count, status)));
+    }
+    return "\n" + join(parts) + "\n";
+  }
+
+private:
   Terminal terminal_ = Terminal::detect();
-  std::mutex mutex_;
-  std::vector<std::optional<ItemResult>> results_;
-  std::size_t printed_ = 0;
-  std::map<std::string, std::size_t> counts_;
-  std::string last_error_;
-  bool as_json_;
+  std::string last_reason_;
 };
+
+std::vector<Choice> chosen_plugins(const Arguments& arguments, const std::optional<fs::path>& file,
+                                   const Discovered& plugins) {
+  const Kind kind = arguments.kind == name_of(Kind::provider)  ? Kind::provider
+                    : arguments.kind == name_of(Kind::harness) ? Kind::harness
+                                                               : Kind::environment;
+  std::vector<Choice> choices;
+  for (const std::string& name : arguments.names) {
+    if (name != "*") {
+      choices.push_back(read_choice(file, plugins, kind, name));
+      continue;
+    }
+    if (!file) {
+      throw Error(WF_BAD_INPUT, "'*' stands for a matrix's list, and there is no matrix",
+                  "add --matrix FILE");
+    }
+    const Matrix matrix = read_matrix(*file, plugins);
+    const std::vector<Choice>& listed = kind == Kind::provider  ? matrix.providers
+                                        : kind == Kind::harness ? matrix.harnesses
+                                                                : matrix.environments;
+    choices.insert(choices.end(), listed.begin(), listed.end());
+  }
+  return choices;
+}
+
+Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& file,
+                        const Discovered& plugins) {
+  if (choice.manifest.kind == Kind::provider) {
+    return provider_checklist(choice, plugins);
+  }
+  return choice.manifest.kind == Kind::harness ? harness_checklist(choice, file, plugins)
+                                               : environment_checklist(choice, file, plugins);
+}
+
+std::vector<ItemResult> run_as_text(const Choice& choice, const Checklist& checklist,
+                                    const Strings& ids) {
+  ResultText text;
+  auto results =
+      run_checklist(checklist, ids, [&](const ItemResult& result) { print(text.item(result)); });
+  print(text.counts(results));
+  if (choice.manifest.kind == Kind::harness) {
+    if (const std::string table = observed_table(choice.name, checklist, results); !table.empty()) {
+      print("\n# As observed. Declare it in the plugin, or paste it into the matrix.\n" +
+            printable(table));
+    }
+  }
+  return results;
+}
+
+std::vector<ItemResult> run_as_json(const Choice& choice, const Checklist& checklist,
+                                    const Strings& ids) {
+  return run_checklist(checklist, ids, [&](const ItemResult& result) {
+    json::object line = to_json(result);
+    line["name"] = choice.name;
+    print(dump(line) + "\n");
+  });
+}
+
+int exit_status(const std::vector<CheckedPlugin>& checked) {
+  Strings statuses;
+  for (const CheckedPlugin& plugin : checked) {
+    for (const ItemResult& result : plugin.results) {
+      statuses.push_back(result.failed() ? "fail" : result.status);
+    }
+  }
+  if (has(statuses, "fail")) {
+    return something_failed;
+  }
+  const bool ran = has(statuses, "pass") || has(statuses, "xfail");
+  return has(statuses, "error") || !ran ? could_not_run : all_well;
+}
 
 } // namespace
 
@@ -105,21 +149,35 @@ int check_command(const Arguments& arguments) {
   const Discovered plugins = find_plugins(arguments);
   const auto file =
       arguments.matrix.empty() ? std::nullopt : std::optional<fs::path>(arguments.matrix);
-  const Checklist checklist =
-      arguments.kind == name_of(Kind::provider)
-          ? provider_checklist(read_choice(file, plugins, Kind::provider, arguments.name), plugins)
-          : environment_checklist(read_choice(file, plugins, Kind::environment, arguments.name),
-                                  file, plugins);
-  const Strings ids = selected(checklist.ids, arguments.only);
+  const std::vector<Choice> choices = chosen_plugins(arguments, file, plugins);
+  std::vector<Checklist> checklists;
+  Strings all_ids;
+  for (const Choice& choice : choices) {
+    const Strings& ids = checklists.emplace_back(checklist_for(choice, file, plugins)).ids;
+    all_ids.insert(all_ids.end(), ids.begin(), ids.end());
+  }
+  const Strings wanted = selected(all_ids, arguments.only);
   catch_interrupts();
-  ChecklistPrinter printer(ids.size(), arguments.json);
-  for_each_index(ids.size(), checklist.jobs, [&](std::size_t index) {
-    ItemResult result = interrupted() == 0 ? checklist.run(ids[index]) : ItemResult();
-    if (interrupted() == 0) {
-      printer.add(index, std::move(result));
+
+  std::vector<CheckedPlugin> checked;
+  for (std::size_t index = 0; index < choices.size() && interrupted() == 0; ++index) {
+    const Choice& choice = choices[index];
+    const Checklist& checklist = checklists[index];
+    Strings ids = checklist.ids;
+    std::erase_if(ids, [&](const std::string& id) { return !has(wanted, id); });
+    if (choices.size() > 1 && !arguments.json && !arguments.markdown) {
+      print(printable(
+          fmt::format("{}{} {}\n", index == 0 ? "" : "\n", choice.label(), checklist.version)));
     }
-  });
-  return printer.finish();
+    checked.push_back({choice.name, checklist.version,
+                       arguments.markdown ? run_checklist(checklist, ids)
+                       : arguments.json   ? run_as_json(choice, checklist, ids)
+                                          : run_as_text(choice, checklist, ids)});
+  }
+  if (arguments.markdown && interrupted() == 0) {
+    print(capability_table(checked));
+  }
+  return exit_status(checked);
 }
 
 } // namespace wfcore

@@ -11,6 +11,7 @@ struct Arguments {
   std::string matrix;
   std::string kind; ///< Of the plugin that `check` and `new` are about.
   std::string name;
+  Strings names; ///< For `check`.
   std::string out;
   std::string image_context;
   std::string save_replay;
@@ -18,6 +19,7 @@ struct Arguments {
   Strings only;
   bool keep = false;
   bool json = false;
+  bool markdown = false;
 };
 
 int run_command(const Arguments& arguments);

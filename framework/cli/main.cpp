@@ -47,8 +47,13 @@ public:
         add("check", "Test a plugin and its declarations against the real thing", check_command));
     check.add_option("KIND", arguments_.kind, "The kind of plugin")
         ->required()
-        ->check(CLI::IsMember({"provider", "environment"}));
-    check.add_option("NAME", arguments_.name, "The plugin, or its name in the matrix")->required();
+        ->check(CLI::IsMember({"provider", "harness", "environment"}));
+    check
+        .add_option("NAME", arguments_.names,
+                    "Plugins, or their names in the matrix; '*' for all of its")
+        ->required();
+    check.add_flag("--markdown", arguments_.markdown, "Print a table of capabilities")
+        ->excludes("--json");
     check.add_option("--matrix", arguments_.matrix, "Take the plugin's settings from this file")
         ->type_name("FILE");
     check.add_option("--only", arguments_.only, "Only items whose id matches; may be repeated")

@@ -69,9 +69,9 @@ std::string next_steps(const Arguments& arguments) {
                 shell_words({"cmake", "-S", ".", "-B", "build",
                              "-DCMAKE_PREFIX_PATH=" + own_prefix().string()}),
                 "cmake --build build"};
-  if (arguments.kind == "provider") {
+  if (arguments.kind != "environment") {
     steps.push_back(
-        fmt::format("{} check provider {} --matrix matrix.toml", wfcore, arguments.name));
+        fmt::format("{} check {} {} --matrix matrix.toml", wfcore, arguments.kind, arguments.name));
   }
   steps.push_back(wfcore + " run matrix.toml");
   return "  " + join(steps, "\n  ") + "\n";

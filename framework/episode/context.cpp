@@ -6,6 +6,12 @@
 
 namespace wfcore {
 
+std::string skills_place(const Sandbox& sandbox, const json::value& constraints) {
+  const std::string native = text_at(constraints, "skills_dir");
+  return native.empty() ? sandbox.scratch() + "/skills"
+                        : (fs::path(sandbox.home()) / native).string();
+}
+
 std::string pack_context(Sandbox& sandbox, const fs::path& folder, const json::value& constraints) {
   const ContextFolder context = read_context_folder(folder);
   const auto in_home = [&](const char* constraint) -> std::string {
@@ -21,7 +27,7 @@ std::string pack_context(Sandbox& sandbox, const fs::path& folder, const json::v
     }
   }
   const std::string native = in_home("skills_dir");
-  const std::string skills_dir = native.empty() ? sandbox.scratch() + "/skills" : native;
+  const std::string skills_dir = skills_place(sandbox, constraints);
   for (const Skill& skill : context.skills) {
     const std::string target = skills_dir + "/" + skill.folder.filename().string();
     put_folder(sandbox.guest(), skill.folder, target, false);

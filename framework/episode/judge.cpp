@@ -38,6 +38,46 @@ Strings live_warnings(const Observations& seen) {
   return warnings;
 }
 
+std::optional<Problem> check_verification(const Observations& seen) {
+  constexpr double tolerance = 1e-9;
+  if (seen.verification) {
+    return seen.verification;
+  }
+  const Verified& verified = seen.verified.value();
+  if (!seen.expected_reward || std::abs(verified.reward - *seen.expected_reward) <= tolerance) {
+    return std::nullopt;
+  }
+  return Problem{
+      fmt::format("every call arrived, but {} gave reward {} where {} is expected{}{}",
+                  seen.environment, verified.reward, *seen.expected_reward,
+                  verified.detail.empty() ? "" : ": ", excerpt(verified.detail, 400)),
+      "mend the verifier or the solution; a verifier must not depend on a harness's names"};
+}
+
+std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warnings) {
+  switch (seam) {
+  case Seam::sandbox:
+    return seen.sandbox;
+  case Seam::launch:
+    return seen.launch;
+  case Seam::model:
+    return check_model(seen);
+  case Seam::tool_delivery:
+    return check_delivery(seen);
+  case Seam::tool_call:
+    return check_calls(seen, warnings);
+  case Seam::completion:
+    return check_completion(seen);
+  case Seam::verification:
+    return check_verification(seen);
+  case Seam::cleanup:
+    return seen.cleanup;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
 std::optional<Problem> check_model(const Observations& seen) {
   const Transcript& transcript = seen.transcript;
   if (transcript.requests == 0) {
@@ -94,46 +134,6 @@ std::optional<Problem> check_completion(const Observations& seen) {
   }
   return std::nullopt;
 }
-
-std::optional<Problem> check_verification(const Observations& seen) {
-  constexpr double tolerance = 1e-9;
-  if (seen.verification) {
-    return seen.verification;
-  }
-  const Verified& verified = seen.verified.value();
-  if (!seen.expected_reward || std::abs(verified.reward - *seen.expected_reward) <= tolerance) {
-    return std::nullopt;
-  }
-  return Problem{
-      fmt::format("every call arrived, but {} gave reward {} where {} is expected{}{}",
-                  seen.environment, verified.reward, *seen.expected_reward,
-                  verified.detail.empty() ? "" : ": ", excerpt(verified.detail, 400)),
-      "mend the verifier or the solution; a verifier must not depend on a harness's names"};
-}
-
-std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warnings) {
-  switch (seam) {
-  case Seam::sandbox:
-    return seen.sandbox;
-  case Seam::launch:
-    return seen.launch;
-  case Seam::model:
-    return check_model(seen);
-  case Seam::tool_delivery:
-    return check_delivery(seen);
-  case Seam::tool_call:
-    return check_calls(seen, warnings);
-  case Seam::completion:
-    return check_completion(seen);
-  case Seam::verification:
-    return check_verification(seen);
-  case Seam::cleanup:
-    return seen.cleanup;
-  }
-  return std::nullopt;
-}
-
-} // namespace
 
 std::string describe_end(const Observations& seen) {
   const HarnessEnd& end = seen.end.value();

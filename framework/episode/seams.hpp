@@ -6,6 +6,9 @@
 
 namespace wfcore {
 
+std::optional<Problem> check_model(const Observations& seen);
+std::optional<Problem> check_completion(const Observations& seen);
+
 std::optional<Problem> check_delivery(const Observations& seen);
 /// Where the names that were shown differ from the harness's declaration.
 std::optional<std::string> naming_warning(const Observations& seen);

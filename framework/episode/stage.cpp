@@ -107,7 +107,7 @@ std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
   } else {
     turn.model = std::make_shared<ScriptedEndpoint>(std::move(script));
   }
-  models_.add(plan.prompt, turn.model);
+  models_.add(plan.prompt, turn.model, plan.on_request);
   lock.unlock();
 
   try {

@@ -24,6 +24,8 @@ struct TurnPlan {
   bool keeps_program = false;
   /// For a driven harness: the protocol item to try in place of an ordinary turn.
   std::string check{};
+  /// Called before each of the model's answers, which it may hold back.
+  std::function<void()> on_request{};
 };
 
 /// A sandbox with an episode's endpoints, in which a harness takes turns. It only acts and

@@ -37,13 +37,14 @@ ModelRoutes::ModelRoutes(HttpServer& server) {
   server.Get("/v1/models", list_models);
 }
 
-void ModelRoutes::add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint) {
+void ModelRoutes::add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,
+                      std::function<void()> on_request) {
   const std::lock_guard lock(mutex_);
-  turns_.push_back({std::move(prompt), std::move(endpoint)});
+  turns_.push_back({std::move(prompt), std::move(endpoint), std::move(on_request)});
 }
 
 std::shared_ptr<ModelEndpoint> ModelRoutes::endpoint_for(const ModelRequest& request) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (turns_.empty()) {
     return nullptr;
   }
@@ -56,7 +57,13 @@ std::shared_ptr<ModelEndpoint> ModelRoutes::endpoint_for(const ModelRequest& req
       latest = *position;
     }
   }
-  return chosen->endpoint;
+  auto endpoint = chosen->endpoint;
+  const auto on_request = chosen->on_request;
+  lock.unlock();
+  if (on_request) {
+    on_request();
+  }
+  return endpoint;
 }
 
 void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,

@@ -10,12 +10,15 @@ class ModelRoutes {
 public:
   explicit ModelRoutes(HttpServer& server);
 
-  void add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint);
+  /// `on_request`, if there is one, is called before each answer and may hold it back.
+  void add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,
+           std::function<void()> on_request = {});
 
 private:
   struct Turn {
     std::string prompt;
     std::shared_ptr<ModelEndpoint> endpoint;
+    std::function<void()> on_request;
   };
 
   std::shared_ptr<ModelEndpoint> endpoint_for(const ModelRequest& request);

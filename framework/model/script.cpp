@@ -74,7 +74,9 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
   if (turns_.empty()) {
     open_transcript(transcript_, opening_rank_, script_, api, request, has_prompt);
   }
-  std::optional<ModelFailure> failure = injected_failure();
+  // A request for a title must not use up the faults that are meant for the conversation.
+  const bool spared = script_.fault.times != 0 && request.tools.empty() && script_.needs_tools();
+  std::optional<ModelFailure> failure = spared ? std::nullopt : injected_failure();
   if (const auto problem = failure ? std::nullopt : names_problem(api, request.tools)) {
     failure = ModelFailure{400, *problem};
     if (turns_.empty()) {

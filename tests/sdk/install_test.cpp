@@ -85,6 +85,21 @@ TEST_CASE("the page Adding a provider can be followed command by command") {
   CHECK(team.shell("grep -r not-a-real-token acme/out state").code == 1);
 }
 
+TEST_CASE("the page Adding a harness can be followed, and ends in a passing check") {
+  const std::string script = commands_of("adding-a-harness.md");
+  REQUIRE(contains(split_lines(trim(script)).back(), " check harness acme "));
+  const Outsider team;
+  const std::string said = team.must(script);
+  const std::size_t caught = said.find("FAIL  tools.naming-plain\n");
+  REQUIRE(caught != std::string::npos);
+  CHECK_CONTAINS(said.substr(caught), "tool_separator = \"_\"\n");
+  for (const char* item : {"infra.root", "tools.naming-plain", "conversation.at-once",
+                           "context.skill", "faults.cut-stream"}) {
+    CHECK_CONTAINS(said.substr(caught), fmt::format("PASS  {}\n", item));
+  }
+  team.check_one_episode_passed("acme", "bubblewrap/acme/workplace/");
+}
+
 TEST_CASE("the page Adding an environment can be followed, and its plugin passes the checklist") {
   const Outsider team;
   CHECK_CONTAINS(team.must(commands_of("adding-an-environment.md")), "\n13 pass\n");

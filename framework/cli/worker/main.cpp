@@ -11,6 +11,9 @@ int main() {
     if (text_at(job, "job") == "check-environment") {
       return serve_environment_item(job);
     }
+    if (text_at(job, "job") == "check-harness") {
+      return serve_harness_trial(job);
+    }
     const Fd lock = hold_journal_entry(text_at(job, "journal"));
     return run_episode(episode_job_from_json(field(job, "episode")));
   });

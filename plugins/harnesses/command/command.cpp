@@ -52,7 +52,8 @@ public:
     }
     launch.env.insert({{"WF_PROMPT_FILE", turn.prompt_file},
                        {"WF_MODEL_URL", turn.model_url},
-                       {"WF_TOKEN", turn.token}});
+                       {"WF_TOKEN", turn.token},
+                       {"WF_CONVERSATION", turn.conversation}});
     if (!turn.mcp_servers.empty()) {
       launch.env.insert({"WF_MCP_URL", turn.mcp_servers.front().url});
     }

@@ -15,10 +15,13 @@ public:
   }
 
   wf::Json constraints() const override {
-    return wf::Object{{"mcp", wf::Strings{"http"}},      {"model_apis", wf::Strings{"openai-chat"}},
-                      {"tool_prefix", "mcp__"},          {"tool_separator", "__"},
-                      {"tool_name_punctuation", "_-"},   {"max_shell_output_bytes", 1 << 20},
-                      {"features", wf::Strings{"shell"}}};
+    return wf::Object{{"mcp", wf::Strings{"http"}},
+                      {"model_apis", wf::Strings{"openai-chat"}},
+                      {"tool_prefix", "mcp__"},
+                      {"tool_separator", "__"},
+                      {"tool_name_punctuation", "_-"},
+                      {"max_shell_output_bytes", 1 << 20},
+                      {"features", wf::Strings{"shell", "resume"}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -27,7 +30,8 @@ public:
       arguments.insert(arguments.end(), {server.name, server.url});
     }
     return {.argv = turn.program_with(arguments),
-            .env = {{"WF_TOKEN", turn.token}},
+            .env = {{"WF_TOKEN", turn.token},
+                    {"WF_SESSION", turn.home + "/" + turn.conversation + ".json"}},
             .input = turn.prompt};
   }
 

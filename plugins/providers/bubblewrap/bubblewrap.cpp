@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <limits>
 
 namespace bubblewrap {
 namespace {
@@ -75,10 +76,16 @@ std::string namespace_fix() {
 wf::Manifest Bubblewrap::manifest() {
   return {"bubblewrap", WFCORE_VERSION,
           "Linux namespaces over the host's /usr; no daemon and no image",
-          wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files")}};
+          wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files"),
+                     wf::setting("uid", "integer", "The user's id inside; by default your own")}};
 }
 
-Bubblewrap::Bubblewrap(const wf::Config& config) : root_(config.settings["root"].string_or()) {
+Bubblewrap::Bubblewrap(const wf::Config& config)
+    : root_(config.settings["root"].string_or()),
+      uid_(config.settings["uid"].integer_or(::geteuid())) {
+  if (uid_ < 0 || uid_ >= std::numeric_limits<uid_t>::max()) {
+    throw wf::Error::bad_setting("uid", "'uid' must be a user's id, from 0");
+  }
   if (root_.empty()) {
     root_ = fs::absolute(fs::temp_directory_path()) / ("wfcore-" + std::to_string(::geteuid()));
   } else if (root_.is_relative()) {
@@ -121,14 +128,15 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
     }
   }
   folder.make();
-  const std::string user = ::geteuid() == 0 ? "root" : "agent";
+  const std::string user = uid_ == 0 ? "root" : "agent";
   const std::string group = std::to_string(::getegid());
-  folder.write("passwd", user + ":x:" + std::to_string(::geteuid()) + ":" + group +
-                             "::" + info.scratch + "/home:/bin/bash\n");
+  folder.write("passwd", user + ":x:" + std::to_string(uid_) + ":" + group + "::" + info.scratch +
+                             "/home:/bin/bash\n");
   folder.write("group", user + ":x:" + group + ":\n");
   folder.write("hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
 
   wf::Strings arguments = system_arguments();
+  add(arguments, {"--uid", std::to_string(uid_)});
   add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace, "--bind",
                   folder / "tmp", "/tmp"});
   for (const char* file : {"passwd", "group", "hosts"}) {

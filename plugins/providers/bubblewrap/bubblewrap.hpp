@@ -30,6 +30,7 @@ protected:
 
 private:
   fs::path root_;
+  std::int64_t uid_;
 };
 
 } // namespace bubblewrap

@@ -1,14 +1,18 @@
 // reference-agent MODEL_URL [SERVER_NAME MCP_URL]...
 //
 // The prompt is on standard input, and the key in WF_TOKEN. It asks the model by Chat Completions,
-// runs the calls that come back, and ends at the first answer that has none.
+// runs the calls that come back, and ends at the first answer that has none. The file $WF_SESSION
+// carries the messages from one turn to the next.
 
 #include "mcp.hpp"
 #include "shell.hpp"
 
+#include <boost/json/serialize.hpp>
+
 #include <unistd.h>
 
 #include <cstdio>
+#include <fstream>
 #include <functional>
 #include <list>
 
@@ -85,22 +89,44 @@ std::string read_prompt() {
   return prompt;
 }
 
-void converse(const std::vector<std::string>& arguments, const std::string& token) {
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+json::value earlier_messages(const std::string& session) {
+  std::string line;
+  return std::getline(std::ifstream(session), line) ? parse(line) : json::array();
+}
+
+void converse(const std::vector<std::string>& arguments) {
+  const std::string token = variable("WF_TOKEN");
+  const std::string session = variable("WF_SESSION");
   Toolbox toolbox;
   for (std::size_t index = 1; index + 1 < arguments.size(); index += 2) {
     toolbox.connect(arguments[index], arguments[index + 1], token);
   }
   Endpoint model(arguments.at(0) + "/chat/completions", token);
-  json::value request{
-      {"model", "scripted"}, {"tools", toolbox.definitions()}, {"messages", json::array()}};
+  json::value request{{"model", "scripted"},
+                      {"tools", toolbox.definitions()},
+                      {"messages", earlier_messages(session)}};
   json::array& messages = request.at("messages").as_array();
   messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
-  while (true) {
+  for (bool first = true;; first = false) {
     json::object said = model.post(request).at("choices").at(0).at("message").as_object();
     messages.push_back(said);
     const json::array* calls = said["tool_calls"].if_array();
     if (calls == nullptr || calls->empty()) {
-      std::puts(said["content"].is_string() ? said["content"].get_string().c_str() : "");
+      const std::string text(said["content"].is_string() ? said["content"].get_string().c_str()
+                                                         : "");
+      if (first && text.empty()) {
+        throw std::runtime_error("the model said nothing and did nothing");
+      }
+      if (!session.empty() &&
+          !(std::ofstream(session) << json::serialize(messages) << std::flush)) {
+        throw std::runtime_error("cannot write " + session);
+      }
+      std::puts(text.c_str());
       return;
     }
     for (const json::value& call : *calls) {
@@ -116,8 +142,7 @@ void converse(const std::vector<std::string>& arguments, const std::string& toke
 
 int main(int argc, char** argv) {
   try {
-    const char* token = std::getenv("WF_TOKEN");
-    agent::converse({argv + 1, argv + argc}, token != nullptr ? token : "");
+    agent::converse({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "reference-agent: %s\n", error.what()));

@@ -67,6 +67,8 @@ def main() -> None:
         body["tools"] = [as_function(name, tool) for name, (_, tool) in tools.items()]
     while True:
         said = post(settings["model_url"] + "/chat/completions", body)["choices"][0]["message"]
+        if len(messages) == 1 and not said.get("tool_calls") and not said.get("content"):
+            sys.exit("The model said nothing and did nothing.")
         messages.append(said)
         if not said.get("tool_calls"):
             print(said["content"])

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "check/item.hpp"
+
+namespace wfcore {
+
+struct CheckedPlugin {
+  std::string name;
+  std::string version;
+  std::vector<ItemResult> results;
+};
+
+/// Markdown: a table of plugin by item for each tier, then every skip, shortcoming and failure.
+/// Its headings start at the second level. Pure.
+std::string capability_table(const std::vector<CheckedPlugin>& plugins);
+
+} // namespace wfcore
