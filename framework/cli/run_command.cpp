@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 
+#include "check/planned_checks.hpp"
 #include "report/console.hpp"
 #include "report/parity.hpp"
 #include "report/reward_rates.hpp"
@@ -19,24 +20,47 @@
 namespace wfcore {
 namespace {
 
-std::vector<Planned> selected_plan(const Parts& parts, const Arguments& arguments,
-                                   bool require_installed) {
-  std::vector<Planned> plan = make_plan(parts, {require_installed, arguments.only});
-  for (const std::string& pattern : arguments.only) {
-    const auto selected = [&](const Planned& episode) {
-      return glob_matches(pattern, episode.id());
-    };
-    if (std::none_of(plan.begin(), plan.end(), selected)) {
-      Strings ids;
-      for (const Planned& episode : make_plan(parts, {})) {
-        ids.push_back(episode.id());
+/// What --only leaves of the matrix's episodes and check items.
+struct Selection {
+  Selection(const Parts& parts, const Arguments& arguments, bool require_installed)
+      : plan(make_plan(parts, {require_installed, arguments.only})),
+        plugins(parts.matrix.checks.empty() ? Discovered() : find_plugins(arguments)),
+        checks(plan_checks(parts, plugins)) {
+    for (const std::string& pattern : arguments.only) {
+      const auto selected = [&](const std::string& id) { return glob_matches(pattern, id); };
+      if (std::ranges::none_of(ids(plan), selected)) {
+        throw Error::bad_input(fmt::format("--only '{}' matches no episode of {}{}", pattern,
+                                           arguments.matrix,
+                                           wf::did_you_mean(pattern, ids(make_plan(parts, {})))));
       }
-      throw Error::bad_input(fmt::format("--only '{}' matches no episode of {}{}", pattern,
-                                         arguments.matrix, wf::did_you_mean(pattern, ids)));
+    }
+    for (PlannedChecks& list : checks) {
+      std::erase_if(list.items, [&](const std::string& item) {
+        const auto selects = [&](const std::string& pattern) {
+          return glob_matches(pattern, list.id_of(item));
+        };
+        return !arguments.only.empty() && std::ranges::none_of(arguments.only, selects);
+      });
     }
   }
-  return plan;
-}
+
+  Strings ids(const std::vector<Planned>& episodes) const {
+    Strings all;
+    for (const Planned& episode : episodes) {
+      all.push_back(episode.id());
+    }
+    for (const PlannedChecks& list : checks) {
+      for (const std::string& item : list.items) {
+        all.push_back(list.id_of(item));
+      }
+    }
+    return all;
+  }
+
+  std::vector<Planned> plan;
+  Discovered plugins;
+  std::vector<PlannedChecks> checks;
+};
 
 bool lacks_required_plugin(const std::vector<Planned>& plan) {
   return std::any_of(plan.begin(), plan.end(),
@@ -88,22 +112,30 @@ Strings run_again(const Arguments& arguments) {
 
 int plan_command(const Arguments& arguments) {
   const Parts parts = load_parts(arguments);
-  const std::vector<Planned> plan = selected_plan(parts, arguments, false);
+  const Selection selection(parts, arguments, false);
+  const std::vector<Planned>& plan = selection.plan;
   const Terminal terminal = Terminal::detect();
   Summary summary;
-  for (const Planned& episode : plan) {
-    const Result line = planned_result(episode);
+  const auto show = [&](const Result& line) {
     summary.add(line);
     if (arguments.json) {
       print(dump(to_json(line)) + "\n");
-    } else if (!episode.skip) {
+    } else if (line.kind == "episode" && line.status != "skip") {
       print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
                         line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
     }
+  };
+  for (const Planned& episode : plan) {
+    show(planned_result(episode));
+  }
+  for (const PlannedChecks& list : selection.checks) {
+    for (const std::string& item : list.items) {
+      show(list.planned_result(item));
+    }
   }
   if (!arguments.json) {
-    print(fmt::format("{}\n{}\n{}\n", summary.skips(terminal), summary.grid(terminal),
-                      summary.totals(terminal)));
+    print(fmt::format("{}\n{}\n{}{}\n", summary.skips(terminal), summary.grid(terminal),
+                      summary.checks(terminal), summary.totals(terminal)));
   }
   for (const Part& harness : parts.harnesses) {
     if (harness.needs_install()) {
@@ -120,7 +152,8 @@ int run_command(const Arguments& arguments) {
     require_unused_folder(*out, "--out");
   }
   const Parts parts = load_parts(arguments);
-  const std::vector<Planned> plan = selected_plan(parts, arguments, true);
+  Selection selection(parts, arguments, true);
+  const std::vector<Planned>& plan = selection.plan;
   std::optional<ReplayRecorder> recorder;
   if (!arguments.save_replay.empty()) {
     recorder.emplace(arguments.save_replay, plan);
@@ -140,7 +173,7 @@ int run_command(const Arguments& arguments) {
     }
   }
 
-  Console console({to_run, folder.path(), run_again(arguments)});
+  Console console({to_run + selection.ids({}).size(), folder.path(), run_again(arguments)});
   Parity parity;
   RewardRates rates(reward_gates(parts.matrix));
   const auto record = [&](const Result& result) {
@@ -153,10 +186,14 @@ int run_command(const Arguments& arguments) {
     }
     folder.append(result);
   };
-  run_plan(plan, folder,
-           {parts.matrix.run, arguments.jobs != 0 ? arguments.jobs : core_count(), arguments.keep},
+  const std::size_t jobs = arguments.jobs != 0 ? arguments.jobs : core_count();
+  run_plan(plan, folder, {parts.matrix.run, jobs, arguments.keep},
            {[&](const std::string& id, const std::string& stage) { console.stage(id, stage); },
             [&](const std::string& id) { console.forget(id); }, record});
+  for (PlannedChecks& list : selection.checks) {
+    list.checklist.jobs = std::min(list.checklist.jobs, jobs);
+    run_checks(list, folder, record);
+  }
   for (const Result& difference : parity.differences()) {
     record(difference);
   }
@@ -182,7 +219,8 @@ int run_command(const Arguments& arguments) {
   if (summary.failed()) {
     return something_failed;
   }
-  const bool incomplete = summary.count("error") > 0 || summary.ran() == 0 ||
+  const bool incomplete = summary.count("error") > 0 ||
+                          (summary.ran() == 0 && !summary.any_check_ran()) ||
                           summary.ran() < to_run || lacks_required_plugin(plan);
   return incomplete ? could_not_run : all_well;
 }

@@ -2,28 +2,10 @@
 
 #include "model/api.hpp"
 #include "support/text.hpp"
+#include "tools/odd_schema.hpp"
 
 namespace wfcore {
 namespace {
-
-/// What makes harnesses drop a tool, or all of them.
-std::optional<std::string> oddity(const json::value& schema) {
-  for (const char* key : {"anyOf", "oneOf", "allOf", "not", "$ref"}) {
-    if (!field(schema, key).is_null()) {
-      return fmt::format("a root {}", key);
-    }
-  }
-  for (const auto& property : object_at(schema, "properties")) {
-    if (property.value().is_bool()) {
-      return fmt::format("a property '{}' that is plain {}", std::string(property.key()),
-                         dump(property.value()));
-    }
-  }
-  if (text_at(schema, "type") != "object") {
-    return R"(a root whose type is not "object")";
-  }
-  return std::nullopt;
-}
 
 /// A shown tool whose name differs from `tool` only in punctuation.
 std::optional<std::string> twin_of(const std::string& tool, const ShownNames& shown) {

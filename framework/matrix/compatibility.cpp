@@ -4,6 +4,7 @@
 #include "model/api.hpp"
 #include "support/text.hpp"
 #include "tools/api_search.hpp"
+#include "tools/odd_schema.hpp"
 
 namespace wfcore {
 namespace {
@@ -74,6 +75,36 @@ std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
                   fmt::format("{} gives {}'s tools {} and {} the same name, {}", harness.name(),
                               environment.name(), other->second, tool.name, name.text()),
                   "use the cli exposure, or rename one of the two"};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Where the environment does what the harness is declared to get wrong.
+std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environment,
+                                     const Toolset& toolset) {
+  StringMap triggers;
+  const json::value& core = environment.choice.core;
+  if (const auto page = integer_at(core, "mcp_page_size");
+      page && *page < std::ssize(toolset.tools)) {
+    triggers["tools.paged-list"] = fmt::format("lists its tools in pages of {}", *page);
+  }
+  if (const auto delay = integer_at(core, "mcp_initialize_delay_ms"); delay > 0) {
+    triggers["tools.slow-list"] = fmt::format("takes {} ms to answer initialize", *delay);
+  }
+  for (const OfferedTool& tool : toolset.tools) {
+    if (const auto odd = oddity(tool.input_schema)) {
+      triggers.emplace("tools.awkward-schemas",
+                       fmt::format("has a tool, {}, whose schema has {}", tool.name, *odd));
+    }
+  }
+  for (const auto& [item, known] : string_map_at(harness.constraints, "shortcomings")) {
+    if (triggers.contains(item)) {
+      return Skip{
+          "shortcoming",
+          fmt::format("{} {}, and {} fails {}: {}", environment.choice.label(), triggers[item],
+                      harness.choice.label(), item, known),
+          "use the cli exposure, or a release that passes that item of wfcore check harness"};
     }
   }
   return std::nullopt;
@@ -175,6 +206,13 @@ std::optional<Skip> model_skip(const Model& model) {
 
 std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
   const auto& live = model.choice.live;
+  if (live && harness.has_feature("tool_search")) {
+    return Skip{"live-tool-search",
+                fmt::format("{} hides its tools behind a search, and model {} would look only for "
+                            "some, so their delivery cannot be judged",
+                            harness.choice.label(), model.choice.name),
+                "turn the harness's tool search off for a live model"};
+  }
   const Strings spoken = strings_at(harness.constraints, "model_apis");
   if (!live || std::ranges::any_of(
                    spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {
@@ -214,6 +252,13 @@ Strings exposures_of(const Part& environment) {
 
 std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                                   const std::string& exposure) {
+  if (harness.has_feature("deployed")) {
+    return Skip{
+        "deployed",
+        fmt::format("{} is deployed with a model of its own, so it cannot take {}'s tasks",
+                    harness.choice.label(), environment.name()),
+        fmt::format("run its protocol's items, with checks = [\"harness/{}\"]", harness.name())};
+  }
   if (const Strings offered = exposures_of(environment); !has(offered, exposure)) {
     return Skip{"exposure-not-offered",
                 fmt::format("the matrix asks for the {} exposure, and {} offers {}", exposure,
@@ -236,9 +281,12 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
                             environment.name(), harness.name(), listed(transports)),
                 "enable MCP in the harness, or use the cli exposure"};
   }
-  return naming_skip(harness, environment,
-                     exposure == "tools" ? environment.toolset
-                                         : api_search_toolset(environment.toolset.server));
+  const Toolset& by_mcp =
+      exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server);
+  if (auto skip = naming_skip(harness, environment, by_mcp)) {
+    return skip;
+  }
+  return shortcoming_skip(harness, environment, by_mcp);
 }
 
 std::optional<Skip> declared_skip(const Task& task, const char* key) {
@@ -270,6 +318,13 @@ std::optional<Skip> task_skip(const Part& provider, const Part& harness, const T
                             task.id, harness.choice.label(),
                             listed(strings_at(harness.constraints, "features"))),
                 "use a harness with the feature 'shell'"};
+  }
+  if (const auto most = integer_at(harness.constraints, "max_prompt_bytes");
+      most && std::ssize(task.prompt) > *most) {
+    return Skip{"prompt-too-long",
+                fmt::format("task {}'s prompt has {} bytes, and {} takes at most {}", task.id,
+                            task.prompt.size(), harness.choice.label(), *most),
+                "use another harness, or move part of the prompt into a file"};
   }
   if (const auto most = integer_at(harness.constraints, "max_repeated_calls")) {
     if (const std::size_t run = longest_repetition(steps); run > static_cast<std::size_t>(*most)) {

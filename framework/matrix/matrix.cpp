@@ -109,6 +109,10 @@ public:
     matrix.harnesses = choices(matrix, Kind::harness, lists->find("harnesses"));
     matrix.environments = choices(matrix, Kind::environment, lists->find("environments"));
 
+    if (const Node* checks = lists->find("checks")) {
+      matrix.checks = checks->children;
+    }
+
     const Strings exposures =
         strings_at(constraint_schema(Kind::environment).at("exposures"), "one_of");
     matrix.exposures = listed_names(lists->find("exposures"), "exposure", exposures);

@@ -65,6 +65,7 @@ struct Matrix {
   RunOptions run;
   std::vector<Rule> excludes;
   std::vector<Rule> expected_failures;
+  std::vector<Node> checks{}; ///< Patterns over KIND/NAME/ITEM.
 };
 
 /// The file, checked only for being TOML.

@@ -17,7 +17,8 @@ constexpr const char* table_schemas = R"({
     "harnesses": {"type": "names", "required": true},
     "environments": {"type": "names", "required": true},
     "exposures": {"type": "names"},
-    "models": {"type": "names", "default": ["scripted"]}
+    "models": {"type": "names", "default": ["scripted"]},
+    "checks": {"type": "strings"}
   },
   "run": {
     "timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 120},

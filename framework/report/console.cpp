@@ -91,10 +91,11 @@ std::string Console::describe(const Result& result) const {
 void Console::result(const Result& result) {
   const std::lock_guard lock(mutex_);
   running_.erase(result.id);
-  done_ += result.kind == "episode" ? 1 : 0;
+  done_ += result.kind == "episode" || result.kind == "check" ? 1 : 0;
   bad_ += result.status == "fail" || result.status == "error" || result.status == "xpass" ? 1 : 0;
-  const bool quiet =
-      result.status == "pass" && terminal_.live && context_.episodes > most_passes_shown;
+  const bool quiet = result.kind == "check" ? has({"pass", "skip", "xfail"}, result.status)
+                                            : result.status == "pass" && terminal_.live &&
+                                                  context_.episodes > most_passes_shown;
   std::string text = quiet ? "" : describe(result);
   for (const std::string& warning : result.warnings) {
     if (warned_.insert(warning).second) {
@@ -143,9 +144,10 @@ void Console::show(const std::string& text) {
 void Console::finish(const Summary& summary) {
   const std::lock_guard lock(mutex_);
   finished_ = true;
-  show(fmt::format("{}\n{}\n{}{} in {:.1f} s; results in {}\n", summary.skips(terminal_),
-                   summary.grid(terminal_), summary.rewards(), summary.totals(terminal_),
-                   seconds_since(started_), printable(context_.out.string())));
+  show(fmt::format("{}\n{}\n{}{}{} in {:.1f} s; results in {}\n", summary.skips(terminal_),
+                   summary.grid(terminal_), summary.checks(terminal_), summary.rewards(),
+                   summary.totals(terminal_), seconds_since(started_),
+                   printable(context_.out.string())));
 }
 
 } // namespace wfcore

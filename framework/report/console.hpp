@@ -14,7 +14,7 @@ namespace wfcore {
 class Console {
 public:
   struct Context {
-    std::size_t episodes = 0; ///< Those that will run.
+    std::size_t episodes = 0; ///< Those that will run, and the check items.
     fs::path out;
     Strings run_again; ///< The command to which --only is added.
   };

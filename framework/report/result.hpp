@@ -11,7 +11,7 @@ inline constexpr int results_schema_version = 1;
 
 /// One line of results.jsonl. Empty text is written as null.
 struct Result {
-  std::string kind = "episode"; ///< Or "parity", or "reward".
+  std::string kind = "episode"; ///< Or "check", "parity" or "reward".
   std::string id{};
   std::string provider{};
   std::string harness{};

@@ -65,6 +65,13 @@ void RunFolder::append(const Result& result) {
 }
 
 std::string RunFolder::evidence_dir(const Result& episode, std::size_t attempt) {
+  if (episode.kind == "check") {
+    std::string folder = "checks";
+    for (const fs::path& part : fs::path(episode.id)) {
+      folder += "/" + folder_name(part);
+    }
+    return folder;
+  }
   std::string folder = "episodes";
   for (const std::string* axis : {&episode.provider, &episode.harness, &episode.environment,
                                   &episode.exposure, &episode.model, &episode.task}) {

@@ -16,6 +16,11 @@ void add_once(Strings& names, const std::string& name) {
   }
 }
 
+std::size_t count_in(const std::map<std::string, std::size_t>& counts, const std::string& status) {
+  const auto found = counts.find(status);
+  return found != counts.end() ? found->second : 0;
+}
+
 } // namespace
 
 void Summary::add_axes(const std::string& provider, const std::string& harness) {
@@ -24,6 +29,11 @@ void Summary::add_axes(const std::string& provider, const std::string& harness) 
 }
 
 void Summary::add(const Result& result) {
+  if (result.kind == "check") {
+    ++check_counts_[result.status];
+    ++checked_[result.id.substr(0, result.id.rfind('/'))].counts[result.status];
+    return;
+  }
   if (result.kind != "episode") {
     ++(result.kind == "parity" ? parity_failures_ : low_rewards_);
     return;
@@ -58,8 +68,7 @@ void Summary::add_skip(const Result& result) {
 }
 
 std::size_t Summary::count(const std::string& status) const {
-  const auto found = counts_.find(status);
-  return found != counts_.end() ? found->second : 0;
+  return count_in(counts_, status) + count_in(check_counts_, status);
 }
 
 bool Summary::failed() const {
@@ -74,6 +83,10 @@ std::size_t Summary::ran() const {
   return total;
 }
 
+bool Summary::any_check_ran() const {
+  return check_counts_.size() > check_counts_.count("skip");
+}
+
 std::string Summary::skips(const Terminal& terminal) const {
   std::string text;
   for (const auto& [first, number] : skips_) {
@@ -85,17 +98,27 @@ std::string Summary::skips(const Terminal& terminal) const {
   return text;
 }
 
-std::string Summary::cell_text(const Cell& cell) {
+TableCell Summary::table_cell(const Cell& cell) {
   Strings parts;
+  std::string gravest;
   for (const std::string& status : statuses) {
     if (const auto found = cell.counts.find(status); found != cell.counts.end()) {
+      gravest = gravest.empty() ? status : gravest;
       const bool alone = cell.counts.size() == 1 && found->second == 1;
       parts.push_back(
           (alone ? "" : fmt::format("{} ", found->second)) + status +
           (status == "fail" && cell.seams.size() == 1 ? " (" + cell.seams[0] + ")" : ""));
     }
   }
-  return parts.empty() ? "-" : join(parts);
+  return {parts.empty() ? "-" : join(parts), tint_of_status(gravest.empty() ? "skip" : gravest)};
+}
+
+std::string Summary::checks(const Terminal& terminal) const {
+  Table table;
+  for (const auto& [plugin, cell] : checked_) {
+    table.push_back({{plugin, Tint::bold}, table_cell(cell)});
+  }
+  return table.empty() ? "" : terminal.lay_out(table) + "\n";
 }
 
 std::string Summary::grid(const Terminal& terminal) const {
@@ -107,12 +130,7 @@ std::string Summary::grid(const Terminal& terminal) const {
     auto& row = table.emplace_back(1, TableCell{harness, Tint::bold});
     for (const std::string& provider : providers_) {
       const auto found = cells_.find({provider, harness});
-      const Cell cell = found != cells_.end() ? found->second : Cell();
-      const auto gravest =
-          std::find_if(statuses.begin(), statuses.end(),
-                       [&](const std::string& status) { return cell.counts.contains(status); });
-      row.push_back(
-          {cell_text(cell), tint_of_status(gravest != statuses.end() ? *gravest : "skip")});
+      row.push_back(table_cell(found != cells_.end() ? found->second : Cell()));
     }
   }
   return terminal.lay_out(table);

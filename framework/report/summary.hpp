@@ -12,15 +12,19 @@ public:
   void add_axes(const std::string& provider, const std::string& harness);
   void add(const Result& result);
 
+  /// Of episodes and check items together.
   std::size_t count(const std::string& status) const;
   bool failed() const;
   /// Episodes that ran, whatever came of them.
   std::size_t ran() const;
+  bool any_check_ran() const;
 
   /// Each distinct skip once, with its count, reason and fix.
   std::string skips(const Terminal& terminal) const;
   /// Provider by harness.
   std::string grid(const Terminal& terminal) const;
+  /// A line for each plugin that was checked.
+  std::string checks(const Terminal& terminal) const;
   /// How many episodes each model solved, unless all solved all.
   std::string rewards() const;
   /// "3 pass, 1 fail".
@@ -41,10 +45,12 @@ private:
     std::size_t solved = 0;
   };
 
-  static std::string cell_text(const Cell& cell);
+  static TableCell table_cell(const Cell& cell);
   void add_skip(const Result& result);
 
   Counts counts_;
+  Counts check_counts_;
+  std::map<std::string, Cell> checked_; ///< By KIND/NAME.
   std::size_t parity_failures_ = 0;
   std::size_t low_rewards_ = 0;
   Strings providers_;

@@ -56,6 +56,32 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
        harness(R"({"tool_prefix": "x_", "tool_name_max_length": 4})")},
       {"repeated-calls", "2 times running, and agent allows 1",
        harness(R"({"max_repeated_calls": 1})")},
+      {"deployed", "a model of its own", harness(R"({"features": ["deployed"]})")},
+      {"shortcoming",
+       "a root whose type is not \"object\", and harness agent fails tools.awkward-schemas: 1.0 "
+       "drops it",
+       harness(R"({"shortcomings": {"tools.awkward-schemas": "1.0 drops it"}})")},
+      {"shortcoming", "in pages of 1, and harness agent fails tools.paged-list",
+       [](Parts& parts) {
+         declare(parts.harnesses[0], R"({"shortcomings": {"tools.paged-list": "1.0 reads one"}})");
+         parts.environments[0].toolset.tools.push_back({"c", "", json::object()});
+         parts.environments[0].choice.core = {{"mcp_page_size", 1}};
+       }},
+      {"shortcoming", "takes 900 ms",
+       [](Parts& parts) {
+         declare(parts.harnesses[0], R"({"shortcomings": {"tools.slow-list": "1.0 goes on"}})");
+         parts.environments[0].choice.core = {{"mcp_initialize_delay_ms", 900}};
+       }},
+      {"prompt-too-long", "has 5 bytes, and harness agent takes at most 4",
+       [](Parts& parts) {
+         declare(parts.harnesses[0], R"({"max_prompt_bytes": 4})");
+         parts.environments[0].tasks[0].prompt = "Do it";
+       }},
+      {"live-tool-search", "behind a search",
+       [](Parts& parts) {
+         declare(parts.harnesses[0], R"({"features": ["tool_search"]})");
+         parts.models[0].choice.live.emplace();
+       }},
       {"missing-feature", "needs 'gpu', and provider box has []", harness(R"({"needs": ["gpu"]})")},
       {"no-sandbox-name", "name_max_length = 3",
        [](Parts& parts) {
@@ -72,7 +98,9 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
       {"excluded", "not deployed", [](Parts& parts) {
          parts.matrix.excludes = {{{"", "ag*"}, "not deployed", "", {}}};
        }}};
-  const Parts possible = one_workflow();
+  Parts possible = one_workflow();
+  declare(possible.harnesses[0],
+          R"({"shortcomings": {"tools.paged-list": "", "tools.slow-list": ""}})");
   REQUIRE_FALSE(make_plan(possible, {}).at(0).skip);
   for (const Case& expected : cases) {
     Parts parts = one_workflow();

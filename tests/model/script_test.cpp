@@ -28,6 +28,7 @@ ShownTool shown(const std::string& name,
 
 struct Talk {
   explicit Talk(const Strings& tools) : model(script_of(tools)) {}
+  explicit Talk(Script script) : model(std::move(script)) {}
   ModelReply ask() {
     return std::get<ModelReply>(model.answer(*find_model_api("openai-chat"), request));
   }
@@ -87,7 +88,7 @@ TEST_CASE("text is found raw or escaped, but never when changed") {
 }
 
 TEST_CASE("the script keeps its place when the harness rewrites call ids") {
-  Talk talk({"read", "bulk_read"});
+  Talk talk(Strings{"read", "bulk_read"});
   talk.answer(talk.ask(), "own-1");
   const ModelReply second = talk.ask();
   CHECK(second.calls.at(0).name.name == "x_bulk_read");
@@ -98,7 +99,7 @@ TEST_CASE("the script keeps its place when the harness rewrites call ids") {
 }
 
 TEST_CASE("a harness that forgets its history is not led round for ever") {
-  Talk talk({"read"});
+  Talk talk(Strings{"read"});
   int turns = 0;
   while (turns < 100 && !talk.ask().calls.empty()) {
     ++turns;
@@ -107,8 +108,65 @@ TEST_CASE("a harness that forgets its history is not led round for ever") {
   CHECK_FALSE(talk.model.transcript().finished());
 }
 
+TEST_CASE("a harness without function calls is answered in text, and told twice to finish") {
+  Talk talk(Script{.prompt = "Do it.", .moves = {{ModelReply{"run ls"}}}, .endings = 2});
+  talk.request.tools.clear();
+  for (const auto& [said, finished] :
+       {std::pair{"run ls", false}, {"Done.", false}, {"Done.", true}}) {
+    CHECK(talk.ask().text == said);
+    CHECK(talk.ask().text == said); // a retry
+    CHECK(talk.model.transcript().finished() == finished);
+    talk.request.messages.push_back({Role::assistant, said});
+    talk.request.messages.push_back({Role::user, fmt::format("after {}", said)});
+  }
+  REQUIRE(talk.model.transcript().calls.size() == 1);
+  CHECK(talk.model.transcript().calls[0].answer == "after run ls\n");
+}
+
+TEST_CASE("parallel calls each get their answer, even if the harness splits and renames them") {
+  Script script = script_of({"read", "bulk_read"});
+  script.moves[1].with_last = true;
+  Talk talk(script);
+  const ModelReply both = talk.ask();
+  REQUIRE(both.calls.size() == 2);
+  talk.answer({"", {both.calls[0]}}, "own-1");
+  talk.answer({"", {both.calls[1]}}, "own-2");
+  CHECK(talk.ask().text == "Done.");
+  CHECK(talk.model.transcript().calls.at(0).answer == "result of own-1");
+  CHECK(talk.model.transcript().calls.at(1).answer == "result of own-2");
+}
+
+TEST_CASE("an earlier turn's history does not move a later turn's script") {
+  Talk talk(Strings{"read", "bulk_read"});
+  talk.request.messages.insert(talk.request.messages.begin(),
+                               {{Role::user, "Before."},
+                                {Role::assistant, "", {{"old", {"", "x_read"}, {}}}},
+                                {Role::tool, "old result", {}, "old"},
+                                {Role::assistant, "Done."}});
+  talk.answer(talk.ask(), "own-1");
+  CHECK(talk.ask().calls.at(0).name.name == "x_bulk_read");
+}
+
+TEST_CASE("a search that only repeats its query has found nothing") {
+  const std::string description = toolset.tools[0].description;
+  for (const auto& [query, answer, found] :
+       {std::tuple<std::string, std::string, bool>{"bulk_read", "bulk_read: " + description, true},
+        {"bulk_read", "no match for bulk_read", false},
+        {description, "no match for " + description, false}}) {
+    Script script = script_of({});
+    script.moves.push_back({.worded = ModelReply{"", {{"", {"", "find"}, {{"query", query}}}}},
+                            .sought = "bulk_read"});
+    Talk talk(script);
+    talk.request.tools = {shown("find", "Finds the tools that are hidden.")};
+    talk.answer(talk.ask(), "own-1");
+    talk.request.messages.back().text = answer;
+    talk.ask();
+    CHECK(talk.model.transcript().shown.contains("bulk_read") == found);
+  }
+}
+
 TEST_CASE("a tool that does not exist is named like those that do") {
-  CHECK(Talk({"absent"}).ask().calls.at(0).name.name == "x_absent");
+  CHECK(Talk(Strings{"absent"}).ask().calls.at(0).name.name == "x_absent");
 }
 
 TEST_CASE("the endpoint answers each API streamed and not, and refuses an illegal name") {
