@@ -120,6 +120,15 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
 
 } // namespace
 
+Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+                        const Discovered& plugins) {
+  if (choice.manifest.kind == Kind::provider) {
+    return provider_checklist(choice, plugins);
+  }
+  return choice.manifest.kind == Kind::harness ? harness_checklist(choice, matrix, plugins)
+                                               : environment_checklist(choice, matrix, plugins);
+}
+
 std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings& ids,
                                       const std::function<void(const ItemResult&)>& report) {
   const std::vector<Strings> groups = group_by_trial(checklist, ids);

@@ -38,6 +38,10 @@ Checklist environment_checklist(Choice environment, const std::optional<fs::path
 Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>& matrix,
                             const Discovered& plugins);
 
+/// Whichever of the three fits the plugin.
+Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+                        const Discovered& plugins);
+
 /// The workers' ends.
 json::value serve_provider_item(const json::value& job);
 json::value serve_environment_item(const json::value& job);

@@ -12,7 +12,7 @@ struct PlannedChecks {
   Checklist checklist;
   Strings items; ///< The chosen ones, in the checklist's order.
 
-  /// "harness/hermes/tools.naming".
+  /// "harness/hermes/tools.naming-plain".
   std::string id_of(const std::string& item) const;
   /// The item's line, with the status "planned".
   Result planned_result(const std::string& item) const;

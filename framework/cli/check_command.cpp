@@ -96,15 +96,6 @@ std::vector<Choice> chosen_plugins(const Arguments& arguments, const std::option
   return choices;
 }
 
-Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& file,
-                        const Discovered& plugins) {
-  if (choice.manifest.kind == Kind::provider) {
-    return provider_checklist(choice, plugins);
-  }
-  return choice.manifest.kind == Kind::harness ? harness_checklist(choice, file, plugins)
-                                               : environment_checklist(choice, file, plugins);
-}
-
 std::vector<ItemResult> run_as_text(const Choice& choice, const Checklist& checklist,
                                     const Strings& ids) {
   ResultText text;

@@ -19,16 +19,17 @@ StringMap statuses(const Ran& ran) {
 
 TEST_CASE("one run yields episodes and check items, and a failed item fails it") {
   Project project;
-  project.matrix("'bubblewrap'", "'reference'", "'workplace'",
-                 "checks = ['provider/*/lifecycle.create', 'harness/reference/tools.naming']\n"
-                 "[harness.reference.constraints]\ntool_prefix = 'other_'");
+  project.matrix(
+      "'bubblewrap'", "'reference'", "'workplace'",
+      "checks = ['provider/*/lifecycle.create', 'harness/reference/tools.naming-plain']\n"
+      "[harness.reference.constraints]\ntool_prefix = 'other_'");
   const Ran ran = project.run();
   CHECK(statuses(ran) ==
         StringMap{{"episode bubblewrap/reference/workplace/tools/scripted/reply-to-latest", "pass"},
                   {"check provider/bubblewrap/lifecycle.create", "pass"},
-                  {"check harness/reference/tools.naming", "fail"}});
+                  {"check harness/reference/tools.naming-plain", "fail"}});
   CHECK(ran.code == 1);
-  CHECK_CONTAINS(ran.out, "--only harness/reference/tools.naming");
+  CHECK_CONTAINS(ran.out, "--only harness/reference/tools.naming-plain");
   CHECK_CONTAINS(ran.evidence(ran.lines.back(), "observed.json"), "mcp__");
   CHECK(split_lines(project.wfcore({"plan", "matrix.toml", "--json"}).out).size() == 3);
 
