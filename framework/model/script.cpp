@@ -182,8 +182,10 @@ void ScriptedModel::note_answers(std::span<const Message> history) {
     for (const ToolCall& call : message.calls) {
       echoed_ids.push_back(call.id);
     }
-    after_last_reply =
-        message.role == Role::assistant ? "" : after_last_reply + message.text + "\n";
+    after_last_reply += message.text + "\n";
+    if (message.role == Role::assistant) {
+      after_last_reply.clear();
+    }
   }
   for (std::size_t index = 0; index < issued.size(); ++index) {
     IssuedCall& call = issued[index];
