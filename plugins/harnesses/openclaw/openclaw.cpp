@@ -25,18 +25,23 @@ public:
     if (tool_search_) {
       features.emplace_back("tool_search");
     }
-    return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
-                      {"model_apis", wf::Strings{"openai-chat"}},
-                      {"tool_prefix", ""},
-                      {"tool_separator", "__"},
-                      {"tool_name_punctuation", "_-"},
-                      {"tool_name_replacement", "-"},
-                      {"tool_name_max_length", 64},
-                      {"tool_name_overflow", "cut"},
-                      {"max_result_bytes", 63800},
-                      {"max_shell_output_bytes", 63800},
-                      {"skills_dir", ".openclaw/skills"},
-                      {"features", features}};
+    return wf::Object{
+        {"mcp", wf::Strings{"http", "sse", "stdio"}},
+        {"model_apis", wf::Strings{"openai-chat"}},
+        {"tool_prefix", ""},
+        {"tool_separator", "__"},
+        {"tool_name_punctuation", "_-"},
+        {"tool_name_replacement", "-"},
+        {"tool_name_max_length", 64},
+        {"tool_name_overflow", "cut"},
+        {"max_result_bytes", 63800},
+        {"max_shell_output_bytes", 63800},
+        {"skills_dir", ".openclaw/skills"},
+        {"features", features},
+        {"shortcomings",
+         wf::Object{
+             {"tools.awkward-schemas",
+              "2026.9.6 drops all of a server's tools if one has a property that is `true`"}}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {

@@ -2,15 +2,18 @@
 
 namespace {
 
+constexpr const char* pinned = "1.19.5";
+
 class OpenCode : public OpenCodeFamily {
 public:
   static wf::Manifest manifest() {
     return {"opencode", WFCORE_VERSION, "OpenCode, from npm",
-            wf::Object{wf::setting("version", "string", "The release of opencode-ai", "1.19.5")}};
+            wf::Object{wf::setting("version", "string", "The release of opencode-ai", pinned)}};
   }
 
   explicit OpenCode(const wf::Config& config)
-      : OpenCodeFamily("opencode", "OPENCODE_"), version_(config.settings["version"].string()) {}
+      : OpenCodeFamily("opencode", "OPENCODE_", pinned),
+        version_(config.settings["version"].string()) {}
 
   std::optional<wf::Package> package() const override {
     return wf::Package{"npm", "opencode-ai", version_, "opencode", "18"};

@@ -30,13 +30,15 @@ public:
                       {"tool_prefix", "mcp__"},
                       {"tool_separator", "__"},
                       {"tool_name_punctuation", "_"},
-                      {"tool_name_max_length", 64},
+                      {"tool_name_max_length", longest_name},
                       {"tool_name_overflow", "hashed"},
                       {"max_result_bytes", 20480},
                       {"max_shell_output_bytes", 51200},
                       {"skills_dir", ".pi/agent/skills"},
                       {"instructions_file", ".pi/agent/AGENTS.md"},
-                      {"features", features}};
+                      {"features", features},
+                      {"shortcomings", wf::Object{{"faults.empty-answer",
+                                                   "1.11.0 takes an empty answer for a success"}}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -67,12 +69,12 @@ public:
   // Pi's default is no search tool but `codemode`, which runs JavaScript that finds and calls
   // tools.
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
-    return script("return await describeTool(" + wf::Json(wanted.name).dump() + ");");
+    return script("return await describeTool(" + name_of(wanted) + ");");
   }
 
   wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
-    return script("const result = await tools[" + wf::Json(found.name).dump() + "](" +
-                  arguments.dump() + ");\nfor (const part of result.content) text(part.text);");
+    return script("const result = await tools[" + name_of(found) + "](" + arguments.dump() +
+                  ");\nfor (const part of result.content) text(part.text);");
   }
 
   /// In JSON mode it exits with 0 after a model error. Its last event but one repeats the whole
@@ -88,6 +90,17 @@ public:
   }
 
 private:
+  static constexpr std::size_t longest_name = 64;
+
+  /// JavaScript for the tool's name. The core cannot foresee the hash in one that Pi shortened.
+  static std::string name_of(const wf::HiddenTool& tool) {
+    if (tool.name.size() < longest_name) {
+      return wf::Json(tool.name).dump();
+    }
+    return "(await searchTools(" + wf::Json(tool.tool).dump() +
+           ", {namespace: " + wf::Json(tool.server).dump() + "}))[0].name";
+  }
+
   static wf::Phrase script(const std::string& code) {
     return {.tool = "codemode", .arguments = wf::Object{{"code", code}}};
   }
