@@ -27,6 +27,9 @@ class ThisSandbox:
     def __init__(self, last_keys: str) -> None:
         self.last_keys = last_keys
 
+    async def is_dir(self, path: str) -> bool:
+        return Path(path).is_dir()
+
     async def exec(self, command: str, **_: object) -> ExecResult:
         ran = subprocess.run(
             ["bash", "-c", command], capture_output=True, encoding="utf-8", errors="replace"

@@ -64,6 +64,7 @@ public:
     return wf::Object{{"mcp", wf::Strings{}},
                       {"model_apis", wf::Strings{"openai-chat"}},
                       {"max_shell_output_bytes", 4800},
+                      {"skills_dir", "skills"},
                       {"features", wf::Strings{"shell"}}};
   }
 
@@ -71,6 +72,7 @@ public:
     const wf::Json options = wf::Object{{"model_name", "openai/scripted"},
                                         {"api_base", turn.model_url},
                                         {"llm_kwargs", wf::Object{{"api_key", turn.token}}},
+                                        {"skills_dir", turn.home + "/skills"},
                                         {"tmux_pane_width", settings_["pane_width"]},
                                         {"enable_summarize", false},
                                         {"record_terminal_session", false}};
