@@ -2,17 +2,15 @@
 
 namespace {
 
-constexpr const char* pinned = "7.7.7";
-
 class Kilo : public OpenCodeFamily {
 public:
   static wf::Manifest manifest() {
     return {"kilo", WFCORE_VERSION, "Kilo CLI, from npm",
-            wf::Object{wf::setting("version", "string", "The release of @kilocode/cli", pinned)}};
+            wf::Object{wf::setting("version", "string", "The release of @kilocode/cli", "7.7.7")}};
   }
 
   explicit Kilo(const wf::Config& config)
-      : OpenCodeFamily("kilo", "KILO_", pinned), version_(config.settings["version"].string()) {}
+      : OpenCodeFamily("kilo", "KILO_"), version_(config.settings["version"].string()) {}
 
   std::optional<wf::Package> package() const override {
     return wf::Package{"npm", "@kilocode/cli", version_, "kilo", "18"};
@@ -25,6 +23,11 @@ public:
   }
 
 private:
+  wf::Json shortcomings() const override {
+    return wf::Object{{"tools.awkward-schemas",
+                       "7.7.7 drops all of a server's tools if one has a property that is `true`"}};
+  }
+
   std::string version_;
 };
 

@@ -2,18 +2,15 @@
 
 namespace {
 
-constexpr const char* pinned = "1.19.5";
-
 class OpenCode : public OpenCodeFamily {
 public:
   static wf::Manifest manifest() {
     return {"opencode", WFCORE_VERSION, "OpenCode, from npm",
-            wf::Object{wf::setting("version", "string", "The release of opencode-ai", pinned)}};
+            wf::Object{wf::setting("version", "string", "The release of opencode-ai", "1.19.5")}};
   }
 
   explicit OpenCode(const wf::Config& config)
-      : OpenCodeFamily("opencode", "OPENCODE_", pinned),
-        version_(config.settings["version"].string()) {}
+      : OpenCodeFamily("opencode", "OPENCODE_"), version_(config.settings["version"].string()) {}
 
   std::optional<wf::Package> package() const override {
     return wf::Package{"npm", "opencode-ai", version_, "opencode", "18"};
@@ -34,6 +31,12 @@ public:
   }
 
 private:
+  wf::Json shortcomings() const override {
+    return wf::Object{{"tools.awkward-schemas",
+                       "1.19.5 drops all of a server's tools if one has a property that is `true`"},
+                      {"faults.empty-answer", "1.19.5 takes an empty answer for a success"}};
+  }
+
   std::string version_;
 };
 

@@ -41,21 +41,14 @@ public:
   }
 
 protected:
-  /// `pinned` is the release in which the shortcomings were seen.
-  OpenCodeFamily(std::string command, std::string variable_prefix, std::string pinned)
-      : command_(std::move(command)), variable_prefix_(std::move(variable_prefix)),
-        pinned_(std::move(pinned)) {}
+  OpenCodeFamily(std::string command, std::string variable_prefix)
+      : command_(std::move(command)), variable_prefix_(std::move(variable_prefix)) {}
+
+  virtual wf::Json shortcomings() const = 0;
 
   std::string config_dir() const { return ".config/" + command_; }
 
 private:
-  wf::Json shortcomings() const {
-    return wf::Object{
-        {"tools.awkward-schemas",
-         pinned_ + " drops all of a server's tools if one has a property that is `true`"},
-        {"faults.empty-answer", pinned_ + " takes an empty answer for a success"}};
-  }
-
   static wf::Json config(const wf::Turn& turn) {
     const wf::Json model = wf::Object{{"tool_call", true},
                                       {"limit", wf::Object{{"context", 200000}, {"output", 8000}}}};
@@ -76,5 +69,4 @@ private:
 
   std::string command_;
   std::string variable_prefix_;
-  std::string pinned_;
 };
