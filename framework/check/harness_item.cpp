@@ -66,6 +66,9 @@ ToolResult answer_probe(const std::string& tool, const json::value& arguments) {
   if (flag_at(arguments, "fail")) {
     return {fmt::format("Entry {} is locked until the count is done.", entry), true};
   }
+  if (const std::string topic = text_at(arguments, "topic"); topic.starts_with('/')) {
+    return {fmt::format("Entry {} says that {} holds the crates.", entry, topic)};
+  }
   return {fmt::format("Entry {} says that the crates leave on Monday.", entry)};
 }
 

@@ -73,6 +73,22 @@ void shell_variables(const Probe& probe, const Played& played, ItemResult& resul
   expect(has(kept, "HOME") && has(kept, "PATH"), "the shell lacks HOME or PATH: " + result.reason);
 }
 
+/// As on the api_search exposure, where a search gives the path to which a command then posts.
+void arrange_learned_path(Probe& probe) {
+  probe.call("find_crates", {{"topic", "/depot/north/bay"}});
+  probe.shell("echo /depot/north/bay | tr a-z A-Z");
+}
+
+void learned_path(const Probe& probe, const Played& played, ItemResult& /*result*/) {
+  expect_tools_work(probe, played.seen, {"find_crates"});
+  const std::string answer = shell_answer(probe, played.seen, "echo /depot");
+  expect(contains(answer, "/DEPOT/NORTH/BAY"),
+         fmt::format("a command with a path from a tool's result did not run; the model was told: "
+                     "\"{}\"",
+                     excerpt(answer)),
+         "let the shell run such commands; until then the api_search exposure cannot work");
+}
+
 const Strings shelves{"shelf_one", "shelf_two", "shelf_three", "shelf_four"};
 
 void arrange_paged(Probe& probe) {
@@ -222,6 +238,13 @@ HarnessItems tool_items() {
            {"infra.model", "tools.delivery"}},
           {"tools.shell-variables", "its shell has HOME and PATH", "basics", shell_variables,
            arrange_variables, Need::shell, shell_works},
+          {"tools.learned-path",
+           "its shell runs a command with a path that a tool's result gave",
+           "basics",
+           learned_path,
+           arrange_learned_path,
+           Need::shell,
+           {"tools.call", "tools.shell"}},
           {"tools.paged-list",
            "it follows the cursor of a tool list",
            "lists",

@@ -82,8 +82,11 @@ std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
 
 /// Where the environment does what the harness is declared to get wrong.
 std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environment,
-                                     const Toolset& toolset) {
+                                     const std::string& exposure, const Toolset& toolset) {
   StringMap triggers;
+  if (exposure == "api_search") {
+    triggers["tools.learned-path"] = "gives paths for the shell in its search results";
+  }
   const json::value& core = environment.choice.core;
   if (const auto page = integer_at(core, "mcp_page_size");
       page && *page < std::ssize(toolset.tools)) {
@@ -286,7 +289,7 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
   if (auto skip = naming_skip(harness, environment, by_mcp)) {
     return skip;
   }
-  return shortcoming_skip(harness, environment, by_mcp);
+  return shortcoming_skip(harness, environment, exposure, by_mcp);
 }
 
 std::optional<Skip> declared_skip(const Task& task, const char* key) {

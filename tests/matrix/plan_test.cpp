@@ -67,6 +67,13 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
          parts.environments[0].toolset.tools.push_back({"c", "", json::object()});
          parts.environments[0].choice.core = {{"mcp_page_size", 1}};
        }},
+      {"shortcoming", "paths for the shell in its search results, and harness agent fails",
+       [](Parts& parts) {
+         declare(
+             parts.harnesses[0],
+             R"({"features": ["shell"], "shortcomings": {"tools.learned-path": "1.0 denies"}})");
+         declare(parts.environments[0], R"({"exposures": ["api_search"]})");
+       }},
       {"shortcoming", "takes 900 ms",
        [](Parts& parts) {
          declare(parts.harnesses[0], R"({"shortcomings": {"tools.slow-list": "1.0 goes on"}})");
