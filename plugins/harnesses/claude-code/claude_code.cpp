@@ -30,10 +30,13 @@ public:
                       {"tool_prefix", "mcp__"},
                       {"tool_separator", "__"},
                       {"tool_name_punctuation", "_-"},
+                      {"tool_name_max_length", 128},
+                      {"tool_name_overflow", "refused"},
                       {"max_result_bytes", 50000},
                       {"max_shell_output_bytes", 29900},
                       {"skills_dir", ".claude/skills"},
                       {"instructions_file", ".claude/CLAUDE.md"},
+                      {"shortcomings", shortcomings()},
                       {"features", features}};
   }
 
@@ -69,6 +72,10 @@ public:
   }
 
 private:
+  static wf::StringMap shortcomings() {
+    return {{"faults.empty-answer", "2.1.358 takes a second empty answer for success"}};
+  }
+
   bool searches() const { return settings_["tool_search"].boolean(); }
 
   wf::Json settings_;

@@ -28,16 +28,21 @@ public:
     if (searches()) {
       features.emplace_back("tool_search");
     }
-    return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
-                      {"model_apis", wf::Strings{"openai-responses"}},
-                      {"tool_prefix", "mcp__"},
-                      {"tool_namespace", true},
-                      {"tool_name_punctuation", "_"},
-                      {"max_result_bytes", 11900},
-                      {"max_shell_output_bytes", 9900},
-                      {"skills_dir", ".agents/skills"},
-                      {"instructions_file", ".codex/AGENTS.md"},
-                      {"features", features}};
+    return wf::Object{
+        {"mcp", wf::Strings{"http", "stdio"}},
+        {"model_apis", wf::Strings{"openai-responses"}},
+        {"tool_prefix", "mcp__"},
+        {"tool_namespace", true},
+        {"tool_name_punctuation", "_"},
+        // Its limit is 128 with the namespace and "__", so this is exact for a server of 5 letters.
+        {"tool_name_max_length", 116},
+        {"tool_name_overflow", "hashed"},
+        {"max_result_bytes", 11900},
+        {"max_shell_output_bytes", 9900},
+        {"skills_dir", ".agents/skills"},
+        {"instructions_file", ".codex/AGENTS.md"},
+        {"shortcomings", shortcomings()},
+        {"features", features}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -66,6 +71,11 @@ public:
   }
 
 private:
+  static wf::StringMap shortcomings() {
+    return {{"context.skill", "0.177.4 lists a skill by name and path, without its description"},
+            {"faults.empty-answer", "0.177.4 takes an empty answer for success"}};
+  }
+
   bool searches() const { return settings_["tool_search"].boolean(); }
 
   std::string config(const wf::Turn& turn) const {

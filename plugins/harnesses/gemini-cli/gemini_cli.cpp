@@ -29,6 +29,7 @@ public:
                       {"max_shell_output_bytes", 39800},
                       {"skills_dir", ".gemini/skills"},
                       {"instructions_file", ".gemini/GEMINI.md"},
+                      {"shortcomings", shortcomings()},
                       {"features", wf::Strings{"shell", "resume"}}};
   }
 
@@ -64,6 +65,14 @@ public:
   }
 
 private:
+  static wf::StringMap shortcomings() {
+    return {{"tools.paged-list", "0.72.0 reads only the first page of tools"},
+            {"tools.awkward-schemas",
+             "0.72.0 shows none of a server's tools if a property's schema is plain true"},
+            {"tools.learned-path", "0.72.0 denies a command with a path outside the workspace that "
+                                   "a tool's result gave, even with --yolo"}};
+  }
+
   static wf::Json config(const wf::Turn& turn) {
     const wf::Json servers = turn.servers([&](const std::string& url) {
       return wf::Object{{"httpUrl", url}, {"headers", turn.bearer_header()}};

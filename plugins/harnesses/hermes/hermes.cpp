@@ -53,6 +53,7 @@ public:
                       {"max_shell_output_bytes", 49000},
                       {"skills_dir", ".hermes/skills"},
                       {"instructions_file", ".hermes/SOUL.md"},
+                      {"shortcomings", shortcomings()},
                       {"features", features}};
   }
 
@@ -87,6 +88,11 @@ public:
   }
 
 private:
+  static wf::StringMap shortcomings() {
+    return {{"tools.awkward-schemas",
+             "0.19.0 fails a call with an argument whose schema is plain true"}};
+  }
+
   bool searches() const { return settings_["tool_search"].boolean(); }
   const std::string& version() const { return settings_["version"].string(); }
 
