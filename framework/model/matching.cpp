@@ -18,7 +18,8 @@ bool descriptions_match(std::string_view offered, std::string_view shown) {
   offered = trim(offered);
   shown = trim(shown);
   if (offered.size() < distinctive_length) {
-    return !offered.empty() && shown.starts_with(offered);
+    // Google's ADK puts a line of its own before it.
+    return !offered.empty() && contains("\n" + std::string(shown), "\n" + std::string(offered));
   }
   return contains(shown, offered.substr(0, compared_length)) ||
          (shown.size() >= distinctive_length && offered.starts_with(shown));

@@ -62,6 +62,13 @@ TEST_CASE("a hashed name is matched by description, and a harness's own tool is 
           .empty());
 }
 
+TEST_CASE("a short description is found at the start of any line, and not within one") {
+  Toolset one{"app", {toolset.tools[0]}};
+  one.tools[0].description = "Send mail.";
+  CHECK(match_tools(one, {shown("t", "<<<BEGIN>>>\nSend mail.\n<<<END>>>")}, {}).size() == 1);
+  CHECK(match_tools(one, {shown("t", "Runs a command. Never: Send mail.")}, {}).empty());
+}
+
 TEST_CASE("declared namings give the names that real harnesses show") {
   const std::string tool = "google_workspace_admin_list_licenses_for_product_and_sku";
   const Naming cut{.separator = "__",
