@@ -1,1 +1,2 @@
 wfcore_bundle_plugin(command command.cpp)
+target_link_libraries(command PRIVATE wfcore_described)

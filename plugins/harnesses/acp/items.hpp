@@ -1,0 +1,10 @@
+#pragma once
+
+#include "client.hpp"
+
+namespace acp {
+
+/// The checklist's protocol tier.
+const std::vector<protocol::Item<Client>>& items();
+
+} // namespace acp

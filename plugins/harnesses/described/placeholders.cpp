@@ -1,0 +1,76 @@
+#include "placeholders.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace described {
+namespace {
+
+struct Placeholder {
+  std::size_t begin;
+  std::size_t end;
+  std::string name;
+  bool doubled;
+};
+
+std::optional<Placeholder> next_placeholder(std::string_view text, std::size_t from) {
+  for (std::size_t at = from; (at = text.find('{', at)) != std::string_view::npos; ++at) {
+    const std::size_t close = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1);
+    const char before = at > from ? text[at - 1] : ' ';
+    if (close == std::string_view::npos || close == at + 1 || text[close] != '}' || before == '$') {
+      continue;
+    }
+    const bool doubled = before == '{' && text.substr(close).starts_with("}}");
+    const std::size_t extra = doubled ? 1 : 0;
+    return Placeholder{at - extra, close + 1 + extra,
+                       std::string(text.substr(at + 1, close - at - 1)), doubled};
+  }
+  return std::nullopt;
+}
+
+bool has_json_strings(std::string_view text, std::string_view file) {
+  const auto file_ends_in = [file](const char* ending) { return file.ends_with(ending); };
+  if (std::ranges::any_of(std::array{".json", ".jsonc", ".toml", ".yaml", ".yml"}, file_ends_in)) {
+    return true;
+  }
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const std::size_t content = text.find_first_not_of(" \t\r\n{[");
+  return content != std::string_view::npos && content > first && text[content] == '"';
+}
+
+std::string json_escaped(const std::string& value) {
+  const std::string quoted = wf::Json(value).dump();
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+} // namespace
+
+wf::Strings placeholders_in(std::string_view text) {
+  wf::Strings names;
+  for (auto found = next_placeholder(text, 0); found; found = next_placeholder(text, found->end)) {
+    if (!found->doubled) {
+      names.push_back(found->name);
+    }
+  }
+  return names;
+}
+
+std::string filled(std::string_view text, const wf::StringMap& values, std::string_view file) {
+  const bool escape = has_json_strings(text, file);
+  std::string result;
+  std::size_t done = 0;
+  while (const auto found = next_placeholder(text, done)) {
+    result += text.substr(done, found->begin - done);
+    if (const auto value = values.find(found->name); value == values.end()) {
+      result += text.substr(found->begin, found->end - found->begin);
+    } else if (found->doubled) {
+      result += "{" + found->name + "}";
+    } else {
+      result += escape ? json_escaped(value->second) : value->second;
+    }
+    done = found->end;
+  }
+  return result.append(text.substr(done));
+}
+
+} // namespace described

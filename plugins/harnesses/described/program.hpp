@@ -1,0 +1,35 @@
+#pragma once
+
+#include <wfcore/harness.hpp>
+
+namespace described {
+
+/// An agent's program as the matrix describes it: where it comes from, and how it is started.
+class Program {
+public:
+  /// `argv`, which differs between the plugins, and then the settings that this class reads.
+  static wf::Object settings(wf::Member argv);
+
+  /// Throws Error::bad_setting.
+  explicit Program(wf::Json settings);
+
+  /// Throws for a mistyped placeholder in `argv` or `env`, which otherwise stays as it is.
+  void refuse_unknown_placeholders() const;
+
+  std::optional<wf::Package> package() const;
+  wf::Json constraints() const;
+  wf::Launch launch(const wf::Turn& turn) const;
+  wf::Phrase shell(const std::string& command) const;
+
+private:
+  bool has(std::string_view setting) const { return !settings_[setting].is_null(); }
+  bool from_registry() const { return has("npm") || has("pypi"); }
+  void check_package() const;
+  void check_placeholders(const std::string& setting, const std::string& text) const;
+  wf::StringMap values(const wf::Turn& turn) const;
+
+  wf::Json settings_;
+  wf::StringMap folder_files_; ///< Read only if a package takes the place of the mounted folder.
+};
+
+} // namespace described

@@ -1,0 +1,2 @@
+wfcore_tests(protocols)
+add_dependencies(test_protocols wfcore)

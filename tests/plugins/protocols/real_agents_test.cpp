@@ -1,0 +1,80 @@
+#include "agents.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+
+namespace wfcore::test {
+namespace {
+
+fs::path protocols_matrix() {
+  return source_dir() / "matrices/protocols.toml";
+}
+
+/// Installs all of the matrix, and returns the folder of this harness's package.
+fs::path install(const Project& project, const std::string& harness) {
+  const Ran ran = project.wfcore({"install", protocols_matrix()});
+  REQUIRE_MESSAGE(ran.code == 0, ran.err);
+  constexpr std::string_view joint = " is in ";
+  for (const std::string_view line : split_lines(ran.out)) {
+    if (line.starts_with(harness + ":")) {
+      return line.substr(line.find(joint) + joint.size());
+    }
+  }
+  FAIL(ran.out);
+  return {};
+}
+
+/// A deployed agent's own model does not wait to be cancelled, so that item may be a skip.
+void check_deployed_passes(const Checked& checked, const Strings& may_skip) {
+  INFO(checked.ran.out, checked.ran.err);
+  CHECK(checked.ran.code == 0);
+  for (const auto& [id, line] : checked.items) {
+    CHECK((text_at(line, "status") == "pass" || has(may_skip, id)));
+  }
+}
+
+} // namespace
+
+// One case, so that none waits for another's install.
+TEST_CASE("real ACP and A2A agents pass the smoke task, and the protocol's items when deployed") {
+  Project project;
+  const fs::path adk = install(project, "a2a-adk");
+  const fs::path gateway = install(project, "acp-websocket");
+
+  const Ran ran = project.wfcore({"run", protocols_matrix(), "--out", "out"});
+  REQUIRE_MESSAGE(ran.code == 0, ran.out, ran.err);
+  const std::vector<json::value> lines = parse_lines(read_file(project / "out/results.jsonl"));
+  const Ran results{.lines = lines};
+  const json::value& reference = results.of("reference");
+  for (const char* name :
+       {"acp-opencode", "acp-gemini", "acp-websocket", "a2a-adk", "a2a-claude"}) {
+    const json::value& line = results.of(name);
+    check_passed(line);
+    CHECK(field(line, "state_digest") == field(reference, "state_digest"));
+    CHECK(canonical_calls(line) == canonical_calls(reference));
+  }
+
+  fs::create_directory_symlink(source_dir() / "matrices/agents", project / "agents");
+  for (const char* interface : {"protocol_version = '0.3'", "binding = 'HTTP+JSON'"}) {
+    project.write("matrix.toml", boost::replace_first_copy(read_file(protocols_matrix()),
+                                                           "stream = true", interface));
+    const Checked checked = check_harness(project, "a2a-claude", "protocol.a2a-task");
+    CHECK_MESSAGE(checked.with_status("pass").size() == 1, interface, checked.ran.out);
+  }
+
+  project.matrix("'bubblewrap'", "'adk', 'gateway'", "'workplace'", R"(
+[harness]
+adk = { plugin = "a2a", url = "http://127.0.0.1:8000" }
+gateway = { plugin = "acp", url = "ws://127.0.0.1:8000" })");
+  deploy(project, {"GOOGLE_API_KEY=none", "MODEL_ORIGIN=http://127.0.0.1:8001", adk / "bin/python",
+                   source_dir() / "matrices/agents/adk_agent.py"});
+  check_deployed_passes(check_harness(project, "adk"), {"protocol.a2a-cancel"});
+
+  deploy(project,
+         {gateway / "bin/node", gateway / "node_modules/.bin/stdio-to-ws", "--port", "8000",
+          fmt::format("/usr/bin/python3 '{}'",
+                      (protocol_tests_dir() / "agents/acp_agent.py").string())});
+  check_deployed_passes(check_harness(project, "gateway"),
+                        {"protocol.acp-cancel", "protocol.acp-allow", "protocol.acp-reject"});
+}
+
+} // namespace wfcore::test
