@@ -47,7 +47,7 @@ async def answer(prompt: str, context_id: str) -> ResultMessage:
     raise RuntimeError("the turn ended without a result")
 
 
-class Executor(AgentExecutor):
+class Executor(AgentExecutor):  # type: ignore[misc, unused-ignore]  # untyped if not installed
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         assert context.message
         task = new_task_from_user_message(context.message)
@@ -55,8 +55,8 @@ class Executor(AgentExecutor):
         updater = TaskUpdater(event_queue, task.id, task.context_id)
         await updater.start_work()
         result = await answer(context.get_user_input(), task.context_id)
-        parts = [Part(text=result.result or result.subtype)]
-        if result.is_error:
+        parts = [Part(text=result.result or "The turn ended with no answer.")]
+        if result.is_error or not result.result:
             await updater.failed(updater.new_agent_message(parts))
         else:
             await updater.add_artifact(parts)
