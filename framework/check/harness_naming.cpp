@@ -10,7 +10,7 @@ namespace {
 const std::string dotted_tool = "notes.find-by_day";
 /// The 128 characters that MCP allows; with any prefix, more than any model API does.
 const std::string long_tool =
-    "list_every_crate_that_left_the_northern_depot_between_two_dates_with_its_carrier_and_its_"
+    "list_each_crate_that_left_the_northern_depot_between_two_dates_with_its_carrier_and_its_"
     "weight_and_the_name_of_who_signed_for_it";
 
 /// Null if the tool was not shown.
