@@ -28,7 +28,8 @@ public:
                       {"tool_prefix", ""},
                       {"tool_separator", "__"},
                       {"max_shell_output_bytes", 19900},
-                      {"features", wf::Strings{"shell"}}};
+                      {"features", wf::Strings{"shell"}},
+                      {"shortcomings", shortcomings()}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -54,6 +55,12 @@ public:
 
 private:
   const std::string& version() const { return settings_["version"].string(); }
+
+  static wf::Json shortcomings() {
+    return wf::Object{{"tools.paged-list", "0.2.1 reads only the first page of a server's tools"},
+                      {"tools.awkward-schemas",
+                       "0.2.1 crashes on a tool whose schema has an anyOf branch without a type"}};
+  }
 
   wf::Json client(const wf::Turn& turn) const {
     wf::Json client =
