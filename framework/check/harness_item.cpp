@@ -10,12 +10,15 @@ void Probe::offer(const std::string& tool, json::value schema) {
   static const json::value usual = parse_json(R"({"type": "object", "required": ["topic"],
     "properties": {"topic": {"type": "string"}, "bytes": {"type": "integer"},
                    "fail": {"type": "boolean"}}})");
+  if (schema.is_null()) {
+    schema = usual;
+  }
   if (toolset.find(tool) == nullptr) {
     // A shown tool is matched by its description, whatever became of its name.
     toolset.tools.push_back(
         {tool,
          fmt::format("Shelf {} of the depot: looks a topic up.", sha256_hex(tool).substr(0, 8)),
-         schema.is_null() ? usual : std::move(schema)});
+         std::move(schema)});
   }
 }
 
