@@ -31,6 +31,9 @@ AgentLink::AgentLink(Guest& guest, GuestProcess& process, bool by_stdio)
                 } catch (const std::exception& failure) {
                   return fail(WF_BROKEN, failure.what());
                 }
+              },
+              [](const wf_agent* self) {
+                return static_cast<AgentLink*>(self->context)->model_asked() ? 1 : 0;
               }},
       input_open_(by_stdio) {
   if (by_stdio) {

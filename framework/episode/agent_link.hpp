@@ -14,6 +14,8 @@ public:
 
   const wf_agent* handle() const { return &handle_; }
   bool by_stdio() const { return by_stdio_; }
+  /// Set before each turn. The plugin calls it from its own thread.
+  std::function<bool()> model_asked;
 
   /// Moves bytes to and from the program, and says whether `done` became readable. Returns early at
   /// the deadline, on an interrupt, or if `wake` is readable.

@@ -110,6 +110,7 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
   const Clock::time_point deadline = turn_began_ + job_.timeout;
   turn["port"] = port_;
   turn["timeout_ms"] = job_.timeout.count();
+  link_->model_asked = [&model] { return model.transcript().prompt_arrived; };
   Pipe returned = make_pipe();
   auto driving = std::async(std::launch::async, [&] {
     const Fd open_until_return = std::move(returned.write);

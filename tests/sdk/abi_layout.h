@@ -95,10 +95,11 @@ PIN(wf_call, sandbox, 48, 8);
 PIN(wf_call, client, 56, 8);
 PIN(wf_call, agent, 64, 8);
 
-PIN_GROWING(wf_agent, 24);
+PIN_GROWING(wf_agent, 32);
 PIN(wf_agent, struct_size, 0, 8);
 PIN(wf_agent, context, 8, 8);
 PIN(wf_agent, connect, 16, 8);
+PIN(wf_agent, model_asked, 24, 8);
 
 PIN_GROWING(wf_provider_api, 80);
 PIN(wf_provider_api, struct_size, 0, 8);

@@ -144,6 +144,11 @@ void check_task(Client& client, const Turn& turn) {
 void check_cancel(Client& client, const Turn& turn) {
   const Event begun = client.send(client.message(turn.prompt, {}, false));
   skip_unless_task(begun);
+  // A cancel that came sooner would not show whether work under way is stopped.
+  const Event waiting =
+      client.poll(begun, [&] { return client.deployed() || turn.agent.model_asked(); });
+  require(client.deployed() || !waiting.is_settled(),
+          "its task was " + waiting.state + " before the model had answered");
   const Reply reply = client.perform(client.request(cancel_task, Object{{"id", begun.task_id}}));
   if (is_error(client, reply, not_cancelable)) { // A2A lets an agent say so at any stage.
     throw skipped("the agent says that its task cannot be cancelled",
@@ -188,21 +193,21 @@ void check_version(Client& client, const Turn& /*turn*/) {
 
 const std::vector<protocol::Item<Client>>& items() {
   static const std::vector<protocol::Item<Client>> all{
-      {{"protocol.a2a-card", "The card has the required fields, and an interface to use."},
+      {{"protocol.a2a-card", "the card has the required fields, and an interface to use"},
        check_card},
-      {{"protocol.a2a-send", "A send returns an answer: a message, or a completed task."},
+      {{"protocol.a2a-send", "a send returns an answer: a message, or a completed task"},
        check_send},
-      {{"protocol.a2a-stream", "A stream has its task, then updates, and closes at the last."},
+      {{"protocol.a2a-stream", "a stream has its task, then updates, and closes at the last"},
        check_stream},
-      {{"protocol.a2a-context", "A message stays in its context, and one without gets a new one."},
+      {{"protocol.a2a-context", "a message stays in its context, and one without gets a new one"},
        check_context},
-      {{"protocol.a2a-task", "A completed task can be fetched, and cannot be cancelled."},
+      {{"protocol.a2a-task", "a completed task can be fetched, and cannot be cancelled"},
        check_task},
-      {{"protocol.a2a-cancel", "A task that waits for the model can be cancelled.", "hangs"},
+      {{"protocol.a2a-cancel", "a task that waits for the model can be cancelled", "hangs"},
        check_cancel},
-      {{"protocol.a2a-errors", "Unknown tasks and malformed requests get the standard errors."},
+      {{"protocol.a2a-errors", "unknown tasks and malformed requests get the standard errors"},
        check_errors},
-      {{"protocol.a2a-version", "A version that the agent does not speak is refused."},
+      {{"protocol.a2a-version", "a version that the agent does not speak is refused"},
        check_version}};
   return all;
 }

@@ -127,8 +127,12 @@ void check_cancel(Client& client, const Turn& turn) {
   Connection& connection = client.connection();
   const std::string session = client.new_session(turn);
   const std::int64_t prompt = client.begin_prompt(session, turn.prompt);
-  while (client.deployed() && !connection.answered(prompt) && !client.heard().working) {
-    connection.handle_next(prompt);
+  // A cancel that came sooner would not show whether work under way is stopped.
+  while (!connection.answered(prompt) &&
+         !(client.deployed() ? client.heard().working : turn.agent.model_asked())) {
+    if (client.deployed() || connection.stirs(20ms)) {
+      connection.handle_next(prompt);
+    }
   }
   client.cancel(session);
   std::string reason;
@@ -201,27 +205,26 @@ void check_close(Client& client, const Turn& turn) {
 
 const std::vector<protocol::Item<Client>>& items() {
   static const std::vector<protocol::Item<Client>> all{
-      {{"protocol.acp-initialize",
-        "initialize agrees on version 1, with well-formed capabilities."},
+      {{"protocol.acp-initialize", "initialize agrees on version 1, with well-formed capabilities"},
        check_initialize},
-      {{"protocol.acp-new-session", "session/new gives each session an id of its own."},
+      {{"protocol.acp-new-session", "session/new gives each session an id of its own"},
        check_new_session},
-      {{"protocol.acp-prompt", "session/prompt streams the answer, then ends with end_turn."},
+      {{"protocol.acp-prompt", "session/prompt streams the answer, then ends with end_turn"},
        check_prompt},
-      {{"protocol.acp-framing", "The agent sends nothing but ACP messages."}, check_framing},
-      {{"protocol.acp-unknown-method", "An unknown method gets -32601, and the agent goes on."},
+      {{"protocol.acp-framing", "the agent sends nothing but ACP messages"}, check_framing},
+      {{"protocol.acp-unknown-method", "an unknown method gets -32601, and the agent goes on"},
        check_unknown_method},
-      {{"protocol.acp-allow", "A tool call that is given permission completes.", "calls"},
+      {{"protocol.acp-allow", "a tool call that is given permission completes", "calls"},
        check_allow},
-      {{"protocol.acp-reject", "A tool call that is refused permission does not.", "calls"},
+      {{"protocol.acp-reject", "a tool call that is refused permission does not complete", "calls"},
        check_reject},
-      {{"protocol.acp-cancel", "session/cancel ends a turn that waits for the model.", "hangs"},
+      {{"protocol.acp-cancel", "session/cancel ends a turn that waits for the model", "hangs"},
        check_cancel},
-      {{"protocol.acp-list", "session/list has a session that was used."}, check_list},
-      {{"protocol.acp-load", "session/load replays the conversation before it replies."},
+      {{"protocol.acp-list", "session/list has a session that was used"}, check_list},
+      {{"protocol.acp-load", "session/load replays the conversation before it replies"},
        check_load},
-      {{"protocol.acp-resume", "session/resume succeeds, and replays nothing."}, check_resume},
-      {{"protocol.acp-close", "session/close succeeds, and another session still works."},
+      {{"protocol.acp-resume", "session/resume succeeds, and replays nothing"}, check_resume},
+      {{"protocol.acp-close", "session/close succeeds, and another session still works"},
        check_close}};
   return all;
 }

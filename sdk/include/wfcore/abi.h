@@ -158,6 +158,8 @@ struct wf_agent {
    * loopback: this waits until something listens there, and is WF_REFUSED if the program ends
    * first. On failure {message} is written to `error`. */
   wf_status (*connect)(const wf_agent* self, int port, int* socket, wf_sink error);
+  /* During `drive`: non-zero once the turn's prompt has reached the model. */
+  int (*model_asked)(const wf_agent* self);
 };
 
 typedef struct wf_call {

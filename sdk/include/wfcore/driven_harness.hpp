@@ -25,6 +25,9 @@ public:
     return socket;
   }
 
+  /// Whether this turn's prompt has reached the model. Of a deployed agent that is never known.
+  bool model_asked() const { return handle_ != nullptr && handle_->model_asked(handle_) != 0; }
+
 private:
   const wf_agent* handle_;
 };

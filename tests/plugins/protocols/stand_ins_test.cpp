@@ -62,7 +62,7 @@ TEST_CASE("the ACP items catch their faults, and only those") {
   check_caught("acp", {{"same-id", "new-session", "gave \"same\" twice"},
                        {"noise", "framing", "\"Thinking...\", which is no ACP message"},
                        {"ignores-allow", "allow", "never reported as completed"},
-                       {"cancel-ends", "cancel", "was \"end_turn\", not cancelled"},
+                       {"deaf-while-waiting", "cancel", "was \"end_turn\", not cancelled"},
                        {"no-replay", "load", "without having replayed the prompt"},
                        {"no-close", "close", "session/close gave the error"}});
 }
@@ -74,7 +74,7 @@ TEST_CASE("the A2A items catch their faults, and only those") {
                        {"vague-errors", "errors", "must get the error -32001"}});
   check_caught("a2a", {{"never-blocks", "send", "returned while its task was working"},
                        {"forgets-context", "context", "was answered in"},
-                       {"cancel-fails", "cancel", "ended as failed"},
+                       {"deaf-while-waiting", "cancel", "ended as failed"},
                        {"any-version", "version", "must get the error -32009"}});
 }
 

@@ -10,7 +10,7 @@ import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from brain import FAULTS, think
+from brain import ASKED, FAULTS, think
 
 PORT = int(os.environ["WF_PORT"])
 INTERFACE = {
@@ -86,7 +86,8 @@ def replies(method, params):
         task = find(params)
         if task["status"] != state("WORKING") and "cancels-anything" not in FAULTS:
             raise Refusal(-32002)
-        task["status"] = state("FAILED" if "cancel-fails" in FAULTS else "CANCELED")
+        too_late = "deaf-while-waiting" in FAULTS and ASKED.is_set()
+        task["status"] = state("FAILED" if too_late else "CANCELED")
         yield task
     else:
         raise Refusal(-32601)

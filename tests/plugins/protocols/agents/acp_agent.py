@@ -7,7 +7,7 @@ import threading
 import uuid
 from pathlib import Path
 
-from brain import FAULTS, shell, think
+from brain import ASKED, FAULTS, shell, think
 
 sessions = {}
 prompts = {}  # the open request of each session
@@ -107,7 +107,8 @@ for line in sys.stdin:
         turn = (params["sessionId"], params["prompt"][0]["text"])
         threading.Thread(target=take_turn, args=turn, daemon=True).start()
     elif method == "session/cancel":
-        end_turn(params["sessionId"], "end_turn" if "cancel-ends" in FAULTS else "cancelled")
+        too_late = "deaf-while-waiting" in FAULTS and ASKED.is_set()
+        end_turn(params["sessionId"], "end_turn" if too_late else "cancelled")
     elif (result := answer(method, params)) is not None:
         send(id=message["id"], result=result)
     else:

@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import urllib.request
 
 FAULTS = set(sys.argv[1:])
+ASKED = threading.Event()  # the model
 PARAMETERS = {"type": "object", "properties": {"line": {"type": "string"}}}
 SHELL = {"type": "function", "function": {"name": "sh", "parameters": PARAMETERS}}
 
@@ -19,6 +21,7 @@ def ask(messages):
         json.dumps({"model": "m", "messages": messages, "tools": [SHELL]}).encode(),
         {"Authorization": "Bearer " + os.environ["WF_TOKEN"], "Content-Type": "application/json"},
     )
+    ASKED.set()
     with urllib.request.urlopen(request) as response:
         return json.load(response)["choices"][0]["message"]
 
