@@ -10,7 +10,7 @@ Object program_settings() {
       wf::setting("argv", "strings", "Its command line, run without a shell"));
 }
 
-const Json& without_program_beside_url(const Json& settings) {
+void refuse_program_beside_url(const Json& settings) {
   for (const wf::Member& setting : program_settings()) {
     if (!settings["url"].is_null() && !settings[setting.key].is_null()) {
       throw Error::bad_setting(setting.key, "'" + setting.key +
@@ -18,7 +18,6 @@ const Json& without_program_beside_url(const Json& settings) {
                                                 "an agent that is already deployed");
     }
   }
-  return settings;
 }
 
 } // namespace
@@ -33,7 +32,8 @@ Object Harness::settings(const Object& own) {
 
 Harness::Harness(const Json& settings, const std::string& scheme, std::string driven_by)
     : has_argv_(!settings["argv"].is_null()), driven_by_(std::move(driven_by)),
-      peer_(without_program_beside_url(settings), scheme), program_(settings), log_(peer_.key()) {
+      peer_(settings, scheme), program_(settings), log_(peer_.key()) {
+  refuse_program_beside_url(settings);
   program_.refuse_unknown_placeholders();
 }
 
