@@ -39,9 +39,10 @@ public:
         {"skills_dir", ".openclaw/skills"},
         {"features", features},
         {"shortcomings",
-         wf::Object{
-             {"tools.awkward-schemas",
-              "2026.9.6 drops all of a server's tools if one has a property that is `true`"}}}};
+         wf::Object{{"tools.awkward-schemas",
+                     "2026.9.6 drops all of a server's tools if one has a property that is `true`"},
+                    {"conversation.at-once",
+                     "2026.9.6 locks its home for a whole turn, and a second run there fails"}}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
