@@ -12,6 +12,10 @@ namespace {
 /// Past this, the program prints faster than the plugin reads, and its output is cut off.
 constexpr std::size_t max_unsent_bytes = std::size_t{16} << 20;
 
+short wanted(bool in, bool out) {
+  return static_cast<short>((in ? POLLIN : 0) | (out ? POLLOUT : 0));
+}
+
 } // namespace
 
 AgentLink::AgentLink(Guest& guest, GuestProcess& process, bool by_stdio)
@@ -71,20 +75,21 @@ void AgentLink::pass_output() {
   unsent_.erase(0, count > 0 ? static_cast<std::size_t>(count) : would_block() ? 0 : unsent_.npos);
 }
 
+void AgentLink::close_what_has_ended() {
+  if (process_.ended()) {
+    alive_.write.close();
+  }
+  if ((process_.ended() && unsent_.empty()) || unsent_.size() > max_unsent_bytes) {
+    stdio_.close();
+    unsent_.clear();
+  }
+}
+
 bool AgentLink::carry(int done, Clock::time_point deadline, int wake) {
+  // Input is taken only when the guest has room for it, so that neither side blocks the other.
   for (bool room = false; Clock::now() < deadline;) {
+    close_what_has_ended();
     const bool ended = process_.ended();
-    if (ended) {
-      alive_.write.close();
-    }
-    if ((ended && unsent_.empty()) || unsent_.size() > max_unsent_bytes) {
-      stdio_.close();
-      unsent_.clear();
-    }
-    // Input is taken only when the guest has room for it, so that neither side blocks the other.
-    const auto wanted = [](bool in, bool out) {
-      return static_cast<short>((in ? POLLIN : 0) | (out ? POLLOUT : 0));
-    };
     const bool takes_input = input_open_ && stdio_ && !ended;
     const short own = wanted(takes_input && room, !unsent_.empty());
     std::array<pollfd, 5> events{

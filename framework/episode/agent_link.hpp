@@ -27,6 +27,7 @@ private:
   Fd connect(int port);
   void pass_input();
   void pass_output();
+  void close_what_has_ended();
 
   Guest& guest_;
   GuestProcess& process_;

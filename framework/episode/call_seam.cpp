@@ -67,7 +67,9 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
   return Problem{
       fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
                   arrival.result.size(), told(seen, issued)),
-      fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)};
+      issued.answer
+          ? fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)
+          : "see in the harness's output why it did not ask the model again"};
 }
 
 std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,

@@ -28,11 +28,18 @@ Problem listed_but_not_shown(const Observations& seen, const Strings& missing) {
   const std::string counts =
       fmt::format("{} listed {} and showed the model {}; missing: {}", seen.harness,
                   seen.mcp.listed.size(), shown.size(), name_some(missing));
+  Strings unusual;
   for (const std::string& name : missing) {
     if (const auto odd = oddity(seen.toolset.find(name)->input_schema)) {
-      return {fmt::format("{}; the schema of {} is unusual: it has {}", counts, name, *odd),
-              "give that tool a plain object schema, or use the cli exposure"};
+      unusual.push_back(fmt::format("the schema of {} is unusual: it has {}", name, *odd));
     }
+  }
+  if (!unusual.empty()) {
+    unusual.resize(std::min<std::size_t>(unusual.size(), 5));
+    return {counts + "; " + join(unusual, "; "),
+            "give such a tool a plain object schema, or use the cli exposure"};
+  }
+  for (const std::string& name : missing) {
     if (const auto twin = twin_of(name, shown)) {
       return {fmt::format("{}; {} and {} may have been cleaned to one name", counts, name, *twin),
               "rename one of the two, and declare the harness's tool_name_punctuation"};

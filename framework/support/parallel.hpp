@@ -21,6 +21,7 @@ template <class Body>
 void for_each_index(std::size_t count, std::size_t threads, const Body& body) {
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> running;
+  running.reserve(std::min(count, threads));
   for (std::size_t thread = 0; thread < std::min(count, threads); ++thread) {
     running.push_back(std::async(std::launch::async, [&] {
       for (std::size_t index = next++; index < count; index = next++) {

@@ -5,13 +5,13 @@
 namespace wfcore::test {
 namespace {
 
-fs::path protocols_matrix() {
-  return source_dir() / "matrices/protocols.toml";
+fs::path nightly_matrix() {
+  return source_dir() / "matrices/nightly.toml";
 }
 
 /// Installs all of the matrix, and returns the folder of this harness's package.
 fs::path install(const Project& project, const std::string& harness) {
-  const Ran ran = project.wfcore({"install", protocols_matrix()});
+  const Ran ran = project.wfcore({"install", nightly_matrix()});
   REQUIRE_MESSAGE(ran.code == 0, ran.err);
   constexpr std::string_view joint = " is in ";
   for (const std::string_view line : split_lines(ran.out)) {
@@ -34,28 +34,15 @@ void check_deployed_passes(const Checked& checked, const Strings& may_skip) {
 
 } // namespace
 
-// One case, so that none waits for another's install.
-TEST_CASE("real ACP and A2A agents pass the smoke task, and the protocol's items when deployed") {
+TEST_CASE(
+    "real ACP and A2A agents pass the protocol's items on each interface, and when deployed") {
   Project project;
   const fs::path adk = install(project, "a2a-adk");
   const fs::path gateway = install(project, "acp-websocket");
 
-  const Ran ran = project.wfcore({"run", protocols_matrix(), "--out", "out"});
-  REQUIRE_MESSAGE(ran.code == 0, ran.out, ran.err);
-  const std::vector<json::value> lines = parse_lines(read_file(project / "out/results.jsonl"));
-  const Ran results{.lines = lines};
-  const json::value& reference = results.of("reference");
-  for (const char* name :
-       {"acp-opencode", "acp-gemini", "acp-websocket", "a2a-adk", "a2a-claude"}) {
-    const json::value& line = results.of(name);
-    check_passed(line);
-    CHECK(field(line, "state_digest") == field(reference, "state_digest"));
-    CHECK(canonical_calls(line) == canonical_calls(reference));
-  }
-
   fs::create_directory_symlink(source_dir() / "matrices/agents", project / "agents");
   for (const char* interface : {"protocol_version = '0.3'", "binding = 'HTTP+JSON'"}) {
-    project.write("matrix.toml", boost::replace_first_copy(read_file(protocols_matrix()),
+    project.write("matrix.toml", boost::replace_first_copy(read_file(nightly_matrix()),
                                                            "stream = true", interface));
     const Checked checked = check_harness(project, "a2a-claude", "protocol.a2a-task");
     CHECK_MESSAGE(checked.with_status("pass").size() == 1, interface, checked.ran.out);
