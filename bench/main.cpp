@@ -14,7 +14,8 @@ namespace {
 /// Bare and wfcore alternate, so that a change in the machine's load falls on both.
 std::vector<TableCell> compare(const Parts& parts, const std::string& only, int rounds,
                                const fs::path& scratch) {
-  const std::vector<Planned> plan = make_plan(parts, {true, {only}});
+  std::vector<Planned> plan = make_plan(parts, {.require_installed = true});
+  std::erase_if(plan, [&](const Planned& episode) { return !glob_matches(only, episode.id()); });
   if (plan.at(0).skip) {
     throw Error::broken(plan[0].skip->reason);
   }

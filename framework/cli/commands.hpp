@@ -1,10 +1,14 @@
 #pragma once
 
 #include "matrix/parts.hpp"
+#include "report/tally.hpp"
 
 namespace wfcore {
 
-enum ExitStatus { all_well = 0, something_failed = 1, bad_input = 2, could_not_run = 3 };
+struct Shard {
+  std::size_t index = 1; ///< From 1.
+  std::size_t count = 1;
+};
 
 struct Arguments {
   Strings plugin_dirs;
@@ -17,6 +21,11 @@ struct Arguments {
   std::string save_replay;
   std::size_t jobs = 0; ///< Zero for one a core.
   Strings only;
+  Strings families;
+  std::optional<std::string> failed; ///< The run whose failures to take; empty for the newest.
+  std::size_t repeat = 1;
+  Shard shard;
+  bool resume = false;
   bool keep = false;
   bool json = false;
   bool markdown = false;
@@ -34,8 +43,13 @@ int sweep_command(const Arguments& arguments);
 
 /// The user's folders first, then the bundled one. Files that were left out are reported.
 Discovered find_plugins(const Arguments& arguments);
-/// The matrix, with what its plugins say.
+/// The matrix, narrowed to the chosen families.
+Matrix load_matrix(const Arguments& arguments);
+/// The same, with what its plugins say.
 Parts load_parts(const Arguments& arguments);
+
+/// The command to which --only is added to run one episode again.
+Strings run_again(const Arguments& arguments);
 
 /// To standard error, after "wfcore: ".
 void tell(std::string_view message);

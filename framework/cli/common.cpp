@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "matrix/family.hpp"
 #include "support/fd.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +23,7 @@ Discovered reported(Discovered discovered) {
 /// Loading every bundled plugin would cost a short run more than its episodes' own overhead. Their
 /// files are named after them, so only those that the matrix mentions are needed, unless it has a
 /// mistake: the message should then offer every name.
-Matrix load_matrix(const Arguments& arguments) {
+Matrix read_whole_matrix(const Arguments& arguments) {
   const std::vector<fs::path> folders = plugin_folders(arguments);
   try {
     const std::string text = dump(read_matrix_document(arguments.matrix).value);
@@ -46,6 +47,24 @@ void tell(std::string_view message) {
 
 Discovered find_plugins(const Arguments& arguments) {
   return reported(discover_plugins(plugin_folders(arguments)));
+}
+
+Matrix load_matrix(const Arguments& arguments) {
+  Matrix matrix = read_whole_matrix(arguments);
+  choose_families(matrix, arguments.families);
+  return matrix;
+}
+
+Strings run_again(const Arguments& arguments) {
+  Strings argv{"wfcore"};
+  for (const std::string& folder : arguments.plugin_dirs) {
+    argv.insert(argv.end(), {"--plugins-dir", folder});
+  }
+  argv.insert(argv.end(), {"run", arguments.matrix});
+  for (const std::string& family : arguments.families) {
+    argv.insert(argv.end(), {"--family", family});
+  }
+  return argv;
 }
 
 Parts load_parts(const Arguments& arguments) {

@@ -6,12 +6,26 @@
 
 #include <CLI/CLI.hpp>
 
+#include <charconv>
 #include <csignal>
 
 namespace wfcore {
 namespace {
 
 using CommandFunction = int (*)(const Arguments&);
+
+Shard parse_shard(const std::string& text) {
+  Shard shard;
+  const char* end = text.data() + text.size();
+  const auto index = std::from_chars(text.data(), end, shard.index);
+  const bool divided = index.ec == std::errc() && index.ptr != end && *index.ptr == '/';
+  const auto count = std::from_chars(divided ? index.ptr + 1 : end, end, shard.count);
+  if (count.ec != std::errc() || count.ptr != end || shard.index < 1 || shard.index > shard.count) {
+    throw Error::bad_input(
+        fmt::format("--shard takes I/N with I from 1 to N, such as 2/4, not '{}'", text));
+  }
+  return shard;
+}
 
 class CommandLine {
 public:
@@ -34,8 +48,10 @@ public:
     run.add_option("--save-replay", arguments_.save_replay,
                    "Write what a live model did to a new replay file")
         ->type_name("FILE");
-    with_only(run);
-    with_json(with_only(
+    run.add_flag("--resume", arguments_.resume,
+                 "Finish the run in --out (default: the newest under out/)");
+    with_selection(run);
+    with_json(with_selection(
         with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));
     with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command))
         .add_option("--image-context", arguments_.image_context,
@@ -86,9 +102,27 @@ private:
   }
   CLI::App& with_matrix(CLI::App& command) {
     command.add_option("MATRIX", arguments_.matrix, "The matrix file")->required();
+    command.add_option("--family", arguments_.families, "Only this [family.NAME]; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
     return command;
   }
-  CLI::App& with_only(CLI::App& command) {
+  CLI::App& with_selection(CLI::App& command) {
+    command
+        .add_option_function<std::string>(
+            "--failed", [this](const std::string& run) { arguments_.failed = run; },
+            "Only what failed in this run (default: the newest under out/)")
+        ->type_name("[DIR]")
+        ->expected(0, 1);
+    command
+        .add_option("--repeat", arguments_.repeat, "Run each episode this often, to find flakes")
+        ->type_name("N")
+        ->check(CLI::Range(1, 10000));
+    command
+        .add_option_function<std::string>(
+            "--shard", [this](const std::string& text) { arguments_.shard = parse_shard(text); },
+            "Only the Ith of N equal parts, from 1")
+        ->type_name("I/N");
     command
         .add_option("--only", arguments_.only, "Only episodes whose id matches; may be repeated")
         ->type_name("GLOB")

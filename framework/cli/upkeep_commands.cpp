@@ -58,7 +58,7 @@ int install_command(const Arguments& arguments) {
   if (for_image) {
     require_unused_folder(arguments.image_context, "--image-context");
   }
-  const Matrix matrix = read_matrix(arguments.matrix, find_plugins(arguments));
+  const Matrix matrix = load_matrix(arguments);
   const std::vector<Part> harnesses = describe_parts(matrix.harnesses, false);
   catch_interrupts();
   bool complete = true;

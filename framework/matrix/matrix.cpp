@@ -1,5 +1,6 @@
 #include "matrix/matrix.hpp"
 
+#include "matrix/family.hpp"
 #include "matrix/schema.hpp"
 #include "support/text.hpp"
 
@@ -11,17 +12,8 @@ namespace wfcore {
 namespace {
 
 constexpr std::size_t max_matrix_bytes = std::size_t{1} << 20;
-const Strings sections{"matrix",      "run",   "provider", "harness",
-                       "environment", "model", "exclude",  "expect_fail"};
-
-template <class Named>
-Strings names_of(const std::vector<Named>& items) {
-  Strings names;
-  for (const Named& item : items) {
-    names.push_back(item.name);
-  }
-  return names;
-}
+const Strings sections{"matrix", "run",     "provider",    "harness", "environment",
+                       "model",  "exclude", "expect_fail", "family"};
 
 template <class Named>
 void add_or_replace(std::vector<Named>& items, Named item) {
@@ -127,6 +119,9 @@ public:
       if (model.live && !model.live->key_env.empty()) {
         matrix.key_variables.push_back(model.live->key_env);
       }
+    }
+    for (const Node& family : named_tables("family")) {
+      matrix.families.push_back(read_family(family, matrix));
     }
     return matrix;
   }
@@ -318,6 +313,11 @@ Choice default_choice(const Manifest& manifest) {
 
 bool glob_matches(const std::string& pattern, const std::string& text) {
   return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+bool any_glob_matches(const Strings& patterns, const std::string& text) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return glob_matches(pattern, text); });
 }
 
 void check_rules_name(const Matrix& matrix, std::size_t axis, const Strings& valid) {

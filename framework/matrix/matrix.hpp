@@ -46,6 +46,16 @@ struct Rule {
   bool matches(const Axes& axes) const;
 };
 
+/// A [family.NAME]: a part of the matrix that can be run by itself.
+struct Family {
+  std::string name;
+  std::array<Strings, axis_names.size()> patterns{}; ///< Globs; an empty list takes all.
+  Node table;
+
+  bool takes(std::size_t axis, const std::string& value) const;
+  bool matches(const Axes& axes) const;
+};
+
 struct RunOptions {
   Milliseconds timeout{};
   Milliseconds exit_grace{};
@@ -66,6 +76,8 @@ struct Matrix {
   std::vector<Rule> excludes;
   std::vector<Rule> expected_failures;
   std::vector<Node> checks{}; ///< Patterns over KIND/NAME/ITEM.
+  std::vector<Family> families{};
+  std::vector<Family> chosen_families{}; ///< Empty for the whole matrix.
 };
 
 /// The file, checked only for being TOML.
@@ -84,6 +96,16 @@ Choice default_choice(const Manifest& manifest);
 
 /// `*` matches any text, slashes too.
 bool glob_matches(const std::string& pattern, const std::string& text);
+bool any_glob_matches(const Strings& patterns, const std::string& text);
+
+template <class Named>
+Strings names_of(const std::vector<Named>& items) {
+  Strings names;
+  for (const Named& item : items) {
+    names.push_back(item.name);
+  }
+  return names;
+}
 
 /// Throws Error::bad_input if a rule's pattern for this axis matches none of `valid`.
 void check_rules_name(const Matrix& matrix, std::size_t axis, const Strings& valid);

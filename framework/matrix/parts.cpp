@@ -1,5 +1,6 @@
 #include "matrix/parts.hpp"
 
+#include "matrix/family.hpp"
 #include "matrix/sandbox_name.hpp"
 #include "matrix/schema.hpp"
 #include "runtime/context_folder.hpp"
@@ -159,13 +160,25 @@ Parts gather_parts(Matrix matrix) {
                             choice.live ? keys[choice.live->key_env] : ""});
   }
   Strings task_ids;
+  Strings chosen_ids;
   bool all_known = true;
   for (const Part& environment : parts.environments) {
     task_ids.insert(task_ids.end(), environment.task_ids.begin(), environment.task_ids.end());
+    for (const Task& task : environment.tasks) {
+      chosen_ids.push_back(task.id);
+    }
     all_known = all_known && !environment.unusable;
   }
-  if (all_known) {
+  if (!all_known) {
+    return parts;
+  }
+  // A family may leave out the environment whose task a rule names.
+  const bool whole = parts.matrix.chosen_families.empty();
+  if (whole) {
     check_rules_name(parts.matrix, axis_names.size() - 1, task_ids);
+  }
+  for (const Family& family : whole ? parts.matrix.families : parts.matrix.chosen_families) {
+    check_family_names(family, axis_names.size() - 1, chosen_ids);
   }
   return parts;
 }

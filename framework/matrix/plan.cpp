@@ -107,13 +107,13 @@ private:
   }
 
   void add_episode(Planned episode) {
-    const std::string id = episode.id();
-    const auto selects = [&id](const std::string& pattern) { return glob_matches(pattern, id); };
-    if (!options_.only.empty() &&
-        std::none_of(options_.only.begin(), options_.only.end(), selects)) {
+    const Axes axes = episode.axes();
+    const std::vector<Family>& families = parts_.matrix.chosen_families;
+    if (!families.empty() && std::ranges::none_of(families, [&](const Family& family) {
+          return family.matches(axes);
+        })) {
       return;
     }
-    const Axes axes = episode.axes();
     const std::optional<LiveChoice>& live = episode.model->choice.live;
     if (const Rule* rule = first_match(parts_.matrix.excludes, axes)) {
       episode.skip =
@@ -128,11 +128,11 @@ private:
       episode.required_but_unusable = episode.skip && !live->optional;
     }
     episode.expected_failure = first_match(parts_.matrix.expected_failures, axes);
-    if (!live || episode.skip) {
+    if ((!live && options_.repeat == 1) || episode.skip) {
       plan_.push_back(std::move(episode));
       return;
     }
-    for (std::size_t repeat = 1; repeat <= live->repeats; ++repeat) {
+    for (std::size_t repeat = 1; repeat <= options_.repeat * (live ? live->repeats : 1); ++repeat) {
       plan_.emplace_back(episode).repeat = repeat;
     }
   }

@@ -17,7 +17,7 @@ struct Planned {
   /// The skip is for a plugin that the matrix names and that cannot run here.
   bool required_but_unusable = false;
   const Rule* expected_failure = nullptr;
-  /// From 1, for a live episode that will run. Repeats share their id.
+  /// From 1, for an episode that is live or repeated. Repeats share their id.
   std::optional<std::size_t> repeat{};
 
   Axes axes() const;
@@ -29,8 +29,8 @@ struct Planned {
 struct PlanOptions {
   /// Whether a harness that is not installed is a skip. Without this it is planned.
   bool require_installed = false;
-  /// Globs over ids; empty selects all.
-  Strings only{};
+  /// How often each episode runs, times a live model's own repeats.
+  std::size_t repeat = 1;
 };
 
 /// Every combination exactly once, or once for each repeat, in a fixed order. Pure.

@@ -20,6 +20,15 @@ constexpr const char* table_schemas = R"({
     "models": {"type": "names", "default": ["scripted"]},
     "checks": {"type": "strings"}
   },
+  "family": {
+    "providers": {"type": "names"},
+    "harnesses": {"type": "names"},
+    "environments": {"type": "names"},
+    "exposures": {"type": "names"},
+    "models": {"type": "names"},
+    "tasks": {"type": "ids"},
+    "checks": {"type": "strings"}
+  },
   "run": {
     "timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 120},
     "exit_grace_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 10},

@@ -24,12 +24,13 @@ std::string only_pattern(const Result& result) {
   return result.id.substr(0, result.id.size() - result.task.size()) + task;
 }
 
-std::string live_note(const Result& result) {
+std::string repeat_note(const Result& result) {
   if (!result.repeat) {
     return "";
   }
   return fmt::format("repeat {}{}   ", *result.repeat,
-                     result.reward ? fmt::format(", reward {}", *result.reward) : "");
+                     result.live && result.reward ? fmt::format(", reward {}", *result.reward)
+                                                  : "");
 }
 
 } // namespace
@@ -58,7 +59,7 @@ void Console::forget(const std::string& id) {
 
 std::string Console::describe(const Result& result) const {
   const std::string head = fmt::format("{} {}   {}", terminal_.status_word(result.status),
-                                       one_line(result.id), live_note(result));
+                                       one_line(result.id), repeat_note(result));
   if (result.status == "pass") {
     return head +
            terminal_.paint(Tint::dim, fmt::format("{:.2f} s", result.total_seconds.value_or(0))) +

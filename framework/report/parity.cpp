@@ -7,7 +7,7 @@
 namespace wfcore {
 
 void Parity::add(const Result& episode) {
-  if (episode.reward && !episode.repeat && episode.status != "xfail") {
+  if (episode.reward && !episode.live && episode.status != "xfail") {
     groups_[{episode.environment, episode.model, episode.task}]
            [{*episode.reward, episode.state_digest}]
                .push_back(episode.id);
@@ -35,6 +35,7 @@ std::vector<Result> Parity::differences() const {
     for (const auto& [ending, unordered] : endings) {
       Strings ids = unordered;
       std::sort(ids.begin(), ids.end());
+      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
       parts.push_back(fmt::format("reward {} and state {} in {}", ending.first,
                                   ending.second.substr(0, digest_shown), name_some(ids)));
       line.episodes.insert(line.episodes.end(), ids.begin(), ids.end());

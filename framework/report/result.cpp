@@ -38,8 +38,16 @@ json::object to_json(const Result& result) {
     line["seconds"] = {{"total", rounded(result.total_seconds)},
                        {"harness", rounded(result.harness_seconds)}};
   }
+  if (!result.stages.empty()) {
+    json::object& stages = line["stages"].emplace_object();
+    for (const auto& stage : result.stages) {
+      stages[stage.key()] = rounded(number_at(result.stages, stage.key()));
+    }
+  }
   if (result.repeat) {
     line["repeat"] = *result.repeat;
+  }
+  if (result.live) {
     line["turns"] = or_null(result.turns);
     line["tokens"] = result.tokens;
   }
@@ -53,6 +61,44 @@ json::object to_json(const Result& result) {
     line["episodes"] = to_json(result.episodes);
   }
   return line;
+}
+
+Result result_from_json(const json::value& line) {
+  const auto repeat = integer_at(line, "repeat");
+  const json::value& kept = field(line, "kept");
+  Result result{.kind = text_at(line, "kind"),
+                .id = text_at(line, "id"),
+                .provider = text_at(line, "provider"),
+                .harness = text_at(line, "harness"),
+                .environment = text_at(line, "environment"),
+                .exposure = text_at(line, "exposure"),
+                .model = text_at(line, "model"),
+                .task = text_at(line, "task"),
+                .repeat = repeat ? std::optional(static_cast<std::size_t>(*repeat)) : std::nullopt,
+                .live = line.is_object() && line.get_object().contains("turns"),
+                .status = text_at(line, "status"),
+                .seam = text_at(line, "seam"),
+                .code = text_at(line, "code"),
+                .reason = text_at(line, "reason"),
+                .fix = text_at(line, "fix"),
+                .reward = number_at(line, "reward"),
+                .state_digest = text_at(line, "state_digest"),
+                .sandbox_name = text_at(line, "sandbox_name"),
+                .calls = field(line, "calls"),
+                .refused_calls = integer_at(line, "refused_calls"),
+                .turns = integer_at(line, "turns"),
+                .tokens = field(line, "tokens"),
+                .total_seconds = number_at(field(line, "seconds"), "total"),
+                .harness_seconds = number_at(field(line, "seconds"), "harness"),
+                .stages = object_at(line, "stages"),
+                .warnings = strings_at(line, "warnings"),
+                .evidence = text_at(line, "evidence"),
+                .kept = kept.is_null() ? std::nullopt : std::optional(strings_at(kept, "enter")),
+                .episodes = strings_at(line, "episodes")};
+  for (const json::value& attempt : array_at(line, "attempts")) {
+    result.attempts.push_back(result_from_json(attempt));
+  }
+  return result;
 }
 
 } // namespace wfcore

@@ -19,7 +19,8 @@ struct Result {
   std::string exposure{};
   std::string model{};
   std::string task{};
-  std::optional<std::size_t> repeat{}; ///< From 1. Every live episode has one, and no other.
+  std::optional<std::size_t> repeat{}; ///< From 1, if it is live or repeated.
+  bool live = false;
   std::string status{};
   std::string seam{};
   std::string code{};
@@ -34,13 +35,20 @@ struct Result {
   json::value tokens{}; ///< {input, output}, as a live model counted them.
   std::optional<double> total_seconds{};
   std::optional<double> harness_seconds{};
+  json::object stages{}; ///< The seconds that each step of the episode took, in order.
   Strings warnings{};
   std::string evidence{};         ///< A folder, relative to the run's.
   std::optional<Strings> kept{};  ///< If the sandbox was kept: the command that enters it.
   std::vector<Result> attempts{}; ///< Every attempt, if there was more than one.
   Strings episodes{};             ///< Those that a parity line compares.
+
+  /// Whether it compares other lines, and so is made again when those change.
+  bool is_derived() const { return kind == "parity" || kind == "reward"; }
+  /// Differs for each line of a run.
+  std::string key() const { return repeat ? id + "\n" + std::to_string(*repeat) : id; }
 };
 
 json::object to_json(const Result& result);
+Result result_from_json(const json::value& line);
 
 } // namespace wfcore

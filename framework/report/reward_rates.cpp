@@ -19,7 +19,7 @@ Interval wilson_interval(double rate, std::size_t trials) {
 }
 
 void RewardRates::add(const Result& episode) {
-  if (!episode.repeat || episode.status == "skip") {
+  if (!episode.live || episode.status == "skip") {
     return;
   }
   const std::string id = join({episode.provider, episode.harness, episode.environment,

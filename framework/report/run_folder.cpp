@@ -1,9 +1,12 @@
 #include "report/run_folder.hpp"
 
+#include "report/stored_run.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 
 #include <fmt/chrono.h>
+
+#include <sys/file.h>
 
 namespace wfcore {
 namespace {
@@ -34,10 +37,10 @@ std::string folder_name(const std::string& name) {
 
 } // namespace
 
-RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& run) {
+RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& run,
+                     bool restarts) {
   try {
     if (chosen) {
-      require_unused_folder(*chosen, "--out");
       fs::create_directories(*chosen);
     }
     path_ = chosen ? *chosen : fresh_folder();
@@ -47,12 +50,49 @@ RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& 
                             error.code().message()),
                 "give --out a folder that you can write");
   }
-  const fs::path results = path_ / "results.jsonl";
-  results_ = Fd(::open(results.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
-  if (!results_) {
-    throw system_failure("cannot write " + results.string());
+  lock();
+  if (restarts) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with(".partial-") || (name == "results.jsonl" && entry.file_size() == 0)) {
+        fs::remove(entry);
+      }
+    }
   }
+  require_unused_folder(path_, "--out");
+  open_results(path_ / "results.jsonl");
   write_file(path_ / "run.json", dump_indented(run));
+}
+
+RunFolder::RunFolder(fs::path stored, const std::function<bool(const Result&)>& keep)
+    : path_(std::move(stored)) {
+  lock();
+  const fs::path partial = path_ / ".partial-results";
+  fs::remove(partial);
+  open_results(partial);
+  for_each_result(path_, [&](const Result& result) {
+    if (keep(result)) {
+      append(result);
+    }
+  });
+  checked(::fsync(results_.get()), "fsync");
+  fs::rename(partial, path_ / "results.jsonl");
+}
+
+void RunFolder::lock() {
+  lock_ = Fd(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Any other failure is a file system without locks, which must not stop a run.
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error(WF_BAD_INPUT, "another wfcore is writing " + path_.string(),
+                "wait for it, or end it");
+  }
+}
+
+void RunFolder::open_results(const fs::path& file) {
+  results_ = Fd(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+  if (!results_) {
+    throw system_failure("cannot write " + file.string());
+  }
 }
 
 void RunFolder::append(const Result& result) {
@@ -86,6 +126,7 @@ std::string RunFolder::evidence_dir(const Result& episode, std::size_t attempt) 
 void RunFolder::write_evidence(const Result& result, const StringMap& files) const {
   const fs::path folder = path_ / result.evidence;
   std::error_code failure;
+  fs::remove_all(folder, failure); // of an attempt that was killed before it had a line
   if (fs::create_directories(folder, failure); failure) {
     throw system_failure("cannot make " + folder.string(), failure.value());
   }

@@ -4,14 +4,19 @@
 #include "support/fd.hpp"
 #include "support/files.hpp"
 
+#include <functional>
+
 namespace wfcore {
 
 /// The folder that a run writes: run.json, results.jsonl and episodes/.
 class RunFolder {
 public:
   /// Without `chosen`, a fresh folder under out/. Throws Error::bad_input if `chosen` holds
-  /// anything.
-  RunFolder(const std::optional<fs::path>& chosen, const json::object& run);
+  /// anything, but for what a run that was killed at its very start leaves, if it `restarts`.
+  RunFolder(const std::optional<fs::path>& chosen, const json::object& run, bool restarts = false);
+  /// Opens a stored run to add to it, with the lines that `keep` takes. Throws Error::bad_input
+  /// while another wfcore writes it.
+  RunFolder(fs::path stored, const std::function<bool(const Result&)>& keep);
 
   const fs::path& path() const { return path_; }
 
@@ -24,7 +29,11 @@ public:
   void write_evidence(const Result& result, const StringMap& files) const;
 
 private:
+  void lock();
+  void open_results(const fs::path& file);
+
   fs::path path_;
+  Fd lock_;
   Fd results_;
 };
 

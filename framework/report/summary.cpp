@@ -48,7 +48,7 @@ void Summary::add(const Result& result) {
   if (result.status == "skip") {
     add_skip(result);
   }
-  if (result.reward && !result.repeat) {
+  if (result.reward && !result.live) {
     Score& score = scores_[result.model];
     ++score.episodes;
     score.solved += *result.reward >= 1 ? 1 : 0;

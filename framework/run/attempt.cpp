@@ -95,6 +95,12 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
   const JournalEntry entry =
       record_fresh_name(episode.provider->config, episode.provider->constraints);
   result.sandbox_name = entry.name();
+  std::string current = "worker";
+  auto since = Clock::now();
+  const auto end_stage = [&] {
+    const double before = number_at(result.stages, current).value_or(0);
+    result.stages[current] = before + seconds_since(std::exchange(since, Clock::now()));
+  };
   const WorkerOutcome outcome =
       run_worker({{"job", "episode"},
                   {"journal", entry.file().string()},
@@ -104,9 +110,12 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
                   .interrupt_grace = cleanup_grace,
                   .on_event = [&](const json::value& event) {
                     if (const std::string stage = text_at(event, "stage"); !stage.empty()) {
+                      end_stage();
+                      current = stage;
                       options.on_stage(stage);
                     }
                   }});
+  end_stage();
   StringMap evidence;
   if (outcome.reply) {
     take_reply(result, *outcome.reply);
@@ -142,6 +151,7 @@ Result planned_result(const Planned& episode) {
           .model = model,
           .task = task,
           .repeat = episode.repeat,
+          .live = episode.repeat && episode.model->choice.live,
           .status = episode.skip ? "skip" : "planned",
           .code = skip.code,
           .reason = skip.reason,

@@ -56,7 +56,7 @@ ReplayRecorder::ReplayRecorder(fs::path file, const std::vector<Planned>& plan)
 }
 
 void ReplayRecorder::add(const Result& episode) {
-  if (!episode.repeat || !episode.reward || !has({"pass", "flaky"}, episode.status)) {
+  if (!episode.live || !episode.reward || !has({"pass", "flaky"}, episode.status)) {
     return;
   }
   const auto rank = [](const Result& result) {

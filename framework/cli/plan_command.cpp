@@ -1,0 +1,43 @@
+#include "cli/selection.hpp"
+
+#include "run/attempt.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+
+int plan_command(const Arguments& arguments) {
+  const Parts parts = load_parts(arguments);
+  const Selection selection(parts, arguments, false);
+  const Terminal terminal = Terminal::detect();
+  Summary summary;
+  const auto show = [&](const Result& line) {
+    summary.add(line);
+    if (arguments.json) {
+      print(dump(to_json(line)) + "\n");
+    } else if (line.kind == "episode" && line.status != "skip") {
+      print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
+                        line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
+    }
+  };
+  for (const Planned& episode : selection.plan) {
+    show(planned_result(episode));
+  }
+  for (const PlannedChecks& list : selection.checks) {
+    for (const std::string& item : list.items) {
+      show(list.planned_result(item));
+    }
+  }
+  if (!arguments.json) {
+    print(fmt::format("{}\n{}\n{}{}\n", summary.skips(terminal), summary.grid(terminal),
+                      summary.checks(terminal), summary.totals(terminal)));
+  }
+  for (const Part& harness : parts.harnesses) {
+    if (harness.needs_install()) {
+      tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
+                       shell_words({"wfcore", "install", arguments.matrix})));
+    }
+  }
+  return selection.lacks_required_plugin() ? could_not_run : all_well;
+}
+
+} // namespace wfcore
