@@ -1,12 +1,15 @@
 #include "report/run_folder.hpp"
 
 #include "report/stored_run.hpp"
+#include "support/clock.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 
 #include <fmt/chrono.h>
 
 #include <sys/file.h>
+
+#include <thread>
 
 namespace wfcore {
 namespace {
@@ -81,10 +84,15 @@ RunFolder::RunFolder(fs::path stored, const std::function<bool(const Result&)>& 
 
 void RunFolder::lock() {
   lock_ = Fd(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // Any other failure is a file system without locks, which must not stop a run.
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Error(WF_BAD_INPUT, "another wfcore is writing " + path_.string(),
-                "wait for it, or end it");
+  // A killed run's last child may hold the lock a moment longer. Any other failure is a file system
+  // without locks, which must not stop a run.
+  const auto patience = Clock::now() + 1s;
+  while (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (Clock::now() > patience) {
+      throw Error(WF_BAD_INPUT, "another wfcore is writing " + path_.string(),
+                  "wait for it, or end it");
+    }
+    std::this_thread::sleep_for(20ms);
   }
 }
 
