@@ -15,7 +15,7 @@ struct Arguments {
   std::string matrix;
   std::string kind; ///< Of the plugin that `check` and `new` are about.
   std::string name;
-  Strings names; ///< For `check`.
+  Strings names; ///< For `check`; for `report`, the folders.
   std::string out;
   std::string image_context;
   std::string save_replay;
@@ -37,6 +37,7 @@ int install_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int new_command(const Arguments& arguments);
+int report_command(const Arguments& arguments);
 int sweep_command(const Arguments& arguments);
 /// `wfcore worker`, which only wfcore itself starts.
 [[noreturn]] void worker_command();
@@ -50,6 +51,9 @@ Parts load_parts(const Arguments& arguments);
 
 /// The command to which --only is added to run one episode again.
 Strings run_again(const Arguments& arguments);
+
+/// Writes a stored run's reports, prints its summary, and gives its exit status.
+int report_run(const fs::path& folder);
 
 /// To standard error, after "wfcore: ".
 void tell(std::string_view message);

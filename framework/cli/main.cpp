@@ -81,6 +81,12 @@ public:
         ->check(CLI::IsMember({"provider", "harness", "environment"}));
     fresh.add_option("NAME", arguments_.name, "Lower-case letters, digits and hyphens")->required();
     fresh.add_option("DIR", arguments_.out, "A new or empty folder")->required();
+    CLI::App& report =
+        add("report", "Write a run's reports again, or merge shards", report_command);
+    report.add_option("DIR", arguments_.names, "A run, shards, or a folder of shards")->required();
+    report
+        .add_option("--out", arguments_.out, "A new folder for the merge (default: out/DATE-TIME)")
+        ->type_name("DIR");
     add("sweep", "Remove the sandboxes that ended runs left behind", sweep_command);
   }
 

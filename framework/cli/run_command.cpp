@@ -1,6 +1,7 @@
 #include "cli/selection.hpp"
 
 #include "report/console.hpp"
+#include "report/reports.hpp"
 #include "report/stored_run.hpp"
 #include "run/attempt.hpp"
 #include "run/replay_recorder.hpp"
@@ -103,10 +104,8 @@ private:
     for (const std::string& line : tally_.flakes.lines()) {
       print(printable(line) + "\n");
     }
-    if (!tally_.rates.empty()) {
-      print(tally_.rates.text());
-      write_file(folder_->path() / "rates.json", dump_indented(tally_.rates.to_json()));
-    }
+    print(tally_.rates.text());
+    std::ranges::for_each(write_reports(folder_->path()), tell);
     if (recorder_) {
       const std::size_t tasks = recorder_->save();
       tell(tasks == 0

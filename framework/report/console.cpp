@@ -1,5 +1,6 @@
 #include "report/console.hpp"
 
+#include "report/causes.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -14,14 +15,6 @@ constexpr std::size_t most_passes_shown = 50;
 
 std::string one_line(std::string_view text) {
   return printable(excerpt(text, text.size()));
-}
-
-std::string only_pattern(const Result& result) {
-  std::string task;
-  for (const char letter : result.task) {
-    task += contains("*?[\\", {&letter, 1}) ? std::string{'\\', letter} : std::string(1, letter);
-  }
-  return result.id.substr(0, result.id.size() - result.task.size()) + task;
 }
 
 std::string repeat_note(const Result& result) {

@@ -13,13 +13,18 @@ std::map<std::string, double> reward_gates(const json::value& record) {
   return gates;
 }
 
+bool lacks_shard(const json::value& record) {
+  const json::value& merged = field(record, "merged");
+  return !array_at(merged, "missing").empty() || !array_at(merged, "unfinished").empty();
+}
+
 } // namespace
 
 Tally::Tally(const json::value& record)
     : rates(reward_gates(record)),
       planned_(static_cast<std::size_t>(integer_at(record, "planned").value_or(0))),
-      is_shard_(integer_at(field(record, "shard"), "count") > 1),
-      incomplete_(flag_at(record, "lacks_plugin")) {
+      is_shard_(integer_at(field(record, "shard"), "count") > 1 || lacks_shard(record)),
+      incomplete_(flag_at(record, "lacks_plugin") || lacks_shard(record)) {
   for (const json::value& cell : array_at(record, "grid")) {
     summary.add_axes(text_at(cell, "provider"), text_at(cell, "harness"));
   }

@@ -109,6 +109,10 @@ void require_same_run(const fs::path& folder, const json::value& now) {
   if (field(old, "plan_digest").is_null()) {
     refuse("the wfcore that started it did not record its plan");
   }
+  if (!field(old, "merged").is_null()) {
+    throw Error(WF_BAD_INPUT, fmt::format("cannot resume {}: it merges shards", folder.string()),
+                "resume the shards, then merge them again");
+  }
   compare("the matrix", field(old, "matrix"), field(now, "matrix"));
   compare("the options", field(old, "selection"), field(now, "selection"));
   compare("--shard", field(old, "shard"), field(now, "shard"));

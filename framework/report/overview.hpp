@@ -1,0 +1,31 @@
+#pragma once
+
+#include "report/causes.hpp"
+#include "report/tally.hpp"
+#include "support/files.hpp"
+
+namespace wfcore {
+
+/// A sentence for each way in which a run is not whole: shards that are missing or unfinished, and
+/// lines that it planned and does not have. `record` is the content of run.json.
+Strings gaps_of(const json::value& record, const Tally& tally);
+
+/// What the reports say of a stored run as a whole. It keeps no line that passed.
+struct Overview {
+  /// Throws Error::bad_input.
+  explicit Overview(fs::path run);
+
+  /// The grid, gaps and totals, as a run ends with them.
+  std::string console_text() const;
+
+  fs::path folder;
+  json::value record;
+  Tally tally;
+  Causes causes;
+  Strings gaps;
+  std::vector<Result> checks;
+  /// Parity and rate lines that a killed run did not get to store.
+  std::vector<Result> unstored;
+};
+
+} // namespace wfcore

@@ -1,0 +1,34 @@
+#include "report/reports.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+namespace wfcore {
+
+Strings write_reports(const fs::path& folder) {
+  try {
+    return write_reports(Overview(folder));
+  } catch (const std::exception& error) {
+    return {fmt::format("no report was written: {}", error.what())};
+  }
+}
+
+Strings write_reports(const Overview& run) {
+  Strings problems;
+  const auto write = [&problems](std::string_view name, const std::function<void()>& report) {
+    try {
+      report();
+    } catch (const std::exception& error) {
+      problems.push_back(fmt::format("{} was not written: {}", name, error.what()));
+    }
+  };
+  write("rates.json", [&] {
+    if (!run.tally.rates.empty()) {
+      write_file(run.folder / "rates.json", dump_indented(run.tally.rates.to_json()));
+    }
+  });
+  return problems;
+}
+
+} // namespace wfcore
