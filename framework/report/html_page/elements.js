@@ -1,0 +1,122 @@
+// Builds elements. All text reaches the page through here, as text nodes, and never as markup.
+
+const STATUSES = {
+  fail: "bad", xpass: "bad", error: "error", flaky: "warn", xfail: "warn", pass: "good", skip: "quiet",
+};
+// Controls, and the characters that reorder or hide their neighbours.
+const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g;
+
+const byId = (id) => document.getElementById(id);
+const listOf = (value) => (Array.isArray(value) ? value : []);
+const toneOf = (status) => (Object.hasOwn(STATUSES, status) ? STATUSES[status] : "quiet");
+const number = (count) => count.toLocaleString("en");
+const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const hex = (code, width) => code.toString(16).padStart(width, "0");
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2));
+
+function duration(seconds) {
+  if (typeof seconds !== "number") return "";
+  return seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
+}
+
+function visible(text) {
+  return text.replaceAll("\r\n", "\n").replace(UNSEEN, (letter) => {
+    const code = letter.charCodeAt(0);
+    return code < 0x100 ? `\\x${hex(code, 2)}` : `\\u${hex(code, 4)}`;
+  });
+}
+
+function shorten(text, most) {
+  const line = text.slice(0, 4 * most).replace(/\s+/g, " ");
+  return line.length > most || text.length > 4 * most ? `${line.slice(0, most)}…` : line;
+}
+
+/** Children may be nested in arrays; null, undefined, false and "" are left out. */
+function fill(parent, ...children) {
+  parent.replaceChildren(...children.flat(Infinity)
+    .filter((child) => child || child === 0)
+    .map((child) => (child instanceof Node ? child : visible(asText(child)))));
+  return parent;
+}
+
+/** `shape` is "tag.class.class". */
+function make(shape, ...children) {
+  const [tag, ...classes] = shape.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return fill(element, children);
+}
+
+function withAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+const badge = (status, text = status) => make(`span.badge.${toneOf(status)}`, text);
+const link = (shape, href, ...children) => withAttributes(make(shape, children), { href });
+const note = (...children) => make("p.soft", children);
+
+function button(label, action) {
+  const element = make("button", label);
+  element.addEventListener("click", action);
+  return element;
+}
+
+/** What scrolls takes the focus, so that the arrow keys reach it. */
+function scroller(shape, label, ...children) {
+  return withAttributes(make(`${shape}.scroll`, children),
+    { tabindex: 0, role: "group", "aria-label": label });
+}
+
+function table(shape, label, headings, rows) {
+  const head = make("thead", make("tr", headings.map((heading) => make("th", heading))));
+  return scroller("div", label, make(shape, head, make("tbody", rows)));
+}
+
+/** Pairs of a name and its value; those without a value are left out. */
+function facts(pairs) {
+  return make("dl.facts", pairs.filter(([, value]) => value || value === 0)
+    .map(([name, value]) => [make("dt", name), make("dd", value)]));
+}
+
+/** Its content is made when it is first opened. */
+function folded(shape, title, content, open = false) {
+  const details = make(shape, make("summary", title));
+  const load = () => details.children.length === 1 && details.append(make("div", content()));
+  details.addEventListener("toggle", load);
+  details.open = open;
+  if (open) load();
+  return details;
+}
+
+/** The first `step` items, and a button for the next. */
+function some(items, step, render, from = 0) {
+  const shown = items.slice(from, from + step).map(render);
+  const left = items.length - from - step;
+  if (left <= 0) return shown;
+  const more = button(`Show more (${number(left)} left)`, () => {
+    const next = withAttributes(make("div", some(items, step, render, from + step)), { tabindex: -1 });
+    more.replaceWith(next);
+    next.focus();
+  });
+  return [shown, more];
+}
+
+/** A shell command with a button that copies it. */
+function command(words) {
+  if (!words) return null;
+  // Odd characters only occur inside single quotes. As $'\xNN' they are seen, and still paste right.
+  const spell = (letter) =>
+    `'$'${[...new TextEncoder().encode(letter)].map((byte) => `\\x${hex(byte, 2)}`).join("")}''`;
+  const code = make("code", words.replace(UNSEEN, spell).replace(/[\n\t]/g, spell));
+  const copy = button("Copy", async () => {
+    getSelection().selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      copy.textContent = "Copied";
+    } catch {
+      copy.textContent = "Selected";
+    }
+  });
+  return make("div.command", code, withAttributes(copy, { "aria-live": "polite" }));
+}

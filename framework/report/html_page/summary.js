@@ -1,0 +1,92 @@
+// What no filter changes: the verdict, the causes, and the appendix.
+
+const ALL_WELL = 0;
+const SOMETHING_FAILED = 1;
+
+const listLink = (shape, view, ...children) =>
+  withAttributes(link(shape, fragment(view), children), { "data-to-list": "" });
+
+function headline() {
+  const broken = results.filter((result) => BROKEN.includes(result.status)).length;
+  const what = `${number(broken)} of ${countOf(results.length, "result")} broke, from ${countOf(run.causes.length, "cause")}`;
+  if (run.exit_status === SOMETHING_FAILED) return ["bad", `Failed: ${what}`];
+  if (run.exit_status !== ALL_WELL) {
+    return ["error", `Incomplete: ${broken ? what : "nothing failed, but not everything ran"}`];
+  }
+  const flaky = results.filter((result) => result.status === "flaky").length;
+  return flaky ? ["warn", `Passed, with ${number(flaky)} flaky`] : ["good", "Passed"];
+}
+
+function showVerdict() {
+  const [tone, title] = headline();
+  const counts = statusCounts(results);
+  const share = counts.map(([status, count]) => {
+    const part = make(`span.${toneOf(status)}`);
+    part.style.flexGrow = count;
+    return part;
+  });
+  const about = [run.matrix_file, run.started && `started ${run.started}`,
+    run.shards > 1 && `shard ${run.shard} of ${run.shards} alone`];
+  const gaps = [...run.gaps, run.lacks_plugin && "a plugin that the matrix needs is unusable: see the skips"];
+  fill(byId("verdict"), make(`div.card.toned.${tone}`,
+    make("h1", title),
+    note(about.filter(Boolean).join(" · ")),
+    gaps.map((gap) => gap && make("p.notice.error", make("b", "Not whole: "), gap, ".")),
+    make("div.share", share),
+    make("div.row", counts.map(([status, count]) =>
+      listLink(`a.badge.${toneOf(status)}`, { status }, `${number(count)} ${status}`)))));
+  return title;
+}
+
+function causeCard([place, members]) {
+  const cause = run.causes[place - 1];
+  const first = members.find((result) => result.reason === cause.reason) ?? members[0];
+  const others = listOf(cause.other_reasons);
+  const unit = first.kind === "episode" ? "episode" : "result";
+  return make(`article.card.toned.${toneOf(cause.status)}`,
+    make("div.row", badge(cause.status), make("h3", cause.title),
+      members.length > 1
+        && listLink("a.last", { cause: place }, `List all ${countOf(members.length, unit)}`)),
+    make("p", cause.reason),
+    others.length > 0 && folded("details.soft", "Other wordings", () => others.map((text) => make("p", text))),
+    facts([
+      ["Owner", cause.owner ? make("b", cause.owner) : make("span.soft", "none is named in the matrix")],
+      ["Fix", cause.fix],
+      [members.length > 1 ? "Example" : "Details", link("a.mono", fragment({ open: first.key }), first.key)],
+      ["Run again", command(cause.again)],
+    ]));
+}
+
+function showCauses() {
+  const groups = [...groupBy(results.filter((result) => result.cause), (result) => result.cause)]
+    .sort(([a], [b]) => a - b);
+  const title = withAttributes(make("h2", "What broke"), { id: "causes-title" });
+  fill(byId("causes"), title, some(groups, 8, causeCard)).hidden = groups.length === 0;
+}
+
+function skipCard(members) {
+  const [first] = members;
+  const reasons = [...groupBy(members, (result) => `${result.reason}\n${result.fix}`).values()];
+  return make("div.card",
+    make("div.row", make("h3", first.code ?? "no code"),
+      listLink("a.last", { status: "skip", code: first.code }, `List ${countOf(members.length, "skip")}`)),
+    some(reasons, 3, ([skip]) => make("p", skip.reason, skip.fix && make("span.soft", ` Fix: ${skip.fix}`))));
+}
+
+function showAppendix() {
+  const skips = [...groupBy(results.filter((result) => result.status === "skip"), (result) => result.code).values()];
+  const plugins = () => table("table", "Plugins", ["kind", "name", "plugin", "program", "owner"],
+    run.plugins.map((plugin) => make("tr",
+      [plugin.kind, plugin.name, `${plugin.plugin} ${plugin.version}`, plugin.program_version, plugin.owner]
+        .map((text) => make("td", text)))));
+  const lines = (title, texts) => texts.length > 0
+    && [make("h2", title), make("div.card", some(texts, 10, (text) => make("p", text)))];
+  fill(byId("appendix"),
+    lines("Flakes", run.flakes),
+    lines("Rewards of live models", run.rates),
+    skips.length > 0 && [make("h2", "Skips"), some(skips, 10, skipCard)],
+    make("h2", "About this run"),
+    run.left_out.map((text) => make("p.notice.warn", text)),
+    folded("details", `Versions: wfcore ${run.wfcore_version} and ${countOf(run.plugins.length, "plugin")}`, plugins),
+    note("Keys: Tab and Enter reach everything, / goes to the search, and Esc goes back to the list."));
+}

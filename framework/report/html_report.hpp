@@ -1,0 +1,15 @@
+#pragma once
+
+#include "report/overview.hpp"
+
+namespace wfcore {
+
+/// Writes report.html into the run's folder: one offline page, whose own script draws the data that
+/// is embedded here. The file appears whole or not at all. Throws Error.
+void write_html_report(const Overview& run);
+
+inline void write_html_report(const fs::path& folder) {
+  write_html_report(Overview(folder));
+}
+
+} // namespace wfcore
