@@ -1,5 +1,7 @@
 #include "report/reports.hpp"
 
+#include "report/html_report.hpp"
+
 #include <fmt/core.h>
 
 #include <functional>
@@ -28,6 +30,7 @@ Strings write_reports(const Overview& run) {
       write_file(run.folder / "rates.json", dump_indented(run.tally.rates.to_json()));
     }
   });
+  write("report.html", [&] { write_html_report(run); });
   return problems;
 }
 

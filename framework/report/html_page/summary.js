@@ -25,7 +25,7 @@ function showVerdict() {
     part.style.flexGrow = count;
     return part;
   });
-  const about = [run.matrix_file, run.started && `started ${run.started}`,
+  const about = [run.matrix_file.split("/").pop(), run.started && `started ${run.started}`,
     run.shards > 1 && `shard ${run.shard} of ${run.shards} alone`];
   const gaps = [...run.gaps, run.lacks_plugin && "a plugin that the matrix needs is unusable: see the skips"];
   fill(byId("verdict"), make(`div.card.toned.${tone}`,
