@@ -25,6 +25,8 @@ struct Arguments {
   std::optional<std::string> failed; ///< The run whose failures to take; empty for the newest.
   std::size_t repeat = 1;
   Shard shard;
+  std::optional<std::size_t> slurm; ///< The number of shards; zero if none was given.
+  Strings sbatch;
   bool resume = false;
   bool keep = false;
   bool json = false;
@@ -32,6 +34,8 @@ struct Arguments {
 };
 
 int run_command(const Arguments& arguments);
+/// `run --slurm`.
+int slurm_run(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int install_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);

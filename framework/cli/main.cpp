@@ -27,6 +27,15 @@ Shard parse_shard(const std::string& text) {
   return shard;
 }
 
+std::size_t parse_shard_count(const std::string& text) {
+  std::size_t count = 0;
+  const char* end = text.data() + text.size();
+  if (!text.empty() && (std::from_chars(text.data(), end, count).ptr != end || count == 0)) {
+    throw Error::bad_input(fmt::format("--slurm takes a number of shards from 1, not '{}'", text));
+  }
+  return count;
+}
+
 class CommandLine {
 public:
   CommandLine() {
@@ -50,7 +59,7 @@ public:
         ->type_name("FILE");
     run.add_flag("--resume", arguments_.resume,
                  "Finish the run in --out (default: the newest under out/)");
-    with_selection(run);
+    with_slurm(with_selection(run));
     with_json(with_selection(
         with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));
     with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command))
@@ -134,6 +143,23 @@ private:
         ->type_name("GLOB")
         ->allow_extra_args(false);
     return command;
+  }
+  void with_slurm(CLI::App& command) {
+    command
+        .add_option_function<std::string>(
+            "--slurm",
+            [this](const std::string& text) { arguments_.slurm = parse_shard_count(text); },
+            "Run on Slurm, as this many shards (default: 4)")
+        ->type_name("[N]")
+        ->expected(0, 1)
+        ->excludes("--shard")
+        ->excludes("--save-replay");
+    command
+        .add_option("--sbatch", arguments_.sbatch,
+                    "For sbatch, as in --sbatch=--partition=short; may be repeated")
+        ->type_name("OPTION")
+        ->allow_extra_args(false)
+        ->needs("--slurm");
   }
   CLI::App& with_json(CLI::App& command) {
     command.add_flag("--json", arguments_.json, "Print one JSON object a line");

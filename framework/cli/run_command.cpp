@@ -131,7 +131,7 @@ private:
 } // namespace
 
 int run_command(const Arguments& arguments) {
-  return Run(arguments).run();
+  return arguments.slurm ? slurm_run(arguments) : Run(arguments).run();
 }
 
 } // namespace wfcore
