@@ -143,8 +143,7 @@ private:
       line["cause"] = cause;
     }
     if (result.status != "skip") {
-      line["again"] = command_text(result.is_derived() && cause != 0 ? causes_[cause - 1].again
-                                                                     : run_.causes.again(result));
+      line["again"] = command_text(run_.causes.again(result));
     }
     if (result.kept) {
       line["enter"] = command_text(*result.kept);

@@ -19,7 +19,7 @@ from selenium.webdriver.common.keys import Keys
 
 PASSED = "bubblewrap/reference/toy/tools/scripted/echo"
 PAGER = "bubblewrap/pager/toy/tools/scripted/echo"
-SEAMS = "sandbox launch model tool-delivery tool-call completion verification cleanup".split()  # noqa: SIM905
+SEAMS = "sandbox launch model tool-delivery tool-call completion verification cleanup"
 MIB = 1 << 20
 
 
@@ -56,7 +56,7 @@ class PageTest(unittest.TestCase):
 
     def seams(self):
         rows = [row[:2] for row in self.page.rows(".timeline") if row[0]]
-        self.assertEqual([name for name, _ in rows], SEAMS)
+        self.assertEqual(" ".join(name for name, _ in rows), SEAMS)
         return [state for _, state in rows]
 
     def assert_inert(self):
@@ -68,7 +68,7 @@ class PageTest(unittest.TestCase):
         self.page.open(self.real)
         self.assertEqual(self.page.text("h1"), "Failed: 4 of 8 results broke, from 2 causes")
         [pager] = [card for card in self.page.texts("#causes article") if "team-pager" in card]
-        for part in ("tool-delivery", "did not follow it", "List all 2 episodes", "wfcore "):
+        for part in ("tool-delivery", "did not follow it", "List the 2 episodes", "wfcore "):
             self.assertIn(part, pager)
         grid = [
             ["reference", "2 pass"],
@@ -82,7 +82,8 @@ class PageTest(unittest.TestCase):
     def test_an_episode_shows_its_seams_and_evidence(self):
         self.page.open(self.real, detail(self.failed))
         self.assertEqual(self.seams(), ["held"] * 3 + ["broke"] + ["not reached"] * 4)
-        self.assertEqual(len(self.page.texts(".track")), len(self.failed["stages"]))
+        steps = [text.split()[0] for text in self.page.texts(".step")]
+        self.assertEqual(steps, list(self.failed["stages"]))
         tools = self.page.rows(".tools")
         self.assertEqual(tools[0], ["second", "not listed", "not shown"])
         self.assertEqual(tools[1][:2], ["first", "listed"])
@@ -90,7 +91,9 @@ class PageTest(unittest.TestCase):
 
         self.page.open(self.real, detail(self.passed))
         self.assertEqual(self.seams(), ["held"] * 8)
-        self.assertEqual([row[0].split()[0] for row in self.page.rows(".calls")], ["first", "second"])
+        self.assertEqual(
+            [row[0].split()[0] for row in self.page.rows(".calls")], ["first", "second"]
+        )
         self.assertIn('evidence = "all"', self.page.text("#detail .notice"))
 
     def test_the_keyboard_alone_filters_opens_and_returns(self):
@@ -166,7 +169,9 @@ class PageTest(unittest.TestCase):
         [odd] = [line for line in self.lines.values() if "/noisy/odd/" in line["id"]]
         self.page.open(self.real, detail(odd))
         self.assert_inert()
-        self.assertIn("</script><b id=planted>\\x1b[31m\\x00\\u202eevil\ufffd", self.page.texts("pre"))
+        self.assertIn(
+            "</script><b id=planted>\\x1b[31m\\x00\\u202eevil\ufffd", self.page.texts("pre")
+        )
         ran = wfcore(self.folder, self.page.text(".command code") + " --out again", shell=True)
         self.assertEqual(ran.returncode, 1, ran.stderr)
         self.assertEqual([line["id"] for line in lines_of(self.folder / "again")], [odd["id"]])
@@ -204,6 +209,7 @@ class PageTest(unittest.TestCase):
         refusals = "\n".join(self.page.console())
         self.assertIn("script-src", refusals)
         self.assertIn("default-src 'none'", refusals)
+        # The blocked frame is in the log of requests, which must be clean for tearDown.
         self.page.requests()
         self.page.open(self.real)
 
@@ -232,10 +238,13 @@ class PageTest(unittest.TestCase):
         item = {"kind": "check", "id": "harness/pager/tools.paged", "harness": "pager"}
         item |= {"status": "xfail", "reason": "it stops", "evidence": "c"}
         lines = [flaky | {"attempts": attempts}, error, item]
-        run = report(self.stored(lines, {"c/diagnostics.log": "what it printed"}, planned=10))
+        merged = {"shards": 3, "missing": [2], "unfinished": []}
+        files = {"c/diagnostics.log": "what it printed"}
+        run = report(self.stored(lines, files, planned=10, merged=merged))
         self.page.open(run)
         self.assertRegex(self.page.text("h1"), "^Incomplete")
-        self.assertRegex(self.page.text("#verdict .notice"), r"\b7\b")
+        self.assertRegex(self.page.text("#verdict .notice"), r"shard 2 of 3 is missing.*\n.*\b7\b")
+        self.assertIn(flaky["id"], self.page.text("#flakes"))
         self.assertIn(["harness pager", "1 xfail"], self.page.rows(".grid"))
         self.page.open(run, detail(item))
         self.assertEqual(self.page.texts("pre"), ["what it printed"])

@@ -28,10 +28,19 @@ function stepBar(tone, start, seconds, total) {
   return make("div.track", bar);
 }
 
+/** Every step with seams, and any other in the place where it was taken. */
+function stepOrder(taken) {
+  const order = [...STEPS.keys()];
+  taken.forEach((step, index) => {
+    if (!STEPS.has(step)) order.splice(order.indexOf(taken[index - 1]) + 1, 0, step);
+  });
+  return order;
+}
+
 function timeline(attempt) {
   // A line without `stages` still knows how long the harness ran, but not when.
   const stages = attempt.stages ?? { harness: attempt.seconds.harness };
-  const names = [...new Set([...STEPS.keys(), ...Object.keys(stages)])];
+  const names = stepOrder(Object.keys(stages));
   const secondsOf = (step) => (typeof stages[step] === "number" ? stages[step] : null);
   const total = names.reduce((sum, step) => sum + secondsOf(step), 0);
   let start = 0;
@@ -40,14 +49,14 @@ function timeline(attempt) {
     const states = seams.map((seam) => seamState(attempt, seam));
     const seconds = secondsOf(step);
     const tone = SEAM_TONES[states.includes("broke") ? "broke" : states[0]] ?? "quiet";
-    const time = withAttributes(make("td",
+    const time = withAttributes(make("td.step",
       make("div.soft", step, " ", seconds === null ? attempt.stages && "did not run" : duration(seconds)),
       attempt.stages && seconds !== null && total > 0 && stepBar(tone, start, seconds, total)),
     { rowspan: Math.max(1, seams.length) });
     start += seconds;
     if (seams.length === 0) return seconds !== null && make("tbody", make("tr", make("td"), make("td"), time));
     return make("tbody", seams.map((seam, index) => make("tr", make("th", seam),
-      make("td.state", make(`span.badge.${SEAM_TONES[states[index]]}`, states[index])), index === 0 && time)));
+      make("td", make(`span.badge.${SEAM_TONES[states[index]]}`, states[index])), index === 0 && time)));
   });
   const head = make("thead", make("tr", ["seam", "verdict", "step and time"].map((text) => make("th", text))));
   return section("Seams", scroller("div", "Seams", make("table.timeline", head, groups)),
@@ -60,7 +69,8 @@ function verdictCard(result, view) {
     resultByKey.has(id) ? link("a.mono", fragment({ ...view, open: id }), id) : id));
   const warnings = listOf(result.warnings).map((text) => make("div", text));
   return make(`div.card.toned.${toneOf(result.status)}`,
-    make("div.row", badge(result.status), make("b", result.seam ?? result.code), make("span.soft", result.kind)),
+    make("div.row", badge(result.status), make("b", result.seam ?? result.code),
+      result.kind !== "episode" && make("span.soft", result.kind)),
     result.reason && make("p", result.reason),
     facts([
       ["Owner", cause?.owner && make("b", cause.owner)],

@@ -16,7 +16,7 @@ const asText = (value) => (typeof value === "string" ? value : JSON.stringify(va
 
 function duration(seconds) {
   if (typeof seconds !== "number") return "";
-  return seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
+  return seconds < 1 ? `${Math.round(seconds * 1000)}\u00a0ms` : `${seconds.toFixed(2)}\u00a0s`;
 }
 
 function visible(text) {

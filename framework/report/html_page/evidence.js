@@ -18,10 +18,13 @@ function toolsSection(tools) {
   const refused = listOf(tools.refused_requests);
   const lost = (text) => make("td.toned.bad", text);
   const isWhole = (tool) => Boolean(tool?.listed && tool?.shown_as);
+  // The count of a list that was cut would mislead.
+  const counted = (title, test) =>
+    (known.length < offered.length ? title : `${title}: ${known.filter(test).length}`);
   const sides = () => table("table.tools", "Tools", [
-    `offered by the environment: ${known.length}`,
-    `listed by the harness: ${known.filter((tool) => tool.listed).length}`,
-    `shown to the model: ${known.filter((tool) => tool.shown_as).length}`,
+    counted("offered by the environment", () => true),
+    counted("listed by the harness", (tool) => tool.listed),
+    counted("shown to the model", (tool) => tool.shown_as),
   ], rowsOf([...offered].sort((a, b) => isWhole(a) - isWhole(b)), 3, (tool) => [
     make("td.mono", tool.name),
     tool.listed ? make("td", "listed") : lost("not listed"),
@@ -32,8 +35,9 @@ function toolsSection(tools) {
     facts([
       ["Also shown", others.length > 0 && make("span.mono", others.map(asText).join(", "))],
       ["MCP", tools.mcp_version && `${asText(tools.mcp_version)}, ${asText(tools.mcp_messages)} messages`],
-      ["Refused requests", refused.length > 0 && make("pre", refused.map(asText).join("\n"))],
-    ]));
+    ]),
+    refused.length > 0 && folded("details", "Requests that the endpoints refused",
+      () => output("Refused requests", refused.map(asText).join("\n"))));
 }
 
 function callsSection(attempt, ledger) {

@@ -63,6 +63,7 @@ addEventListener("keydown", (event) => {
 
 addEventListener("hashchange", show);
 showCauses();
+showFlakes();
 showFilters(change);
 showAppendix();
 show();

@@ -1,4 +1,4 @@
-// What no filter changes: the verdict, the causes, and the appendix.
+// What no filter changes: the verdict, the causes, the flakes and the appendix.
 
 const ALL_WELL = 0;
 const SOMETHING_FAILED = 1;
@@ -25,12 +25,12 @@ function showVerdict() {
     part.style.flexGrow = count;
     return part;
   });
-  const about = [run.matrix_file.split("/").pop(), run.started && `started ${run.started}`,
-    run.shards > 1 && `shard ${run.shard} of ${run.shards} alone`];
+  const started = run.started.replace("T", " ").replace("Z", " UTC");
   const gaps = [...run.gaps, run.lacks_plugin && "a plugin that the matrix needs is unusable: see the skips"];
   fill(byId("verdict"), make(`div.card.toned.${tone}`,
     make("h1", title),
-    note(about.filter(Boolean).join(" · ")),
+    note(run.matrix_file.split("/").pop(), started && [" · started ", make("time", started)]),
+    run.shards > 1 && make("p.notice.quiet", `This is shard ${run.shard} of ${run.shards} alone.`),
     gaps.map((gap) => gap && make("p.notice.error", make("b", "Not whole: "), gap, ".")),
     make("div.share", share),
     make("div.row", counts.map(([status, count]) =>
@@ -46,7 +46,7 @@ function causeCard([place, members]) {
   return make(`article.card.toned.${toneOf(cause.status)}`,
     make("div.row", badge(cause.status), make("h3", cause.title),
       members.length > 1
-        && listLink("a.last", { cause: place }, `List all ${countOf(members.length, unit)}`)),
+        && listLink("a.last", { cause: place }, `List the ${countOf(members.length, unit)}`)),
     make("p", cause.reason),
     others.length > 0 && folded("details.soft", "Other wordings", () => others.map((text) => make("p", text))),
     facts([
@@ -64,6 +64,15 @@ function showCauses() {
   fill(byId("causes"), title, some(groups, 8, causeCard)).hidden = groups.length === 0;
 }
 
+function sentences(title, texts) {
+  return texts.length > 0
+    && [make("h2", title), make("div.card", some(texts, 10, (text) => make("p", text)))];
+}
+
+function showFlakes() {
+  fill(byId("flakes"), sentences("Flakes", run.flakes));
+}
+
 function skipCard(members) {
   const [first] = members;
   const reasons = [...groupBy(members, (result) => `${result.reason}\n${result.fix}`).values()];
@@ -79,11 +88,8 @@ function showAppendix() {
     run.plugins.map((plugin) => make("tr",
       [plugin.kind, plugin.name, `${plugin.plugin} ${plugin.version}`, plugin.program_version, plugin.owner]
         .map((text) => make("td", text)))));
-  const lines = (title, texts) => texts.length > 0
-    && [make("h2", title), make("div.card", some(texts, 10, (text) => make("p", text)))];
   fill(byId("appendix"),
-    lines("Flakes", run.flakes),
-    lines("Rewards of live models", run.rates),
+    sentences("Rewards of live models", run.rates),
     skips.length > 0 && [make("h2", "Skips"), some(skips, 10, skipCard)],
     make("h2", "About this run"),
     run.left_out.map((text) => make("p.notice.warn", text)),
