@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 
-#include "check/capability_table.hpp"
 #include "check/observed.hpp"
+#include "report/capability_table.hpp"
 #include "report/terminal.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
@@ -123,11 +123,11 @@ std::vector<ItemResult> run_as_json(const Choice& choice, const Checklist& check
 int exit_status(const std::vector<CheckedPlugin>& checked) {
   Strings statuses;
   for (const CheckedPlugin& plugin : checked) {
-    for (const ItemResult& result : plugin.results) {
-      statuses.push_back(result.failed() ? "fail" : result.status);
+    for (const Result& result : plugin.results) {
+      statuses.push_back(result.status);
     }
   }
-  if (has(statuses, "fail")) {
+  if (has(statuses, "fail") || has(statuses, "xpass")) {
     return something_failed;
   }
   const bool ran = has(statuses, "pass") || has(statuses, "xfail");
@@ -160,10 +160,16 @@ int check_command(const Arguments& arguments) {
       print(printable(
           fmt::format("{}{} {}\n", index == 0 ? "" : "\n", choice.label(), checklist.version)));
     }
-    checked.push_back({choice.name, checklist.version,
-                       arguments.markdown ? run_checklist(checklist, ids)
-                       : arguments.json   ? run_as_json(choice, checklist, ids)
-                                          : run_as_text(choice, checklist, ids)});
+    checked.push_back({choice.name, checklist.version, {}});
+    for (const ItemResult& item : arguments.markdown ? run_checklist(checklist, ids)
+                                  : arguments.json   ? run_as_json(choice, checklist, ids)
+                                                     : run_as_text(choice, checklist, ids)) {
+      checked.back().results.push_back({.id = item.id,
+                                        .status = item.status,
+                                        .code = item.code,
+                                        .reason = item.reason,
+                                        .fix = item.fix});
+    }
   }
   if (arguments.markdown && interrupted() == 0) {
     print(capability_table(checked));

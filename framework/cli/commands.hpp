@@ -17,6 +17,7 @@ struct Arguments {
   std::string name;
   Strings names; ///< For `check`; for `report`, the folders.
   std::string out;
+  std::string baseline;
   std::string image_context;
   std::string save_replay;
   std::size_t jobs = 0; ///< Zero for one a core.
@@ -57,7 +58,7 @@ Parts load_parts(const Arguments& arguments);
 Strings run_again(const Arguments& arguments);
 
 /// Writes a stored run's reports, prints its summary, and gives its exit status.
-int report_run(const fs::path& folder);
+int report_run(const fs::path& folder, const std::string& baseline = {});
 
 /// To standard error, after "wfcore: ".
 void tell(std::string_view message);

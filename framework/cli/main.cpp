@@ -93,6 +93,8 @@ public:
     CLI::App& report =
         add("report", "Write a run's reports again, or merge shards", report_command);
     report.add_option("DIR", arguments_.names, "A run, shards, or a folder of shards")->required();
+    report.add_option("--baseline", arguments_.baseline, "An earlier run, to mark what is new")
+        ->type_name("DIR");
     report
         .add_option("--out", arguments_.out, "A new folder for the merge (default: out/DATE-TIME)")
         ->type_name("DIR");

@@ -2,11 +2,15 @@
 
 #include "report/merge.hpp"
 #include "report/reports.hpp"
+#include "report/stored_run.hpp"
 
 namespace wfcore {
 
-int report_run(const fs::path& folder) {
-  const Overview run(folder);
+int report_run(const fs::path& folder, const std::string& baseline) {
+  Overview run(folder);
+  if (!baseline.empty()) {
+    run.baseline.emplace(baseline);
+  }
   const Strings problems = write_reports(run);
   print(run.console_text());
   std::ranges::for_each(problems, tell);
@@ -17,9 +21,12 @@ int report_run(const fs::path& folder) {
 int report_command(const Arguments& arguments) {
   const std::vector<fs::path> folders(arguments.names.begin(), arguments.names.end());
   const auto out = arguments.out.empty() ? std::nullopt : std::optional<fs::path>(arguments.out);
+  if (!arguments.baseline.empty()) {
+    read_run_record(arguments.baseline); // so that a bad one leaves no merge behind
+  }
   std::error_code unknown;
   const bool in_place = folders.size() == 1 && !out && fs::exists(folders[0] / "run.json", unknown);
-  return report_run(in_place ? folders[0] : merge_runs(folders, out));
+  return report_run(in_place ? folders[0] : merge_runs(folders, out), arguments.baseline);
 }
 
 } // namespace wfcore

@@ -34,9 +34,15 @@ Strings gaps_of(const json::value& record, const Tally& tally) {
 Overview::Overview(fs::path run)
     : folder(std::move(run)), record(read_run_record(folder)), tally(record), causes(record) {
   std::set<std::string> derived;
-  for_each_result(folder, [&](const Result& result) {
+  const auto count = [this](const Result& result) {
     tally.add(result);
     causes.add(result);
+    ++statuses[result.status];
+    seconds += result.total_seconds.value_or(0);
+    has_evidence = has_evidence || !result.evidence.empty() || !result.attempts.empty();
+  };
+  for_each_result(folder, [&](const Result& result) {
+    count(result);
     if (result.kind == "check") {
       checks.push_back(result);
     } else if (result.is_derived()) {
@@ -45,12 +51,21 @@ Overview::Overview(fs::path run)
   });
   for (const Result& comparison : tally.derived()) {
     if (!derived.contains(comparison.id)) {
-      tally.add(comparison);
-      causes.add(comparison);
+      count(comparison);
       unstored.push_back(comparison);
     }
   }
   gaps = gaps_of(record, tally);
+}
+
+std::string Overview::harness_version(const std::string& name) const {
+  for (const json::value& plugin : array_at(record, "plugins")) {
+    if (text_at(plugin, "kind") == "harness" && text_at(plugin, "name") == name) {
+      const std::string release = text_at(plugin, "program_version");
+      return release.empty() ? text_at(plugin, "version") : release;
+    }
+  }
+  return "";
 }
 
 std::string Overview::console_text() const {
@@ -59,14 +74,15 @@ std::string Overview::console_text() const {
   std::string text;
   for (const Cause& cause : causes.list()) {
     const std::size_t more = cause.ids.size() - 1;
-    text +=
-        fmt::format("{} {}{}   {}\n      {}\n      blame: {}\n      again: {}\n",
-                    terminal.status_word(cause.status), printable(excerpt(cause.example.id, 500)),
-                    more > 0 ? fmt::format(" and {} more", more) : "",
-                    printable(excerpt(cause.where)), printable(cause.example.reason),
-                    printable(excerpt(cause.kind + " " + cause.name +
-                                      (cause.owner.empty() ? "" : ", owned by " + cause.owner))),
-                    printable(excerpt(shell_words(cause.again), 2000)));
+    text += fmt::format(
+        "{} {}{}   {}\n      {}\n      blame: {}\n      again: {}\n",
+        terminal.status_word(cause.status), printable(excerpt(cause.example.id, 500)),
+        more > 0 ? fmt::format(" and {} more", more) : "",
+        printable(excerpt(cause.where)) + (baseline ? " (" + baseline->age_of(cause) + ")" : ""),
+        printable(cause.example.reason),
+        printable(excerpt(cause.kind + " " + cause.name +
+                          (cause.owner.empty() ? "" : ", owned by " + cause.owner))),
+        printable(excerpt(shell_words(cause.again), 2000)));
   }
   text += fmt::format("{}\n{}\n{}{}{}", summary.skips(terminal), summary.grid(terminal),
                       summary.checks(terminal), printable(summary.rewards()), tally.rates.text());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/causes.hpp"
+#include "report/baseline.hpp"
 #include "report/tally.hpp"
 #include "support/files.hpp"
 
@@ -17,15 +17,21 @@ struct Overview {
 
   /// The grid, gaps and totals, as a run ends with them.
   std::string console_text() const;
+  /// The release of its program, or else of its plugin.
+  std::string harness_version(const std::string& name) const;
 
   fs::path folder;
   json::value record;
   Tally tally;
   Causes causes;
   Strings gaps;
+  std::map<std::string, std::size_t> statuses; ///< The number of lines with each.
+  double seconds = 0;                          ///< Of all lines together.
+  bool has_evidence = false;
   std::vector<Result> checks;
   /// Parity and rate lines that a killed run did not get to store.
   std::vector<Result> unstored;
+  std::optional<Baseline> baseline;
 };
 
 } // namespace wfcore

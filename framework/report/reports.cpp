@@ -2,6 +2,10 @@
 
 #include "report/html_report.hpp"
 
+#include "report/junit.hpp"
+#include "report/markdown_summary.hpp"
+#include "report/trajectory.hpp"
+
 #include <fmt/core.h>
 
 #include <functional>
@@ -25,6 +29,14 @@ Strings write_reports(const Overview& run) {
       problems.push_back(fmt::format("{} was not written: {}", name, error.what()));
     }
   };
+  write("summary.md", [&] { write_file(run.folder / "summary.md", markdown_summary(run)); });
+  write("junit.xml", [&] { write_junit(run, run.folder / "junit.xml"); });
+  write("capabilities.md", [&] {
+    if (const std::string page = markdown_capabilities(run); !page.empty()) {
+      write_file(run.folder / "capabilities.md", page);
+    }
+  });
+  write("a trajectory", [&] { write_trajectories(run); });
   write("rates.json", [&] {
     if (!run.tally.rates.empty()) {
       write_file(run.folder / "rates.json", dump_indented(run.tally.rates.to_json()));

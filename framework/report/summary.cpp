@@ -113,15 +113,20 @@ TableCell Summary::table_cell(const Cell& cell) {
   return {parts.empty() ? "-" : join(parts), tint_of_status(gravest.empty() ? "skip" : gravest)};
 }
 
-std::string Summary::checks(const Terminal& terminal) const {
+Table Summary::check_table() const {
   Table table;
   for (const auto& [plugin, cell] : checked_) {
     table.push_back({{plugin, Tint::bold}, table_cell(cell)});
   }
+  return table;
+}
+
+std::string Summary::checks(const Terminal& terminal) const {
+  const Table table = check_table();
   return table.empty() ? "" : terminal.lay_out(table) + "\n";
 }
 
-std::string Summary::grid(const Terminal& terminal) const {
+Table Summary::grid_table() const {
   Table table(1, std::vector<TableCell>(1));
   for (const std::string& provider : providers_) {
     table[0].push_back({provider, Tint::bold});
@@ -133,7 +138,11 @@ std::string Summary::grid(const Terminal& terminal) const {
       row.push_back(table_cell(found != cells_.end() ? found->second : Cell()));
     }
   }
-  return terminal.lay_out(table);
+  return table;
+}
+
+std::string Summary::grid(const Terminal& terminal) const {
+  return terminal.lay_out(grid_table());
 }
 
 std::string Summary::rewards() const {

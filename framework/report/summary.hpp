@@ -8,6 +8,11 @@ namespace wfcore {
 /// Counts results, in constant memory for any number of tasks.
 class Summary {
 public:
+  struct SkipGroup {
+    Result first;
+    std::size_t count = 0;
+  };
+
   /// Fixes the order of the grid, which would otherwise be that in which episodes end.
   void add_axes(const std::string& provider, const std::string& harness);
   void add(const Result& result);
@@ -18,6 +23,11 @@ public:
   /// Episodes that ran, whatever came of them.
   std::size_t ran() const;
   bool any_check_ran() const;
+
+  const std::vector<SkipGroup>& skip_groups() const { return skips_; }
+  /// Its first row names the providers.
+  Table grid_table() const;
+  Table check_table() const;
 
   /// Each distinct skip once, with its count, reason and fix.
   std::string skips(const Terminal& terminal) const;
@@ -35,10 +45,6 @@ private:
   struct Cell {
     Counts counts;
     Strings seams;
-  };
-  struct SkipGroup {
-    Result first;
-    std::size_t count = 0;
   };
   struct Score {
     std::size_t episodes = 0;

@@ -1,7 +1,7 @@
 #include "kit/project.hpp"
 
-#include "check/capability_table.hpp"
 #include "check/observed.hpp"
+#include "report/capability_table.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;
@@ -255,9 +255,11 @@ TEST_CASE("a harness that is not installed is an error, or a skip if it is optio
 }
 
 TEST_CASE("a harness's words stay text in the table") {
-  const std::string table =
-      capability_table({{"a|b", "1", {{"tools.call", "xfail", "<b>x</b> | [y](z)\nnext"}}}});
-  CHECK_CONTAINS(table, R"(| a\|b 1 | tools.call | \<b\>x\</b\> \| \[y\](z) next |)");
+  const std::string table = capability_table(
+      {{"a|b",
+        "1",
+        {{.id = "tools.call", .status = "xfail", .reason = "<b>x</b> | [y](z)\nnext"}}}});
+  CHECK_CONTAINS(table, R"(| `a\x7cb` 1 | tools.call | `<b>x</b> \x7c [y](z)` next |)");
 }
 
 TEST_CASE("namespaces, cuts in the middle and hashes are told from what was shown") {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "check/item.hpp"
+#include "report/result.hpp"
 
 namespace wfcore {
 
 struct CheckedPlugin {
   std::string name;
   std::string version;
-  std::vector<ItemResult> results;
+  std::vector<Result> results; ///< Each id is the item's alone.
 };
 
 /// Markdown: a table of plugin by item for each tier, then every skip, shortcoming and failure.

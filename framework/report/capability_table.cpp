@@ -1,23 +1,14 @@
-#include "check/capability_table.hpp"
+#include "report/capability_table.hpp"
 
+#include "report/inert_text.hpp"
 #include "support/text.hpp"
+
+#include <fmt/core.h>
 
 namespace wfcore {
 namespace {
 
 using Plugins = std::vector<CheckedPlugin>;
-
-/// A harness's own words stay text, and stay in their cell.
-std::string plain(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(excerpt(text, 1000))) {
-    if (contains("\\`*_[]<>|&~$", {&letter, 1})) {
-      escaped += '\\';
-    }
-    escaped += letter == '\n' ? ' ' : letter;
-  }
-  return escaped;
-}
 
 std::string row(const Strings& cells) {
   return "| " + join(cells, " | ") + " |\n";
@@ -40,25 +31,25 @@ std::string tier_of(const std::string& id) {
 }
 
 std::string label_of(const CheckedPlugin& plugin) {
-  return plain(trim(plugin.name + " " + plugin.version));
+  return markdown_cell(trim(plugin.name + " " + plugin.version));
 }
 
 std::string cell(const CheckedPlugin& plugin, const std::string& id) {
-  const auto found = std::ranges::find(plugin.results, id, &ItemResult::id);
+  const auto found = std::ranges::find(plugin.results, id, &Result::id);
   if (found == plugin.results.end()) {
     return "";
   }
   if (found->status == "skip") {
-    return "skip: " + plain(found->code);
+    return "skip: " + markdown_cell(found->code);
   }
-  return found->status == "pass" ? "pass" : "**" + plain(found->status) + "**";
+  return found->status == "pass" ? "pass" : "**" + markdown_cell(found->status) + "**";
 }
 
 std::string tier_table(const Plugins& plugins, const std::string& tier, Strings ids) {
   std::erase_if(ids, [&](const std::string& id) { return tier_of(id) != tier; });
   Strings head{""};
   for (const std::string& id : ids) {
-    head.push_back(plain(id.substr(id.find('.') + 1)));
+    head.push_back(markdown_cell(id.substr(id.find('.') + 1)));
   }
   std::string rows;
   for (const CheckedPlugin& plugin : plugins) {
@@ -71,7 +62,7 @@ std::string tier_table(const Plugins& plugins, const std::string& tier, Strings 
       rows += row(cells);
     }
   }
-  return table("Tier: " + plain(tier), head, rows);
+  return table("Tier: " + markdown_cell(tier), head, rows);
 }
 
 /// One row for all the plugins that skip the same items for the same reason.
@@ -80,13 +71,13 @@ std::string skip_rows(const Plugins& plugins) {
   std::map<std::pair<Why, Strings>, Strings> groups;
   for (const CheckedPlugin& plugin : plugins) {
     std::map<Why, Strings> skipped;
-    for (const ItemResult& result : plugin.results) {
+    for (const Result& result : plugin.results) {
       if (result.status == "skip") {
         skipped[{result.code, result.reason, result.fix}].push_back(result.id);
       }
     }
     for (const auto& [why, ids] : skipped) {
-      groups[{why, ids}].push_back(plain(plugin.name));
+      groups[{why, ids}].push_back(markdown_cell(plugin.name));
     }
   }
   std::string rows;
@@ -94,9 +85,10 @@ std::string skip_rows(const Plugins& plugins) {
     const auto& [why, ids] = group;
     Strings items;
     for (const std::string& id : ids) {
-      items.push_back(plain(id));
+      items.push_back(markdown_cell(id));
     }
-    rows += row({plain(why[0]), join(names), join(items), plain(why[1]), plain(why[2])});
+    rows += row({markdown_cell(why[0]), join(names), join(items), markdown_cell(why[1]),
+                 markdown_cell(why[2])});
   }
   return rows;
 }
@@ -104,9 +96,10 @@ std::string skip_rows(const Plugins& plugins) {
 std::string rows_with(const Plugins& plugins, const Strings& statuses) {
   std::string rows;
   for (const CheckedPlugin& plugin : plugins) {
-    for (const ItemResult& result : plugin.results) {
+    for (const Result& result : plugin.results) {
       if (has(statuses, result.status)) {
-        rows += row({label_of(plugin), plain(result.id), plain(result.reason), plain(result.fix)});
+        rows += row({label_of(plugin), markdown_cell(result.id), markdown_cell(result.reason),
+                     markdown_cell(result.fix)});
       }
     }
   }
@@ -118,14 +111,14 @@ std::string observation_rows(const Plugins& plugins, const Strings& ids) {
   for (const std::string& id : ids) {
     std::map<std::string, Strings> names;
     for (const CheckedPlugin& plugin : plugins) {
-      for (const ItemResult& result : plugin.results) {
+      for (const Result& result : plugin.results) {
         if (result.id == id && result.status == "pass" && !result.reason.empty()) {
-          names[result.reason].push_back(plain(plugin.name));
+          names[result.reason].push_back(markdown_cell(plugin.name));
         }
       }
     }
     for (const auto& [observation, who] : names) {
-      rows += row({plain(id), join(who), plain(observation)});
+      rows += row({markdown_cell(id), join(who), markdown_cell(observation)});
     }
   }
   return rows;
@@ -137,7 +130,7 @@ std::string capability_table(const Plugins& plugins) {
   Strings ids;
   Strings tiers;
   for (const CheckedPlugin& plugin : plugins) {
-    for (const ItemResult& result : plugin.results) {
+    for (const Result& result : plugin.results) {
       add_once(ids, result.id);
       add_once(tiers, tier_of(result.id));
     }
