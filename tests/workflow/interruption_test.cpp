@@ -40,6 +40,7 @@ TEST_CASE("SIGINT and SIGTERM remove the sandboxes and keep finished results") {
     const auto lines = parse_lines(read_file(project / "out/results.jsonl"));
     REQUIRE(lines.size() == 1);
     check_passed(lines[0]);
+    CHECK(read_file(project / "out/summary.md").starts_with("# Incomplete: 1 pass\n"));
   }
 }
 
