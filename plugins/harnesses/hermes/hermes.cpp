@@ -39,7 +39,7 @@ public:
   }
 
   wf::Json constraints() const override {
-    const char* joint = wf::version_before(version(), "0.19") ? "_" : "__";
+    const char* joint = wf::version_before(version(), "0.18.1") ? "_" : "__";
     wf::Strings features{"shell", "resume"};
     if (searches()) {
       features.emplace_back("tool_search");
