@@ -1,36 +1,15 @@
 #include "kit/project.hpp"
-
-#include "support/fd.hpp"
-
-#include <sys/file.h>
+#include "plugins/mcp/server_script.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;
 
 namespace {
 
-const std::string version = "2026.8.31";
 const std::string all_exposures = "exposures = ['tools', 'cli', 'api_search']\n";
 
 fs::path here() {
   return source_dir() / "tests/plugins/mcp";
-}
-
-/// Installs both servers the first time.
-std::string server_script(const std::string& name) {
-  const fs::path folder = cache_dir() / ("test-mcp-servers-" + version);
-  fs::create_directories(folder);
-  const Fd lock(::open(folder.c_str(), O_RDONLY | O_CLOEXEC));
-  REQUIRE(::flock(lock.get(), LOCK_EX) == 0);
-  if (!fs::exists(folder / "installed")) {
-    const Finished npm =
-        run_process({{"npm", "install", "--prefix", folder, "--no-audit", "--no-fund",
-                      "--ignore-scripts", "@modelcontextprotocol/server-filesystem@" + version,
-                      "@modelcontextprotocol/server-everything@" + version}});
-    REQUIRE_MESSAGE(npm.code == 0, npm.err.text());
-    write_file(folder / "installed", "");
-  }
-  return folder / "node_modules/@modelcontextprotocol" / ("server-" + name) / "dist/index.js";
 }
 
 std::string tasks_of(const std::string& name) {
