@@ -6,6 +6,7 @@
 #include "check/item_worker.hpp"
 #include "episode/job.hpp"
 #include "matrix/compatibility.hpp"
+#include "matrix/release_choice.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -53,7 +54,7 @@ void require_usable(const Subject& subject, const Part& provider) {
   if (!skip && harness.needs_install()) {
     skip = {"not-installed", fmt::format("{} is not installed", harness.package->label()),
             subject.matrix.empty() ? "name the harness in a matrix, and run wfcore install on that"
-                                   : "run " + shell_words({"wfcore", "install", subject.matrix})};
+                                   : "run " + install_words(subject.matrix, harness.choice)};
   }
   if (skip && !harness.choice.optional()) {
     throw Error::broken(skip->reason, skip->fix);

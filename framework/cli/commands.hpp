@@ -28,10 +28,21 @@ struct Arguments {
   Shard shard;
   std::optional<std::size_t> slurm; ///< The number of shards; zero if none was given.
   Strings sbatch;
+  bool latest = false;
+  Strings releases; ///< HARNESS=VERSION.
+  std::string good; ///< For `bisect`.
+  std::string bad;
+  std::string old_run; ///< For `diff`.
+  std::string new_run;
   bool resume = false;
   bool keep = false;
   bool json = false;
   bool markdown = false;
+};
+
+/// Thrown to end a command by the signal that interrupted it.
+struct Interruption {
+  std::string message;
 };
 
 int run_command(const Arguments& arguments);
@@ -39,6 +50,8 @@ int run_command(const Arguments& arguments);
 int slurm_run(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int install_command(const Arguments& arguments);
+int diff_command(const Arguments& arguments);
+int bisect_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int new_command(const Arguments& arguments);
@@ -49,7 +62,7 @@ int sweep_command(const Arguments& arguments);
 
 /// The user's folders first, then the bundled one. Files that were left out are reported.
 Discovered find_plugins(const Arguments& arguments);
-/// The matrix, narrowed to the chosen families.
+/// The matrix, narrowed to the chosen families, with the chosen releases.
 Matrix load_matrix(const Arguments& arguments);
 /// The same, with what its plugins say.
 Parts load_parts(const Arguments& arguments);

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 
 #include "matrix/family.hpp"
+#include "matrix/release_choice.hpp"
 #include "support/fd.hpp"
 #include "support/text.hpp"
 
@@ -51,6 +52,7 @@ Discovered find_plugins(const Arguments& arguments) {
 
 Matrix load_matrix(const Arguments& arguments) {
   Matrix matrix = read_whole_matrix(arguments);
+  choose_releases(matrix, arguments.latest, arguments.releases);
   choose_families(matrix, arguments.families);
   return matrix;
 }
@@ -63,6 +65,12 @@ Strings run_again(const Arguments& arguments) {
   argv.insert(argv.end(), {"run", arguments.matrix});
   for (const std::string& family : arguments.families) {
     argv.insert(argv.end(), {"--family", family});
+  }
+  if (arguments.latest) {
+    argv.emplace_back("--latest");
+  }
+  for (const std::string& release : arguments.releases) {
+    argv.insert(argv.end(), {"--release", release});
   }
   return argv;
 }

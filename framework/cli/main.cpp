@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "run/service_keeper.hpp"
 #include "support/interrupt.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -98,6 +99,7 @@ public:
     report
         .add_option("--out", arguments_.out, "A new folder for the merge (default: out/DATE-TIME)")
         ->type_name("DIR");
+    add_drift_commands();
     add("sweep", "Remove the sandboxes that ended runs left behind", sweep_command);
   }
 
@@ -117,8 +119,38 @@ private:
     functions_[name] = function;
     return *app_.add_subcommand(name, about);
   }
+  void add_drift_commands() {
+    CLI::App& diff = with_json(add("diff", "Show what changed between two runs", diff_command));
+    diff.add_option("OLD", arguments_.old_run, "The earlier run's folder")->required();
+    diff.add_option("NEW", arguments_.new_run, "The later run's folder")->required();
+    CLI::App& bisect =
+        add("bisect", "Find the first release of a harness that breaks an episode", bisect_command);
+    bisect.add_option("MATRIX", arguments_.matrix, "The matrix file")->required();
+    bisect
+        .add_option_function<std::string>(
+            "EPISODE", [this](const std::string& id) { arguments_.only = {id}; },
+            "The id of one episode or check item, or a glob for it")
+        ->required();
+    bisect.add_option("--good", arguments_.good, "A release with which it passes")
+        ->type_name("VERSION")
+        ->required();
+    bisect.add_option("--bad", arguments_.bad, "A release with which it fails, or 'latest'")
+        ->type_name("VERSION")
+        ->required();
+    bisect.add_option("--family", arguments_.families, "The [family.NAME] that has the check item")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    bisect
+        .add_option("--out", arguments_.out,
+                    "A new folder for the runs (default: out/bisect-DATE-TIME)")
+        ->type_name("DIR");
+  }
   CLI::App& with_matrix(CLI::App& command) {
     command.add_option("MATRIX", arguments_.matrix, "The matrix file")->required();
+    command.add_flag("--latest", arguments_.latest, "Take every harness's version as 'latest'");
+    command.add_option("--release", arguments_.releases, "Take this version; may be repeated")
+        ->type_name("HARNESS=VERSION")
+        ->allow_extra_args(false);
     command.add_option("--family", arguments_.families, "Only this [family.NAME]; may be repeated")
         ->type_name("NAME")
         ->allow_extra_args(false);
@@ -199,18 +231,29 @@ private:
   std::map<std::string, CommandFunction> functions_;
 };
 
+/// So that the calling shell or CI job sees an interrupt, and stops too.
+void pass_on_interrupt() {
+  if (const int signal = interrupted()) {
+    static_cast<void>(std::signal(signal, SIG_DFL));
+    static_cast<void>(std::raise(signal));
+  }
+}
+
 int run_and_report(int argc, char** argv) {
   try {
     if (argc == 2 && std::string_view(argv[1]) == "worker") {
       worker_command();
     }
-    const int status = CommandLine().run(argc, argv);
-    if (const int signal = interrupted()) {
-      // So that the calling shell or CI job sees an interrupt, and stops too.
-      static_cast<void>(std::signal(signal, SIG_DFL));
-      static_cast<void>(std::raise(signal));
+    if (argc == 2 && std::string_view(argv[1]) == "keep-service") {
+      return keep_service();
     }
+    const int status = CommandLine().run(argc, argv);
+    pass_on_interrupt();
     return status;
+  } catch (const Interruption& interruption) {
+    tell(interruption.message);
+    pass_on_interrupt();
+    return could_not_run;
   } catch (const Error& error) {
     tell(error.fix.empty() ? error.what() : fmt::format("{}\n  fix: {}", error.what(), error.fix));
     return error.status == WF_BAD_INPUT ? bad_input : could_not_run;

@@ -1,19 +1,27 @@
-#include "cli/selection.hpp"
+#include "cli/needed_services.hpp"
 
+#include "matrix/release_choice.hpp"
 #include "run/attempt.hpp"
 #include "support/text.hpp"
 
 namespace wfcore {
 
 int plan_command(const Arguments& arguments) {
-  const Parts parts = load_parts(arguments);
-  const Selection selection(parts, arguments, false);
+  Services services(tell);
+  const Parts parts = load_parts(arguments, services);
+  Selection selection(parts, arguments, false);
+  revoke_skips(selection, services);
   const Terminal terminal = Terminal::detect();
   Summary summary;
-  const auto show = [&](const Result& line) {
+  const auto show = [&](Result line) {
+    if (line.status != "skip") {
+      services.refuse(line);
+    }
     summary.add(line);
     if (arguments.json) {
       print(dump(to_json(line)) + "\n");
+    } else if (line.status == "error") {
+      print(fmt::format("{} {}\n", terminal.status_word(line.status), printable(line.id)));
     } else if (line.kind == "episode" && line.status != "skip") {
       print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
                         line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
@@ -34,10 +42,11 @@ int plan_command(const Arguments& arguments) {
   for (const Part& harness : parts.harnesses) {
     if (harness.needs_install()) {
       tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
-                       shell_words({"wfcore", "install", arguments.matrix})));
+                       install_words(arguments.matrix, harness.choice)));
     }
   }
-  return selection.lacks_required_plugin() ? could_not_run : all_well;
+  return selection.lacks_required_plugin() || services.any_failed_to_start() ? could_not_run
+                                                                             : all_well;
 }
 
 } // namespace wfcore

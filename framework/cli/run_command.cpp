@@ -1,4 +1,4 @@
-#include "cli/selection.hpp"
+#include "cli/needed_services.hpp"
 
 #include "report/console.hpp"
 #include "report/reports.hpp"
@@ -27,8 +27,9 @@ std::optional<fs::path> chosen_folder(const Arguments& arguments) {
 class Run {
 public:
   explicit Run(const Arguments& arguments)
-      : arguments_(arguments), out_(chosen_folder(arguments)), parts_(load_parts(arguments)),
-        selection_(parts_, arguments, true), tally_(selection_.record()) {
+      : arguments_(arguments), out_(chosen_folder(arguments)),
+        parts_(load_parts(arguments, services_)), selection_(parts_, arguments, true),
+        tally_(selection_.record()) {
     if (!arguments.save_replay.empty()) {
       recorder_.emplace(arguments.save_replay, selection_.plan);
     }
@@ -37,6 +38,7 @@ public:
   int run() {
     catch_interrupts();
     open_folder();
+    start_services();
     std::size_t to_run = selection_.check_items();
     for (const Planned& episode : selection_.plan) {
       to_run += episode.skip ? 0 : 1;
@@ -50,19 +52,22 @@ public:
       store(result);
     };
     const std::size_t jobs = arguments_.jobs != 0 ? arguments_.jobs : core_count();
-    run_plan(selection_.plan, *folder_, {parts_.matrix.run, jobs, arguments_.keep},
+    run_plan(selection_.plan, *folder_, {parts_.matrix.run, jobs, arguments_.keep, &services_},
              {[&](const std::string& id, const std::string& stage) { console.stage(id, stage); },
               [&](const std::string& id) { console.forget(id); }, record});
     for (PlannedChecks& list : selection_.checks) {
       list.checklist.jobs = std::min(list.checklist.jobs, jobs);
-      run_checks(list, *folder_, record);
+      run_served_checks(list, services_, *folder_, record);
     }
+    services_.stop();
     for (const Result& comparison : tally_.derived()) {
       record(comparison);
     }
     console.finish(tally_.summary);
     conclude();
-    return tally_.exit_status();
+    // Even if no line says so, as in a shard whose episodes were not known without the service.
+    const ExitStatus status = tally_.exit_status();
+    return status == all_well && services_.any_failed_to_start() ? could_not_run : status;
   }
 
 private:
@@ -76,6 +81,12 @@ private:
   void store(const Result& result) {
     count(result);
     folder_->append(result);
+  }
+
+  void start_services() {
+    services_.keep_logs_in(folder_->path());
+    services_.start([&](const Service& service) { return needs(selection_, service); });
+    revoke_skips(selection_, services_);
   }
 
   void open_folder() {
@@ -121,6 +132,7 @@ private:
 
   const Arguments& arguments_;
   std::optional<fs::path> out_;
+  Services services_{tell};
   Parts parts_;
   Selection selection_;
   Tally tally_;

@@ -9,6 +9,24 @@
 #include <wfcore/spelling.hpp>
 
 namespace wfcore {
+namespace {
+
+/// An unusable environment gives no tasks, and its episodes have "*" in their place. Such an id is
+/// matched by a pattern that would match with some task there.
+bool selects(const std::string& pattern, const std::string& id) {
+  constexpr std::ptrdiff_t slashes_before_task = axis_names.size() - 1;
+  for (std::size_t end = 1; id.ends_with("/*") && end <= pattern.size(); ++end) {
+    const std::string start = pattern.substr(0, end);
+    if ((!contains(pattern.substr(end), "/") ||
+         std::ranges::count(start, '/') == slashes_before_task) &&
+        glob_matches(start, id.substr(0, id.size() - 1))) {
+      return true;
+    }
+  }
+  return glob_matches(pattern, id);
+}
+
+} // namespace
 
 Selection::Selection(const Parts& parts, const Arguments& arguments, bool require_installed)
     : plan(make_plan(parts, {require_installed, arguments.repeat})), record_(run_record(parts)) {
@@ -28,6 +46,13 @@ Selection::Selection(const Parts& parts, const Arguments& arguments, bool requir
                           {"only", to_json(arguments.only)},
                           {"failed", arguments.failed.has_value()},
                           {"repeat", arguments.repeat}};
+  // Only if given, so that a run from before these options can be resumed.
+  if (arguments.latest) {
+    record_["selection"].as_object()["latest"] = true;
+  }
+  if (!arguments.releases.empty()) {
+    record_["selection"].as_object()["releases"] = to_json(arguments.releases);
+  }
   record_["again"] = to_json(run_again(arguments));
   record_["plan_digest"] = sha256_hex(join(ids(), "\n"));
   record_["grid"] = grid_of(plan);
@@ -75,21 +100,23 @@ void Selection::keep_only(const Arguments& arguments) {
   }
   const Strings all = ids();
   for (const std::string& pattern : arguments.only) {
-    if (std::ranges::none_of(all,
-                             [&](const std::string& id) { return glob_matches(pattern, id); })) {
+    if (std::ranges::none_of(all, [&](const std::string& id) { return selects(pattern, id); })) {
       throw Error::bad_input(fmt::format("--only '{}' matches no episode of {}{}", pattern,
                                          arguments.matrix, wf::did_you_mean(pattern, all)));
     }
   }
-  keep([&](const std::string& id) { return any_glob_matches(arguments.only, id); });
+  keep([&](const std::string& id) {
+    return std::ranges::any_of(arguments.only,
+                               [&](const std::string& pattern) { return selects(pattern, id); });
+  });
 }
 
 void Selection::keep_failures(const fs::path& run) {
   read_run_record(run);
   std::set<std::string> failed;
-  Strings workflows; // of rates that were too low
+  Strings workflows; // of rates that were too low, and of errors that kept the tasks unknown
   for_each_result(run, [&](const Result& result) {
-    if (result.kind == "reward") {
+    if (result.kind == "reward" || (result.status == "error" && result.task == "*")) {
       workflows.push_back(result.id);
     } else if (has({"fail", "error", "xpass"}, result.status)) {
       failed.insert(result.id);
@@ -97,7 +124,11 @@ void Selection::keep_failures(const fs::path& run) {
     }
   });
   keep([&](const std::string& id) {
-    return failed.contains(id) || any_glob_matches(workflows, id);
+    const bool tasks_unknown = id.ends_with("/*");
+    return failed.contains(id) || any_glob_matches(workflows, id) ||
+           (tasks_unknown && std::ranges::any_of(failed, [&](const std::string& failure) {
+              return glob_matches(id, failure);
+            }));
   });
   if (plan.empty() && checks.empty()) {
     throw Error::bad_input(failed.empty() && workflows.empty()

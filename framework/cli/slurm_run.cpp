@@ -1,7 +1,7 @@
 // `run --slurm`. Under --out, shards/ holds each shard's own run and log, and slurm/run.json what
 // was submitted. The rest is their merge, an ordinary run.
 
-#include "cli/selection.hpp"
+#include "cli/needed_services.hpp"
 
 #include "report/merge.hpp"
 #include "report/run_folder.hpp"
@@ -45,7 +45,8 @@ public:
       submission_ = field(read_run_record(*earlier_ / "slurm"), "slurm");
     }
     pin_failed_run();
-    const Parts parts = load_parts(arguments_);
+    Services services(tell); // Only for the plan: each shard starts its own.
+    const Parts parts = load_parts(arguments_, services);
     const Selection selection(parts, arguments_, true);
     SlurmJobs::check(arguments_.sbatch);
     catch_interrupts();

@@ -2,6 +2,7 @@
 
 #include "matrix/family.hpp"
 #include "matrix/schema.hpp"
+#include "matrix/service.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -13,7 +14,7 @@ namespace {
 
 constexpr std::size_t max_matrix_bytes = std::size_t{1} << 20;
 const Strings sections{"matrix", "run",     "provider",    "harness", "environment",
-                       "model",  "exclude", "expect_fail", "family"};
+                       "model",  "exclude", "expect_fail", "family",  "service"};
 
 template <class Named>
 void add_or_replace(std::vector<Named>& items, Named item) {
@@ -122,6 +123,9 @@ public:
     }
     for (const Node& family : named_tables("family")) {
       matrix.families.push_back(read_family(family, matrix));
+    }
+    for (const Node& service : named_tables("service")) {
+      check_service_table(service, matrix);
     }
     return matrix;
   }

@@ -1,5 +1,6 @@
 #include "matrix/plan.hpp"
 
+#include "matrix/release_choice.hpp"
 #include "support/text.hpp"
 
 namespace wfcore {
@@ -64,11 +65,10 @@ private:
       workflow.skip = shared(hosting_skip(*workflow.provider, harness, *workflow.environment));
     }
     if (!workflow.skip && options_.require_installed && harness.needs_install()) {
-      workflow.skip =
-          shared(Skip{"not-installed",
-                      fmt::format("{} needs {}, which is not installed", harness.choice.label(),
-                                  harness.package->label()),
-                      "run " + shell_words({"wfcore", "install", parts_.matrix.file.string()})});
+      workflow.skip = shared(Skip{"not-installed",
+                                  fmt::format("{} needs {}, which is not installed",
+                                              harness.choice.label(), harness.package->label()),
+                                  "run " + install_words(parts_.matrix.file, harness.choice)});
       workflow.required_but_unusable = !harness.choice.optional();
     }
   }

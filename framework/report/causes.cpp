@@ -152,6 +152,9 @@ std::string general_reason(const Result& result) {
 }
 
 std::string only_pattern(const Result& result) {
+  if (result.task == "*") { // Its environment was unusable, and gave no tasks.
+    return result.id;
+  }
   return result.id.ends_with(result.task)
              ? result.id.substr(0, result.id.size() - result.task.size()) +
                    literal_glob(result.task)

@@ -1,6 +1,7 @@
 #include "run/runner.hpp"
 
 #include "run/attempt.hpp"
+#include "run/services.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 
@@ -70,15 +71,20 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
   const std::string id = episode.id();
   std::vector<Result> attempts;
   while (attempts.size() <= options.run.retries && interrupted() == 0) {
+    if (Result line = planned_result(episode);
+        options.services != nullptr && options.services->refuse(line)) {
+      attempts.push_back(std::move(line));
+      break;
+    }
     auto attempt = run_attempt(episode, folder,
                                {options.run, options.keep_failed, attempts.size(),
                                 [&](const std::string& stage) { events.on_stage(id, stage); }});
     if (!attempt) {
       break;
     }
-    const Result& last = attempts.emplace_back(std::move(*attempt));
-    if (last.status == "pass" || last.status == "skip" ||
-        fails_as_expected(last, episode.expected_failure)) {
+    Result& last = attempts.emplace_back(std::move(*attempt));
+    if ((options.services != nullptr && options.services->blame(last)) || last.status == "pass" ||
+        last.status == "skip" || fails_as_expected(last, episode.expected_failure)) {
       break;
     }
   }

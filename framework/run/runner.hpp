@@ -5,10 +5,13 @@
 
 namespace wfcore {
 
+class Services;
+
 struct RunnerOptions {
   RunOptions run;
   std::size_t jobs = 1;
   bool keep_failed = false;
+  const Services* services = nullptr;
 };
 
 /// What a run tells its reporters. on_stage may come on any thread; the others one at a time.

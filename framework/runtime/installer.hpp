@@ -22,6 +22,7 @@ struct Installer {
   /// Returns Runtime::host_dirs.
   Strings (*link_host_interpreter)(const InstallJob& job);
   std::string (*latest_version)(const InstallJob& job);
+  Strings (*releases)(const InstallJob& job);
   /// Returns a runtime with only `program` and `path` set.
   Runtime (*add_package)(const InstallJob& job);
 };

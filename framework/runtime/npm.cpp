@@ -45,11 +45,12 @@ fs::path find_npm(const InstallJob& job) {
 }
 
 /// Returns what npm printed.
-std::string run_npm(const InstallJob& job, Strings argv) {
+std::string run_npm(const InstallJob& job, Strings argv, bool as_json = false) {
   argv.insert(argv.begin(), find_npm(job));
   // These overrule the user's settings for where and how to install, not those for the registry.
   argv.insert(argv.end(), {"--prefix=" + job.root.string(), "--global=false", "--bin-links=true",
-                           "--json=false", "--loglevel=error", "--update-notifier=false"});
+                           as_json ? "--json=true" : "--json=false", "--loglevel=error",
+                           "--update-notifier=false"});
   const std::string path =
       (job.root / "bin").string() + ":" + host_variable("PATH").value_or("/usr/bin:/bin");
   const Finished finished = run_installer(job, argv, {{"PATH", path}});
@@ -71,6 +72,13 @@ std::string run_npm(const InstallJob& job, Strings argv) {
 
 std::string latest_npm_version(const InstallJob& job) {
   return std::string(trim(run_npm(job, {"view", job.package.name + "@latest", "version"})));
+}
+
+Strings npm_releases(const InstallJob& job) {
+  const json::value listed = parse_json(run_npm(job, {"view", job.package.name, "versions"}, true));
+  // A list of one is printed as that one.
+  return listed.is_string() ? Strings{std::string(listed.get_string())}
+                            : strings_at(json::object{{"versions", listed}}, "versions");
 }
 
 void remove_install_files(const InstallJob& job) {
@@ -114,6 +122,7 @@ Runtime add_npm_package(const InstallJob& job) {
 
 } // namespace
 
-const Installer npm_installer{add_own_node, link_host_node, latest_npm_version, add_npm_package};
+const Installer npm_installer{add_own_node, link_host_node, latest_npm_version, npm_releases,
+                              add_npm_package};
 
 } // namespace wfcore

@@ -7,6 +7,7 @@
 #include "support/text.hpp"
 
 #include <fstream>
+#include <sstream>
 
 namespace wfcore {
 namespace {
@@ -89,6 +90,24 @@ std::string latest_pypi_version(const InstallJob& job) {
   return chosen.empty() ? "" : text_at(field(chosen.front(), "metadata"), "version");
 }
 
+/// pip leaves out yanked releases, and those with no file for this machine.
+Strings pypi_releases(const InstallJob& job) {
+  constexpr std::string_view label = "Available versions: ";
+  const Finished finished =
+      run_pip(job, {"index", "versions", "--pre", "--ignore-requires-python", job.package.name});
+  for (const std::string_view line : split_lines(finished.out.text())) {
+    if (line.starts_with(label)) {
+      Strings releases;
+      std::istringstream list{std::string(line.substr(label.size()))};
+      for (std::string version; std::getline(list, version, ',');) {
+        releases.emplace_back(trim(version));
+      }
+      return releases;
+    }
+  }
+  throw missing_package(job.package, finished.out.text());
+}
+
 /// pip only warns, and the harness would then run without the feature.
 void require_extras(const Package& package, const Finished& installed) {
   for (const std::string_view line : split_lines(installed.err.text())) {
@@ -135,7 +154,7 @@ Runtime add_pypi_package(const InstallJob& job) {
 
 } // namespace
 
-const Installer pypi_installer{add_own_python, link_host_python, latest_pypi_version,
+const Installer pypi_installer{add_own_python, link_host_python, latest_pypi_version, pypi_releases,
                                add_pypi_package};
 
 } // namespace wfcore

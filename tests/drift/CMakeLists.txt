@@ -1,0 +1,1 @@
+wfcore_tests(drift wfcore_run)
