@@ -25,7 +25,7 @@ std::optional<fs::path> earlier_run(const Arguments& arguments) {
     }
     return std::nullopt;
   }
-  const fs::path out = arguments.out.empty() ? newest_run() : fs::path(arguments.out);
+  fs::path out = arguments.out.empty() ? newest_run() : fs::path(arguments.out);
   if (!fs::exists(out / "run.json")) {
     return std::nullopt;
   }
