@@ -145,7 +145,7 @@ TEST_CASE("Slurm gives a local run's results, with one task killed and one cance
   CHECK_CONTAINS(ran.out, "1 fail, 4 pass");
   CHECK(verdicts(project / out) == verdicts(project / "out/local"));
   CHECK_CONTAINS(read_file(project / out / "shards/1.log"), "which has 1 result");
-  CHECK_CONTAINS(read_file(project / out / "report.html"), "wrong");
+  CHECK_CONTAINS(read_file(project / out / "summary.md"), "wrong");
   for (const json::value& line : parse_lines(read_file(project / out / "results.jsonl"))) {
     if (text_at(line, "status") == "fail") {
       CHECK(fs::exists(project / out / text_at(line, "evidence") / "result.json"));
