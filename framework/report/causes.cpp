@@ -86,8 +86,8 @@ std::vector<Axis> suspects(const Result& result) {
   if (result.status == "error") {
     // The machinery's errors name what broke.
     std::vector axes{provider, harness, environment, model};
-    std::ranges::stable_sort(axes, {}, [&result, parts = parts_of(result)](Axis axis) {
-      return find_word(result.reason, parts.at(axis));
+    std::ranges::sort(axes, {}, [&result, parts = parts_of(result)](Axis axis) {
+      return std::pair(find_word(result.reason, parts.at(axis)), axis);
     });
     return axes;
   }
@@ -269,8 +269,9 @@ std::vector<Cause> Causes::list() const {
     cause.again = again(cause);
     listed.push_back(std::move(cause));
   }
-  std::ranges::stable_sort(listed, std::greater(),
-                           [](const Cause& cause) { return cause.ids.size(); });
+  std::ranges::sort(listed, {}, [](const Cause& cause) {
+    return std::pair(-std::ssize(cause.ids), cause.example.key());
+  });
   return listed;
 }
 

@@ -13,9 +13,9 @@ std::optional<fs::path> evidence_folder(const fs::path& run, const Result& resul
   }
   fs::path folder = run;
   for (const fs::path& step : relative) {
+    folder /= step;
     std::error_code absent;
-    if (step == "." || step == ".." ||
-        !fs::is_directory(fs::symlink_status(folder /= step, absent))) {
+    if (step == "." || step == ".." || !fs::is_directory(fs::symlink_status(folder, absent))) {
       return std::nullopt;
     }
   }
