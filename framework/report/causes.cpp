@@ -84,10 +84,12 @@ std::vector<Axis> suspects(const Result& result) {
     return {result.kind == "parity" ? environment : model};
   }
   if (result.status == "error") {
-    // The machinery's errors name what broke.
+    // The machinery's errors name what broke, or for a crash, its kind and plugin.
     std::vector axes{provider, harness, environment, model};
     std::ranges::sort(axes, {}, [&result, parts = parts_of(result)](Axis axis) {
-      return std::pair(find_word(result.reason, parts.at(axis)), axis);
+      return std::pair(std::min(find_word(result.reason, parts.at(axis)),
+                                find_word(result.reason, axis_names.at(axis))),
+                       axis);
     });
     return axes;
   }

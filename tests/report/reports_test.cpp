@@ -125,6 +125,16 @@ TEST_CASE("harnesses that fail alike are each blamed, and exit statuses tell cau
   CHECK(causes.list()[0].again.back() == "box/one/env/tools/scripted/a\\*");
 }
 
+TEST_CASE("an error is blamed on what its reason names") {
+  for (const char* reason : {"env could not seed task t", "environment toy, in call: crashed"}) {
+    Causes causes(record_with_owner("environment", "env", "tasks"));
+    Result line = episode("box", "one", "t", "", reason);
+    line.status = "error";
+    causes.add(line);
+    CHECK(causes.list().at(0).owner == "tasks");
+  }
+}
+
 TEST_CASE("junit.xml has a case for each line, and keeps earlier attempts") {
   const Project project;
   const auto with = [](const char* task, const char* status, std::vector<Result> attempts = {}) {
