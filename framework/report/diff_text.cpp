@@ -79,7 +79,10 @@ std::vector<Group> groups_of(const Diff& diff, Change::Kind kind) {
   for (auto& [cause, group] : by_cause) {
     groups.push_back(std::move(group));
   }
-  std::ranges::stable_sort(groups, std::greater(), &Group::size);
+  std::ranges::sort(groups, [](const Group& left, const Group& right) {
+    return left.size() != right.size() ? left.size() > right.size()
+                                       : left.front()->id < right.front()->id;
+  });
   return groups;
 }
 
@@ -184,10 +187,12 @@ std::string diff_text(const Diff& diff, const Terminal& terminal) {
   }
   if (!diff.drifts.empty()) {
     // Releases and tool names explain the most, so they are the last to be left out.
-    std::vector<Drift> drifts = diff.drifts;
-    std::ranges::stable_partition(drifts, [](const Drift& drift) {
-      return drift.aspect == "version" || drift.aspect == "tool-names";
-    });
+    std::vector<Drift> drifts;
+    for (const bool telling : {true, false}) {
+      std::ranges::copy_if(diff.drifts, std::back_inserter(drifts), [&](const Drift& drift) {
+        return has({"version", "tool-names"}, drift.aspect) == telling;
+      });
+    }
     text += terminal.paint(Tint::bold, "what differs between the runs:") + "\n";
     for (const Drift& drift : std::span(drifts).first(std::min(drifts.size(), most_drifts))) {
       text += drift_text(drift);

@@ -155,7 +155,7 @@ Strings releases_between(std::string_view source, const Strings& listed, const s
       releases.push_back(version);
     }
   }
-  std::ranges::stable_sort(releases, before);
+  std::ranges::sort(releases, before);
   return releases;
 }
 
