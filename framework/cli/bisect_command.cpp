@@ -76,7 +76,7 @@ fs::path results_folder(const Arguments& arguments) {
 }
 
 void say(const std::string& line) {
-  print(printable(excerpt(line, 1000)) + "\n");
+  print(printable(line) + "\n");
 }
 
 class Bisection {
@@ -169,7 +169,8 @@ private:
       throw Interruption{"interrupted; the runs so far are in " + out_.string()};
     }
     say(trial.finding == Finding::untestable
-            ? fmt::format("  {}   passed over   {}: {}", version, trial.verdict, trial.reason)
+            ? fmt::format("  {}   passed over   {}: {}", version, trial.verdict,
+                          excerpt(trial.reason, 1000))
             : fmt::format("  {}   {}   {}", version,
                           trial.finding == Finding::good ? "good" : "bad ", trial.verdict));
     return trial;
@@ -194,7 +195,7 @@ private:
     const std::string& bad = releases[boundary.first_bad];
     const Strings suspects(releases.begin() + static_cast<std::ptrdiff_t>(boundary.last_good) + 1,
                            releases.begin() + static_cast<std::ptrdiff_t>(boundary.first_bad) + 1);
-    say("");
+    print("\n");
     say(suspects.size() == 1
             ? fmt::format("the first bad release of {} is {}; the last good one is {}",
                           subject_.package.name, bad, good)

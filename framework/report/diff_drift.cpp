@@ -89,6 +89,13 @@ json::value matrix_without_plugins(const json::value& record) {
   return matrix;
 }
 
+/// Without the releases that were asked for, which show as the harnesses' own.
+json::value options_of(const json::value& record) {
+  json::object options = object_at(record, "selection");
+  options.erase("releases");
+  return options;
+}
+
 /// "mcp__{server}__{tool}"; empty if the name does not hold the tool's.
 std::string name_pattern(std::string name, const std::string& server, const std::string& tool) {
   const std::size_t tool_at = name.rfind(tool);
@@ -143,7 +150,9 @@ std::vector<Drift> drifts_between(const RunDigest& old, const RunDigest& now) {
            matrix_without_plugins(now.record)},
           drifts);
   compare_if_stored("matrix", "the matrix", "digest of tools and tasks", "tasks_digest");
-  compare_if_stored("matrix", "the options", "", "selection");
+  if (!field(old.record, "selection").is_null() && !field(now.record, "selection").is_null()) {
+    compare({"matrix", "the options", "", options_of(old.record), options_of(now.record)}, drifts);
+  }
   compare_if_stored("matrix", "the options", "shard", "shard");
   return drifts;
 }
