@@ -97,7 +97,7 @@ private:
     require_same_run(*out_, selection_.record());
     std::set<std::string> done;
     // The plan's skips are made afresh, since their cause may have been mended.
-    folder_.emplace(*out_, [&](const Result& result) {
+    folder_.emplace(RunFolder::Stored(), *out_, [&](const Result& result) {
       const bool planned_skip =
           result.kind == "episode" && result.status == "skip" && !result.total_seconds;
       const bool stands = !result.is_derived() && !planned_skip;

@@ -120,7 +120,7 @@ private:
                               count_of(shard_count(), "shard"), *arguments_.slurm),
                   "give --slurm no number");
     }
-    folder_.emplace(*earlier_, [](const Result&) { return true; });
+    folder_.emplace(RunFolder::Stored(), *earlier_, [](const Result&) { return true; });
     tell("resuming " + out().string());
   }
 

@@ -67,7 +67,8 @@ RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& 
   write_file(path_ / "run.json", dump_indented(run));
 }
 
-RunFolder::RunFolder(fs::path stored, const std::function<bool(const Result&)>& keep)
+RunFolder::RunFolder(Stored /*tag*/, fs::path stored,
+                     const std::function<bool(const Result&)>& keep)
     : path_(std::move(stored)) {
   lock();
   const fs::path partial = path_ / ".partial-results";

@@ -11,12 +11,14 @@ namespace wfcore {
 /// The folder that a run writes: run.json, results.jsonl and episodes/.
 class RunFolder {
 public:
+  struct Stored {};
+
   /// Without `chosen`, a fresh folder under out/. Throws Error::bad_input if `chosen` holds
   /// anything, but for what a run that was killed at its very start leaves, if it `restarts`.
   RunFolder(const std::optional<fs::path>& chosen, const json::object& run, bool restarts = false);
   /// Opens a stored run to add to it, with the lines that `keep` takes. Throws Error::bad_input
   /// while another wfcore writes it.
-  RunFolder(fs::path stored, const std::function<bool(const Result&)>& keep);
+  RunFolder(Stored tag, fs::path stored, const std::function<bool(const Result&)>& keep);
 
   const fs::path& path() const { return path_; }
 
