@@ -78,7 +78,10 @@ void require_applies(const Subject& subject, const Part& provider, const std::st
     skip_unless(!subject.harness.has_feature("deployed"), "deployed",
                 "a deployed agent has its own model and sandbox",
                 "let wfcore start the agent to check more than its protocol");
-    require(subject.harness, item->need);
+    // A driven program takes a second turn while it runs, whether or not it can resume.
+    if (id != "conversation.second-turn" || subject.harness.checks.empty()) {
+      require(subject.harness, item->need);
+    }
     skip_unless(id != "infra.offline" || !provider.has_feature("no_isolation"), "no-isolation",
                 "the provider leaves the host's network in reach", "use another provider");
   }

@@ -174,6 +174,15 @@ public:
     }
   }
 
+  /// A service that stayed well has no line that points at its log.
+  void take_service_logs() {
+    std::error_code none;
+    for (const fs::directory_entry& entry : fs::directory_iterator(shard_ / "services", none)) {
+      Result log{.evidence = "services/" + entry.path().filename().string()};
+      take(log);
+    }
+  }
+
 private:
   const std::string& copy(const fs::path& from, const std::string& name) {
     const auto [copied, fresh] = copies_.emplace(name, name);
@@ -218,6 +227,7 @@ fs::path merge_runs(const std::vector<fs::path>& folders, const std::optional<fs
         merged.append(result);
       }
     });
+    evidence.take_service_logs();
   }
   for (const Result& comparison : tally.derived()) {
     merged.append(comparison);

@@ -89,6 +89,24 @@ Strings Project::journal() const {
   return names_in(path() / "state/journal");
 }
 
+fs::path installed_package(const std::string& harness, fs::path matrix) {
+  const Project project;
+  if (matrix.empty()) {
+    project.matrix("'bubblewrap'", "'" + harness + "'", "'workplace'");
+    matrix = "matrix.toml";
+  }
+  const Ran ran = project.wfcore({"install", matrix});
+  REQUIRE_MESSAGE(ran.code == 0, ran.err);
+  constexpr std::string_view joint = " is in ";
+  for (const std::string_view line : split_lines(ran.out)) {
+    if (line.starts_with(harness + ":") && contains(line, joint)) {
+      return line.substr(line.find(joint) + joint.size());
+    }
+  }
+  FAIL(ran.out);
+  return {};
+}
+
 std::string agent_table(std::string_view name, std::string_view faults) {
   return fmt::format("[harness.{}]\nplugin = 'command'\nfolder = '{}'\nargv = ['python3', "
                      "'{{folder}}/agent.py', {}]\n",

@@ -46,6 +46,9 @@ private:
   int runs_ = 0;
 };
 
+/// Installs the program of one harness of `matrix`, or else a bundled one, and returns its folder.
+fs::path installed_package(const std::string& harness, fs::path matrix = {});
+
 /// [harness.NAME] for the test agent with these faults, which are TOML strings.
 std::string agent_table(std::string_view name, std::string_view faults = "");
 

@@ -229,9 +229,13 @@ TEST_CASE("merged shards have a whole run's lines, evidence and parity") {
                     fmt::format("shards/{}", index)});
   }
   CHECK_CONTAINS(read_file(project / "shards/1/summary.md"), "shard 1 of 3");
+  project.write("shards/1/services/proxy/service.log", "of the first");
+  project.write("shards/3/services/proxy/service.log", "of the third");
   CHECK(project.wfcore({"report", "shards", "--out", "shards/all"}).code == 1);
   CHECK(project.wfcore({"report", "shards", "--out", "all"}).code == 1);
   fs::remove_all(project / "shards");
+  CHECK(read_file(project / "all/services/proxy/service.log") == "of the first");
+  CHECK(read_file(project / "all/services/proxy+shard3/service.log") == "of the third");
   CHECK(project.wfcore({"report", "all"}).code == 1);
   CHECK(junit_cases(project / "all") == "echo:\necho:\necho: failure system-err\necho: failure\n");
   const std::string summary = read_file(project / "all/summary.md");
@@ -322,13 +326,7 @@ TEST_CASE("a report that cannot be written stops no other") {
 }
 
 TEST_CASE("Harbor's validator accepts the trajectories") {
-  constexpr int impossible = 77;
-  const std::string version = "0.26.0";
-  const fs::path tool = cache_dir() / "test-tools" / ("harbor-" + version);
-  const Finished installed =
-      run_process({{source_dir() / "tests/plugins/harbor/install-harbor.sh", version, tool}});
-  SKIP_UNLESS(installed.code != impossible, installed.err.text());
-  REQUIRE_MESSAGE(installed.ok(), installed.err.text());
+  const fs::path tool = installed_package("terminus-2"); // which is harbor
 
   Project project;
   project.matrix("'bubblewrap'", "'reference'", "'toy'", "[run]\nevidence = 'all'");

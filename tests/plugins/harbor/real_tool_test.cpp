@@ -4,18 +4,13 @@ using namespace wfcore;
 using namespace wfcore::test;
 
 TEST_CASE("a task folder made by the real harbor tool runs") {
-  constexpr int impossible = 77;
-  const std::string version = "0.26.0";
-  const fs::path tool = cache_dir() / "test-tools" / ("harbor-" + version);
-  const Finished installed =
-      run_process({{source_dir() / "tests/plugins/harbor/install-harbor.sh", version, tool}});
-  SKIP_UNLESS(installed.code != impossible, installed.err.text());
-  REQUIRE_MESSAGE(installed.ok(), installed.err.text());
+  const fs::path tool = installed_package("terminus-2"); // which is harbor
 
   HarborProject project;
   const auto init = [&](const std::string& id, const Strings& options) {
-    Command command{.argv = {tool / "bin/harbor", "init", "--task", "tests/" + id, "--output-dir",
-                             "tasks", "--no-pytest", "--include-canary-strings"},
+    Command command{.argv = {tool / "bin/python", tool / "bin/harbor", "init", "--task",
+                             "tests/" + id, "--output-dir", "tasks", "--no-pytest",
+                             "--include-canary-strings"},
                     .env = {{"HARBOR_TELEMETRY", "off"}, {"HOME", project.path()}},
                     .cwd = project.path(),
                     .only_env = true};

@@ -9,20 +9,6 @@ fs::path nightly_matrix() {
   return source_dir() / "matrices/nightly.toml";
 }
 
-/// Installs all of the matrix, and returns the folder of this harness's package.
-fs::path install(const Project& project, const std::string& harness) {
-  const Ran ran = project.wfcore({"install", nightly_matrix()});
-  REQUIRE_MESSAGE(ran.code == 0, ran.err);
-  constexpr std::string_view joint = " is in ";
-  for (const std::string_view line : split_lines(ran.out)) {
-    if (line.starts_with(harness + ":")) {
-      return line.substr(line.find(joint) + joint.size());
-    }
-  }
-  FAIL(ran.out);
-  return {};
-}
-
 /// A deployed agent's own model does not wait to be cancelled, so that item may be a skip.
 void check_deployed_passes(const Checked& checked, const Strings& may_skip) {
   INFO(checked.ran.out, checked.ran.err);
@@ -37,8 +23,8 @@ void check_deployed_passes(const Checked& checked, const Strings& may_skip) {
 TEST_CASE(
     "real ACP and A2A agents pass the protocol's items on each interface, and when deployed") {
   Project project;
-  const fs::path adk = install(project, "a2a-adk");
-  const fs::path gateway = install(project, "acp-websocket");
+  const fs::path adk = installed_package("a2a-adk", nightly_matrix());
+  const fs::path gateway = installed_package("acp-websocket", nightly_matrix());
 
   fs::create_directory_symlink(source_dir() / "matrices/agents", project / "agents");
   for (const char* interface : {"protocol_version = '0.3'", "binding = 'HTTP+JSON'"}) {
