@@ -37,6 +37,8 @@ class Browser:
             "--disable-gpu",
             "--disable-dev-shm-usage",
             "--disable-component-update",
+            "--disable-site-isolation-trials",  # or each test starts two more processes
+            "--disable-smooth-scrolling",
             "--no-proxy-server",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             f"--user-data-dir={profile}",
@@ -52,7 +54,7 @@ class Browser:
         self.requests()
         self.console()
 
-    def emulate(self, width=1200, scheme="light", height=900):
+    def emulate(self, width=1000, scheme="light", height=400):
         self.driver.execute_cdp_cmd(
             "Emulation.setDeviceMetricsOverride",
             {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False},

@@ -65,6 +65,8 @@ TEST_CASE("a run that is killed at any point resumes to one result an episode") 
   }
   wait_until([&] { return contains(project.wfcore({"sweep"}).out, " 0 left to live runs"); });
   CHECK(project.sandboxes().empty());
+  const Finished left = run_process({{"pgrep", "-af", "bwrap .*" + project.path().string()}});
+  CHECK_MESSAGE(left.code == 1, left.out.text(), left.err.text());
 }
 
 TEST_CASE("a torn last line is run again, and a broken line elsewhere is named") {
