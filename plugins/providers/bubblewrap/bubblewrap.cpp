@@ -1,5 +1,7 @@
 #include "bubblewrap.hpp"
 
+#include "marked_processes.hpp"
+
 #include <unistd.h>
 
 #include <fstream>
@@ -128,6 +130,7 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
     }
   }
   folder.make();
+  fs::create_directory(folder / "running");
   const std::string user = uid_ == 0 ? "root" : "agent";
   const std::string group = std::to_string(::getegid());
   folder.write("passwd", user + ":x:" + std::to_string(uid_) + ":" + group + "::" + info.scratch +
@@ -156,18 +159,32 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
 int Bubblewrap::exec(const std::string& name, const wf::Command& command,
                      const wf::Streams& streams) {
   wf::Strings argv{"bwrap"};
-  add(argv, SandboxFolder(root_, name).arguments());
+  const SandboxFolder folder(root_, name);
+  add(argv, folder.arguments());
   for (const auto& [variable, value] : command.env) {
     add(argv, {"--setenv", variable, value});
   }
   add(argv, {"--chdir", command.cwd.empty() ? wf::SandboxInfo().workspace : command.cwd, "--"});
   add(argv, command.argv);
+  const fs::path mark = folder / "running" / std::to_string(::gettid());
+  std::error_code destroyed_meanwhile;
+  fs::create_directory(mark, destroyed_meanwhile);
   // bwrap stays inside as process 1, where anyone can read the variables that it started with.
-  return wf::run({.argv = argv, .only_env = true}, streams).code;
+  const int code = wf::run({.argv = argv, .only_env = true}, streams).code;
+  fs::remove(mark, destroyed_meanwhile);
+  return code;
 }
 
 void Bubblewrap::destroy(const std::string& name) {
-  SandboxFolder(root_, name).remove();
+  const SandboxFolder folder(root_, name);
+  // If bwrap is killed just as it starts, its child waits for it for ever, and holds no lock yet.
+  // Looking through /proc is slow, so that is done only if an exec has not returned.
+  if (std::error_code absent; !fs::is_empty(folder / "running", absent) && !absent) {
+    const std::string mark = std::string("--bind") + '\0' + (folder / "workspace").string() + '\0' +
+                             wf::SandboxInfo().workspace + '\0';
+    daemonless::end_marked_processes("cmdline", {mark});
+  }
+  folder.remove();
 }
 
 wf::Strings Bubblewrap::list() {

@@ -77,8 +77,8 @@ void HostProcessProvider::destroy(const std::string& name) {
   const SandboxFolder folder = folder_of(name);
   if (const std::string mark = stored_mark(folder); !mark.empty()) {
     // The guest helper gives its commands fresh variables, with a home in the scratch folder.
-    end_marked_processes(
-        {std::string(mark_variable) + "=" + mark, "HOME=" + (folder / "tmp/").string()});
+    daemonless::end_marked_processes(
+        "environ", {std::string(mark_variable) + "=" + mark, "HOME=" + (folder / "tmp/").string()});
   }
   folder.remove();
 }

@@ -13,7 +13,7 @@
 #include <map>
 #include <sstream>
 
-namespace host_process {
+namespace daemonless {
 namespace {
 
 namespace fs = std::filesystem;
@@ -39,11 +39,12 @@ pid_t parent_of(const fs::path& process) {
   return parent;
 }
 
-bool belongs(const fs::path& process, const wf::Strings& marks, const Handles& found) {
-  const std::string variables = read_whole(process / "environ");
+bool belongs(const fs::path& process, const char* place, const wf::Strings& marks,
+             const Handles& found) {
+  const std::string text = read_whole(process / place);
   return found.contains(parent_of(process)) ||
-         std::any_of(marks.begin(), marks.end(), [&variables](const std::string& mark) {
-           return variables.find(mark) != std::string::npos;
+         std::any_of(marks.begin(), marks.end(), [&text](const std::string& mark) {
+           return text.find(mark) != std::string::npos;
          });
 }
 
@@ -52,7 +53,7 @@ void send(int handle, int signal) {
 }
 
 /// Stopped, a process can neither fork nor orphan its children. Returns whether any was new.
-bool stop_more(const wf::Strings& marks, Handles& found) {
+bool stop_more(const char* place, const wf::Strings& marks, Handles& found) {
   const std::size_t before = found.size();
   for (const auto& entry : fs::directory_iterator("/proc")) {
     pid_t id = 0;
@@ -61,7 +62,7 @@ bool stop_more(const wf::Strings& marks, Handles& found) {
       continue;
     }
     const auto handle = static_cast<int>(::syscall(SYS_pidfd_open, id, 0));
-    if (handle >= 0 && belongs(entry.path(), marks, found)) {
+    if (handle >= 0 && belongs(entry.path(), place, marks, found)) {
       send(handle, SIGSTOP);
       found[id] = handle;
     } else if (handle >= 0) {
@@ -86,10 +87,10 @@ bool kill_and_wait(const Handles& found) {
 
 } // namespace
 
-void end_marked_processes(const wf::Strings& marks) {
+void end_marked_processes(const char* place, const wf::Strings& marks) {
   // More than one round only if there were more processes than descriptors.
-  for (Handles found; stop_more(marks, found); found.clear()) {
-    while (stop_more(marks, found)) {
+  for (Handles found; stop_more(place, marks, found); found.clear()) {
+    while (stop_more(place, marks, found)) {
     }
     if (!kill_and_wait(found)) {
       throw wf::Error::refused("a process of the sandbox could not be ended");
@@ -97,4 +98,4 @@ void end_marked_processes(const wf::Strings& marks) {
   }
 }
 
-} // namespace host_process
+} // namespace daemonless

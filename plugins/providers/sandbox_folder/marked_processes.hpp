@@ -1,0 +1,12 @@
+#pragma once
+
+#include <wfcore/json.hpp>
+
+namespace daemonless {
+
+/// Kills each process that has one of `marks` in `place`, with its descendants, and waits for them.
+/// `place` is "cmdline", or "environ", which is inherited and so finds orphans too. Throws
+/// Error::refused if one stays.
+void end_marked_processes(const char* place, const wf::Strings& marks);
+
+} // namespace daemonless
