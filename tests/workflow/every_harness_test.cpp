@@ -3,6 +3,25 @@
 using namespace wfcore;
 using namespace wfcore::test;
 
+namespace {
+
+/// Stirrup sends each omitted argument as null, which a harness may.
+json::value given_calls(const json::value& line) {
+  json::value calls = canonical_calls(line);
+  for (json::value& call : calls.as_array()) {
+    json::object given;
+    for (const auto& argument : object_at(call, "arguments")) {
+      if (!argument.value().is_null()) {
+        given.insert(argument);
+      }
+    }
+    call.as_object()["arguments"] = given;
+  }
+  return calls;
+}
+
+} // namespace
+
 TEST_CASE("every harness of the nightly matrix passes the smoke task with one ledger and state") {
   const Project project;
   const fs::path nightly = source_dir() / "matrices/nightly.toml";
@@ -21,11 +40,11 @@ TEST_CASE("every harness of the nightly matrix passes the smoke task with one le
        {"hermes", "claude-code", "codex", "pi", "opencode", "kilo", "openclaw", "gemini-cli",
         "mini-swe", "terminus-2", "stirrup", "acp-opencode", "acp-gemini", "acp-websocket",
         "a2a-adk", "a2a-claude"}) {
-    INFO(harness);
+    INFO(std::string(harness));
     const json::value& line = ran.of(harness);
     check_passed(line);
     CHECK(array_at(line, "warnings").empty());
     CHECK(field(line, "state_digest") == field(reference, "state_digest"));
-    CHECK(canonical_calls(line) == canonical_calls(reference));
+    CHECK(given_calls(line) == canonical_calls(reference));
   }
 }
