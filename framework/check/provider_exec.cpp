@@ -46,7 +46,7 @@ void streaming(ProviderTrial& trial) {
               "none is needed");
   Pipe in = make_pipe();
   const Pipe out = make_pipe();
-  const auto running = std::async(std::launch::async, [&] {
+  [[maybe_unused]] const auto running = std::async(std::launch::async, [&] {
     exec_on(trial.provider(), sandbox.name(), {{"cat"}},
             {in.read.get(), out.write.get(), STDERR_FILENO});
   });

@@ -30,7 +30,7 @@ std::optional<LiveChoice> read_live_choice(const Node& table, const json::value&
     }
     return std::nullopt;
   }
-  const LiveChoice choice{
+  LiveChoice choice{
       {table.key, text_at(values, "url"), text_at(values, "model"), strings_at(values, "apis"),
        static_cast<std::size_t>(integer_at(values, "max_turns").value_or(default_max_turns))},
       text_at(values, "key_env"),

@@ -46,7 +46,7 @@ Finished exec_collecting(const Instance& provider, const std::string& name,
                          const Command& command) {
   // Input comes by a pipe, since some clients pass on no other kind.
   Pipe in = make_pipe();
-  const auto feeding =
+  [[maybe_unused]] const auto feeding =
       std::async(std::launch::async, [&command, end = std::move(in.write)]() mutable {
         write_all(end.get(), command.input);
         end.close();

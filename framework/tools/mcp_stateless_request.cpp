@@ -13,7 +13,7 @@ std::optional<std::string> decoded_header(const httplib::Request& request,
                                           const std::string& name) {
   namespace base64 = boost::beast::detail::base64;
   constexpr std::string_view opening = "=?base64?";
-  const std::string value = request.get_header_value(name);
+  std::string value = request.get_header_value(name);
   if (!request.has_header(name) || std::any_of(value.begin(), value.end(), [](unsigned char byte) {
         return byte > '~' || (byte < ' ' && byte != '\t');
       })) {

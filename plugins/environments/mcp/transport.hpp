@@ -39,13 +39,16 @@ std::unique_ptr<Transport> stdio_transport(const Settings& settings, const std::
 std::unique_ptr<Transport> http_transport(const Settings& settings);
 
 inline Json parse_message(const std::string& text) {
+  Json message;
   try {
-    if (Json message = wf::parse_json(text); text_of(message["jsonrpc"]) == "2.0") {
-      return message;
-    }
-  } catch (const Error&) { // reported below, with the text
+    message = wf::parse_json(text);
+  } catch (const Error&) {
+    message = nullptr; // reported below, with the text
   }
-  throw Failure("sent something that is not JSON-RPC", text);
+  if (text_of(message["jsonrpc"]) != "2.0") {
+    throw Failure("sent something that is not JSON-RPC", text);
+  }
+  return message;
 }
 
 inline std::string silence(const Settings& settings) {
