@@ -111,8 +111,11 @@ std::string Bubblewrap::probe() {
   if (!version.ok()) {
     throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
   }
-  wf::Strings argv{"bwrap"};
+  // If we are killed now, only the shell goes with us, and bwrap ends by itself. Killed as it
+  // starts, it would leave a child that waits for ever, and no sweep knows of this one.
+  wf::Strings argv{"sh", "-c", R"("$@"; exit $?)", "sh", "bwrap"};
   add(argv, system_arguments());
+  std::erase(argv, "--die-with-parent");
   argv.emplace_back("true");
   if (const wf::Finished trial = wf::run({.argv = argv, .timeout = 20s}); !trial.ok()) {
     throw wf::Error::broken("user namespaces are off or restricted: " + first_line(trial.err),
