@@ -5,8 +5,6 @@
 
 #include <wfcore/spelling.hpp>
 
-#include <set>
-
 namespace wfcore {
 namespace {
 

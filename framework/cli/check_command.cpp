@@ -26,9 +26,7 @@ Strings selected(const Strings& ids, const Strings& patterns) {
   }
   Strings chosen = ids;
   std::erase_if(chosen, [&](const std::string& id) {
-    return !patterns.empty() &&
-           std::none_of(patterns.begin(), patterns.end(),
-                        [&](const std::string& pattern) { return glob_matches(pattern, id); });
+    return !patterns.empty() && !any_glob_matches(patterns, id);
   });
   return chosen;
 }
