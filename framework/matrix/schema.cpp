@@ -13,113 +13,160 @@ namespace {
 
 constexpr const char* table_schemas = R"({
   "matrix": {
-    "providers": {"type": "names", "required": true},
-    "harnesses": {"type": "names", "required": true},
-    "environments": {"type": "names", "required": true},
-    "exposures": {"type": "names"},
-    "models": {"type": "names", "default": ["scripted"]},
-    "checks": {"type": "strings"}
+    "providers": {"type": "names", "required": true,
+                  "about": "Names of plugins or of [provider.NAME] tables; \"*\" is all"},
+    "harnesses": {"type": "names", "required": true,
+                  "about": "Names of plugins or of [harness.NAME] tables; \"*\" is all"},
+    "environments": {"type": "names", "required": true,
+                     "about": "Names of plugins or of [environment.NAME] tables; \"*\" is all"},
+    "exposures": {"type": "names",
+                  "about": "How the tools reach the agent; default: each environment's first"},
+    "models": {"type": "names", "default": ["scripted"],
+               "about": "\"scripted\", or names of [model.NAME] tables"},
+    "checks": {"type": "strings", "about": "Checklist items to run, as globs of KIND/NAME/ITEM"}
   },
   "family": {
-    "providers": {"type": "names"},
-    "harnesses": {"type": "names"},
-    "environments": {"type": "names"},
-    "exposures": {"type": "names"},
-    "models": {"type": "names"},
-    "tasks": {"type": "ids"},
-    "checks": {"type": "strings"}
+    "providers": {"type": "names", "about": "Names or globs; default: all"},
+    "harnesses": {"type": "names", "about": "Names or globs; default: all"},
+    "environments": {"type": "names", "about": "Names or globs; default: all"},
+    "exposures": {"type": "names", "about": "Names or globs; default: all"},
+    "models": {"type": "names", "about": "Names or globs; default: all"},
+    "tasks": {"type": "ids", "about": "Ids or globs; default: all"},
+    "checks": {"type": "strings", "about": "Checklist items, as globs of KIND/NAME/ITEM"}
   },
   "run": {
-    "timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 120},
-    "exit_grace_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 10},
-    "retries": {"type": "integer", "min": 0, "max": 100, "default": 0},
-    "evidence": {"type": "string", "one_of": ["failures", "all"], "default": "failures"}
+    "timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 120,
+                        "about": "The limit for an episode's harness"},
+    "exit_grace_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 10,
+                           "about": "How long a harness may live after the model's last turn"},
+    "retries": {"type": "integer", "min": 0, "max": 100, "default": 0,
+                "about": "More attempts after a failure or an error"},
+    "evidence": {"type": "string", "one_of": ["failures", "all"], "default": "failures",
+                 "about": "Which episodes keep their evidence"}
   },
   "model": {
-    "kind": {"type": "string", "one_of": ["scripted", "replay", "live"], "default": "scripted"},
-    "file": {"type": "path"},
-    "url": {"type": "string"},
-    "model": {"type": "string"},
+    "kind": {"type": "string", "one_of": ["scripted", "replay", "live"], "default": "scripted",
+             "about": "What answers the harness"},
+    "file": {"type": "path", "about": "A replay's recorded calls"},
+    "url": {"type": "string", "about": "A live server's base URL, such as https://host/v1"},
+    "model": {"type": "string", "about": "A live server's name for the model"},
     "apis": {"type": "strings",
-             "one_of": ["anthropic-messages", "openai-responses", "openai-chat", "gemini"]},
-    "key_env": {"type": "string"},
-    "repeats": {"type": "integer", "min": 1, "max": 1000},
-    "min_reward": {"type": "number"},
-    "max_turns": {"type": "integer", "min": 1, "max": 10000},
-    "optional": {"type": "boolean"},
-    "fail_status": {"type": "integer", "min": 400, "max": 599},
-    "fail_after": {"type": "integer", "min": 0},
-    "fail_times": {"type": "integer", "min": 1}
+             "one_of": ["anthropic-messages", "openai-responses", "openai-chat", "gemini"],
+             "about": "The APIs that a live server speaks"},
+    "key_env": {"type": "string", "about": "The variable that holds a live model's key"},
+    "repeats": {"type": "integer", "min": 1, "max": 1000,
+                "about": "Runs of each live episode; default: 1"},
+    "min_reward": {"type": "number",
+                   "about": "Fail if a live workflow's mean reward is below this"},
+    "max_turns": {"type": "integer", "min": 1, "max": 10000,
+                  "about": "The most answers in a live episode; default: 30"},
+    "optional": {"type": "boolean", "about": "Without its key, skip and do not exit with 3"},
+    "fail_status": {"type": "integer", "min": 400, "max": 599,
+                    "about": "Answer with this HTTP error"},
+    "fail_after": {"type": "integer", "min": 0, "about": "Good turns before the error"},
+    "fail_times": {"type": "integer", "min": 1,
+                   "about": "How often the error comes; default: for ever"}
   },
   "exclude": {
-    "provider": {"type": "string"},
-    "harness": {"type": "string"},
-    "environment": {"type": "string"},
-    "exposure": {"type": "string"},
-    "model": {"type": "string"},
-    "task": {"type": "id"},
-    "reason": {"type": "string"}
+    "provider": {"type": "string", "about": "A name or a glob"},
+    "harness": {"type": "string", "about": "A name or a glob"},
+    "environment": {"type": "string", "about": "A name or a glob"},
+    "exposure": {"type": "string", "about": "A name or a glob"},
+    "model": {"type": "string", "about": "A name or a glob"},
+    "task": {"type": "id", "about": "An id or a glob"},
+    "reason": {"type": "string", "about": "Shown with each episode that matches"}
+  },
+  "service": {
+    "argv": {"type": "strings", "required": true,
+             "about": "The command, without a shell; it must stay in the foreground"},
+    "env": {"type": "table", "about": "More variables, for the command and its probe"},
+    "cwd": {"type": "path", "about": "Where both run; default: the matrix's folder"},
+    "ready_argv": {"type": "strings", "about": "It is ready when this command exits with 0"},
+    "ready_port": {"type": "integer", "min": 1, "max": 65535,
+                   "about": "It is ready when 127.0.0.1 accepts a connection here"},
+    "ready_timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 60,
+                              "about": "How long the probe is tried"},
+    "stop_grace_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 10,
+                           "about": "The time between SIGTERM and SIGKILL"}
   }
 })";
 
 constexpr const char* shared_core_keys = R"({
-  "plugin": {"type": "string"},
-  "optional": {"type": "boolean"},
-  "owner": {"type": "string"},
-  "constraints": {"type": "any-table"}
+  "plugin": {"type": "string", "about": "The plugin, if the table has another name"},
+  "optional": {"type": "boolean", "about": "If it is unusable here, skip and do not exit with 3"},
+  "owner": {"type": "string", "about": "Who answers for it"},
+  "constraints": {"type": "any-table", "about": "Overrides what the plugin declares"}
 })";
 
 constexpr const char* provider_core_keys = R"({
-  "memory_mb": {"type": "integer", "min": 1},
-  "max_processes": {"type": "integer", "min": 1}
+  "memory_mb": {"type": "integer", "min": 1, "about": "The limit for each sandbox"},
+  "max_processes": {"type": "integer", "min": 1, "about": "The limit for each sandbox"}
 })";
 
 constexpr const char* harness_core_keys = R"({
-  "context": {"type": "path"}
+  "context": {"type": "path", "about": "A folder of instructions and skills"}
 })";
 
 constexpr const char* environment_core_keys = R"({
-  "tasks": {"type": "ids"},
-  "mcp_page_size": {"type": "integer", "min": 1},
-  "mcp_initialize_delay_ms": {"type": "integer", "min": 0, "max": 600000}
+  "tasks": {"type": "ids", "about": "Ids, or \"all\"; default: the first task"},
+  "mcp_page_size": {"type": "integer", "min": 1, "about": "List the tools in pages of this size"},
+  "mcp_initialize_delay_ms": {"type": "integer", "min": 0, "max": 600000,
+                              "about": "Answer initialize this late"}
 })";
 
 constexpr const char* constraint_schemas = R"({
   "provider": {
-    "name_max_length": {"type": "integer", "min": 1},
-    "name_pattern": {"type": "string"},
-    "max_argument_bytes": {"type": "integer", "min": 1},
-    "max_input_bytes": {"type": "integer", "min": 1},
-    "max_concurrent": {"type": "integer", "min": 1},
+    "name_max_length": {"type": "integer", "min": 1, "about": "The longest name of a sandbox"},
+    "name_pattern": {"type": "string", "about": "A regular expression for a sandbox's whole name"},
+    "max_argument_bytes": {"type": "integer", "min": 1,
+                           "about": "The longest argument that exec takes"},
+    "max_input_bytes": {"type": "integer", "min": 1, "about": "The most input that exec takes"},
+    "max_concurrent": {"type": "integer", "min": 1, "about": "Sandboxes at a time"},
     "line_breaks": {"type": "strings", "one_of": ["arguments", "variables"],
-                    "default": ["arguments", "variables"]},
-    "features": {"type": "strings", "default": []}
+                    "default": ["arguments", "variables"],
+                    "about": "Where exec allows line breaks"},
+    "features": {"type": "strings", "default": [],
+                 "about": "What it offers, such as mounts or images"}
   },
   "harness": {
-    "mcp": {"type": "strings", "one_of": ["http", "sse", "stdio"], "default": []},
-    "model_apis": {"type": "strings", "default": ["openai-chat"]},
-    "tool_prefix": {"type": "string"},
-    "tool_separator": {"type": "string"},
-    "tool_namespace": {"type": "boolean"},
-    "tool_name_punctuation": {"type": "string"},
-    "tool_name_replacement": {"type": "string"},
-    "tool_name_max_length": {"type": "integer", "min": 1},
-    "tool_name_overflow": {"type": "string", "one_of": ["refused", "cut", "middle-cut", "hashed"]},
-    "max_result_bytes": {"type": "integer", "min": 1},
-    "max_shell_output_bytes": {"type": "integer", "min": 1},
-    "max_repeated_calls": {"type": "integer", "min": 1},
-    "max_prompt_bytes": {"type": "integer", "min": 1},
-    "skills_dir": {"type": "string"},
-    "instructions_file": {"type": "string"},
-    "shortcomings": {"type": "table"},
-    "features": {"type": "strings", "default": []},
-    "needs": {"type": "strings", "default": []}
+    "mcp": {"type": "strings", "one_of": ["http", "sse", "stdio"], "default": [],
+            "about": "Its MCP transports"},
+    "model_apis": {"type": "strings", "default": ["openai-chat"],
+                   "about": "The model APIs that it speaks"},
+    "tool_prefix": {"type": "string", "about": "What a shown tool's name begins with"},
+    "tool_separator": {"type": "string", "about": "What stands between server and tool"},
+    "tool_namespace": {"type": "boolean", "about": "Prefix and server form a namespace"},
+    "tool_name_punctuation": {"type": "string",
+                              "about": "The characters kept beside letters and digits"},
+    "tool_name_replacement": {"type": "string", "about": "What replaces other characters"},
+    "tool_name_max_length": {"type": "integer", "min": 1,
+                             "about": "Its own limit on a tool's name"},
+    "tool_name_overflow": {"type": "string", "one_of": ["refused", "cut", "middle-cut", "hashed"],
+                           "about": "What becomes of a longer name"},
+    "max_result_bytes": {"type": "integer", "min": 1,
+                         "about": "A larger MCP result may reach the model cut"},
+    "max_shell_output_bytes": {"type": "integer", "min": 1,
+                               "about": "Larger shell output may reach the model cut"},
+    "max_repeated_calls": {"type": "integer", "min": 1,
+                           "about": "How often running it allows one call"},
+    "max_prompt_bytes": {"type": "integer", "min": 1, "about": "The longest prompt that it takes"},
+    "skills_dir": {"type": "string", "about": "Where, under its home, it finds skills"},
+    "instructions_file": {"type": "string",
+                          "about": "Where, under its home, it finds instructions"},
+    "shortcomings": {"type": "table", "about": "Checklist items that it is known to fail, and how"},
+    "features": {"type": "strings", "default": [],
+                 "about": "What it offers, such as shell or resume"},
+    "needs": {"type": "strings", "default": [],
+              "about": "The features that it needs of the provider"}
   },
   "environment": {
-    "exposures": {"type": "strings", "one_of": ["tools", "cli", "api_search", "shell"]},
-    "needs": {"type": "strings", "default": []},
-    "evaluator_names": {"type": "strings"},
-    "shown_names": {"type": "boolean"}
+    "exposures": {"type": "strings", "one_of": ["tools", "cli", "api_search", "shell"],
+                  "about": "Those that it offers; the first is the default"},
+    "needs": {"type": "strings", "default": [],
+              "about": "Features that the provider or the harness must have"},
+    "evaluator_names": {"type": "strings", "about": "Words that the agent must not come upon"},
+    "shown_names": {"type": "boolean",
+                    "about": "Give the verifier each call's name as the model saw it"}
   }
 })";
 
@@ -240,8 +287,12 @@ const json::object& table_schema(std::string_view table) {
   static const json::value schemas = [] {
     json::object parsed = parse_json(table_schemas).as_object();
     json::object expect_fail = parsed["exclude"].as_object();
-    expect_fail["seam"] = {
-        {"type", "string"}, {"required", true}, {"one_of", to_json(seam_names())}};
+    expect_fail["seam"] = {{"type", "string"},
+                           {"required", true},
+                           {"one_of", to_json(seam_names())},
+                           {"about", "The seam at which it fails"}};
+    const json::object& scope = parsed.at("family").as_object();
+    parsed.at("service").as_object().insert(scope.begin(), scope.end());
     parsed["expect_fail"] = std::move(expect_fail);
     return parsed;
   }();

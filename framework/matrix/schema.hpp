@@ -22,7 +22,7 @@ const json::object& constraint_schema(Kind kind);
 /// The keys that the core reads from a plugin's table, beside the plugin's own settings.
 const json::object& core_key_schema(Kind kind);
 
-/// The keys of the tables "matrix", "run", "model", "exclude" and "expect_fail".
+/// The keys of "matrix", "run", "model", "family", "service", "exclude" or "expect_fail".
 const json::object& table_schema(std::string_view table);
 
 } // namespace wfcore

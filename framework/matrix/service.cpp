@@ -12,22 +12,6 @@ namespace {
 constexpr std::array<const char*, axis_names.size()> list_names{
     "providers", "harnesses", "environments", "exposures", "models", "tasks"};
 
-constexpr const char* own_keys = R"({
-  "argv": {"type": "strings", "required": true},
-  "env": {"type": "table"},
-  "cwd": {"type": "path"},
-  "ready_argv": {"type": "strings"},
-  "ready_port": {"type": "integer", "min": 1, "max": 65535},
-  "ready_timeout_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 60},
-  "stop_grace_seconds": {"type": "integer", "min": 1, "max": 86400, "default": 10}
-})";
-
-json::object service_schema() {
-  json::object schema = parse_json(own_keys).as_object();
-  schema.insert(table_schema("family").begin(), table_schema("family").end());
-  return schema;
-}
-
 void check_commands(const Node& table, const std::string& title) {
   if (table.find("argv") == nullptr) {
     throw table.error(title + " needs the key 'argv'");
@@ -97,7 +81,7 @@ bool Service::serves_check(const std::string& id) const {
 
 void check_service_table(const Node& table, const Matrix& matrix) {
   const std::string title = fmt::format("[service.{}]", table.key);
-  checked_table(table, service_schema(), title, matrix.file.parent_path());
+  checked_table(table, table_schema("service"), title, matrix.file.parent_path());
   if (table.key.starts_with('.')) {
     throw table.error("a service's name is that of a folder, and may not begin with '.'");
   }
@@ -114,7 +98,7 @@ void check_service_table(const Node& table, const Matrix& matrix) {
 std::vector<Service> services_of(const Matrix& matrix) {
   std::vector<Service> services;
   for (const auto& table : object_at(matrix.content, "service")) {
-    const json::value values = with_defaults(service_schema(), table.value().as_object());
+    const json::value values = with_defaults(table_schema("service"), table.value().as_object());
     const fs::path cwd = fs::absolute(matrix.file).parent_path() / text_at(values, "cwd");
     Service service{.name = table.key(),
                     .command = command_at(values, "argv", cwd),
