@@ -1,6 +1,8 @@
 #include "check/planned_checks.hpp"
 
 #include "matrix/compatibility.hpp"
+#include "run/disk_guard.hpp"
+#include "support/full_disk.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -115,6 +117,9 @@ void run_checks(const PlannedChecks& checks, const RunFolder& folder,
     result.code = item.code;
     result.reason = item.reason;
     result.fix = item.fix;
+    if (item.status != "pass" && item.status != "skip") {
+      stop_if_disk_is_full(result, folder, full_sandbox_folder(json::object()));
+    }
     StringMap evidence;
     if (!item.diagnostics.empty()) {
       evidence["diagnostics.log"] = item.diagnostics;

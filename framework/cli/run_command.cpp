@@ -7,6 +7,7 @@
 #include "run/replay_recorder.hpp"
 #include "run/run_record.hpp"
 #include "run/runner.hpp"
+#include "support/full_disk.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -116,7 +117,8 @@ private:
       print(printable(line) + "\n");
     }
     print(tally_.rates.text());
-    std::ranges::for_each(write_reports(folder_->path()), tell);
+    const Strings unwritten = write_reports(folder_->path());
+    std::ranges::for_each(unwritten, tell);
     if (recorder_) {
       const std::size_t tasks = recorder_->save();
       tell(tasks == 0
@@ -127,6 +129,10 @@ private:
       tell(fmt::format("interrupted; {} did not finish; to go on, add {}",
                        count_of(tally_.missing(), "episode"),
                        shell_words({"--out", folder_->path(), "--resume"})));
+    } else if (!unwritten.empty() && disk_is_full(folder_->path())) {
+      throw full_disk_error(fmt::format("the disk that holds {} is full, so reports are missing",
+                                        folder_->path().string()),
+                            folder_->path());
     }
   }
 

@@ -5,8 +5,8 @@
 #include "episode/judge.hpp"
 #include "episode/stage.hpp"
 #include "plugin/worker_side.hpp"
+#include "support/full_disk.hpp"
 #include "support/interrupt.hpp"
-
 #include "support/text.hpp"
 
 namespace wfcore {
@@ -35,6 +35,8 @@ public:
     session_.reset();
 
     const bool failed = judge(seen_).status != "pass";
+    // Now, since removing the sandbox may make room again.
+    full_folder_ = failed ? full_sandbox_folder(job_.provider.config.settings) : "";
     const std::string diagnostics =
         failed && interrupted() == 0
             ? sandbox_.guest_output() + collect_diagnostics(job_.provider.config, job_.sandbox_name)
@@ -146,6 +148,7 @@ private:
                                             : json::value()},
             {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
             {"sandbox", fate},
+            {"full_folder", full_folder_},
             {"enter", to_json(sandbox_.enter_command())},
             {"evidence", to_json(evidence)}};
   }
@@ -156,6 +159,7 @@ private:
   Stage stage_;
   Sandbox& sandbox_;
   std::optional<EnvironmentSession> session_;
+  std::string full_folder_;
   std::string skip_code_; ///< Set if only the run could tell that the episode is impossible.
 };
 

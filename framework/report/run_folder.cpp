@@ -3,12 +3,13 @@
 #include "report/stored_run.hpp"
 #include "support/clock.hpp"
 #include "support/digest.hpp"
-#include "support/error.hpp"
+#include "support/full_disk.hpp"
 
 #include <fmt/chrono.h>
 
 #include <sys/file.h>
 
+#include <set>
 #include <thread>
 
 namespace wfcore {
@@ -38,6 +39,37 @@ std::string folder_name(const std::string& name) {
                                 : safe.substr(0, longest) + "=" + sha256_hex(name).substr(0, 16);
 }
 
+bool lacks_room(int cause) {
+  return cause == ENOSPC || cause == EDQUOT;
+}
+
+void remove_partial_files(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with(".partial-")) {
+      fs::remove(entry);
+    }
+  }
+}
+
+/// Removes the evidence of attempts that ended before they had a line, as they may now pass.
+void remove_other_evidence(const fs::path& run, const std::set<fs::path>& kept) {
+  constexpr int task_depth = 5; // provider/harness/environment/exposure/model/task
+  std::vector<fs::path> others;
+  std::error_code absent;
+  for (fs::recursive_directory_iterator entry(run / "episodes", absent), end; entry != end;
+       entry.increment(absent)) {
+    if (entry.depth() == task_depth) {
+      entry.disable_recursion_pending();
+      if (!kept.contains(entry->path().lexically_relative(run))) {
+        others.push_back(entry->path());
+      }
+    }
+  }
+  for (const fs::path& other : others) {
+    fs::remove_all(other, absent);
+  }
+}
+
 } // namespace
 
 RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& run,
@@ -48,18 +80,16 @@ RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& 
     }
     path_ = chosen ? *chosen : fresh_folder();
   } catch (const fs::filesystem_error& error) {
-    throw Error(WF_BAD_INPUT,
+    throw Error(lacks_room(error.code().value()) ? WF_BROKEN : WF_BAD_INPUT,
                 fmt::format("cannot make the folder {}: {}", error.path1().string(),
                             error.code().message()),
                 "give --out a folder that you can write");
   }
   lock();
   if (restarts) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-      const std::string name = entry.path().filename();
-      if (name.starts_with(".partial-") || (name == "results.jsonl" && entry.file_size() == 0)) {
-        fs::remove(entry);
-      }
+    remove_partial_files(path_);
+    if (std::error_code absent; fs::file_size(path_ / "results.jsonl", absent) == 0) {
+      fs::remove(path_ / "results.jsonl");
     }
   }
   require_unused_folder(path_, "--out");
@@ -72,15 +102,26 @@ RunFolder::RunFolder(Stored /*tag*/, fs::path stored,
     : path_(std::move(stored)) {
   lock();
   const fs::path partial = path_ / ".partial-results";
-  fs::remove(partial);
+  remove_partial_files(path_);
   open_results(partial);
-  for_each_result(path_, [&](const Result& result) {
-    if (keep(result)) {
-      append(result);
-    }
-  });
-  checked(::fsync(results_.get()), "fsync");
+  std::set<fs::path> evidence;
+  try {
+    for_each_result(path_, [&](const Result& result) {
+      if (keep(result)) {
+        append(result);
+        evidence.insert(result.evidence);
+        for (const Result& attempt : result.attempts) {
+          evidence.insert(attempt.evidence);
+        }
+      }
+    });
+    checked(::fsync(results_.get()), "fsync");
+  } catch (...) {
+    ::unlink(partial.c_str());
+    throw;
+  }
   fs::rename(partial, path_ / "results.jsonl");
+  remove_other_evidence(path_, evidence);
 }
 
 void RunFolder::lock() {
@@ -109,7 +150,8 @@ void RunFolder::append(const Result& result) {
   if (!write_all(results_.get(), dump(to_json(result)) + "\n")) {
     const int cause = errno;
     std::ignore = ::ftruncate(results_.get(), size);
-    throw system_failure("cannot write " + (path_ / "results.jsonl").string(), cause);
+    const Error error = system_failure("cannot write " + (path_ / "results.jsonl").string(), cause);
+    throw lacks_room(cause) ? full_disk_error(error.what(), path_) : error;
   }
 }
 

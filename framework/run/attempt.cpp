@@ -2,7 +2,9 @@
 
 #include "episode/job.hpp"
 #include "plugin/worker.hpp"
+#include "run/disk_guard.hpp"
 #include "run/journal.hpp"
+#include "support/full_disk.hpp"
 #include "support/interrupt.hpp"
 
 namespace wfcore {
@@ -91,7 +93,8 @@ void take_error(Result& result, const Error& error) {
 }
 
 /// Returns the evidence.
-StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result) {
+StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result,
+                        std::string& full_folder) {
   const JournalEntry entry =
       record_fresh_name(episode.provider->config, episode.provider->constraints);
   result.sandbox_name = entry.name();
@@ -120,11 +123,13 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
   if (outcome.reply) {
     take_reply(result, *outcome.reply);
     evidence = string_map_at(*outcome.reply, "evidence");
+    full_folder = text_at(*outcome.reply, "full_folder");
     if (text_at(*outcome.reply, "sandbox") == "removed") {
       entry.erase();
     }
   } else {
     take_error(result, *outcome.error);
+    full_folder = full_sandbox_folder(episode.provider->config.settings);
     try {
       entry.destroy_and_erase();
     } catch (const Error& error) {
@@ -164,8 +169,9 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
   Result result = planned_result(episode);
   result.calls = json::array();
   StringMap evidence;
+  std::string full_folder;
   try {
-    evidence = run_in_worker(episode, options, result);
+    evidence = run_in_worker(episode, options, result, full_folder);
   } catch (const Error& error) {
     take_error(result, error);
   } catch (const std::system_error& error) {
@@ -175,12 +181,17 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
   if (interrupted() != 0 && result.status != "pass") {
     return std::nullopt;
   }
+  if (result.status != "pass") {
+    stop_if_disk_is_full(result, folder, full_folder);
+  }
   result.total_seconds = seconds_since(started);
   if (result.status != "pass" || options.run.all_evidence) {
     result.evidence = RunFolder::evidence_dir(result, options.number);
     try {
       folder.write_evidence(result, evidence);
     } catch (const Error& error) {
+      stop_if_disk_is_full({.id = result.id, .status = "error", .reason = error.what()}, folder,
+                           "");
       result.warnings.push_back(fmt::format("the evidence is not whole: {}", error.what()));
     }
   }
