@@ -1,0 +1,46 @@
+"""wfcore beside a peer: cold start, and episodes a second."""
+
+from collections.abc import Callable, Iterator
+from statistics import median
+
+from effort import Effort
+from table import Row, Target, ratio_row
+from timing import BenchError, Timing
+
+# Both sides have this many tasks, and run each of them a number of times.
+TASKS = 5
+
+# Runs one whole command, given how many of the tasks to take and how often to run each.
+Side = Callable[[int, int], Timing]
+
+
+def marginal_rate(episodes: int, run: Timing, cold: list[Timing]) -> float:
+    """Episodes a second without start-up and shutdown, which a run of one episode has too."""
+    extra = run.exit - median(timing.exit for timing in cold)
+    if extra <= 0:
+        raise BenchError(f"{episodes} episodes took no longer than one; the machine is too busy")
+    return (episodes - 1) / extra
+
+
+def compare(name: str, ours: Side, theirs: Side, repeats: int, effort: Effort) -> Iterator[Row]:
+    sides = (ours, theirs)
+    for side in sides:
+        side(1, 1)  # warms the page cache
+    cold: list[list[Timing]] = [[], []]
+    for _ in range(effort.rounds(3)):
+        for side, timings in zip(sides, cold, strict=True):
+            timings.append(side(1, 1))
+    our_start, their_start = ([timing.verdict for timing in timings] for timings in cold)
+    measure = f"cold start: {name}, over wfcore"
+    yield ratio_row(measure, "s", their_start, our_start, Target("at least", 20))
+
+    episodes = TASKS * repeats
+    runs = [side(TASKS, repeats) for side in sides]
+    our_rate, their_rate = ([episodes / run.exit] for run in runs)
+    measure = f"episodes a second, whole command of {episodes:,}: wfcore, over {name}"
+    yield ratio_row(measure, "/s", our_rate, their_rate)
+    our_rate, their_rate = (
+        [marginal_rate(episodes, run, timings)] for run, timings in zip(runs, cold, strict=True)
+    )
+    measure = f"episodes a second, without start-up: wfcore, over {name}"
+    yield ratio_row(measure, "/s", our_rate, their_rate, Target("at least", 10))
