@@ -223,7 +223,7 @@ ItemResult run_trial_item(Subject& subject, const std::string& id) {
                                           {"constraints", environment.constraints},
                                           {"toolset", to_json(environment.toolset)},
                                           {"tasks", std::move(tasks)}},
-                                         id, true);
+                                         id);
   if (id == "calls.bad-call" && result.status == "error" &&
       contains(result.reason, ", in call: ")) {
     result = {id, "fail", "on a bad call: " + result.reason,

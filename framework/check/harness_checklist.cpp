@@ -122,7 +122,7 @@ std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
     }
   }
   if (!applying.empty()) {
-    const auto judged = run_items_in_worker(job_for(subject, provider, applying), applying, true,
+    const auto judged = run_items_in_worker(job_for(subject, provider, applying), applying,
                                             2 * subject.run.timeout + call_limit);
     results.insert(results.end(), judged.begin(), judged.end());
   }

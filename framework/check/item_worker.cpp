@@ -26,7 +26,7 @@ void send_result(const ItemResult& result) {
 }
 
 std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
-                                            bool serves_http, Milliseconds silence_limit) {
+                                            Milliseconds silence_limit) {
   std::map<std::string, ItemResult> said;
   Strings journal;
   const auto take = [&](const json::value& event) {
@@ -36,10 +36,8 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
       said[text_at(result, "id")] = item_result_from_json(result);
     }
   };
-  const WorkerOutcome outcome = run_worker(job, {.serves_http = serves_http,
-                                                 .silence_limit = silence_limit,
-                                                 .interrupt_grace = 30s,
-                                                 .on_event = take});
+  const WorkerOutcome outcome =
+      run_worker(job, {.silence_limit = silence_limit, .interrupt_grace = 30s, .on_event = take});
   std::vector<ItemResult> results;
   for (const std::string& id : ids) {
     const ItemResult& result = said[id];
@@ -60,9 +58,9 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
   return results;
 }
 
-ItemResult run_item_in_worker(json::object job, const std::string& id, bool serves_http) {
+ItemResult run_item_in_worker(json::object job, const std::string& id) {
   job["item"] = id;
-  return run_items_in_worker(job, {id}, serves_http, call_limit).front();
+  return run_items_in_worker(job, {id}, call_limit).front();
 }
 
 json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,

@@ -12,10 +12,10 @@ inline constexpr Milliseconds call_limit = 120s;
 
 /// The results that the worker sends for `ids`. Sandboxes that it leaves are destroyed.
 std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
-                                            bool serves_http, Milliseconds silence_limit);
+                                            Milliseconds silence_limit);
 
 /// `job` lacks only the item's id.
-ItemResult run_item_in_worker(json::object job, const std::string& id, bool serves_http);
+ItemResult run_item_in_worker(json::object job, const std::string& id);
 
 /// The worker's end. `sandboxes` holds those that `body` makes.
 json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,

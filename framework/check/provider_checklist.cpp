@@ -56,7 +56,7 @@ ItemResult run_item(const Part& provider, const Discovered& plugins, const std::
   return run_item_in_worker({{"job", "check-provider"},
                              {"provider", to_json(provider.config)},
                              {"constraints", provider.constraints}},
-                            id, false);
+                            id);
 }
 
 } // namespace

@@ -57,8 +57,6 @@ int check_command(const Arguments& arguments);
 int new_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int sweep_command(const Arguments& arguments);
-/// `wfcore worker`, which only wfcore itself starts.
-[[noreturn]] void worker_command();
 
 /// The user's folders first, then the bundled one. Files that were left out are reported.
 Discovered find_plugins(const Arguments& arguments);

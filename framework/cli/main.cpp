@@ -241,9 +241,7 @@ void pass_on_interrupt() {
 
 int run_and_report(int argc, char** argv) {
   try {
-    if (argc == 2 && std::string_view(argv[1]) == "worker") {
-      worker_command();
-    }
+
     if (argc == 2 && std::string_view(argv[1]) == "keep-service") {
       return keep_service();
     }

@@ -37,6 +37,10 @@ public:
     const bool failed = judge(seen_).status != "pass";
     // Now, since removing the sandbox may make room again.
     full_folder_ = failed ? full_sandbox_folder(job_.provider.config.settings) : "";
+    if (failed && interrupted() != 0) {
+      // The interrupt may be what broke it, and no part is to blame for that.
+      seen_.error = {"the episode's worker was interrupted", ""};
+    }
     const std::string diagnostics =
         failed && interrupted() == 0
             ? sandbox_.guest_output() + collect_diagnostics(job_.provider.config, job_.sandbox_name)

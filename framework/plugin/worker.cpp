@@ -1,7 +1,7 @@
 #include "plugin/worker.hpp"
 
+#include "plugin/fork_server.hpp"
 #include "plugin/host_services.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace wfcore {
@@ -64,13 +64,13 @@ WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) 
   WorkerOutcome outcome;
   EventReader reader(options, outcome);
   const Finished finished =
-      run_process({.argv = options.serves_http ? Strings{own_library_dir() / "wf-worker"}
-                                               : Strings{own_prefix() / "bin/wfcore", "worker"},
-                   .input = dump(job),
-                   .timeout = options.silence_limit,
-                   .output_limit = std::size_t{1} << 20},
-                  {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },
-                   .interrupt_grace = options.interrupt_grace});
+      run_child({.argv = {"wf-worker"},
+                 .input = dump(job),
+                 .timeout = options.silence_limit,
+                 .output_limit = std::size_t{1} << 20},
+                {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },
+                 .interrupt_grace = options.interrupt_grace},
+                fork_worker);
   outcome.log = finished.err.marked();
   if (finished.timed_out) {
     outcome.reply.reset();

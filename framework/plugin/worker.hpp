@@ -12,9 +12,6 @@
 namespace wfcore {
 
 struct WorkerOptions {
-  /// Whether the job needs the endpoints. Such jobs have a program of their own, wf-worker, because
-  /// the HTTP library takes longer to load than most other jobs take to run.
-  bool serves_http = false;
   /// A worker that sends no event for this long has hung, and is killed.
   Milliseconds silence_limit = 60s;
   /// How long an interrupted worker may take to clean up. Nothing if it must finish regardless.

@@ -1,5 +1,6 @@
 #include "plugin/worker_side.hpp"
 
+#include "plugin/fork_server.hpp"
 #include "plugin/host_services.hpp"
 #include "support/fd.hpp"
 #include "support/files.hpp"
@@ -51,6 +52,7 @@ void serve_job(const std::function<json::value(const json::value& job)>& handler
   if (status != WF_OK) {
     send_event({{"error", parse_json(error)}, {"status", status}});
   }
+  end_fork_server();
   static_cast<void>(std::fflush(nullptr));
   // No destructors: a plugin's thread may still be running.
   ::_exit(0);

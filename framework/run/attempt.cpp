@@ -108,8 +108,7 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
       run_worker({{"job", "episode"},
                   {"journal", entry.file().string()},
                   {"episode", to_json(job_for(episode, entry.name(), options))}},
-                 {.serves_http = true,
-                  .silence_limit = options.run.timeout + hang_margin,
+                 {.silence_limit = options.run.timeout + hang_margin,
                   .interrupt_grace = cleanup_grace,
                   .on_event = [&](const json::value& event) {
                     if (const std::string stage = text_at(event, "stage"); !stage.empty()) {

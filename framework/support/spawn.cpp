@@ -7,6 +7,7 @@
 
 #define BOOST_PROCESS_USE_STD_FS
 #include <boost/asio/io_context.hpp>
+#include <boost/process/v2/posix/vfork_launcher.hpp>
 #include <boost/process/v2/process.hpp>
 
 #include <sys/prctl.h>
@@ -64,7 +65,8 @@ int spawn(const std::filesystem::path& program, const std::vector<std::string>& 
   std::transform(variables.begin(), variables.end(), pointers.begin(),
                  [](const std::string& variable) { return variable.c_str(); });
   boost::asio::io_context context;
-  bp::posix::default_launcher launcher;
+  // fork() would copy the page tables, which in a run of many tasks costs more than the program.
+  bp::posix::vfork_launcher launcher;
   bp::error_code failure;
   bp::process child = launcher(context.get_executor(), failure, program, arguments,
                                ChildSetup{pointers.data(), cwd.c_str(), streams});

@@ -1,20 +1,38 @@
-// wf-worker: runs the jobs that serve HTTP for wfcore. See plugin/worker.hpp.
+// wf-worker: forks a worker for each of wfcore's jobs. See plugin/fork_server.hpp.
 
 #include "check/checklist.hpp"
 #include "episode/episode.hpp"
+#include "plugin/discovery.hpp"
+#include "plugin/fork_server.hpp"
 #include "plugin/worker_side.hpp"
 #include "run/journal.hpp"
+#include "sandbox/provider_calls.hpp"
+
+namespace wfcore {
+namespace {
+
+json::value serve_episode(const json::value& job) {
+  const Fd lock = hold_journal_entry(text_at(job, "journal"));
+  return run_episode(episode_job_from_json(field(job, "episode")));
+}
+
+json::value serve_any(const json::value& job) {
+  const std::map<std::string, json::value (*)(const json::value&)> handlers{
+      {"manifests", serve_manifests},
+      {"describe", serve_description},
+      {"episode", serve_episode},
+      {"destroy", serve_destroy},
+      {"diagnostics", serve_diagnostics},
+      {"check-provider", serve_provider_item},
+      {"check-environment", serve_environment_item},
+      {"check-harness", serve_harness_trial}};
+  return handlers.at(text_at(job, "job"))(job);
+}
+
+} // namespace
+} // namespace wfcore
 
 int main() {
-  using namespace wfcore;
-  serve_job([](const json::value& job) -> json::value {
-    if (text_at(job, "job") == "check-environment") {
-      return serve_environment_item(job);
-    }
-    if (text_at(job, "job") == "check-harness") {
-      return serve_harness_trial(job);
-    }
-    const Fd lock = hold_journal_entry(text_at(job, "journal"));
-    return run_episode(episode_job_from_json(field(job, "episode")));
-  });
+  wfcore::serve_forks();
+  wfcore::serve_job(wfcore::serve_any);
 }
