@@ -32,6 +32,8 @@ set_target_properties(wf-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB
 
 add_executable(wf-worker cli/worker/main.cpp)
 target_link_libraries(wf-worker PRIVATE wfcore_check)
+# Symbols are then looked up once, in the fork server, and not again in each worker.
+target_link_options(wf-worker PRIVATE "LINKER:-z,now")
 set_target_properties(wf-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB_DIR}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS "cli/*.cpp")

@@ -12,7 +12,7 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
              .environment = job.environment.name,
              .live_model = job.live ? job.live->name : "",
              .harness_constraints = job.harness.constraints,
-             .apps = job.toolset,
+
              .expected_reward = job.expected_reward,
              .timeout = job.timeout,
              .exit_grace = job.exit_grace},
@@ -20,11 +20,7 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       sandbox_(std::make_shared<const Instance>(job.provider.config),
                {job.sandbox_name, strings_at(job.provider.constraints, "features"), job.task.image,
-                job.runtime, job.timeout, job.limits, field(job.task.given, "setup")}) {
-  asked_.toolset = exposure_.mcp_tools();
-  server_.Get("/health",
-              [](const httplib::Request&, httplib::Response& response) { response.status = 204; });
-}
+                job.runtime, job.timeout, job.limits, field(job.task.given, "setup")}) {}
 
 Stage::~Stage() {
   close();
@@ -50,23 +46,6 @@ void Stage::start() {
   prompt_ending_ = exposure_.prompt_ending();
   if (!job_.context.empty()) {
     prompt_ending_ += pack_context(sandbox_, job_.context, job_.harness.constraints);
-  }
-  check_route();
-}
-
-void Stage::check_route() {
-  const std::string request = fmt::format(
-      "GET /health HTTP/1.1\r\nAuthorization: Bearer {}\r\nConnection: close\r\n\r\n", token_);
-  try {
-    if (const std::string answer = sandbox_.guest().fetch(request);
-        !answer.starts_with("HTTP/1.1 204")) {
-      throw Error::refused(fmt::format("the answer was \"{}\"", excerpt(answer)));
-    }
-  } catch (const Error& error) {
-    throw Error(error.status,
-                fmt::format("the sandbox cannot reach the episode's endpoints at {}: {}",
-                            sandbox_.origin(), error.what()),
-                "bring the sandbox's loopback interface up, and allow connections on it");
   }
 }
 
@@ -162,6 +141,8 @@ Observations Stage::observed(std::size_t number) const {
                          ? &*std::next(turns_.begin(), static_cast<std::ptrdiff_t>(number))
                          : nullptr;
   Observations seen = turn != nullptr ? turn->seen : asked_;
+  seen.apps = job_.toolset;
+  seen.toolset = exposure_.mcp_tools();
   seen.refused_requests = server_.refusals();
   seen.refused_calls = server_.refused_calls();
   exposure_.report(seen);

@@ -63,7 +63,6 @@ private:
     Clock::time_point ended = never;
   };
 
-  void check_route();
   std::unique_ptr<HarnessProgram> take_program();
   json::object describe_turn(const Conversation& conversation, const std::string& prompt,
                              std::size_t number);

@@ -146,7 +146,11 @@ void Multiplexer::write_socket(std::uint32_t id, Stream& stream) {
     // Bytes for a socket that has closed are dropped, so that their sender can finish.
     const std::size_t passed = count < 0 ? stream.inbound.size() : static_cast<std::size_t>(count);
     stream.inbound.erase(0, passed);
-    outbound_ += encode_frame(FrameType::credit, id, std::to_string(passed));
+    // In batches, since a frame of its own wakes the other side. That keeps most of its window.
+    if (stream.owed += passed; stream.owed >= window / 4) {
+      outbound_ +=
+          encode_frame(FrameType::credit, id, std::to_string(std::exchange(stream.owed, 0)));
+    }
   }
   if (stream.inbound.empty() && stream.received_end && !stream.passed_end) {
     ::shutdown(stream.socket.get(), SHUT_WR);

@@ -33,6 +33,7 @@ private:
     Fd socket;
     std::string inbound{};
     std::size_t credit = window;
+    std::size_t owed = 0; ///< Credit that the other side has earned and not yet been sent.
     bool sent_end = false;
     bool received_end = false;
     bool passed_end = false;

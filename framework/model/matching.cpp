@@ -49,10 +49,10 @@ struct Likeness {
   auto operator<=>(const Likeness&) const = default;
 };
 
-std::optional<Likeness> likeness(const std::string& server, const OfferedTool& offered,
-                                 const ShownTool& shown, const std::optional<Naming>& naming) {
+std::optional<Likeness> likeness(const OfferedTool& offered, const ShownTool& shown,
+                                 bool declared_name) {
   Likeness found{.description = descriptions_match(offered.description, shown.description),
-                 .declared_name = naming && naming->predicts(server, offered.name, shown.name)};
+                 .declared_name = declared_name};
   // Without a description to go by, the name must do; otherwise a harness's own tool of the same
   // name would be taken for the environment's.
   const bool undescribed = trim(offered.description).empty() || trim(shown.description).empty();
@@ -113,8 +113,14 @@ ShownNames match_tools(const Toolset& offered, const std::vector<ShownTool>& sho
   };
   std::vector<Pair> pairs;
   for (const OfferedTool& origin : offered.tools) {
+    // Made once, not for each pair. Only a name that overflows may be shown as another.
+    const ToolName full = naming ? naming->full_name(offered.server, origin.name) : ToolName();
     for (const ShownTool& tool : shown) {
-      if (const auto found = likeness(offered.server, origin, tool, naming)) {
+      const bool declared =
+          naming &&
+          (naming->overflows(full) ? naming->predicts(offered.server, origin.name, tool.name)
+                                   : tool.name == full);
+      if (const auto found = likeness(origin, tool, declared)) {
         pairs.push_back({*found, &origin, &tool});
       }
     }

@@ -14,15 +14,18 @@
 namespace wfcore {
 namespace {
 
-/// With streams it asks for a worker, and the answer is its id or minus errno. Without, it asks to
-/// reap `worker`, and the answer is its status.
+/// Standard input, output and error, and one more.
+using Descriptors = std::array<int, 4>;
+
+/// With descriptors it asks for a worker, and the answer is its id or minus errno. Without, it asks
+/// to reap `worker`, and the answer is its status.
 class Request {
 public:
   Request() = default;
-  explicit Request(wf_streams streams) {
+  explicit Request(const Descriptors& passed) {
     cmsghdr* header = CMSG_FIRSTHDR(&message_);
-    *header = {CMSG_LEN(sizeof streams), SOL_SOCKET, SCM_RIGHTS};
-    std::memcpy(CMSG_DATA(header), &streams, sizeof streams);
+    *header = {CMSG_LEN(sizeof passed), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(header), passed.data(), sizeof passed);
   }
   explicit Request(int worker) : worker_(worker) { message_.msg_controllen = 0; }
   Request(const Request&) = delete;
@@ -36,18 +39,18 @@ public:
   }
 
   int worker() const { return worker_; }
-  wf_streams streams() const {
-    wf_streams given{-1, -1, -1};
+  std::array<Fd, 4> take_descriptors() const {
+    Descriptors given{-1, -1, -1, -1};
     if (const cmsghdr* header = CMSG_FIRSTHDR(&message_)) {
-      std::memcpy(&given, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+      std::memcpy(given.data(), CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
     }
-    return given;
+    return {Fd(given[0]), Fd(given[1]), Fd(given[2]), Fd(given[3])};
   }
 
 private:
   int worker_ = 0;
   iovec payload_{&worker_, sizeof worker_};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(wf_streams))> control_{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Descriptors))> control_{};
   msghdr message_{.msg_iov = &payload_,
                   .msg_iovlen = 1,
                   .msg_control = control_.data(),
@@ -128,22 +131,24 @@ std::shared_ptr<Server> server_other_than(const std::shared_ptr<Server>& dead) {
   return current;
 }
 
-void become_worker(pid_t server, wf_streams streams) {
+Fd become_worker(pid_t server, std::array<Fd, 4> received) {
   if (::setpgid(0, 0) != 0 || ::prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 || ::getppid() != server ||
-      ::dup2(streams.in, STDIN_FILENO) < 0 || ::dup2(streams.out, STDOUT_FILENO) < 0 ||
-      ::dup2(streams.err, STDERR_FILENO) < 0) {
+      ::dup2(received[0].get(), STDIN_FILENO) < 0 || ::dup2(received[1].get(), STDOUT_FILENO) < 0 ||
+      ::dup2(received[2].get(), STDERR_FILENO) < 0) {
     ::_exit(127);
   }
+  return std::move(received[3]);
 }
 
 } // namespace
 
-std::unique_ptr<Child> fork_worker(wf_streams streams) {
+std::unique_ptr<Child> fork_worker(wf_streams streams, const Fd& extra) {
+  const Request request(Descriptors{streams.in, streams.out, streams.err, extra.get()});
   std::shared_ptr<Server> server = server_other_than(nullptr);
-  std::optional<int> worker = server->ask(Request(streams), -ECONNRESET);
+  std::optional<int> worker = server->ask(request, -ECONNRESET);
   if (!worker) {
     server = server_other_than(server);
-    worker = server->ask(Request(streams), -ECONNRESET);
+    worker = server->ask(request, -ECONNRESET);
   }
   if (!worker || *worker < 0) {
     throw std::system_error(worker ? -*worker : ECONNRESET, std::generic_category());
@@ -156,7 +161,7 @@ void end_fork_server() {
   current.reset();
 }
 
-void serve_forks() {
+Fd serve_forks() {
   // That signal would come when the thread that started us ends. The socket closes with the
   // process.
   ::prctl(PR_SET_PDEATHSIG, 0);
@@ -166,11 +171,10 @@ void serve_forks() {
     if (!request.receive(STDIN_FILENO)) {
       ::_exit(0);
     }
-    const wf_streams streams = request.streams();
-    const std::array<Fd, 3> received{Fd(streams.in), Fd(streams.out), Fd(streams.err)};
+    std::array<Fd, 4> received = request.take_descriptors();
     int answer = request.worker() != 0 ? wait_for_child(request.worker()) : ::fork();
     if (request.worker() == 0 && answer == 0) {
-      return become_worker(server, streams);
+      return become_worker(server, std::move(received));
     }
     if (answer < 0) {
       answer = -errno;

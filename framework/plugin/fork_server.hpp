@@ -9,12 +9,13 @@ namespace wfcore {
 
 /// Starts a worker with this process's variables and working folder, and the server too if there is
 /// none. The worker gets SIGTERM if this process dies. Any thread may call it.
-std::unique_ptr<Child> fork_worker(wf_streams streams);
+std::unique_ptr<Child> fork_worker(wf_streams streams, const Fd& extra);
 
 /// Ends the server and waits for it, as exit() does too.
 void end_fork_server();
 
-/// The server's loop. It returns only in a new worker, whose standard streams are then in place.
-void serve_forks();
+/// The server's loop. It returns only in a new worker, whose standard streams are then in place,
+/// and gives it `extra`.
+Fd serve_forks();
 
 } // namespace wfcore

@@ -24,19 +24,9 @@ public:
     line_.append(bytes);
   }
 
-  /// The latest call that has not returned.
-  std::string culprit() const { return under_way_.empty() ? "wfcore's worker" : under_way_.back(); }
-
 private:
   void take(json::value& event) {
-    if (const std::string entered = text_at(event, "enter"); !entered.empty()) {
-      under_way_.push_back(entered);
-    } else if (const std::string left = text_at(event, "leave"); !left.empty()) {
-      const auto found = std::find(under_way_.rbegin(), under_way_.rend(), left);
-      if (found != under_way_.rend()) {
-        under_way_.erase(std::next(found).base());
-      }
-    } else if (!field(event, "reply").is_null()) {
+    if (!field(event, "reply").is_null()) {
       outcome_.reply = std::move(event.at("reply"));
     } else if (const auto status = integer_at(event, "status")) {
       outcome_.error = error_from_json(static_cast<wf_status>(*status), field(event, "error"));
@@ -48,8 +38,14 @@ private:
   const WorkerOptions& options_;
   WorkerOutcome& outcome_;
   std::string line_;
-  Strings under_way_;
 };
+
+/// The latest call that has not returned, as Activity wrote it.
+std::string culprit(const Fd& activity) {
+  const std::string text = read_to_end(activity.get());
+  const std::string latest = text.substr(0, text.find('\0'));
+  return latest.empty() ? "wfcore's worker" : latest;
+}
 
 } // namespace
 
@@ -63,6 +59,7 @@ const json::value& WorkerOutcome::value() const {
 WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) {
   WorkerOutcome outcome;
   EventReader reader(options, outcome);
+  const Fd activity(checked(::memfd_create("wfcore", MFD_CLOEXEC), "memfd_create"));
   const Finished finished =
       run_child({.argv = {"wf-worker"},
                  .input = dump(job),
@@ -70,15 +67,15 @@ WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) 
                  .output_limit = std::size_t{1} << 20},
                 {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },
                  .interrupt_grace = options.interrupt_grace},
-                fork_worker);
+                [&activity](wf_streams streams) { return fork_worker(streams, activity); });
   outcome.log = finished.err.marked();
   if (finished.timed_out) {
     outcome.reply.reset();
     outcome.error = Error::broken(
-        fmt::format("{}: no answer for {} s", reader.culprit(), options.silence_limit / 1s));
+        fmt::format("{}: no answer for {} s", culprit(activity), options.silence_limit / 1s));
   } else if (!outcome.reply && !outcome.error) {
     const std::string words = last_words(finished.err.tail());
-    outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", reader.culprit(),
+    outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", culprit(activity),
                                               finished.ending(), words.empty() ? "" : ": ", words));
   }
   return outcome;

@@ -2,10 +2,12 @@
 
 #include "plugin/fork_server.hpp"
 #include "plugin/host_services.hpp"
+#include "support/clock.hpp"
 #include "support/fd.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 
 #include <mutex>
@@ -15,7 +17,13 @@ namespace wfcore {
 namespace {
 
 int event_fd = -1;
+Fd activity_file;
 std::mutex event_mutex;
+std::vector<const std::string*> under_way;
+Clock::time_point last_sign_of_life;
+
+/// Each write to the parent wakes it, which costs more than most plugin calls do.
+constexpr Milliseconds sign_of_life_interval = 100ms;
 
 /// Longer than any grace that a living parent gives.
 constexpr auto orphan_limit = std::chrono::seconds(35);
@@ -29,7 +37,29 @@ void exit_if_cleanup_hangs() {
   ::_exit(1);
 }
 
+/// The parent reads the file only if the worker crashes or hangs.
+void note_activity() {
+  const std::string latest = under_way.empty() ? "" : *under_way.back();
+  std::ignore = ::pwrite(activity_file.get(), latest.c_str(), latest.size() + 1, 0);
+  if (const auto now = Clock::now(); now - last_sign_of_life > sign_of_life_interval) {
+    last_sign_of_life = now;
+    write_all(event_fd, "\n");
+  }
+}
+
 } // namespace
+
+Activity::Activity(std::string what) : what_(std::move(what)) {
+  const std::lock_guard lock(event_mutex);
+  under_way.push_back(&what_);
+  note_activity();
+}
+
+Activity::~Activity() {
+  const std::lock_guard lock(event_mutex);
+  std::erase(under_way, &what_);
+  note_activity();
+}
 
 void send_event(const json::object& event) {
   if (event_fd >= 0) {
@@ -39,7 +69,12 @@ void send_event(const json::object& event) {
   }
 }
 
-void serve_job(const std::function<json::value(const json::value& job)>& handler) {
+void serve_jobs(const std::function<json::value(const json::value& job)>& handler) {
+  // A worker's threads are short-lived, and take turns: heaps of their own would only cost pages.
+  ::mallopt(M_ARENA_MAX, 1);
+  ::mallopt(M_TOP_PAD, 1 << 20);
+  activity_file = serve_forks();
+  last_sign_of_life = Clock::now();
   catch_interrupts();
   std::thread(exit_if_cleanup_hangs).detach();
   // What a plugin prints must not be taken for an event.

@@ -8,8 +8,9 @@
 
 namespace wfcore {
 
-/// Reads the job, runs it, sends its reply or its error, and ends the process.
-[[noreturn]] void serve_job(const std::function<json::value(const json::value& job)>& handler);
+/// Becomes the fork server. Each fork reads its job, runs it, sends its reply or its error, and
+/// ends.
+[[noreturn]] void serve_jobs(const std::function<json::value(const json::value& job)>& handler);
 
 /// Sends an event to the parent, which also shows that the worker is alive. Any thread may call it.
 /// Outside a worker it does nothing.
@@ -18,10 +19,10 @@ void send_event(const json::object& event);
 /// Tells the parent what is under way, so that a crash or a hang is named for it.
 class Activity {
 public:
-  explicit Activity(std::string what) : what_(std::move(what)) { send_event({{"enter", what_}}); }
+  explicit Activity(std::string what);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
-  ~Activity() { send_event({{"leave", what_}}); }
+  ~Activity();
 
 private:
   std::string what_;

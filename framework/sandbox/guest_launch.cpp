@@ -125,6 +125,10 @@ void GuestLaunch::fail(std::string_view what) {
         fmt::format("use an image and machines for {}, or run wfcore on the sandbox's architecture",
                     host.machine));
   }
+  if (contains(said, "loopback does not work")) {
+    throw Error::refused("the sandbox cannot reach the episode's endpoints; " + outcome,
+                         "bring the sandbox's loopback interface up, and allow connections on it");
+  }
   if (route_ != nullptr) {
     throw Error::refused(fmt::format("the sandbox cannot reach the host at {}:{}; {}", route_->host,
                                      route_->listener.port, outcome),

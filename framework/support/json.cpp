@@ -4,7 +4,7 @@
 #include "support/text.hpp"
 
 #include <boost/json/parser.hpp>
-#include <boost/json/serialize.hpp>
+#include <boost/json/serializer.hpp>
 
 #include <cmath>
 
@@ -57,13 +57,20 @@ private:
       char before = '{';
       for (const auto& member : value.get_object()) {
         next_line(std::exchange(before, ','), depth + 1);
-        text_ += json::serialize(member.key());
+        append_serialized(member.key());
         text_ += indented_ ? ": " : ":";
         write(member.value(), depth + 1);
       }
       close('}', depth);
     } else {
-      text_ += json::serialize(value);
+      append_serialized(&value);
+    }
+  }
+
+  template <class Simple>
+  void append_serialized(Simple simple) {
+    for (serializer_.reset(simple); !serializer_.done();) {
+      text_ += serializer_.read(piece_.data(), piece_.size());
     }
   }
 
@@ -83,6 +90,8 @@ private:
 
   bool indented_;
   std::string text_;
+  json::serializer serializer_;
+  std::array<char, 1024> piece_{};
 };
 
 } // namespace

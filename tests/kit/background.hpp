@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <sstream>
+#include <fstream>
 #include <thread>
 
 namespace wfcore::test {
@@ -19,6 +19,18 @@ inline void wait_until(const std::function<bool()>& condition) {
     REQUIRE(Clock::now() < deadline);
     std::this_thread::sleep_for(10ms);
   }
+}
+
+inline std::vector<int> children_of(int process) {
+  std::vector<int> found;
+  std::error_code ended;
+  for (const auto& thread : fs::directory_iterator(fmt::format("/proc/{}/task", process), ended)) {
+    std::ifstream children(thread.path() / "children");
+    for (int child = 0; children >> child;) {
+      found.push_back(child);
+    }
+  }
+  return found;
 }
 
 /// A program that runs while the test goes on.
@@ -52,14 +64,18 @@ public:
     return status;
   }
 
-  /// SIGKILL for it and its children at once, as when a machine's CI job is killed.
+  /// wfcore's one child, whose own children are the workers.
+  int fork_server() const { return children_of(id_).at(0); }
+
+  /// SIGKILL for wfcore and its workers at once, as when a machine's CI job is killed.
   void kill_with_children() {
     ::kill(id_, SIGSTOP);
-    for (const auto& thread : fs::directory_iterator(fmt::format("/proc/{}/task", id_))) {
-      std::istringstream children(read_file(thread.path() / "children"));
-      for (int child = 0; children >> child;) {
-        ::kill(child, SIGKILL);
+    for (const int child : children_of(id_)) {
+      ::kill(child, SIGSTOP);
+      for (const int worker : children_of(child)) {
+        ::kill(worker, SIGKILL);
       }
+      ::kill(child, SIGKILL);
     }
     end(SIGKILL);
   }

@@ -71,6 +71,22 @@ TEST_CASE("a worker whose run was killed removes its own sandbox") {
   wait_until([&] { return project.wfcore({"sweep"}).code == 0 && project.journal().empty(); });
 }
 
+TEST_CASE("killing the workers' server costs the running episode, and the run goes on") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'command', 'reference'", "'toy'",
+                 "[harness.command]\nargv = ['sh', '-c', 'touch waiting; sleep 600']");
+  Background run(stuck_run(project, "out"));
+  wait_until([&] { return count_waiting(project) == 1; });
+  ::kill(run.fork_server(), SIGKILL);
+  CHECK(WEXITSTATUS(run.end(0)) == 3);
+  const auto lines = parse_lines(read_file(project / "out/results.jsonl"));
+  REQUIRE(lines.size() == 2);
+  check_error(lines[0], "worker was interrupted");
+  check_passed(lines[1]);
+  CHECK(project.sandboxes().empty());
+  CHECK(project.journal().empty());
+}
+
 TEST_CASE("a worker whose run was killed while its plugin hangs gives way to sweep") {
   const Project project;
   project.matrix("'bubblewrap'", "'reference'", "'toy'", "[environment.toy]\nfault = 'call-hangs'");

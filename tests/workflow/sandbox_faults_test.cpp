@@ -100,6 +100,16 @@ TEST_CASE("a sandbox can dial the host, and one that cannot is failed with the a
   CHECK(field(field(line, "seconds"), "harness").is_null());
 }
 
+TEST_CASE("a sandbox whose loopback is down fails before its harness starts") {
+  Project project;
+  project.wrapper = {"unshare", "--map-root-user", "--net"};
+  project.matrix("'local'", "'reference'", "'toy'");
+  const json::value line = project.run().only();
+  check_failed(line, "sandbox", "cannot reach the episode's endpoints");
+  CHECK_CONTAINS(text_at(line, "fix"), "loopback");
+  CHECK(field(field(line, "seconds"), "harness").is_null());
+}
+
 TEST_CASE("a sandbox that dies in mid-task is an error") {
   Project project;
   project.matrix("'bubblewrap'", "'mine'", "'toy'", agent_table("mine", "'kills-sandbox'"));

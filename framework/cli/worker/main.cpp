@@ -3,7 +3,7 @@
 #include "check/checklist.hpp"
 #include "episode/episode.hpp"
 #include "plugin/discovery.hpp"
-#include "plugin/fork_server.hpp"
+
 #include "plugin/worker_side.hpp"
 #include "run/journal.hpp"
 #include "sandbox/provider_calls.hpp"
@@ -33,6 +33,5 @@ json::value serve_any(const json::value& job) {
 } // namespace wfcore
 
 int main() {
-  wfcore::serve_forks();
-  wfcore::serve_job(wfcore::serve_any);
+  wfcore::serve_jobs(wfcore::serve_any);
 }

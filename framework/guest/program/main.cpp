@@ -13,38 +13,37 @@
 #include "guest/send_files.hpp"
 #include "guest/tcp.hpp"
 
+#include <malloc.h>
+#include <poll.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <thread>
 
 namespace wfcore {
 namespace {
 
 constexpr const char* loopback = "127.0.0.1";
 
-void answer(FrameStream& stream, int port) {
-  const std::optional<Frame> request = stream.receive();
-  if (!request) {
-    return;
-  }
-  switch (request->type) {
+void answer(FrameStream& stream, const Frame& request, int port) {
+  switch (request.type) {
   case FrameType::run:
-    return supervise(stream, *request);
+    return supervise(stream, request);
   case FrameType::get:
-    send_file(stream, request->payload);
+    send_file(stream, request.payload);
     stream.send(FrameType::done);
     return;
   case FrameType::get_folder:
-    send_folder(stream, request->payload, "", nullptr);
+    send_folder(stream, request.payload, "", nullptr);
     stream.send(FrameType::done);
     return;
   case FrameType::exists:
-    checked(::access(request->payload.c_str(), F_OK), request->payload.c_str());
+    checked(::access(request.payload.c_str(), F_OK), request.payload.c_str());
     stream.send(FrameType::done);
     return;
   case FrameType::fetch: {
     const Fd connection = connect_to(loopback, port);
-    write_all(connection.get(), request->payload);
+    write_all(connection.get(), request.payload);
     stream.send(FrameType::done, ReadBuffer().read(connection.get()));
     return;
   }
@@ -54,28 +53,48 @@ void answer(FrameStream& stream, int port) {
     return;
   }
   case FrameType::connect:
-    return relay(stream.fd(), loopback, static_cast<int>(parse_count(request->payload)));
+    return relay(stream.fd(), loopback, static_cast<int>(parse_count(request.payload)));
   default:
-    return receive_files(stream, *request);
+    return receive_files(stream, request);
   }
 }
 
-[[noreturn]] void answer_and_exit(int socket, int port) {
-  constexpr int own = 3;
-  // The link and the other streams must end when the main process closes them.
-  ::dup2(socket, own);
-  ::fcntl(own, F_SETFD, FD_CLOEXEC);
-  if (::close_range(own + 1, ~0U, 0) != 0) { // as under an old seccomp profile
-    for (int other = own + 1; other < static_cast<int>(4 * Multiplexer::max_streams); ++other) {
-      ::close(other);
+/// In a new child: the link and the other streams must end when the main process closes them.
+void keep_only(int socket) {
+  constexpr unsigned first = STDERR_FILENO + 1;
+  const auto own = static_cast<unsigned>(socket);
+  if (::close_range(first, own - 1, 0) != 0 || ::close_range(own + 1, ~0U, 0) != 0) {
+    // As under an old seccomp profile.
+    for (int other = first; other < static_cast<int>(4 * Multiplexer::max_streams); ++other) {
+      if (other != socket) {
+        ::close(other);
+      }
     }
   }
   ::dup2(STDERR_FILENO, STDIN_FILENO);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  FrameStream stream{Fd(own)};
+}
+
+/// A thread is much quicker to start than a process, which only a request with children needs.
+void serve_request(Fd socket, int port) {
+  FrameStream stream(std::move(socket));
+  bool forked = false;
   try {
-    answer(stream, port);
+    const std::optional<Frame> request = stream.receive();
+    if (request && (request->type == FrameType::run || request->type == FrameType::connect)) {
+      if (const pid_t child = ::fork(); child != 0) {
+        if (child < 0) {
+          stream.send(FrameType::failed, "cannot fork: " + std::generic_category().message(errno));
+        }
+        return;
+      }
+      forked = true;
+      keep_only(stream.fd());
+    }
+    if (request) {
+      answer(stream, *request, port);
+    }
   } catch (const std::system_error& error) {
     const int cause = error.code().value();
     const bool own_fault = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ENOMEM;
@@ -83,22 +102,39 @@ void answer(FrameStream& stream, int port) {
   } catch (const std::exception& error) {
     stream.send(FrameType::failed, error.what());
   }
-  ::_exit(0);
+  if (forked) {
+    ::_exit(0);
+  }
+}
+
+/// Tried once, so that a sandbox which no harness could call out of is named as the cause.
+Listener listen_for_agent() {
+  try {
+    Listener listener = listen_on(loopback);
+    const Fd trial = connect_to(loopback, listener.port);
+    pollfd arrived{listener.socket.get(), POLLIN, 0};
+    ::poll(&arrived, 1, -1);
+    accept_from(listener);
+    return listener;
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(std::string("the loopback does not work: ") + error.what());
+  }
 }
 
 void serve(int in, int out, const std::string& secret) {
-  const Listener listener = listen_on(loopback);
+  const Listener listener = listen_for_agent();
   write_all(out, std::string(guest_greeting) + std::to_string(listener.port) +
                      (secret.empty() ? "" : " " + secret) + "\n");
   Multiplexer link(Multiplexer::Side::guest, in, out, [&listener] {
     auto [ours, theirs] = make_socket_pair();
-    const pid_t child = ::fork();
-    if (child == 0) {
-      answer_and_exit(theirs.get(), listener.port);
-    }
-    if (child < 0) {
-      const std::string cause = "cannot fork: " + std::generic_category().message(errno);
-      FrameStream(std::move(theirs)).send(FrameType::failed, cause);
+    try {
+      std::thread([socket = theirs.get(), port = listener.port] {
+        serve_request(Fd(socket), port);
+      }).detach();
+      theirs.release();
+    } catch (const std::system_error& error) {
+      FrameStream(std::move(theirs))
+          .send(FrameType::failed, "cannot fork: " + error.code().message());
     }
     return std::move(ours);
   });
@@ -131,6 +167,7 @@ int run(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
+  ::mallopt(M_ARENA_MAX, 1);
   int status = 0;
   try {
     status = wfcore::run({argv + 1, argv + argc});
@@ -140,5 +177,6 @@ int main(int argc, char** argv) {
   }
   // Every stream is closed now, so each supervisor ends its tree. This waits for them all.
   ::wait(nullptr);
-  return status;
+  // No destructors: a thread may still be sending a file.
+  ::_exit(status);
 }

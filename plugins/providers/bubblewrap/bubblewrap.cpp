@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <limits>
 
@@ -11,6 +12,9 @@ namespace bubblewrap {
 namespace {
 
 using namespace std::chrono_literals;
+
+/// Starts the name of a file that stands for an exec which has not returned.
+constexpr const char* running_mark = "running";
 
 void add(wf::Strings& arguments, const wf::Strings& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
@@ -133,23 +137,26 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
     }
   }
   folder.make();
-  fs::create_directory(folder / "running");
+
+  // One folder for all four, because bwrap reads the whole mount table again for each mount.
+  fs::create_directory(folder / "shown");
+  fs::create_hard_link(folder / "lock", folder / "shown/lock");
   const std::string user = uid_ == 0 ? "root" : "agent";
   const std::string group = std::to_string(::getegid());
-  folder.write("passwd", user + ":x:" + std::to_string(uid_) + ":" + group + "::" + info.scratch +
-                             "/home:/bin/bash\n");
-  folder.write("group", user + ":x:" + group + ":\n");
-  folder.write("hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
+  folder.write("shown/passwd", user + ":x:" + std::to_string(uid_) + ":" + group +
+                                   "::" + info.scratch + "/home:/bin/bash\n");
+  folder.write("shown/group", user + ":x:" + group + ":\n");
+  folder.write("shown/hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
 
   wf::Strings arguments = system_arguments();
   add(arguments, {"--uid", std::to_string(uid_)});
   add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace, "--bind",
                   folder / "tmp", "/tmp"});
-  for (const char* file : {"passwd", "group", "hosts"}) {
-    add(arguments, {"--ro-bind", folder / file, std::string("/etc/") + file});
-  }
   add(arguments,
-      {"--ro-bind", folder / "lock", "/run/sandbox.lock", "--lock-file", "/run/sandbox.lock"});
+      {"--ro-bind", folder / "shown", "/run/sandbox", "--lock-file", "/run/sandbox/lock"});
+  for (const std::string file : {"passwd", "group", "hosts"}) {
+    add(arguments, {"--symlink", "/run/sandbox/" + file, "/etc/" + file});
+  }
   for (const wf::Mount& mount : spec.mounts) {
     add(arguments, {"--ro-bind", mount.source, mount.target});
   }
@@ -169,9 +176,10 @@ int Bubblewrap::exec(const std::string& name, const wf::Command& command,
   }
   add(argv, {"--chdir", command.cwd.empty() ? wf::SandboxInfo().workspace : command.cwd, "--"});
   add(argv, command.argv);
-  const fs::path mark = folder / "running" / std::to_string(::gettid());
+  // A second name for a file, which is the cheapest thing to make in a folder.
+  const fs::path mark = folder / (running_mark + std::to_string(::gettid())).c_str();
   std::error_code destroyed_meanwhile;
-  fs::create_directory(mark, destroyed_meanwhile);
+  fs::create_hard_link(folder / "arguments", mark, destroyed_meanwhile);
   // bwrap stays inside as process 1, where anyone can read the variables that it started with.
   const int code = wf::run({.argv = argv, .only_env = true}, streams).code;
   fs::remove(mark, destroyed_meanwhile);
@@ -182,7 +190,9 @@ void Bubblewrap::destroy(const std::string& name) {
   const SandboxFolder folder(root_, name);
   // If bwrap is killed just as it starts, its child waits for it for ever, and holds no lock yet.
   // Looking through /proc is slow, so that is done only if an exec has not returned.
-  if (std::error_code absent; !fs::is_empty(folder / "running", absent) && !absent) {
+  if (std::ranges::any_of(SandboxFolder::names_in(folder / "."), [](const std::string& entry) {
+        return entry.starts_with(running_mark);
+      })) {
     const std::string mark = std::string("--bind") + '\0' + (folder / "workspace").string() + '\0' +
                              wf::SandboxInfo().workspace + '\0';
     daemonless::end_marked_processes("cmdline", {mark});
