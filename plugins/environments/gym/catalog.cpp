@@ -5,8 +5,8 @@
 namespace gym {
 namespace {
 
+using common::quote;
 using task_rows::Part;
-using task_rows::quote;
 
 constexpr std::size_t tasks_limit_mib = 64;
 constexpr int most_tool_pages = 100;
@@ -27,7 +27,7 @@ std::string canonical(const wf::Json& value) {
     members.push_back(wf::Json(key).dump() + canonical(member));
   }
   std::sort(members.begin(), members.end());
-  return "{" + task_rows::join(members) + "}";
+  return "{" + common::join(members) + "}";
 }
 
 wf::Tool tool_of(const Part& given, const std::string& schema_key) {
@@ -87,7 +87,7 @@ bool is_tool_route(std::string_view name) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.';
   };
-  return !name.empty() && !name.starts_with('.') && !task_rows::has(reserved, name) &&
+  return !name.empty() && !name.starts_with('.') && !common::has(reserved, name) &&
          std::all_of(name.begin(), name.end(), is_plain);
 }
 
@@ -105,7 +105,7 @@ wf::Catalog read_catalog(const std::string& tasks_file) {
     }
     task.data = wf::Object{{"row", text}};
   };
-  const task_rows::Source source = task_rows::read_source(tasks_file, tasks_limit_mib);
+  const common::Source source = common::read_source(tasks_file, tasks_limit_mib);
   for (task_rows::TaskRow& row : task_rows::read_rows(source, read_rest)) {
     catalog.tasks.push_back(std::move(row.task));
   }

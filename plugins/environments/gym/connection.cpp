@@ -1,9 +1,10 @@
 #include "connection.hpp"
 
-#include "task_rows/text.hpp"
+#include "common/lenient.hpp"
+#include "common/text.hpp"
+#include "common/url.hpp"
 
 #include <httplib.h>
-#include <utf8.h>
 
 namespace gym {
 namespace {
@@ -11,46 +12,24 @@ namespace {
 constexpr std::size_t reply_limit_mib = 32;
 constexpr std::chrono::seconds connect_limit{5};
 
-bool is_port(const std::string& text) {
-  return task_rows::is_digits(text) && text.size() <= 5 && std::stoi(text) <= 65535;
-}
-
-/// HOST or HOST:PORT. httplib takes what it cannot parse for localhost, so this must be strict.
-bool is_authority(const std::string& text) {
-  const bool bracketed = text.starts_with('[') && task_rows::contains(text, "]");
-  const std::size_t host_end = bracketed ? text.find(']') + 1 : text.find(':');
-  const std::string host = bracketed ? text.substr(1, host_end - 2) : text.substr(0, host_end);
-  const auto fits = [bracketed](unsigned char letter) {
-    return bracketed ? std::isdigit(letter) != 0 || letter == ':'
-                     : std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
-  };
-  return !host.empty() && std::all_of(host.begin(), host.end(), fits) &&
-         (host_end >= text.size() || (text[host_end] == ':' && is_port(text.substr(host_end + 1))));
-}
-
 } // namespace
 
 wf::Json Reply::json() const {
-  try {
-    return wf::parse_json(body);
-  } catch (const wf::Error&) {
-    return {};
-  }
+  return common::json_or_null(body);
 }
 
 std::string Reply::summary() const {
-  return "HTTP " + std::to_string(status) + ": " + task_rows::shortened(body, 300);
+  return "HTTP " + std::to_string(status) + ": " + common::shortened(body, 300);
 }
 
 Connection::Connection(const std::string& url) {
-  const std::size_t host_start = url.starts_with("https://") ? 8 : 7;
-  origin_ = url.substr(0, url.find('/', host_start));
-  if (!(url.starts_with("http://") || url.starts_with("https://")) ||
-      !is_authority(origin_.substr(host_start)) || url.find_first_of("?# ") != std::string::npos) {
+  const auto parsed = common::parse_httplib_url(url);
+  if (!parsed || url.find_first_of("?#") != std::string::npos) {
     // The value is not quoted, since it may hold a password.
     throw wf::Error::bad_setting("url", "url must have the form http://HOST:PORT");
   }
-  base_path_ = url.substr(origin_.size());
+  origin_ = parsed->origin();
+  base_path_ = parsed->target;
   base_path_.erase(base_path_.find_last_not_of('/') + 1);
 }
 
@@ -104,7 +83,7 @@ Reply Connection::send(const std::string& method, const std::string& path, const
   for (std::size_t index = 0; index < result->get_header_value_count("Set-Cookie"); ++index) {
     keep_cookie(result->get_header_value("Set-Cookie", index));
   }
-  return {result->status, utf8::replace_invalid(received)};
+  return {result->status, common::valid_utf8(std::move(received))};
 }
 
 void Connection::keep_cookie(std::string_view header) {
@@ -119,7 +98,7 @@ std::string Connection::cookie_header() const {
   for (const auto& [name, value] : cookies_) {
     pairs.emplace_back(name).append("=").append(value);
   }
-  return task_rows::join(pairs, "; ");
+  return common::join(pairs, "; ");
 }
 
 } // namespace gym

@@ -1,13 +1,12 @@
 #include "verification.hpp"
 
-#include "task_rows/text.hpp"
+#include "common/lenient.hpp"
+#include "common/text.hpp"
 
 namespace gym {
 namespace {
 
-bool is_true(const wf::Json& value) {
-  return value.is_bool() && value.boolean();
-}
+using common::is_true;
 
 /// `failure_kind` alone is not enough: Gym also sets it on samples that were measured validly.
 bool is_masked(const wf::Json& verdict) {
@@ -19,12 +18,11 @@ std::string failure_of(const wf::Json& verdict) {
   wf::Strings words;
   for (const char* key :
        {"_ng_failure_class", "failure_kind", "_ng_failure_judge_error", "failure_reason"}) {
-    if (verdict[key].is_string() && !task_rows::has(words, verdict[key].string())) {
+    if (verdict[key].is_string() && !common::has(words, verdict[key].string())) {
       words.push_back(verdict[key].string());
     }
   }
-  return words.empty() ? "mask_sample is set"
-                       : task_rows::shortened(task_rows::join(words, ": "), 300);
+  return words.empty() ? "mask_sample is set" : common::shortened(common::join(words, ": "), 300);
 }
 
 } // namespace

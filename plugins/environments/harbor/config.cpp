@@ -11,7 +11,7 @@ class Reader {
 public:
   explicit Reader(fs::path file) : file_(std::move(file)) {
     try {
-      root_ = toml::parse(read_file(file_));
+      root_ = toml::parse(read_text(file_));
     } catch (const toml::parse_error& error) {
       throw bad_file(file_, error.source().begin.line, std::string(error.description()));
     }
@@ -110,7 +110,7 @@ wf::Strings unsupported_wishes(const Reader& file) {
            {file.has_items("environment.mcp_servers"), "MCP servers"},
            {file.has_table("environment.healthcheck"), "a service with a health check"},
            {!file.text("environment.skills_dir").empty(), "skills"},
-           {lower_case(file.text("environment.os")) == "windows", "Windows"},
+           {common::lower_case(file.text("environment.os")) == "windows", "Windows"},
            {file.has_items("verifier.collect"), "commands that collect artifacts"},
            {names_ordinary_user(file, "agent.user"), "a user for the agent"},
            {names_ordinary_user(file, "verifier.user"), "a user for the verifier"}}) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text.hpp"
+#include "files.hpp"
 
 #include <wfcore/json.hpp>
 

@@ -16,7 +16,7 @@ std::optional<Layout> simple_layout(const fs::path& dockerfile) {
   const fs::path context = dockerfile.parent_path();
   Layout layout{.workdir = "/"};
   bool has_base = false;
-  std::istringstream lines(read_file(dockerfile));
+  std::istringstream lines(common::plain_text(read_file(dockerfile)));
   std::size_t number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
@@ -25,7 +25,7 @@ std::optional<Layout> simple_layout(const fs::path& dockerfile) {
     if (words.empty() || words[0].starts_with('#')) {
       continue;
     }
-    const std::string instruction = lower_case(words[0]);
+    const std::string instruction = common::lower_case(words[0]);
     const bool plain = std::all_of(words.begin(), words.end(), is_plain);
     const fs::path last = (fs::path(layout.workdir) / words.back()).lexically_normal();
     if (instruction == "from" && !has_base) {

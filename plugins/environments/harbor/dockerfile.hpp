@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text.hpp"
+#include "files.hpp"
 
 #include <optional>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "reward.hpp"
 
-#include "text.hpp"
+#include "common/text.hpp"
 
 namespace harbor {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 wf::Error unreadable(const std::string& file, const std::string& content,
                      const std::string& expected) {
   constexpr std::size_t shown_bytes = 100;
-  const std::string text = trimmed(content);
+  const std::string text(common::trim(content));
   return wf::Error::broken(
       file +
           (text.empty() ? " is empty" : " is not " + expected + ": " + text.substr(0, shown_bytes)),
@@ -18,7 +18,7 @@ wf::Error unreadable(const std::string& file, const std::string& content,
 } // namespace
 
 wf::Verdict verdict_from_text(const std::string& content) {
-  const std::string text = trimmed(content);
+  const std::string text(common::trim(content));
   const char* end = text.data() + text.size();
   double reward = 0;
   const auto parsed = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, reward);

@@ -13,11 +13,11 @@ namespace {
 std::string without_canary(std::string text) {
   for (;;) {
     const std::size_t end = text.find('\n');
-    const std::string line = lower_case(trimmed(text.substr(0, end)));
+    const std::string line = common::lower_case(common::trim(text.substr(0, end)));
     const bool is_comment =
         line.starts_with('#') || (line.starts_with("<!--") && line.ends_with("-->"));
     if (!is_comment || line.find("canary") == line.npos) {
-      return trimmed(text);
+      return std::string(common::trim(text));
     }
     text.erase(0, end == text.npos ? end : end + 1);
   }
@@ -58,12 +58,10 @@ std::optional<wf::Skip> unsupported_skip(const fs::path& folder, const TaskConfi
   if (wishes.empty()) {
     return std::nullopt;
   }
-  std::string reason = "task " + folder.filename().string() + " needs what wfcore cannot give";
-  const char* separator = ": ";
-  for (const std::string& wish : wishes) {
-    reason.append(std::exchange(separator, ", ")).append(wish);
-  }
-  return wf::Skip{"task-unsupported", reason, "run this task with Harbor itself"};
+  return wf::Skip{"task-unsupported",
+                  "task " + folder.filename().string() +
+                      " needs what wfcore cannot give: " + common::join(wishes),
+                  "run this task with Harbor itself"};
 }
 
 /// What only the user can waive.
@@ -127,6 +125,20 @@ void add_solution(wf::Task& task, const fs::path& folder, wf::StringMap variable
   }
 }
 
+/// The shell would blame a missing file or command for these.
+std::string saving_mistakes(const fs::path& folder) {
+  std::string mistakes;
+  for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
+    std::string first_line;
+    if (fs::is_regular_file(folder / script) &&
+        std::getline(std::ifstream(folder / script), first_line) &&
+        common::contains(first_line, "\r")) {
+      mistakes.append(script).append(" has Windows line ends, and must be saved with LF; ");
+    }
+  }
+  return mistakes;
+}
+
 wf::Task read_task(const fs::path& folder, const Options& options) {
   TaskConfig config = read_config(folder / "task.toml");
   wf::Task task{.id = folder.filename(), .prompt = "This task cannot run."};
@@ -136,7 +148,7 @@ wf::Task read_task(const fs::path& folder, const Options& options) {
   if (setup.skip) {
     return task;
   }
-  task.prompt = without_canary(read_file(folder / "instruction.md"));
+  task.prompt = without_canary(read_text(folder / "instruction.md"));
   if (task.prompt.empty()) {
     throw bad_file(folder / "instruction.md", 1, "the instruction is empty");
   }
@@ -156,7 +168,7 @@ wf::Task read_task(const fs::path& folder, const Options& options) {
   // A task owns /tests, /logs and /solution, which there would be the host's.
   setup.conflicts = {"no_isolation", "host_files"};
   task.data = TrialPlan{choose_system(task, folder / "environment", config, options), tests,
-                        config.verifier_variables, config.verifier_timeout}
+                        config.verifier_variables, config.verifier_timeout, saving_mistakes(folder)}
                   .to_json();
   add_solution(task, folder / "solution", config.solution_variables, options);
   return task;

@@ -17,17 +17,22 @@ wf::Json TrialPlan::to_json() const {
   for (const Copy& copy : copies) {
     pairs.emplace_back(wf::Strings{copy.source, copy.target});
   }
-  return wf::Object{{"copies", pairs},
-                    {"tests", tests.string()},
-                    {"variables", verifier_variables},
-                    {"timeout", verifier_timeout.count()}};
+  wf::Json data = wf::Object{{"copies", pairs},
+                             {"tests", tests.string()},
+                             {"variables", verifier_variables},
+                             {"timeout", verifier_timeout.count()}};
+  if (!mistakes.empty()) { // so that a sound task's digest stays the same
+    data.set("mistakes", mistakes);
+  }
+  return data;
 }
 
 TrialPlan TrialPlan::from_json(const wf::Json& data) {
   TrialPlan plan{{},
                  data["tests"].string(),
                  data["variables"].string_map(),
-                 std::chrono::seconds(data["timeout"].integer())};
+                 std::chrono::seconds(data["timeout"].integer()),
+                 data["mistakes"].string_or()};
   for (const wf::Json& pair : data["copies"].array()) {
     plan.copies.push_back({pair.array().at(0).string(), pair.array().at(1).string()});
   }
@@ -61,8 +66,9 @@ wf::Finished Trial::run(const wf::Strings& argv) const {
 
 void Trial::must(const wf::Strings& argv) const {
   if (const wf::Finished finished = run(argv); !finished.ok()) {
-    throw wf::Error::broken(argv[0] + " failed in the sandbox: " + trimmed(finished.err),
-                            "use a sandbox with coreutils, bash and a writable root folder");
+    throw wf::Error::broken(
+        argv[0] + " failed in the sandbox: " + std::string(common::trim(finished.err)),
+        "use a sandbox with coreutils, bash and a writable root folder");
   }
 }
 
@@ -90,8 +96,8 @@ std::string Trial::run_tests() const {
                                 std::to_string(plan_.verifier_timeout.count()) + " s",
                             "raise timeout_sec under [verifier] in task.toml");
   }
-  const std::string words = trimmed(run({"tail", "-c", "300", test_output}).out + finished.err);
-  return "tests/test.sh ended with status " + std::to_string(finished.code) +
+  const std::string words(common::trim(run({"tail", "-c", "300", test_output}).out + finished.err));
+  return plan_.mistakes + "tests/test.sh ended with status " + std::to_string(finished.code) +
          (words.empty() ? "" : ": " + words);
 }
 

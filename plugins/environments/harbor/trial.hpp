@@ -12,6 +12,7 @@ struct TrialPlan {
   fs::path tests;
   wf::StringMap verifier_variables;
   std::chrono::seconds verifier_timeout;
+  std::string mistakes; ///< In the task's scripts. Begins the explanation of a verdict.
 
   wf::Json to_json() const;
   static TrialPlan from_json(const wf::Json& data);

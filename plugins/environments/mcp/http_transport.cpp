@@ -1,5 +1,8 @@
 #include "transport.hpp"
 
+#include "common/event_reader.hpp"
+#include "common/url.hpp"
+
 #include <httplib.h>
 
 #include <condition_variable>
@@ -10,50 +13,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Cuts a stream of server-sent events into their data.
-class EventReader {
-public:
-  Strings feed(std::string_view bytes) {
-    Strings events;
-    for (const char byte : bytes) {
-      const bool ends_crlf = std::exchange(previous_, byte) == '\r' && byte == '\n';
-      if (byte != '\r' && byte != '\n') {
-        line_ += byte;
-      } else if (!ends_crlf) {
-        end_line(events);
-      }
-    }
-    return events;
-  }
-  std::size_t held() const { return line_.size() + data_.size(); }
-
-private:
-  void end_line(Strings& events) {
-    if (line_.starts_with("data:")) {
-      data_ += line_.substr(5) + "\n";
-    } else if (line_.empty()) {
-      // A stream may open with an event that has only an id.
-      if (data_.find_first_not_of(" \n") != std::string::npos) {
-        events.push_back(data_);
-      }
-      data_.clear();
-    }
-    line_.clear();
-  }
-
-  char previous_ = 0;
-  std::string line_;
-  std::string data_;
-};
-
 /// Streamable HTTP: a POST for each message, answered by JSON or by events.
 class HttpTransport : public Transport {
 public:
   explicit HttpTransport(const Settings& settings) : settings_(settings) {
-    const std::size_t slash = settings.url.find_first_of("/?", settings.url.find("//") + 2);
-    origin_ = settings.url.substr(0, slash);
-    path_ = slash == std::string::npos ? "" : settings.url.substr(slash);
-    path_.insert(0, path_.starts_with('/') ? "" : "/");
+    const common::Url url = common::parse_httplib_url(settings.url).value();
+    origin_ = url.origin();
+    path_ = url.target;
   }
 
   ~HttpTransport() override {
@@ -106,14 +72,13 @@ private:
     bool is_stream = false;
     bool heard = false;
     std::string body;
-    EventReader events;
+    common::EventReader events;
     std::exception_ptr thrown;
 
     void take(std::string_view bytes, const Listener& listener) {
       if (is_stream && listener) {
-        for (const std::string& event : events.feed(bytes)) {
-          heard = heard || listener(parse_message(event));
-        }
+        heard = !events.feed(
+            bytes, [&](const std::string& event) { return !listener(parse_message(event)); });
       } else {
         body += bytes;
       }

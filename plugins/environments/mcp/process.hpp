@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text.hpp"
+#include "values.hpp"
 
 #include <unistd.h>
 

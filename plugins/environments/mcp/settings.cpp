@@ -1,5 +1,7 @@
 #include "settings.hpp"
 
+#include "common/url.hpp"
+
 #include <wfcore/plugin.hpp>
 
 #include <unistd.h>
@@ -61,9 +63,10 @@ void check_command(const Json& given) {
 }
 
 void check_url(const Json& given) {
-  const std::string& url = given["url"].string();
-  if (!url.starts_with("http://") && !url.starts_with("https://")) {
-    throw Error::bad_setting("url", "`url` must begin with http:// or https://");
+  if (!common::parse_httplib_url(given["url"].string())) {
+    // The value is not quoted, since it may hold a password.
+    throw Error::bad_setting("url", "`url` must be http[s]://HOST[:PORT][/PATH], with no user's "
+                                    "name or password; a key goes in `headers`");
   }
   for (const std::string name : {"env", "pass_env", "folder"}) {
     if (!given[name].is_null()) {

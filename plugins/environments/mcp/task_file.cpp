@@ -1,5 +1,6 @@
 #include "task_file.hpp"
 
+#include "common/source.hpp"
 #include "settings.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -10,11 +11,12 @@
 #include <toml++/toml.h>
 
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 namespace mcp {
 namespace {
+
+constexpr std::size_t tasks_limit_mib = 64;
 
 class TaskFile {
 public:
@@ -47,14 +49,7 @@ private:
   }
 
   toml::table parse() const {
-    std::ifstream file(path_, std::ios::binary);
-    if (!file || !std::filesystem::is_regular_file(path_)) {
-      throw Error::bad_setting("tasks_file", path_ + " is not a readable file");
-    }
-    const std::string text(std::istreambuf_iterator<char>(file), {});
-    if (text.find('\0') != std::string::npos) {
-      throw error_at(1, "this is not UTF-8 text; save it as UTF-8");
-    }
+    const std::string text = common::read_source(path_, tasks_limit_mib).text;
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& mistake) {

@@ -39,12 +39,7 @@ std::unique_ptr<Transport> stdio_transport(const Settings& settings, const std::
 std::unique_ptr<Transport> http_transport(const Settings& settings);
 
 inline Json parse_message(const std::string& text) {
-  Json message;
-  try {
-    message = wf::parse_json(text);
-  } catch (const Error&) {
-    message = nullptr; // reported below, with the text
-  }
+  Json message = common::json_or_null(text);
   if (text_of(message["jsonrpc"]) != "2.0") {
     throw Failure("sent something that is not JSON-RPC", text);
   }

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "task_rows/text.hpp"
+#include "common/text.hpp"
 
 #include <wfcore/host.hpp>
 #include <wfcore/spelling.hpp>
 
 namespace task_rows {
+
+using common::quote;
 
 /// A value in a row, and the way to it for messages. read_rows() adds the file and the line.
 struct Part {
@@ -16,7 +18,7 @@ struct Part {
     return wf::Error::bad_input((path.empty() ? "the row" : path) + " " + cause);
   }
   wf::Error must_be(const std::string& expected) const {
-    return error("must be " + expected + ", not " + shortened(value.dump(), 60));
+    return error("must be " + expected + ", not " + common::shortened(value.dump(), 60));
   }
 
   /// Rows may carry any other keys, so a mistyped one shows only as a near miss of one we want.

@@ -3,13 +3,17 @@
 namespace task_rows {
 namespace {
 
+using common::join;
+using common::Strings;
+using common::trim;
+
 constexpr std::size_t row_limit_mib = 1;
 
 std::string id_of(const Part& id, std::size_t position) {
   if (id.value.is_null()) {
     return std::to_string(position);
   }
-  if (id.value.is_number() && is_digits(id.value.dump())) {
+  if (id.value.is_number() && common::is_digits(id.value.dump())) {
     return id.value.dump();
   }
   if (!id.value.is_string() || trim(id.value.string()).empty()) {
@@ -43,11 +47,11 @@ void read_messages(const Part& request, wf::Task& task) {
     const Strings roles{"system", "developer", "user"};
     for (const Part& message : input.items()) {
       const Part role = message.required("role");
-      const std::string speaker = fold_case(trim(role.text()));
+      const std::string speaker = common::fold_case(trim(role.text()));
       if (speaker == "assistant") {
         throw role.error("is 'assistant', but a task cannot hold earlier turns");
       }
-      if (!has(roles, speaker)) {
+      if (!common::has(roles, speaker)) {
         throw role.error(quote(role.text()) + " is unknown" + wf::did_you_mean(role.text(), roles));
       }
       (speaker == "user" ? user : system).push_back(text_of(message.required("content")));
@@ -105,12 +109,12 @@ wf::Array solution_of(const Part& ground_truth,
   return steps;
 }
 
-std::vector<TaskRow> read_rows(const Source& source, const RowReader& read_rest) {
+std::vector<TaskRow> read_rows(const common::Source& source, const RowReader& read_rest) {
   std::vector<TaskRow> rows;
   std::map<std::string, std::size_t> lines;
   std::string_view rest = source.text;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = trim(take_line(rest));
+    const std::string_view line = trim(common::take_line(rest));
     if (line.empty()) {
       continue;
     }

@@ -2,8 +2,8 @@
 
 // Reads tasks from JSONL rows in NeMo Gym's shape.
 
+#include "common/source.hpp"
 #include "task_rows/part.hpp"
-#include "task_rows/source.hpp"
 
 #include <wfcore/environment.hpp>
 
@@ -20,7 +20,7 @@ struct TaskRow {
 using RowReader = std::function<void(const Part& row, std::string_view text, wf::Task& task)>;
 
 /// Throws Error::bad_input with the file, line and cause.
-std::vector<TaskRow> read_rows(const Source& source, const RowReader& read_rest);
+std::vector<TaskRow> read_rows(const common::Source& source, const RowReader& read_rest);
 
 /// The steps of a list of {name, arguments}. `check_arguments` may throw Part::error().
 wf::Array solution_of(const Part& ground_truth,

@@ -3,8 +3,8 @@
 namespace a2a {
 namespace {
 
-using protocol::items_of;
-using protocol::text_of;
+using common::items_of;
+using common::text_of;
 
 std::string major_minor(const Json& version) {
   const std::string text = text_of(version);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/lenient.hpp"
+#include "common/lenient.hpp"
 
 namespace a2a {
 

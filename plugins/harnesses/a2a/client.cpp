@@ -45,7 +45,7 @@ Client::Client(Preference preference, const protocol::Peer& peer, protocol::Wire
   HttpRequest wanted{"GET", target, peer.headers(turn)};
   wanted.headers["A2A-Version"] = preference_.version.empty() ? "1.0" : preference_.version;
   const HttpResponse response = exchange(wanted, {});
-  card_ = protocol::json_or_null(response.body);
+  card_ = common::json_or_null(response.body);
   if (response.status != 200 || !card_.is_object()) {
     throw Error::refused("the agent card at " + target + " is no JSON object: HTTP " +
                              std::to_string(response.status) + ", " + shown(response.body),
@@ -55,11 +55,11 @@ Client::Client(Preference preference, const protocol::Peer& peer, protocol::Wire
 
 /// A card is not trusted to send wfcore, or the key, anywhere else.
 std::string Client::target_of(const Interface& chosen) const {
-  const auto url = protocol::parse_url(chosen.url);
+  const auto url = common::parse_url(chosen.url);
   if (!url || !url->scheme.starts_with("http")) {
     throw Error::refused("its card gives " + shown(chosen.url) + ", which is no HTTP URL");
   }
-  const protocol::Url own = peer_.url(turn_);
+  const common::Url own = peer_.url(turn_);
   const bool same = url->scheme == own.scheme && url->port == own.port &&
                     (url->host == own.host || (url->loopback() && own.loopback()));
   if (deployed() && !same) {
@@ -128,10 +128,10 @@ HttpRequest Client::request(const Operation& operation, Json params) {
     return made;
   }
   const std::string tenant =
-      chosen.tenant.empty() ? "" : "/" + protocol::percent_encoded(chosen.tenant);
+      chosen.tenant.empty() ? "" : "/" + common::percent_encoded(chosen.tenant);
   const std::string subject = params["id"].is_null()
                                   ? "/message"
-                                  : "/tasks/" + protocol::percent_encoded(params["id"].string());
+                                  : "/tasks/" + common::percent_encoded(params["id"].string());
   made.method = operation.rest_method;
   made.target = extended(target_, tenant + subject + operation.rest_ending);
   made.body = made.method == "GET" ? "" : params.dump();
@@ -146,13 +146,13 @@ HttpResponse Client::exchange(const HttpRequest& request, const protocol::EventL
 }
 
 Reply Client::reply_of(int status, const std::string& body, const Json& id) {
-  const Json content = protocol::json_or_null(body);
+  const Json content = common::json_or_null(body);
   const bool failed = content["error"].is_object();
   if (interface().is_rest() && content.is_object() && (failed || status == 200)) {
     return {status, failed ? Json() : content, content["error"]};
   }
   const bool is_ours = content["id"].dump() == id.dump() || (failed && content["id"].is_null());
-  if (protocol::text_of(content["jsonrpc"]) == "2.0" && is_ours && (failed || status == 200)) {
+  if (common::text_of(content["jsonrpc"]) == "2.0" && is_ours && (failed || status == 200)) {
     return {status, content["result"], content["error"]};
   }
   throw Error::refused("it answered HTTP " + std::to_string(status) + " with " +
@@ -163,7 +163,7 @@ Reply Client::reply_of(int status, const std::string& body, const Json& id) {
 
 Reply Client::perform(const HttpRequest& request,
                       const std::function<bool(const Reply&)>& listener) {
-  const Json sent = protocol::json_or_null(request.body);
+  const Json sent = common::json_or_null(request.body);
   std::optional<Reply> last;
   const HttpResponse response = exchange(request, [&](const std::string& data) {
     log_.received("data: " + data);

@@ -41,7 +41,7 @@ public:
          const wf::DrivenTurn& turn);
 
   const Json& card() const { return card_; }
-  bool streams() const { return protocol::is_true(card_["capabilities"]["streaming"]); }
+  bool streams() const { return common::is_true(card_["capabilities"]["streaming"]); }
   bool deployed() const { return peer_.deployed(); }
   /// The first that wfcore speaks and that the settings allow. Throws if there is none.
   const Interface& interface();

@@ -5,8 +5,8 @@
 namespace a2a {
 namespace {
 
-using protocol::items_of;
-using protocol::text_of;
+using common::items_of;
+using common::text_of;
 using Kind = Event::Kind;
 
 /// A name in 1.0, and in 0.3.

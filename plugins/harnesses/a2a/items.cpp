@@ -33,14 +33,14 @@ void require(bool holds, const std::string& failure) {
 
 bool is_error(Client& client, const Reply& reply, const Expected& expected) {
   if (!client.interface().is_rest()) {
-    return protocol::is_number(reply.error["code"], expected.code);
+    return common::is_number(reply.error["code"], expected.code);
   }
   const auto gives_reason = [&](const Json& detail) {
-    return protocol::text_of(detail["reason"]) == expected.reason;
+    return common::text_of(detail["reason"]) == expected.reason;
   };
   return reply.status == expected.status &&
          (expected.reason.empty() ||
-          std::ranges::any_of(protocol::items_of(reply.error["details"]), gives_reason));
+          std::ranges::any_of(common::items_of(reply.error["details"]), gives_reason));
 }
 
 void require_error(Client& client, const std::string& what, const protocol::HttpRequest& request,

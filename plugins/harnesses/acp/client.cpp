@@ -3,8 +3,8 @@
 namespace acp {
 namespace {
 
-using protocol::items_of;
-using protocol::text_of;
+using common::items_of;
+using common::text_of;
 
 constexpr int version = 1;
 constexpr int authentication_required = -32000;
@@ -38,7 +38,7 @@ Client::Client(Options options, const protocol::Peer& peer, protocol::WireLog& l
                    Object{{"protocolVersion", version},
                           {"clientCapabilities", Object{}},
                           {"clientInfo", Object{{"name", "wfcore"}, {"version", WFCORE_VERSION}}}});
-  if (!protocol::is_number(greeting_["protocolVersion"], version)) {
+  if (!common::is_number(greeting_["protocolVersion"], version)) {
     throw Error::refused("initialize gave the protocolVersion " +
                          shown(greeting_["protocolVersion"]) + ", and wfcore speaks only 1");
   }
@@ -54,7 +54,7 @@ void Client::begin_turn(const wf::DrivenTurn& turn) {
 
 bool Client::offers(const std::string& operation) const {
   const Json& capabilities = greeting_["agentCapabilities"];
-  return operation == "load" ? protocol::is_true(capabilities["loadSession"])
+  return operation == "load" ? common::is_true(capabilities["loadSession"])
                              : capabilities["sessionCapabilities"][operation].is_object();
 }
 
@@ -68,7 +68,7 @@ Json Client::result_of(const std::string& method, const Json& reply) const {
     methods.push(offered["id"]);
   }
   const bool locked_out =
-      protocol::is_number(error["code"], authentication_required) && method != "session/prompt";
+      common::is_number(error["code"], authentication_required) && method != "session/prompt";
   throw Error::refused(method + " gave the error " + shown(error),
                        locked_out ? "set `auth_method` to one of " + shown(methods) : "");
 }
@@ -84,7 +84,7 @@ Json Client::session_setup(const wf::Turn& turn) const {
     if (!options_.pass_mcp) {
       break;
     }
-    if (!protocol::is_true(greeting_["agentCapabilities"]["mcpCapabilities"]["http"])) {
+    if (!common::is_true(greeting_["agentCapabilities"]["mcpCapabilities"]["http"])) {
       throw Error::refused("it does not offer mcpCapabilities.http, so it may not be given the MCP "
                            "server",
                            "set pass_mcp = false and put {mcp_url} in its own configuration, or "

@@ -65,9 +65,9 @@ std::int64_t Connection::begin(const std::string& method, const Json& params) {
 
 void Connection::handle(const std::string& text) {
   log_.received(text);
-  Json message = protocol::json_or_null(text);
+  Json message = common::json_or_null(text);
   const Json id = message["id"];
-  const bool is_rpc = protocol::text_of(message["jsonrpc"]) == "2.0";
+  const bool is_rpc = common::text_of(message["jsonrpc"]) == "2.0";
   if (is_rpc && message["method"].is_string()) {
     const std::optional<Json> result = handler_(message["method"].string(), message["params"]);
     const Json unknown = Object{{"code", method_not_found}, {"message", "Method not found"}};

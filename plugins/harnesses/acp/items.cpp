@@ -6,9 +6,9 @@ namespace acp {
 namespace {
 
 using namespace std::chrono_literals;
-using protocol::items_of;
+using common::items_of;
+using common::text_of;
 using protocol::skipped;
-using protocol::text_of;
 using Turn = wf::DrivenTurn;
 
 constexpr int max_pages = 100;
@@ -77,7 +77,7 @@ void check_framing(Client& client, const Turn& turn) {
 void check_unknown_method(Client& client, const Turn& turn) {
   Connection& connection = client.connection();
   const Json reply = connection.await(connection.begin("_wfcore/unknown", Object{}));
-  require(protocol::is_number(reply["error"]["code"], method_not_found),
+  require(common::is_number(reply["error"]["code"], method_not_found),
           "an unknown method got " + client.shown(reply) + ", not the error -32601");
   client.new_session(turn);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lenient.hpp"
+#include "common/lenient.hpp"
 #include "peer.hpp"
 #include "wire_log.hpp"
 
@@ -9,6 +9,10 @@
 #include <functional>
 
 namespace protocol {
+
+using wf::Error;
+using wf::Json;
+using wf::Object;
 
 /// An agent that the matrix describes: a program to start, or one that is deployed.
 class Harness : public wf::DrivenHarness {

@@ -26,7 +26,7 @@ wf::Object Peer::settings() {
 Peer::Peer(const wf::Json& settings, const std::string& scheme)
     : settings_(settings), scheme_(scheme) {
   if (!settings["url"].is_null()) {
-    url_ = parse_url(settings["url"].string());
+    url_ = common::parse_url(settings["url"].string());
     check_deployed();
     return;
   }
@@ -35,7 +35,7 @@ Peer::Peer(const wf::Json& settings, const std::string& scheme)
       throw Error::bad_setting(key, "'" + key + "' goes with 'url'");
     }
   }
-  if (!is_target(settings["path"].string_or("/"))) {
+  if (!common::is_target(settings["path"].string_or("/"))) {
     throw Error::bad_setting("path", "'path' must begin with / and have only printable ASCII");
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "url.hpp"
+#include "common/url.hpp"
 
 #include <chrono>
 #include <memory>
@@ -10,6 +10,7 @@ struct ssl_st;
 
 namespace protocol {
 
+using common::Url;
 using Clock = std::chrono::steady_clock;
 
 /// A stream, plain or TLS. Its methods throw Error::refused if it breaks or the deadline passes.

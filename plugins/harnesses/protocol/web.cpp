@@ -64,37 +64,6 @@ void teardown(beast::role_type /*role*/, Stream& /*stream*/, beast::error_code& 
   error = {};
 }
 
-/// Cuts a stream of server-sent events into their data.
-class EventReader {
-public:
-  /// False once the listener has had enough.
-  bool feed(std::string_view bytes, const EventListener& listener) {
-    for (const char byte : bytes) {
-      const bool ends_crlf = std::exchange(previous_, byte) == '\r' && byte == '\n';
-      if (byte != '\r' && byte != '\n') {
-        line_ += byte;
-      } else if (!ends_crlf && !end_line(listener)) {
-        return false;
-      }
-    }
-    return true;
-  }
-  std::size_t held() const { return line_.size() + data_.size(); }
-
-private:
-  bool end_line(const EventListener& listener) {
-    const std::string line = std::exchange(line_, "");
-    if (line.starts_with("data:")) {
-      data_.append(data_.empty() ? "" : "\n").append(line, line.starts_with("data: ") ? 6 : 5);
-    }
-    return !line.empty() || data_.empty() || listener(std::exchange(data_, ""));
-  }
-
-  char previous_ = 0;
-  std::string line_;
-  std::string data_;
-};
-
 void throw_if_failed(const beast::error_code& error) {
   if (error == websocket::error::message_too_big) {
     throw oversized();
@@ -184,7 +153,7 @@ HttpResponse exchange(Socket& socket, const HttpRequest& request, const EventLis
   HttpResponse response{
       static_cast<int>(parser->get().result_int()),
       beast::iequals(parser->get()[http::field::content_type].substr(0, 17), "text/event-stream")};
-  EventReader events;
+  common::EventReader events;
   std::string piece(max_head_bytes, '\0');
   for (bool wanted = true; wanted && !parser->is_done();) {
     parser->get().body() = {piece.data(), piece.size()};

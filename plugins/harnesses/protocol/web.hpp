@@ -2,6 +2,7 @@
 
 // HTTP and WebSocket as a client. Failures are Error::refused, worded with "it" for the agent.
 
+#include "common/event_reader.hpp"
 #include "socket.hpp"
 
 #include <wfcore/json.hpp>
@@ -29,8 +30,7 @@ struct HttpResponse {
   std::string body; ///< Empty if it went to a listener.
 };
 
-/// Takes the data of a server-sent event, and says whether it wants more.
-using EventListener = std::function<bool(const std::string& data)>;
+using common::EventListener;
 
 /// One request, after which the socket is spent. Follows no redirect.
 HttpResponse exchange(Socket& socket, const HttpRequest& request, const EventListener& listener);

@@ -149,6 +149,12 @@ TEST_CASE("a broken row is named by file and line") {
   }
 }
 
+TEST_CASE("a tool's answer that ends inside a character still reaches the agent") {
+  Trial trial({"/ring", "200", "caf\xe9"});
+  check_passed(trial.project.run().only());
+  CHECK(trial.requests().at(3).at_pointer("/body/response/output/1/output") == "caf\ufffd");
+}
+
 TEST_CASE("a malformed url is refused at its line") {
   const Project project;
   project.write("rows.jsonl", row());

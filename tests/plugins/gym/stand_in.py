@@ -4,6 +4,7 @@ ROUTE answers with STATUS and BODY; status 0 never answers. Each POST is a line 
 """
 
 import json
+import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -22,9 +23,9 @@ class Handler(BaseHTTPRequestHandler):
             threading.Event().wait()
         self.send_response(status)
         self.send_header("Set-Cookie", f"after={self.path[1:]}; path=/; httponly")
-        self.send_header("Content-Length", str(len(body.encode())))
+        self.send_header("Content-Length", str(len(os.fsencode(body))))
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(os.fsencode(body))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -72,9 +72,35 @@ TEST_CASE("a broken Harbor task is bad input, with its file, line and cause") {
                 "task.toml:4: 'agent.network_mode' must be one of");
   check_refused("env = {A = 1}", {}, "task.toml:3: the variable 'A' must be a string");
   check_refused("", {{"instruction.md", "\n"}}, "instruction.md:1: the instruction is empty");
+  check_refused("", {{"instruction.md", "Add.\ncaf\xe9\n"}}, "instruction.md:2: not valid UTF-8");
+  check_refused("", {{"task.toml", "\xff\xfe["}}, "task.toml:1: the file is UTF-16");
   check_refused("", {}, "Dockerfile:3: COPY names numbers.txt", "environment/numbers.txt");
   for (const std::string file :
        {"task.toml", "instruction.md", "tests/test.sh", "environment/Dockerfile"}) {
     check_refused("", {}, file + ":1: the task needs this file", file);
   }
+}
+
+TEST_CASE("a Harbor task that was saved on Windows runs, or names the script that cannot") {
+  const std::string mark = "\xef\xbb\xbf";
+  HarborProject project;
+  project.task(
+      "texts", "",
+      {{"task.toml", mark + "[environment]\r\nnetwork_mode = 'no-network'\r\n"},
+       {"instruction.md", mark + "<!-- canary 1234 -->\r\n\r\nAdd them.\r\nThen stop.\r\n"},
+       {"environment/Dockerfile",
+        mark + "FROM debian:12\r\nWORKDIR /app\r\nCOPY numbers.txt .\r\n"}});
+  project.task("solution", "", {{"solution/solve.sh", "#!/bin/bash\r\necho 42 > sum.txt\r\n"}});
+  project.task("tests", "", {{"tests/test.sh", "#!/bin/bash\r\necho 1\r\n"}});
+  project.choose("'bubblewrap'", std::string(without_images) + "[run]\nevidence = 'all'");
+  const Ran ran = project.run();
+  std::map<std::string, json::value> lines;
+  for (const json::value& line : ran.lines) {
+    lines[text_at(line, "task")] = line;
+  }
+  check_passed(lines["texts"]);
+  CHECK(parse_json(ran.evidence(lines["texts"], "conversation.json"))
+            .at_pointer("/messages/0/text") == "Add them.\nThen stop.");
+  check_failed(lines["solution"], "verification", "solution/solve.sh has Windows line ends");
+  check_error(lines["tests"], "tests/test.sh has Windows line ends");
 }

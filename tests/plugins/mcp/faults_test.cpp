@@ -143,7 +143,8 @@ TEST_CASE("a URL gets its secret header, and its faults are named without the se
 TEST_CASE("a bad tasks file is refused with its line and the nearest name") {
   const Faulty project("none");
   const StringMap causes{
-      {"", "1: there is no [[task]]"},
+      {"# none yet", "1: there is no [[task]]"},
+      {"\xef\xbb\xbf[[task]]\r\n\r\nid = 'caf\xe9'", "3: not valid UTF-8"},
       {"[task]\nid = 'a'", "1: write each task under [[task]]"},
       {task + "id = ", "4: "},
       {task + call, "1: nothing judges task 'a'"},
@@ -167,4 +168,17 @@ TEST_CASE("settings that contradict each other are refused") {
   const Ran ran = Faulty("none", "url = 'http://127.0.0.1:1'").wfcore({"plan", "matrix.toml"});
   CHECK(ran.code == 2);
   CHECK_CONTAINS(ran.err, "set either `url` or `command`");
+}
+
+TEST_CASE("a url that the client would misread is refused, and its password is not shown") {
+  const Project project;
+  for (const std::string url :
+       {"http://me:hunter2@127.0.0.1:1/mcp", "http://127.0.0.1:99999999999"}) {
+    project.matrix("'bubblewrap'", "'reference'", "'mcp'",
+                   "[environment.mcp]\nurl = '" + url + "'");
+    const Ran ran = project.wfcore({"plan", "matrix.toml"});
+    CHECK(ran.code == 2);
+    CHECK_CONTAINS(ran.err, "matrix.toml:6: environment mcp: `url` must be");
+    CHECK_FALSE(contains(ran.out + ran.err, "hunter2"));
+  }
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "task_rows/source.hpp"
+#include "common/source.hpp"
 
 namespace workplace {
 
-using task_rows::read_source;
-using task_rows::Source;
+using common::read_source;
+using common::Source;
 
 /// One of the files of builtin/.
 Source builtin_source(const std::string& name);

@@ -5,15 +5,23 @@
 #include <string_view>
 #include <vector>
 
-namespace task_rows {
+namespace common {
 
 using Strings = std::vector<std::string>;
 
-/// Lower case, in any alphabet.
+/// Lower case, in any alphabet. The text must be valid UTF-8.
 std::string fold_case(std::string_view text);
+
+/// Lower case for ASCII letters only, as in keywords and host names.
+std::string lower_case(std::string_view text);
 
 /// Without ASCII white space and no-break spaces at either end.
 std::string_view trim(std::string_view text);
+
+/// Invalid sequences become U+FFFD.
+std::string valid_utf8(std::string text);
+
+std::string replaced(std::string text, std::string_view from, std::string_view to);
 
 /// At most about `limit` bytes, cut between characters.
 std::string shortened(std::string_view text, std::size_t limit);
@@ -41,4 +49,4 @@ inline std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-} // namespace task_rows
+} // namespace common

@@ -1,23 +1,18 @@
-#include "url.hpp"
+#include "common/url.hpp"
+
+#include "common/text.hpp"
 
 #include <arpa/inet.h>
 
 #include <algorithm>
 #include <charconv>
 
-namespace protocol {
+namespace common {
 namespace {
 
 bool is_unreserved(unsigned char letter) {
   return (letter < 0x80 && std::isalnum(letter) != 0) ||
          std::string_view("-._~").find(static_cast<char>(letter)) != std::string_view::npos;
-}
-
-std::string lower(std::string_view text) {
-  std::string folded(text);
-  std::ranges::transform(folded, folded.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return folded;
 }
 
 /// Takes ":PORT" off the end. False if that is there and is no port.
@@ -52,7 +47,7 @@ bool is_target(std::string_view text) {
 
 std::optional<Url> parse_url(std::string_view text) {
   const std::size_t joint = text.find("://");
-  Url url{lower(text.substr(0, joint))};
+  Url url{lower_case(text.substr(0, joint))};
   if (joint == std::string_view::npos ||
       !(url.secure() || url.scheme == "http" || url.scheme == "ws")) {
     return std::nullopt;
@@ -67,11 +62,18 @@ std::optional<Url> parse_url(std::string_view text) {
     return std::nullopt;
   }
   const bool bracketed = authority.starts_with('[') && authority.ends_with(']');
-  url.host = lower(bracketed ? authority.substr(1, authority.size() - 2) : authority);
+  url.host = lower_case(bracketed ? authority.substr(1, authority.size() - 2) : authority);
   in6_addr address{};
   const bool valid = bracketed ? ::inet_pton(AF_INET6, url.host.c_str(), &address) == 1
                                : std::ranges::all_of(url.host, is_unreserved);
   return valid ? std::optional(url) : std::nullopt;
+}
+
+std::optional<Url> parse_httplib_url(std::string_view text) {
+  const std::optional<Url> url = parse_url(text);
+  const bool misread = url && contains(url->host, ":") &&
+                       url->host.find_first_not_of("0123456789:") != std::string::npos;
+  return url && url->scheme.starts_with("http") && !misread ? url : std::nullopt;
 }
 
 std::string percent_encoded(std::string_view text) {
@@ -87,4 +89,4 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
-} // namespace protocol
+} // namespace common

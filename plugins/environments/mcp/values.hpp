@@ -1,25 +1,22 @@
 #pragma once
 
-#include <wfcore/host.hpp>
+#include "common/lenient.hpp"
+#include "common/text.hpp"
 
 #include <functional>
 
 namespace mcp {
 
+using common::is_true;
+using common::items_of;
+using common::replaced;
+using common::text_of;
 using wf::Array;
 using wf::Error;
 using wf::Json;
 using wf::Object;
 using wf::StringMap;
 using wf::Strings;
-
-inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; !from.empty() && (at = text.find(from, at)) != std::string::npos;
-       at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 /// The value with `change` applied to each of its strings, keys included.
 inline Json with_strings(const Json& value, const std::function<std::string(std::string)>& change) {
@@ -43,21 +40,9 @@ inline Json with_strings(const Json& value, const std::function<std::string(std:
   return value;
 }
 
-/// Lenient readers for what a server sends: another type reads as empty.
-inline std::string text_of(const Json& value) {
-  return value.is_string() ? value.string() : "";
-}
-inline Array items_of(const Json& value) {
-  return value.is_array() ? value.array() : Array{};
-}
-inline bool is_true(const Json& value) {
-  return value.is_bool() && value.boolean();
-}
-
 /// The start of the text, in quotes and on one line.
 inline std::string quote(const std::string& text) {
-  constexpr std::size_t longest = 300;
-  return Json(text.size() > longest ? text.substr(0, longest) + "..." : text).dump();
+  return Json(common::shortened(text, 300)).dump();
 }
 
 } // namespace mcp

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace protocol {
+namespace common {
 
 struct Url {
   std::string scheme;
@@ -22,10 +22,13 @@ struct Url {
 /// Nothing unless it is an http, https, ws or wss URL of printable ASCII, with no user's name.
 std::optional<Url> parse_url(std::string_view text);
 
+/// The same for cpp-httplib, which takes only http and https, and no IPv6 address with a letter.
+std::optional<Url> parse_httplib_url(std::string_view text);
+
 /// Whether it can be a request's target: it begins with a slash, and has no space or control.
 bool is_target(std::string_view text);
 
 /// For a segment of a path.
 std::string percent_encoded(std::string_view text);
 
-} // namespace protocol
+} // namespace common

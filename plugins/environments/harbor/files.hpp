@@ -1,8 +1,8 @@
 #pragma once
 
-#include <wfcore/error.hpp>
+#include "common/source.hpp"
+#include "common/text.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -32,16 +32,9 @@ inline std::string read_file(const fs::path& file) {
   return content.str();
 }
 
-inline std::string trimmed(const std::string& text) {
-  constexpr const char* blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  return first == text.npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
-}
-
-inline std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return text;
+/// With LF line ends and no byte order mark. Throws Error::bad_input unless it is UTF-8.
+inline std::string read_text(const fs::path& file) {
+  return common::source_from(file, read_file(file)).text;
 }
 
 } // namespace harbor

@@ -1,4 +1,4 @@
-#include "task_rows/text.hpp"
+#include "common/text.hpp"
 
 #include <wfcore/error.hpp>
 
@@ -7,7 +7,7 @@
 #include <clocale>
 #include <cwctype>
 
-namespace task_rows {
+namespace common {
 namespace {
 
 /// A fixed locale, so that the user's own never changes a verdict.
@@ -37,6 +37,14 @@ std::string fold_case(std::string_view text) {
   return folded;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return lower;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
   const auto is_space = [](char letter) {
@@ -47,6 +55,22 @@ std::string_view trim(std::string_view text) {
   }
   while (!text.empty() && (is_space(text.back()) || text.ends_with(no_break_space))) {
     text.remove_suffix(is_space(text.back()) ? 1 : no_break_space.size());
+  }
+  return text;
+}
+
+std::string valid_utf8(std::string text) {
+  // utfcpp throws on a sequence that the end of the text cuts short, so one more byte follows it.
+  text += ' ';
+  std::string valid = utf8::replace_invalid(text);
+  valid.pop_back();
+  return valid;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; !from.empty() && (at = text.find(from, at)) != std::string::npos;
+       at += to.size()) {
+    text.replace(at, from.size(), to);
   }
   return text;
 }
@@ -82,4 +106,4 @@ std::string zero_padded(std::string_view digits, std::size_t width) {
   return std::string(width - std::min(width, digits.size()), '0').append(digits);
 }
 
-} // namespace task_rows
+} // namespace common

@@ -1,6 +1,6 @@
-#include "task_rows/source.hpp"
+#include "common/source.hpp"
 
-#include "task_rows/text.hpp"
+#include "common/text.hpp"
 
 #include <utf8.h>
 
@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <memory>
 
-namespace task_rows {
+namespace common {
 namespace {
 
 namespace fs = std::filesystem;
@@ -78,17 +78,26 @@ void require_utf8(const Source& source) {
 
 } // namespace
 
-Source read_source(const std::string& path, std::size_t limit_mib) {
-  Source source{path, read_bytes(path, limit_mib)};
-  unify_line_ends(source.text);
-  require_utf8(source);
-  if (constexpr std::string_view mark = "\ufeff"; source.text.starts_with(mark)) {
-    source.text.erase(0, mark.size());
+std::string plain_text(std::string bytes) {
+  if (constexpr std::string_view mark = "\ufeff"; bytes.starts_with(mark)) {
+    bytes.erase(0, mark.size());
   }
+  unify_line_ends(bytes);
+  return bytes;
+}
+
+Source source_from(std::string name, std::string bytes) {
+  Source source{std::move(name), plain_text(std::move(bytes))};
+  require_utf8(source);
+  return source;
+}
+
+Source read_source(const std::string& path, std::size_t limit_mib) {
+  Source source = source_from(path, read_bytes(path, limit_mib));
   if (trim(source.text).empty()) {
     throw source.error(1, "the file is empty");
   }
   return source;
 }
 
-} // namespace task_rows
+} // namespace common
