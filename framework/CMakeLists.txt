@@ -1,6 +1,7 @@
 # wfcore_library(FOLDER DEPENDENCY...): one static library from a folder's sources.
 function(wfcore_library folder)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(wfcore_${folder} STATIC ${sources})
   target_include_directories(wfcore_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(wfcore_${folder} PUBLIC ${ARGN})
@@ -36,8 +37,17 @@ target_link_libraries(wf-worker PRIVATE wfcore_check)
 target_link_options(wf-worker PRIVATE "LINKER:-z,now")
 set_target_properties(wf-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB_DIR}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS "cli/*.cpp")
-add_executable(wfcore ${cli_sources})
-target_link_libraries(wfcore PRIVATE wfcore_check)
+wfcore_library(cli wfcore_check)
+foreach(shell IN ITEMS bash zsh fish)
+  configure_file(cli/completion/wfcore.${shell} "${WFCORE_LIB_DIR}/completion/wfcore.${shell}"
+    COPYONLY)
+endforeach()
+foreach(format IN ITEMS result run)
+  configure_file(../schemas/${format}.schema.json
+    "${PROJECT_BINARY_DIR}/share/wfcore/schemas/${format}.schema.json" COPYONLY)
+endforeach()
+
+add_executable(wfcore cli/main.cpp)
+target_link_libraries(wfcore PRIVATE wfcore_cli)
 add_dependencies(wfcore wf-guest wf-worker)
 set_target_properties(wfcore PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_BIN_DIR}")

@@ -14,8 +14,8 @@ struct Arguments {
   Strings plugin_dirs;
   std::string matrix;
   std::string kind; ///< Of the plugin that `check` and `new` are about.
-  std::string name;
-  Strings names; ///< For `check`; for `report`, the folders.
+  std::string name; ///< Of the new plugin, the schema or the shell.
+  Strings names;    ///< For `check`; for `report`, the folders.
   std::string out;
   std::string baseline;
   std::string image_context;
@@ -57,6 +57,8 @@ int check_command(const Arguments& arguments);
 int new_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int sweep_command(const Arguments& arguments);
+int schema_command(const Arguments& arguments);
+int completion_command(const Arguments& arguments);
 
 /// The user's folders first, then the bundled one. Files that were left out are reported.
 Discovered find_plugins(const Arguments& arguments);

@@ -1,0 +1,170 @@
+#include "matrix/json_schema.hpp"
+
+#include "matrix/schema.hpp"
+#include "support/text.hpp"
+
+namespace wfcore {
+namespace {
+
+/// The types of schema.hpp.
+constexpr const char* types = R"({
+  "string": {"type": "string"},
+  "path": {"type": "string"},
+  "integer": {"type": "integer"},
+  "number": {"type": "number"},
+  "boolean": {"type": "boolean"},
+  "id": {"type": ["string", "integer"]},
+  "strings": {"type": "array", "items": {"type": "string"}},
+  "names": {"anyOf": [{"type": "array", "minItems": 1, "items": {"type": "string"}},
+                      {"const": "*"}]},
+  "ids": {"anyOf": [{"type": "array", "minItems": 1, "items": {"type": ["string", "integer"]}},
+                    {"const": "all"}]},
+  "table": {"type": "object", "additionalProperties": {"type": "string"}},
+  "any-table": {"type": "object"}
+})";
+
+/// The rules between keys, which the readers of these tables hold in code.
+constexpr const char* rules_between_keys = R"({
+  "model": {
+    "dependencies": {"fail_after": ["fail_status"], "fail_times": ["fail_status"]},
+    "allOf": [
+      {"if": {"required": ["kind"], "properties": {"kind": {"const": "replay"}}},
+       "then": {"required": ["file"]},
+       "else": {"propertyNames": {"not": {"const": "file"}}}},
+      {"if": {"required": ["kind"], "properties": {"kind": {"const": "live"}}},
+       "then": {"required": ["url", "model", "apis"],
+                "propertyNames": {"not": {"const": "fail_status"}},
+                "properties": {"apis": {"minItems": 1},
+                               "min_reward": {"minimum": 0, "maximum": 1}}},
+       "else": {"propertyNames": {"not": {"enum": ["url", "model", "apis", "key_env", "repeats",
+                                                   "min_reward", "max_turns", "optional"]}}}}]
+  },
+  "service": {
+    "oneOf": [{"required": ["ready_port"]}, {"required": ["ready_argv"]}],
+    "allOf": [{"properties": {"argv": {"minItems": 1}, "ready_argv": {"minItems": 1}}}]
+  },
+  "rule": {
+    "anyOf": [{"required": ["provider"]}, {"required": ["harness"]}, {"required": ["environment"]},
+              {"required": ["exposure"]}, {"required": ["model"]}, {"required": ["task"]}]
+  }
+})";
+
+json::object key_schema(const json::value& key) {
+  static const json::object by_type = parse_json(types).as_object();
+  const json::value* known = by_type.if_contains(text_at(key, "type"));
+  json::object schema = (known != nullptr ? *known : by_type.at("string")).as_object();
+  for (const auto& [ours, theirs] : StringMap{{"about", "description"},
+                                              {"default", "default"},
+                                              {"min", "minimum"},
+                                              {"max", "maximum"}}) {
+    if (!field(key, ours).is_null()) {
+      schema[theirs] = field(key, ours);
+    }
+  }
+  if (const json::value& allowed = field(key, "one_of"); !allowed.is_null()) {
+    (schema.contains("items") ? schema["items"].as_object() : schema)["enum"] = allowed;
+  }
+  return schema;
+}
+
+/// A table with these keys and no others.
+json::object closed_table(const json::object& keys, std::string_view rules = "") {
+  json::object properties;
+  json::array required;
+  for (const auto& key : keys) {
+    properties[key.key()] = key_schema(key.value());
+    if (flag_at(key.value(), "required")) {
+      required.emplace_back(key.key());
+    }
+  }
+  json::object schema{
+      {"type", "object"}, {"properties", properties}, {"additionalProperties", false}};
+  if (!required.empty()) {
+    schema["required"] = required;
+  }
+  static const json::value all_rules = parse_json(rules_between_keys);
+  schema.insert(object_at(all_rules, rules).begin(), object_at(all_rules, rules).end());
+  return schema;
+}
+
+json::object reference(const std::string& definition) {
+  return {{"$ref", "#/definitions/" + definition}};
+}
+
+/// The tables [SECTION.NAME].
+json::object named_tables(const json::object& each) {
+  return {{"type", "object"},
+          {"propertyNames", json::object{{"pattern", "^[A-Za-z0-9_.-]+$"}}},
+          {"additionalProperties", each}};
+}
+
+json::object lists_table() {
+  json::object schema = closed_table(table_schema("matrix"));
+  for (const char* key : {"providers", "harnesses", "environments", "exposures", "models"}) {
+    schema["properties"].at(key).as_object()["uniqueItems"] = true;
+  }
+  json::array exposures = array_at(constraint_schema(Kind::environment).at("exposures"), "one_of");
+  exposures.emplace_back("*");
+  schema["properties"].at("exposures").as_object()["items"] = json::object{{"enum", exposures}};
+  return schema;
+}
+
+/// A table's plugin is the one that its key `plugin` names, or else the one of its own name.
+json::object plugin_tables(Kind kind, const Discovered& plugins, json::object& definitions) {
+  json::object core = closed_table(core_key_schema(kind));
+  core.erase("additionalProperties");
+  core["properties"].at("constraints") = closed_table(constraint_schema(kind));
+  const json::object names_plugin{{"required", to_json(Strings{"plugin"})}};
+
+  json::array by_key;
+  json::object by_name;
+  for (const std::string& name : plugins.names(kind)) {
+    json::object settings = closed_table(plugins.find(kind, name)->settings);
+    // wfcore asks for a required setting only of the tables that [matrix] lists.
+    settings.erase("required");
+    settings["description"] = plugins.find(kind, name)->summary;
+    for (const auto& key : core_key_schema(kind)) {
+      settings["properties"].as_object()[key.key()] = true;
+    }
+    const std::string definition = fmt::format("{}.{}", name_of(kind), name);
+    definitions[definition] = std::move(settings);
+
+    json::object chosen = names_plugin;
+    chosen["properties"] = json::object{{"plugin", json::object{{"const", name}}}};
+    by_key.push_back(json::object{{"if", chosen}, {"then", reference(definition)}});
+    // Not if/else, which editors do not look into for the keys to offer.
+    by_name[name] = json::object{{"anyOf", json::array{reference(definition), names_plugin}}};
+  }
+  core["allOf"] = std::move(by_key);
+  definitions[name_of(kind)] = std::move(core);
+
+  json::object tables = named_tables(reference(name_of(kind)));
+  tables["allOf"].emplace_array().push_back(json::object{{"properties", by_name}});
+  return tables;
+}
+
+} // namespace
+
+json::object matrix_json_schema(const Discovered& plugins) {
+  json::object definitions;
+  json::object sections{{"matrix", lists_table()}, {"run", closed_table(table_schema("run"))}};
+  for (const Kind kind : all_kinds) {
+    sections[name_of(kind)] = plugin_tables(kind, plugins, definitions);
+  }
+  for (const char* name : {"model", "family", "service"}) {
+    sections[name] = named_tables(closed_table(table_schema(name), name));
+  }
+  for (const char* name : {"exclude", "expect_fail"}) {
+    sections[name] = {{"type", "array"}, {"items", closed_table(table_schema(name), "rule")}};
+  }
+  return {{"$schema", "http://json-schema.org/draft-07/schema#"},
+          {"$comment", "Written by: wfcore schema matrix"},
+          {"title", "A wfcore matrix file"},
+          {"type", "object"},
+          {"required", to_json(Strings{"matrix"})},
+          {"properties", std::move(sections)},
+          {"additionalProperties", false},
+          {"definitions", std::move(definitions)}};
+}
+
+} // namespace wfcore
