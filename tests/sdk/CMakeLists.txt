@@ -20,3 +20,16 @@ foreach(size IN ITEMS shorter longer)
     add_dependencies(test_sdk ${target})
   endforeach()
 endforeach()
+
+# Plugins that see only the frozen headers of ABI version 1, in build/test-plugins/v1.
+set(v1_plugins "${PROJECT_BINARY_DIR}/test-plugins/v1")
+file(GLOB v1_sources "v1/plugins/*.c" "v1/plugins/*.cpp")
+foreach(source IN LISTS v1_sources)
+  cmake_path(GET source STEM stem)
+  wfcore_add_plugin(v1-${stem} "${source}")
+  target_compile_options(v1-${stem} PRIVATE -O0 -w)
+  set_target_properties(v1-${stem} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${v1_plugins}"
+    LINK_LIBRARIES "" INCLUDE_DIRECTORIES "${CMAKE_CURRENT_SOURCE_DIR}/v1/include")
+endforeach()
+file(COPY v1/plugins/agent v1/plugins/client DESTINATION "${v1_plugins}")
+wfcore_python_test("sdk/version 1 stays frozen, and its plugins and its run still work" v1_test.py)

@@ -1,0 +1,107 @@
+#pragma once
+
+// For an agent that takes its turns over a protocol, and not by being started once for each.
+
+#include <wfcore/harness.hpp>
+
+namespace wf {
+
+/// The running program. Its streams end when it does, which is at the deadline at the latest.
+class Agent {
+public:
+  explicit Agent(const wf_agent* handle) : handle_(handle) {}
+
+  /// Both give a blocking socket that the caller closes. Standard input and output, once only.
+  int stdio() const { return connect(0); }
+  /// Waits until something listens on this port inside the sandbox.
+  int connect(int port) const {
+    if (handle_ == nullptr) {
+      throw Error::broken("a deployed agent has no program to connect to");
+    }
+    int socket = -1;
+    std::string error;
+    detail::throw_unless_ok(handle_->connect(handle_, port, &socket, detail::sink_into(error)),
+                            error);
+    return socket;
+  }
+
+  /// Whether this turn's prompt has reached the model. Of a deployed agent that is never known.
+  bool model_asked() const { return handle_ != nullptr && handle_->model_asked(handle_) != 0; }
+
+private:
+  const wf_agent* handle_;
+};
+
+/// One turn to drive. `previous` is the `state` of the conversation's last turn, which another
+/// program may have taken.
+struct DrivenTurn : Turn {
+  Agent agent;
+  std::chrono::milliseconds timeout; ///< What is left until the deadline.
+};
+
+struct Driven {
+  std::string state{}; ///< What the conversation's next turn needs, such as a session's id.
+  std::string log{};   ///< For the evidence.
+};
+
+/// An item of the checklist's protocol tier.
+struct ProtocolCheck {
+  std::string id; ///< "protocol.NAME".
+  std::string rule;
+  /// What the model does with the turn's prompt: it "answers", "calls" the shell (or without one an
+  /// MCP tool) and then answers, or "hangs" until the request is dropped.
+  std::string model = "answers";
+};
+
+/// `launch` sets Launch::drive. With the feature "deployed" nothing is launched, the agent has its
+/// own model, and only the protocol's items run.
+class DrivenHarness : public Harness {
+public:
+  /// Throws Error::refused if the agent does not end the turn with success.
+  virtual Driven drive(const DrivenTurn& turn) = 0;
+
+  virtual std::vector<ProtocolCheck> checks() const { return {}; }
+  /// Passes by returning. Throws Error::refused to fail, and WF_UNSUPPORTED with a fix to skip.
+  virtual void check(const std::string& /*id*/, const DrivenTurn& /*turn*/) {
+    throw Error::unsupported();
+  }
+
+  Json describe() const override {
+    Json description = Harness::describe();
+    Json items = Array{};
+    for (const ProtocolCheck& item : checks()) {
+      items.push(Object{{"id", item.id}, {"rule", item.rule}, {"model", item.model}});
+    }
+    description.set("checks", items);
+    return description;
+  }
+
+  static void attach_api(wf_plugin& plugin);
+};
+
+namespace detail::harness {
+
+inline wf_status drive(void* self, const wf_call* call) noexcept {
+  return answer(call, [self, call](const Json& request) -> Json {
+    auto& harness = instance<DrivenHarness>(self);
+    const DrivenTurn turn{turn_of(request), Agent(call->agent),
+                          std::chrono::milliseconds(request["timeout_ms"].integer())};
+    if (!request["check"].is_null()) {
+      harness.check(request["check"].string(), turn);
+      return {};
+    }
+    const Driven taken = harness.drive(turn);
+    return Object{{"state", taken.state}, {"log", taken.log}};
+  });
+}
+
+inline constexpr wf_harness_api driven_api{sizeof(wf_harness_api), api.launch, api.phrase,
+                                           api.judge_exit, drive};
+
+} // namespace detail::harness
+
+inline void DrivenHarness::attach_api(wf_plugin& plugin) {
+  plugin.harness = &detail::harness::driven_api;
+}
+
+} // namespace wf

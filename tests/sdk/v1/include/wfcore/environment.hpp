@@ -1,0 +1,263 @@
+#pragma once
+
+#include <wfcore/plugin.hpp>
+
+#include <optional>
+
+namespace wf {
+
+struct Tool {
+  std::string name;
+  std::string description; ///< Begin each one differently: the core knows a tool by it.
+  Json input_schema;
+  std::string app{}; ///< The group that the tool belongs to, if its name begins with `APP_`.
+};
+
+/// The steps of a reference solution.
+inline Json call_step(const std::string& tool, Json arguments) {
+  return Object{{"kind", "call"}, {"tool", tool}, {"arguments", std::move(arguments)}};
+}
+inline Json shell_step(const std::string& command) {
+  return Object{{"kind", "shell"}, {"command", command}};
+}
+
+/// Why a task cannot run. The code is stable, for scripts.
+struct Skip {
+  std::string code;
+  std::string reason;
+  std::string fix;
+};
+
+/// What a task asks of its episode, beyond an image. open() does not get it back.
+struct TaskSetup {
+  std::string build{}; ///< In place of an image: the absolute path of a folder with a Dockerfile.
+  std::chrono::seconds image_timeout{0}; ///< For the pull or build. Zero is 30 minutes.
+  std::chrono::seconds timeout{0};       ///< For the agent, if it is less than the matrix's.
+  std::string workspace{};               ///< Absolute. Default: the provider's.
+  StringMap env{};                       ///< For the agent and for Sandbox::exec.
+  Strings needs{};                       ///< Features that the provider must have.
+  Strings conflicts{};                   ///< Features that it must not have.
+  std::optional<Skip> skip{};
+  std::optional<Skip> scripted_skip{}; ///< Only for the scripted model: there is no solution.
+};
+
+struct Task {
+  std::string id;
+  std::string prompt;
+  std::string system{}; ///< Goes before the prompt.
+  Array solution{};
+  std::string image{};
+  Json data{}; ///< Comes back in open(). The agent never sees it.
+  TaskSetup setup{};
+};
+
+struct Catalog {
+  std::string server; ///< The MCP server's name.
+  std::vector<Tool> tools;
+  std::vector<Task> tasks; ///< The first is the smoke task.
+};
+
+struct ToolResult {
+  std::string text;
+  bool is_error = false;
+  Array content{}; ///< MCP content blocks, if there is more than text; `text` must be among them.
+  int status = 0;  ///< An error's HTTP status, such as 404. The default is 400.
+};
+
+/// The MCP client that made a call, for progress, logging, sampling and elicitation.
+class Client {
+public:
+  explicit Client(const wf_client* handle) : handle_(handle) {}
+
+  /// The client's result; null for a notification. Throws Error::refused if the client declines.
+  Json send(const std::string& method, Json params) const {
+    const std::string message =
+        Json(Object{{"method", method}, {"params", std::move(params)}}).dump();
+    std::string reply;
+    const wf_status status =
+        handle_->send(handle_, detail::bytes(message), detail::sink_into(reply));
+    detail::throw_unless_ok(status, reply);
+    return reply.empty() ? Json() : parse_json(reply);
+  }
+
+private:
+  const wf_client* handle_;
+};
+
+struct Verdict {
+  double reward = 0;
+  Json state;           ///< Equal when the final states are equal; the core stores its hash.
+  std::string detail{}; ///< Why the reward is not 1.
+};
+
+/// The episode's sandbox. Relative paths start at the workspace.
+class Sandbox {
+public:
+  explicit Sandbox(const wf_sandbox* handle) : handle_(handle) {}
+
+  Finished exec(const Command& command) const {
+    const auto runner = [this](const wf_command* raw, wf_exit* exit, wf_sink error) {
+      return handle_->exec(handle_, raw, exit, error);
+    };
+    return detail::run_with(runner, command, nullptr);
+  }
+
+  void put(const std::string& path, std::string_view content, unsigned mode = 0644) const {
+    std::string error;
+    const wf_status status =
+        handle_->put(handle_, path.c_str(), detail::bytes(content), mode, detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+  /// Throws Error::refused if there is no such file.
+  std::string get(const std::string& path) const {
+    std::string content;
+    std::string error;
+    const wf_status status =
+        handle_->get(handle_, path.c_str(), detail::sink_into(content), detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+    return content;
+  }
+
+  void put_folder(const std::string& source, const std::string& path,
+                  bool honour_gitignore = false) const {
+    std::string error;
+    const wf_status status = handle_->put_folder(
+        handle_, source.c_str(), path.c_str(), honour_gitignore ? 1 : 0, detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+  /// `target` is on the host, and must not exist.
+  void get_folder(const std::string& path, const std::string& target) const {
+    std::string error;
+    const wf_status status =
+        handle_->get_folder(handle_, path.c_str(), target.c_str(), detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+private:
+  const wf_sandbox* handle_;
+};
+
+/// One task's state while an agent works on it. Calls come one at a time.
+class Episode {
+public:
+  Episode() = default;
+  Episode(const Episode&) = delete;
+  Episode& operator=(const Episode&) = delete;
+  virtual ~Episode() = default;
+
+  /// A bad call is a result with is_error. Throw only if the environment itself is broken.
+  virtual ToolResult call(const std::string& tool, const Json& arguments) = 0;
+  /// Override this too if a tool talks to the client while it runs.
+  virtual ToolResult call_with(const std::string& tool, const Json& arguments, Client /*client*/) {
+    return call(tool, arguments);
+  }
+  /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
+  virtual Verdict verify(const Array& calls) = 0;
+  /// Override this too if the text of the model's last turn counts.
+  virtual Verdict verify_with(const Array& calls, const std::string& /*answer*/) {
+    return verify(calls);
+  }
+};
+
+/// Tasks, their tools and a verifier. It never learns which harness ran.
+class Environment : public Plugin {
+public:
+  /// Called once, when planning: check every input here.
+  virtual Catalog catalog() = 0;
+  /// May run in another process than catalog(). The sandbox outlives the episode.
+  virtual std::unique_ptr<Episode> open(const Task& task, Sandbox sandbox) = 0;
+
+  static void attach_api(wf_plugin& plugin);
+};
+
+namespace detail::environment {
+
+inline Json to_json(const std::optional<Skip>& skip) {
+  return skip ? Object{{"code", skip->code}, {"reason", skip->reason}, {"fix", skip->fix}} : Json();
+}
+
+inline Json to_json(const TaskSetup& setup) {
+  return Object{{"build", setup.build},
+                {"image_timeout_seconds", setup.image_timeout.count()},
+                {"timeout_seconds", setup.timeout.count()},
+                {"workspace", setup.workspace},
+                {"env", setup.env},
+                {"needs", setup.needs},
+                {"conflicts", setup.conflicts},
+                {"skip", to_json(setup.skip)},
+                {"scripted_skip", to_json(setup.scripted_skip)}};
+}
+
+inline Json catalog(Environment& self, const Json& /*request*/) {
+  const Catalog offered = self.catalog();
+  Array tools;
+  for (const Tool& tool : offered.tools) {
+    tools.emplace_back(Object{{"name", tool.name},
+                              {"description", tool.description},
+                              {"input_schema", tool.input_schema},
+                              {"app", tool.app}});
+  }
+  Array tasks;
+  for (const Task& task : offered.tasks) {
+    tasks.emplace_back(Object{{"id", task.id},
+                              {"prompt", task.prompt},
+                              {"system", task.system},
+                              {"solution", task.solution},
+                              {"image", task.image},
+                              {"setup", to_json(task.setup)},
+                              {"data", task.data}});
+  }
+  Json reply = Object{{"server", offered.server}};
+  reply.set("tools", std::move(tools));
+  reply.set("tasks", std::move(tasks));
+  return reply;
+}
+
+inline wf_status open(void* self, const wf_call* call, void** episode) noexcept {
+  return answer(call, [&](const Json& request) {
+    const Json& given = request["task"];
+    const Task task{given["id"].string(),        given["prompt"].string(),
+                    given["system"].string_or(), given["solution"].array(),
+                    given["image"].string_or(),  given["data"]};
+    *episode = instance<Environment>(self).open(task, Sandbox(call->sandbox)).release();
+    return Json();
+  });
+}
+
+inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
+  return answer(call, [episode, call](const Json& request) -> Json {
+    const ToolResult result = static_cast<Episode*>(episode)->call_with(
+        request["tool"].string(), request["arguments"], Client(call->client));
+    return Object{{"text", result.text},
+                  {"is_error", result.is_error},
+                  {"content", result.content},
+                  {"status", result.status}};
+  });
+}
+
+inline wf_status verify(void* episode, const wf_call* call) noexcept {
+  return answer(call, [episode](const Json& request) {
+    Verdict verdict = static_cast<Episode*>(episode)->verify_with(request["calls"].array(),
+                                                                  request["answer"].string_or());
+    Json reply = Object{{"reward", verdict.reward}, {"detail", verdict.detail}};
+    reply.set("state", std::move(verdict.state));
+    return reply;
+  });
+}
+
+inline void close(void* episode) noexcept {
+  delete static_cast<Episode*>(episode);
+}
+
+inline constexpr wf_environment_api api{
+    sizeof(wf_environment_api), method<Environment, catalog>, open, call_tool, verify, close};
+
+} // namespace detail::environment
+
+inline void Environment::attach_api(wf_plugin& plugin) {
+  plugin.environment = &detail::environment::api;
+}
+
+} // namespace wf

@@ -1,0 +1,253 @@
+#pragma once
+
+#include <wfcore/plugin.hpp>
+
+#include <optional>
+
+namespace wf {
+
+/// Where a harness's program comes from.
+struct Package {
+  std::string source;        ///< "npm", "pypi", or "folder" for files that are on the host.
+  std::string name;          ///< The package, or the folder's path.
+  std::string version{};     ///< Exact, or "latest".
+  std::string program{};     ///< The command that the package installs.
+  std::string interpreter{}; ///< The oldest Node or Python that runs it: "18", "3.11".
+  Strings extras{};          ///< PyPI extras.
+  Strings with{};            ///< More packages of the registry: "mcp==1.9.0", "zod@4.1.0".
+  Strings programs{};        ///< System programs that it needs on PATH, by conda-forge's names.
+};
+
+/// Whether `version` comes before `other`, by their dotted numbers. "latest" is before none.
+inline bool version_before(std::string_view version, std::string_view other) {
+  const auto numbers = [](std::string_view text) {
+    std::vector<unsigned> parts;
+    for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
+      at = std::from_chars(at, end, parts.emplace_back()).ptr;
+      if (at == end || *at != '.') {
+        break;
+      }
+    }
+    return parts;
+  };
+  return version != "latest" && numbers(version) < numbers(other);
+}
+
+struct McpServer {
+  std::string name;
+  std::string url;
+};
+
+/// All that a harness must be told. Paths and URLs are as the sandbox sees them.
+struct Turn {
+  std::string prompt;
+  std::string prompt_file; ///< Holds the prompt.
+  std::string model_url;   ///< Ends in /v1.
+  std::string token;       ///< The model's key and the MCP bearer token.
+  std::vector<McpServer> mcp_servers;
+  Strings program; ///< Starts the package's program; add the arguments to it.
+  std::string package_dir;
+  std::string home;
+  std::string workspace;
+  std::string conversation; ///< A UUID, the same in every turn of one conversation.
+  /// In a later turn, what the last one printed. Only a harness with the feature "resume" gets one.
+  std::optional<std::string> previous;
+  int port = 0; ///< Free on the sandbox's loopback.
+
+  /// `model_url` without /v1.
+  std::string origin() const { return model_url.substr(0, model_url.rfind('/')); }
+
+  StringMap bearer_header() const { return {{"Authorization", "Bearer " + token}}; }
+
+  /// An object with a member for each MCP server, which `entry` makes from its URL.
+  template <class Entry>
+  Json servers(const Entry& entry) const {
+    Json all = Object{};
+    for (const McpServer& server : mcp_servers) {
+      all.set(server.name, entry(server.url));
+    }
+    return all;
+  }
+
+  Strings program_with(const Strings& arguments) const {
+    Strings argv = program;
+    argv.insert(argv.end(), arguments.begin(), arguments.end());
+    return argv;
+  }
+};
+
+/// The lines of `output` that are JSON objects, as harnesses print their events.
+inline Array json_lines(std::string_view output) {
+  Array events;
+  for (std::size_t start = 0, end = 0; start < output.size(); start = end + 1) {
+    end = std::min(output.find('\n', start), output.size());
+    try {
+      if (output[start] == '{') {
+        events.push_back(parse_json(output.substr(start, end - start)));
+      }
+    } catch (const Error&) {
+      continue; // A line that was cut, or only looks like JSON.
+    }
+  }
+  return events;
+}
+
+/// The first string that an event of `output` has under `key`, such as its session's id.
+inline std::string first_value(std::string_view output, std::string_view key) {
+  for (const Json& event : json_lines(output)) {
+    if (event[key].is_string()) {
+      return event[key].string();
+    }
+  }
+  throw Error::refused("the last turn printed no " + std::string(key));
+}
+
+struct Launch {
+  Strings argv;
+  StringMap env{};     ///< Added to HOME, PATH, LANG and TMPDIR; there are no others.
+  StringMap files{};   ///< Path to content. Relative paths start at the home.
+  std::string input{}; ///< Standard input, closed after the last byte.
+  std::string drive{}; ///< For a wf::DrivenHarness: "stdio" or "port".
+};
+
+/// What the scripted model says.
+struct Phrase {
+  std::string text{};
+  std::string tool{}; ///< One of the harness's own tools, or empty.
+  Json arguments = Object{};
+  int times = 1; ///< For finishing: how often it must be said.
+};
+
+/// An MCP tool that the harness hides behind its tool search.
+struct HiddenTool {
+  std::string server;
+  std::string tool;
+  std::string name; ///< As the declared naming gives it.
+  std::string description;
+};
+
+/// Describes an agent program; the core runs it, in any provider.
+class Harness : public Plugin {
+public:
+  /// Nothing, if the program is already in the sandbox.
+  virtual std::optional<Package> package() const { return std::nullopt; }
+
+  virtual Launch launch(const Turn& turn) const = 0;
+
+  /// How a model makes this harness run a shell command.
+  virtual Phrase shell(const std::string& /*command*/) const { throw Error::unsupported(); }
+
+  /// How a model ends the conversation.
+  virtual Phrase finish(const std::string& text) const { return {.text = text}; }
+
+  /// With the feature "tool_search": how a model asks for a hidden tool.
+  virtual Phrase search(const HiddenTool& /*wanted*/) const { throw Error::unsupported(); }
+
+  /// How it then calls that tool, unless by the tool's own name.
+  virtual Phrase call(const HiddenTool& /*found*/, const Json& /*arguments*/) const {
+    throw Error::unsupported();
+  }
+
+  /// Why this exit is no success, if it is none. `out` and `err` are the ends of the streams.
+  virtual std::optional<std::string> failure(const Finished& exit) const {
+    if (exit.code == 0) {
+      return std::nullopt;
+    }
+    return "exit status " + std::to_string(exit.code);
+  }
+
+  Json describe() const override {
+    Json description = Plugin::describe();
+    if (const auto wanted = package()) {
+      description.set("package", Object{{"source", wanted->source},
+                                        {"name", wanted->name},
+                                        {"version", wanted->version},
+                                        {"program", wanted->program},
+                                        {"interpreter", wanted->interpreter},
+                                        {"extras", wanted->extras},
+                                        {"with", wanted->with},
+                                        {"programs", wanted->programs}});
+    }
+    return description;
+  }
+
+  static void attach_api(wf_plugin& plugin);
+};
+
+namespace detail::harness {
+
+inline Turn turn_of(const Json& request) {
+  Turn turn{request["prompt"].string(),
+            request["prompt_file"].string(),
+            request["model_url"].string(),
+            request["token"].string(),
+            {},
+            request["program"].strings(),
+            request["package_dir"].string_or(),
+            request["home"].string(),
+            request["workspace"].string(),
+            request["conversation"].string_or(),
+            request["previous"].is_null() ? std::nullopt
+                                          : std::optional(request["previous"].string()),
+            static_cast<int>(request["port"].integer_or(0))};
+  for (const Json& server : request["mcp_servers"].array()) {
+    turn.mcp_servers.push_back({server["name"].string(), server["url"].string()});
+  }
+  return turn;
+}
+
+inline Json launch(Harness& self, const Json& request) {
+  const Launch wanted = self.launch(turn_of(request));
+  Json files = Array{};
+  for (const auto& [path, content] : wanted.files) {
+    files.push(Object{{"path", path}, {"content", content}});
+  }
+  return Object{{"argv", wanted.argv},
+                {"env", wanted.env},
+                {"files", files},
+                {"input", wanted.input},
+                {"drive", wanted.drive}};
+}
+
+inline Phrase word(const Harness& self, const Json& step) {
+  const std::string& kind = step["kind"].string();
+  if (kind == "shell") {
+    return self.shell(step["command"].string());
+  }
+  if (kind == "finish") {
+    return self.finish(step["text"].string());
+  }
+  if (kind != "search" && kind != "call") {
+    throw Error::unsupported();
+  }
+  const HiddenTool hidden{step["server"].string(), step["tool"].string(), step["name"].string(),
+                          step["description"].string_or()};
+  return kind == "search" ? self.search(hidden) : self.call(hidden, step["arguments"]);
+}
+
+inline Json phrase(Harness& self, const Json& request) {
+  const Phrase said = word(self, request["step"]);
+  Json calls = Array{};
+  if (!said.tool.empty()) {
+    calls.push(Object{{"name", said.tool}, {"arguments", said.arguments}});
+  }
+  return Object{{"text", said.text}, {"calls", calls}, {"times", said.times}};
+}
+
+inline Json judge_exit(Harness& self, const Json& request) {
+  const auto failure = self.failure({.code = static_cast<int>(request["code"].integer()),
+                                     .out = request["out"].string(),
+                                     .err = request["err"].string()});
+  return Object{{"failure", failure ? Json(*failure) : Json()}};
+}
+
+inline constexpr wf_harness_api api{sizeof(wf_harness_api), method<Harness, launch>,
+                                    method<Harness, phrase>, method<Harness, judge_exit>, nullptr};
+
+} // namespace detail::harness
+
+inline void Harness::attach_api(wf_plugin& plugin) {
+  plugin.harness = &detail::harness::api;
+}
+
+} // namespace wf

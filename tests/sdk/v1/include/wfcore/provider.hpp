@@ -1,0 +1,156 @@
+#pragma once
+
+#include <wfcore/plugin.hpp>
+
+#include <optional>
+
+namespace wf {
+
+/// A host file or folder, seen read-only inside the sandbox.
+struct Mount {
+  std::string source;
+  std::string target;
+};
+
+/// The one connection that a sandbox may make: `program` to `host`:`port`.
+struct Opening {
+  std::string host;
+  int port = 0;
+  std::string program;
+};
+
+struct SandboxSpec {
+  std::string name;
+  std::string image;              ///< Empty unless the task needs a certain one.
+  std::vector<Mount> mounts;      ///< Empty unless the feature `mounts` is declared.
+  std::optional<Opening> route;   ///< Only for a provider that overrides route().
+  std::int64_t memory_mb = 0;     ///< Zero for none. Only with the feature `memory_limit`.
+  std::int64_t max_processes = 0; ///< Likewise, with `process_limit`.
+  std::string build{}; ///< In place of `image`: a host folder to build. Needs `builds_images`.
+  std::chrono::seconds image_timeout{0}; ///< For pulling or building the task's image.
+  bool image_settings =
+      false; ///< The task needs that feature: keep the image's folder and variables.
+};
+
+/// What create() throws if it cannot pull or build the task's image. The episode is then a skip.
+inline Error image_unavailable(const std::string& message, std::string fix) {
+  return {WF_UNSUPPORTED, message, std::move(fix)};
+}
+
+struct SandboxInfo {
+  std::string workspace = "/workspace"; ///< The agent's writable working folder.
+  std::string scratch = "/tmp/wf";      ///< Writable, and programs can run from it.
+  Strings enter{};                      ///< A command that gives a person a shell inside.
+  StringMap env{};                      ///< The variables that the task's image sets.
+};
+
+/// The core listens on `bind`, which the sandbox knows as `host`.
+struct Route {
+  std::string bind;
+  std::string host;
+};
+
+/// Makes sandboxes and runs commands in them. A sandbox is known by its name alone, because
+/// destroy() may come in another process than create(). Methods may run on several threads at once.
+class Provider : public Plugin {
+public:
+  /// Allow no network but spec.route. Refuse a name in use, and leave nothing behind on failure.
+  virtual SandboxInfo create(const SandboxSpec& spec) = 0;
+  /// Runs the command's argv, env and cwd on `streams`, and returns its exit code.
+  virtual int exec(const std::string& name, const Command& command, const Streams& streams) = 0;
+  /// Ends every exec(). Succeeds if there is no such sandbox.
+  virtual void destroy(const std::string& name) = 0;
+
+  /// The sandboxes that this plugin made. With it, the core confirms each destroy().
+  virtual Strings list() { throw Error::unsupported(); }
+  virtual void stop(const std::string& /*name*/) { throw Error::unsupported(); }
+  virtual void start(const std::string& /*name*/) { throw Error::unsupported(); }
+  virtual std::string diagnostics(const std::string& /*name*/) { throw Error::unsupported(); }
+  /// Override if exec() cannot stream: the sandbox then connects to the host.
+  virtual Route route() { throw Error::unsupported(); }
+  /// Override if exec() cannot take a few megabytes of input. Keep the file's mode.
+  virtual void upload(const std::string& /*name*/, const std::string& /*source*/,
+                      const std::string& /*target*/) {
+    throw Error::unsupported();
+  }
+
+  static void attach_api(wf_plugin& plugin);
+};
+
+namespace detail::provider {
+
+inline Json create(Provider& self, const Json& request) {
+  SandboxSpec spec;
+  spec.name = request["name"].string();
+  spec.image = request["image"].string_or();
+  for (const Json& mount : request["mounts"].array()) {
+    spec.mounts.push_back({mount["source"].string(), mount["target"].string()});
+  }
+  if (const Json& route = request["route"]; !route.is_null()) {
+    spec.route = Opening{route["host"].string(), static_cast<int>(route["port"].integer()),
+                         route["program"].string()};
+  }
+  spec.memory_mb = request["memory_mb"].integer_or(0);
+  spec.max_processes = request["max_processes"].integer_or(0);
+  spec.build = request["build"].string_or();
+  spec.image_timeout = std::chrono::seconds(request["image_timeout_seconds"].integer_or(0));
+  spec.image_settings = request["image_settings"].is_bool() && request["image_settings"].boolean();
+  const SandboxInfo info = self.create(spec);
+  return Object{{"workspace", info.workspace},
+                {"scratch", info.scratch},
+                {"enter", info.enter},
+                {"env", info.env}};
+}
+
+inline wf_status exec(void* self, const wf_call* call) noexcept {
+  return answer(call, [&](const Json& request) -> Json {
+    const Command command{.argv = request["argv"].strings(),
+                          .env = request["env"].string_map(),
+                          .cwd = request["cwd"].string_or()};
+    const std::string& name = request["name"].string();
+    return Object{{"code", instance<Provider>(self).exec(name, command, *call->streams)}};
+  });
+}
+
+template <void (Provider::*Action)(const std::string&)>
+Json by_name(Provider& self, const Json& request) {
+  (self.*Action)(request["name"].string());
+  return {};
+}
+
+inline Json list(Provider& self, const Json& /*request*/) {
+  return Object{{"names", self.list()}};
+}
+
+inline Json diagnostics(Provider& self, const Json& request) {
+  return Object{{"text", self.diagnostics(request["name"].string())}};
+}
+
+inline Json route(Provider& self, const Json& /*request*/) {
+  const Route found = self.route();
+  return Object{{"bind", found.bind}, {"host", found.host}};
+}
+
+inline Json upload(Provider& self, const Json& request) {
+  self.upload(request["name"].string(), request["source"].string(), request["target"].string());
+  return {};
+}
+
+inline constexpr wf_provider_api api{sizeof(wf_provider_api),
+                                     method<Provider, create>,
+                                     exec,
+                                     method<Provider, by_name<&Provider::destroy>>,
+                                     method<Provider, list>,
+                                     method<Provider, by_name<&Provider::stop>>,
+                                     method<Provider, by_name<&Provider::start>>,
+                                     method<Provider, diagnostics>,
+                                     method<Provider, route>,
+                                     method<Provider, upload>};
+
+} // namespace detail::provider
+
+inline void Provider::attach_api(wf_plugin& plugin) {
+  plugin.provider = &detail::provider::api;
+}
+
+} // namespace wf
