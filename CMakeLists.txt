@@ -44,10 +44,8 @@ add_subdirectory(sdk)
 add_subdirectory(framework)
 add_subdirectory(plugins)
 
-# The whole folder, so that a new plugin, program or data file needs no install rule of its own.
-# Not GNUInstallDirs: wfcore looks for lib/wfcore beside its own bin/.
-install(TARGETS wfcore RUNTIME DESTINATION bin)
-install(DIRECTORY "${WFCORE_LIB_DIR}" DESTINATION lib USE_SOURCE_PERMISSIONS)
+include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(WFCORE_TESTS)
   enable_testing()
