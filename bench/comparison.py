@@ -16,7 +16,7 @@ Side = Callable[[int, int], Timing]
 
 def marginal_rate(episodes: int, run: Timing, cold: list[Timing]) -> float:
     """Episodes a second without start-up and shutdown, which a run of one episode has too."""
-    extra = run.exit - median(timing.exit for timing in cold)
+    extra = run.working - median(timing.working for timing in cold)
     if extra <= 0:
         raise BenchError(f"{episodes} episodes took no longer than one; the machine is too busy")
     return (episodes - 1) / extra

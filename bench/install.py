@@ -57,7 +57,7 @@ class Package:
         shutil.rmtree(self.root, ignore_errors=True)
         create = ["micromamba", "create", "--yes", "--quiet", "--override-channels"]
         python = str(self.conda / "bin/python")
-        # The peers see the cache read-only, so all bytecode is compiled now; pip does the packages'.
+        # The cache will be read-only, so bytecode is compiled now: this folder's, and by pip.
         library = str(self.conda / "lib/python3.13")
         pip = [str(self.venv / "bin/python"), "-I", "-m", "pip", "install", "--quiet", "--no-deps"]
         for command in (

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -79,14 +80,30 @@ def measure_here(name: str, effort: Effort) -> int:
     return 0
 
 
+def end(enclosure: subprocess.Popen[bytes]) -> None:
+    """with-providers needs time to remove its cgroups, and unshare yields only to SIGKILL."""
+    enclosure.terminate()
+    try:
+        enclosure.wait(10)
+    except subprocess.TimeoutExpired:
+        enclosure.kill()
+        enclosure.wait()
+
+
 def measure_enclosed(name: str, effort: Effort) -> tuple[list[Row], bool]:
     """The rows that the section got to, and whether that was all of them."""
     again = [sys.executable, "-B", str(CHECKOUT / "bench/main.py"), "--enclosed", name]
     again += ["--quick"] if effort.quick else []
     again += [str(effort.chosen_rounds)] if effort.chosen_rounds else []
     with scratch() as folder:
-        done = subprocess.run([*SECTIONS[name].enclosure(folder), *again], stdout=subprocess.PIPE)
-    return [Row.from_json(line) for line in done.stdout.splitlines()], done.returncode == 0
+        enclosed = subprocess.Popen(
+            [*SECTIONS[name].enclosure(folder), *again], stdout=subprocess.PIPE
+        )
+        try:
+            output, _ = enclosed.communicate()
+        finally:
+            end(enclosed)
+    return [Row.from_json(line) for line in output.splitlines()], enclosed.returncode == 0
 
 
 def main() -> int:
@@ -121,6 +138,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch files go
     try:
         sys.exit(main())
     except KeyboardInterrupt:

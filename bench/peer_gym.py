@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import wfcore
@@ -21,7 +22,11 @@ SERVERS = (
     "responses_api_agents/simple_agent",
     "environment_servers/legacy_agent",
 )
-NO_TELEMETRY = {"NEMO_GYM_OTEL_ENABLED": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+VARIABLES = {
+    "NEMO_GYM_OTEL_ENABLED": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray takes loopback, and seeks no outside route
+}
 
 
 def write_tasks(folder: Path, count: int) -> Path:
@@ -51,6 +56,8 @@ def run(tasks: int, repeats: int) -> Timing:
         write(folder / "bench.yaml", json.dumps(configuration(folder, write_tasks(folder, tasks))))
         write(folder / MODEL / "app.py", (PEER_FILES / "gym_model.py").read_text())
         write(folder / MODEL / "requirements.txt", "")  # marks the folder as a server
+        # Without this file Ray tries to find out which cloud it is in, even with statistics off.
+        write(folder / "home/ray_bootstrap_config.yaml", "provider: {type: local}\n")
         for server in SERVERS:  # or Gym would install an environment for each
             (folder / "venvs" / server).mkdir(parents=True)
             (folder / "venvs" / server / ".venv").symlink_to(PACKAGE.venv)
@@ -58,11 +65,14 @@ def run(tasks: int, repeats: int) -> Timing:
         argv += [f"--config={WORKPLACE}/configs/workplace_assistant.yaml", "--config=bench.yaml"]
         argv += [f"--num-repeats={repeats}", "--output=rollouts.jsonl"]
         verdict = "rollouts.jsonl" if tasks * repeats == 1 else None
-        timing = time_command(argv, folder, NO_TELEMETRY, verdict)
+        timing = time_command(argv, folder, VARIABLES, verdict)
         with (folder / "rollouts.jsonl").open() as lines:
             rewards = [json.loads(line)["reward"] for line in lines]
         require_solved("NeMo Gym", rewards, tasks * repeats)
-        return timing
+        # Gym polls its servers every 3 s as they start, which would blur a difference of two runs.
+        # It writes the first file once they are up, and the second with each verdict.
+        began = (folder / "rollouts_materialized_inputs.jsonl").stat().st_mtime
+        return replace(timing, working=(folder / "rollouts.jsonl").stat().st_mtime - began)
 
 
 def run_wfcore(tasks: int, repeats: int) -> Timing:
@@ -73,4 +83,4 @@ def run_wfcore(tasks: int, repeats: int) -> Timing:
 
 
 def measure(effort: Effort) -> Iterator[Row]:
-    return compare("NeMo Gym", run_wfcore, run, effort.size(100, 20), effort)
+    return compare("NeMo Gym", run_wfcore, run, effort.size(80, 4), effort)

@@ -18,6 +18,7 @@ PACKAGE = Package("harbor", programs=("docker-compose=5.5.1",))
 # Without these, each trial makes a network, and ends by waiting 10 s for a `sleep` that ignores
 # SIGTERM. wfcore's containers do neither.
 COMPOSE = {"services": {"main": {"network_mode": "none", "stop_grace_period": "0s"}}}
+VARIABLES = {"HARBOR_TELEMETRY": "off", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 
 
 def build_image() -> None:
@@ -40,7 +41,7 @@ def run(tasks: int, repeats: int) -> Timing:
         # A trial spends much of its time waiting for Docker.
         argv += [f"--n-concurrent={4 * cores()}", f"--n-attempts={repeats}", "--job-name=bench"]
         verdict = "jobs/bench/*/verifier/reward.txt" if tasks * repeats == 1 else None
-        timing = time_command(argv, folder, {"HARBOR_TELEMETRY": "off"}, verdict)
+        timing = time_command(argv, folder, VARIABLES, verdict)
         trials = [json.loads(file.read_text()) for file in folder.glob("jobs/bench/*/result.json")]
         verdicts = [trial["verifier_result"] or {"rewards": {}} for trial in trials]
         rewards = [verdict["rewards"].get("reward") for verdict in verdicts]

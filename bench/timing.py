@@ -25,6 +25,7 @@ class Timing:
 
     exit: float
     verdict: float  # the same as `exit`, unless it was watched for
+    working: float  # the same as `exit`, less any start-up and shutdown that can be told apart
 
 
 def say(text: str) -> None:
@@ -65,7 +66,7 @@ def time_command(
     if status != 0:
         said = (folder / "output").read_text(errors="replace")[-4000:]
         raise BenchError(f"{Path(argv[0]).name} ended with status {status}:\n{said}")
-    return Timing(seconds, seen or seconds)
+    return Timing(seconds, seen or seconds, seconds)
 
 
 def require_solved(side: str, rewards: Sequence[object], episodes: int) -> None:
