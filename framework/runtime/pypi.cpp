@@ -129,6 +129,16 @@ void compile_bytecode(const InstallJob& job) {
                 {{"TMPDIR", host_variable("TMPDIR").value_or("/tmp")}});
 }
 
+/// Imports make millions of objects and no garbage, and Python's default of a search for cycles
+/// after every 700 takes a quarter of a harness's start.
+void collect_garbage_less_often(const InstallJob& job) {
+  for (const fs::directory_entry& folder : fs::directory_iterator(job.root / "lib")) {
+    if (const fs::path packages = folder.path() / "site-packages"; fs::is_directory(packages)) {
+      write_file(packages / "wfcore.pth", "import gc; gc.set_threshold(100000)\n");
+    }
+  }
+}
+
 bool is_native(const fs::path& program) {
   std::string start(4, '\0');
   std::ifstream(program, std::ios::binary).read(start.data(), 4);
@@ -146,6 +156,7 @@ Runtime add_pypi_package(const InstallJob& job) {
   if (!find_program(job.root / program)) {
     throw missing_program(package, job.root / "bin");
   }
+  collect_garbage_less_often(job);
   compile_bytecode(job);
   trim_conda_prefix(job.root);
   return {.program =

@@ -44,6 +44,7 @@ public:
     return {.argv = argv,
             .env = {{"GOOGLE_GEMINI_BASE_URL", turn.origin()},
                     {"GEMINI_API_KEY", turn.token},
+                    {"GEMINI_CLI_NO_RELAUNCH", "true"},
                     {"GEMINI_CLI_TRUST_WORKSPACE", "true"}},
             .files = {{".gemini/settings.json", config(turn).dump()}},
             .input = turn.prompt};

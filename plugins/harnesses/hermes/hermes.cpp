@@ -107,7 +107,8 @@ private:
                              {"default", "scripted"},
                              {"api_key", turn.token},
                              {"context_length", 1000000}}},
-        {"agent", wf::Object{{"max_turns", 10000}}},
+        // The probe runs the sandbox's python3 and pip, for one line of the system message.
+        {"agent", wf::Object{{"max_turns", 10000}, {"environment_probe", false}}},
         {"mcp_servers", servers},
         // By default Hermes waits 1.5 s for its servers, then goes on without their tools.
         {"mcp_discovery_timeout", 60},

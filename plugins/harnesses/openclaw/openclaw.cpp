@@ -48,6 +48,8 @@ public:
   wf::Launch launch(const wf::Turn& turn) const override {
     return {.argv = turn.program_with({"agent", "--local", "--json", "--session-id",
                                        turn.conversation, "--message-file", turn.prompt_file}),
+            // It would write compiled code for a later start, in a home that has none.
+            .env = {{"NODE_DISABLE_COMPILE_CACHE", "1"}},
             .files = {{".openclaw/openclaw.json", config(turn).dump()}}};
   }
 
