@@ -77,6 +77,9 @@ TEST_CASE("a PyPI package runs from another path with bytecode that a copy canno
   const Runtime runtime = install_with_private_umask(machine, pyflakes("latest"));
   CHECK(runtime.program == Strings{"bin/python", "bin/pyflakes"});
   CHECK(find_runtime(pyflakes("latest"), machine.cache()).value().key == runtime.key);
+  const Finished threshold =
+      run_process({{runtime.dir / "bin/python", "-c", "import gc; print(gc.get_threshold()[0])"}});
+  CHECK(threshold.out.text() == "100000\n");
   CHECK_CONTAINS(output_elsewhere(machine, runtime, {"--version"}), runtime.version + " Python");
   Strings flags; // PEP 552: 1 is "by hash, unchecked".
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(runtime.dir / "lib")) {

@@ -13,9 +13,17 @@ namespace agent {
 namespace http = boost::beast::http;
 namespace ip = boost::asio::ip;
 
+namespace {
+
+boost::asio::io_context& shared_context() {
+  static boost::asio::io_context context;
+  return context;
+}
+
+} // namespace
+
 struct Endpoint::Connection {
-  boost::asio::io_context context;
-  ip::tcp::socket socket{context};
+  ip::tcp::socket socket{shared_context()};
   boost::beast::flat_buffer buffer;
 };
 

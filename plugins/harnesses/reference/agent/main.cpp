@@ -43,12 +43,12 @@ public:
       json::object& tool = listed.as_object();
       const std::string name(tool["name"].as_string());
       add("mcp__" + legal_name(server) + "__" + legal_name(name), tool["description"],
-          tool["inputSchema"],
+          std::move(tool["inputSchema"]),
           [&client, name](const json::value& arguments) { return client.call(name, arguments); });
     }
   }
 
-  const json::array& definitions() const { return definitions_; }
+  json::array take_definitions() { return std::move(definitions_); }
 
   /// A wrong call is the model's to hear of, and ends nothing.
   std::string run(const json::value& function) const {
@@ -67,11 +67,11 @@ public:
 private:
   using Action = std::function<std::string(const json::value& arguments)>;
 
-  void add(const std::string& name, const json::value& description, const json::value& schema,
+  void add(const std::string& name, const json::value& description, json::value schema,
            Action action) {
-    definitions_.push_back(json::object{
-        {"type", "function"},
-        {"function", {{"name", name}, {"description", description}, {"parameters", schema}}}});
+    json::object function{
+        {"name", name}, {"description", description}, {"parameters", std::move(schema)}};
+    definitions_.push_back(json::object{{"type", "function"}, {"function", std::move(function)}});
     actions_[name] = std::move(action);
   }
 
@@ -82,7 +82,7 @@ private:
 
 std::string read_prompt() {
   std::string prompt;
-  std::array<char, 65536> piece{};
+  std::array<char, 4096> piece{};
   while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), stdin)) {
     prompt.append(piece.data(), count);
   }
@@ -108,7 +108,7 @@ void converse(const std::vector<std::string>& arguments) {
   }
   Endpoint model(arguments.at(0) + "/chat/completions", token);
   json::value request{{"model", "scripted"},
-                      {"tools", toolbox.definitions()},
+                      {"tools", toolbox.take_definitions()},
                       {"messages", earlier_messages(session)}};
   json::array& messages = request.at("messages").as_array();
   messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});

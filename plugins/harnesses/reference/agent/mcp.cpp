@@ -1,5 +1,7 @@
 #include "mcp.hpp"
 
+#include <algorithm>
+
 namespace agent {
 
 McpClient::McpClient(const std::string& url, const std::string& token) : endpoint_(url, token) {
@@ -13,20 +15,16 @@ McpClient::McpClient(const std::string& url, const std::string& token) : endpoin
 }
 
 json::object McpClient::request(const char* method, json::object params) {
-  return endpoint_
-      .post({{"jsonrpc", "2.0"},
-             {"id", ++last_id_},
-             {"method", method},
-             {"params", std::move(params)}})
-      .as_object();
+  json::value reply = endpoint_.post(
+      {{"jsonrpc", "2.0"}, {"id", ++last_id_}, {"method", method}, {"params", std::move(params)}});
+  return std::move(reply.as_object());
 }
 
 json::array McpClient::list_tools() {
   json::array tools;
   for (json::object params;;) {
-    const json::object page = request("tools/list", params).at("result").as_object();
-    const json::array& listed = page.at("tools").as_array();
-    tools.insert(tools.end(), listed.begin(), listed.end());
+    json::object page = std::move(request("tools/list", params).at("result").as_object());
+    std::ranges::move(page.at("tools").as_array(), std::back_inserter(tools));
     if (!page.contains("nextCursor")) {
       return tools;
     }
