@@ -1,6 +1,7 @@
 #include "http/server.hpp"
 
 #include "support/digest.hpp"
+#include "support/json_shape.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -12,13 +13,37 @@ namespace {
 
 constexpr std::size_t max_head_bytes = 65536;
 constexpr std::size_t max_refusals_kept = 20;
+constexpr std::size_t bytes_per_value = 64;
+
+/// One request's part of max_bytes_under_way.
+class Share {
+public:
+  explicit Share(std::atomic<std::size_t>& total) : total_(total) {}
+
+  bool take(std::size_t bytes) {
+    taken_ += bytes;
+    denied_ = (total_ += bytes) > HttpServer::max_bytes_under_way;
+    return !denied_;
+  }
+  void give_back() { total_ -= std::exchange(taken_, 0); }
+  bool denied() const { return denied_; }
+
+private:
+  std::atomic<std::size_t>& total_;
+  std::size_t taken_ = 0;
+  bool denied_ = false;
+};
 
 /// A blocking socket for httplib, which bounds neither headers nor chunked bodies itself.
 class BoundedStream : public httplib::Stream {
 public:
   explicit BoundedStream(int socket) : socket_(socket) {}
 
-  void allow(std::size_t bytes) { allowance_ = bytes; }
+  /// What is then read is charged to `share`, if there is one.
+  void allow(std::size_t bytes, Share* share) {
+    allowance_ = bytes;
+    share_ = share;
+  }
   bool exhausted() const { return allowance_ == 0; }
 
   bool is_readable() const override { return true; }
@@ -34,7 +59,7 @@ public:
     const std::size_t count = unread_.copy(into, std::min(size, allowance_));
     unread_.remove_prefix(count);
     allowance_ -= count;
-    return static_cast<ssize_t>(count);
+    return share_ == nullptr || share_->take(count) ? static_cast<ssize_t>(count) : -1;
   }
 
   ssize_t write(const char* from, std::size_t size) override {
@@ -48,6 +73,7 @@ public:
 private:
   int socket_;
   std::size_t allowance_ = 0;
+  Share* share_ = nullptr;
   ReadBuffer buffer_;
   std::string_view unread_;
 };
@@ -55,6 +81,7 @@ private:
 /// The connection that this thread serves. httplib's handlers are given no way to reach it.
 struct Serving {
   BoundedStream stream;
+  Share share;
   bool refused = false;
 };
 thread_local Serving* serving = nullptr;
@@ -76,6 +103,8 @@ void send_refusal(httplib::Response& response, int status, std::string_view mess
 void adjust_headers(httplib::Request& request) {
   // Compressing a reply costs more than carrying it.
   request.headers.erase("Accept-Encoding");
+  // Each range would be another copy of the reply.
+  request.ranges.clear();
   // curl -d labels any body as a form, and httplib refuses forms of more than 8 KiB.
   request.headers.erase("Content-Type");
   if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
@@ -86,6 +115,18 @@ void adjust_headers(httplib::Request& request) {
 
 std::string too_large() {
   return fmt::format("a request may have at most {} bytes", HttpServer::max_request_bytes);
+}
+
+void turn_away(const Fd& connection) {
+  constexpr std::string_view busy =
+      "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+  ::send(connection.get(), busy.data(), busy.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void send_busy(httplib::Response& response) {
+  send_refusal(response, 503,
+               fmt::format("the requests under way may take at most {} bytes together",
+                           HttpServer::max_bytes_under_way));
 }
 
 } // namespace
@@ -106,9 +147,13 @@ HttpServer::HttpServer(std::string token) : token_(std::move(token)) {
     if (response.body.empty()) {
       // No handler ran, so the body may be unread and the connection cannot be used again.
       serving->refused = true;
-      const bool large = serving->stream.exhausted();
-      send_refusal(response, large ? 413 : response.status,
-                   large ? too_large() : "no such route, or a malformed request");
+      if (serving->share.denied()) {
+        send_busy(response);
+      } else if (serving->stream.exhausted()) {
+        send_refusal(response, 413, too_large());
+      } else {
+        send_refusal(response, response.status, "no such route, or a malformed request");
+      }
     }
     if (serving->refused) {
       note_refusal(request, response.status);
@@ -137,11 +182,27 @@ httplib::Server::HandlerResponse HttpServer::admit(const httplib::Request& reque
     send_refusal(response, 413, too_large());
   } else {
     adjust_headers(const_cast<httplib::Request&>(request));
-    serving->stream.allow(max_request_bytes + max_head_bytes);
+    serving->stream.allow(max_request_bytes + max_head_bytes, &serving->share);
     return HandlerResponse::Unhandled;
   }
   serving->refused = true;
   return HandlerResponse::Handled;
+}
+
+void HttpServer::Post(const std::string& pattern, Handler handler) {
+  Server::Post(pattern, [handler = std::move(handler)](const httplib::Request& request,
+                                                       httplib::Response& response) {
+    const std::size_t values = shape_of(request.body).values;
+    if (values > max_request_values) {
+      send_refusal(response, 413,
+                   fmt::format("a request may have at most {} values", max_request_values));
+    } else if (!serving->share.take(values * bytes_per_value)) {
+      send_busy(response);
+    } else {
+      return handler(request, response);
+    }
+    serving->refused = true;
+  });
 }
 
 void HttpServer::serve(Fd connection) {
@@ -154,23 +215,26 @@ void HttpServer::serve(Fd connection) {
     return false;
   });
   if (closed_ || connections_.size() >= max_connections) {
-    constexpr std::string_view busy =
-        "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
-    ::send(connection.get(), busy.data(), busy.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    return;
+    return turn_away(connection);
   }
   Connection& added = connections_.emplace_back();
   added.socket = std::move(connection);
-  added.thread = std::thread([this, &added] { converse(added); });
+  try {
+    added.thread = std::thread([this, &added] { converse(added); });
+  } catch (const std::system_error&) { // as under a limit on memory or processes
+    turn_away(added.socket);
+    connections_.pop_back();
+  }
 }
 
 void HttpServer::converse(Connection& connection) {
-  Serving state{BoundedStream(connection.socket.get())};
+  Serving state{BoundedStream(connection.socket.get()), Share(bytes_under_way_)};
   serving = &state;
   for (bool more = true; more;) {
     bool last = false;
-    state.stream.allow(max_head_bytes);
+    state.stream.allow(max_head_bytes, nullptr);
     more = process_request(state.stream, false, last, nullptr) && !last && !state.refused;
+    state.share.give_back();
   }
   serving = nullptr;
   ::shutdown(connection.socket.get(), SHUT_RDWR);

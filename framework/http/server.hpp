@@ -18,13 +18,18 @@ public:
   static constexpr std::size_t max_connections = 64;
   /// Head and body together.
   static constexpr std::size_t max_request_bytes = std::size_t{8} << 20;
+  static constexpr std::size_t max_request_values = 250000;
+  /// The bodies of all requests under way, with a fixed charge for each JSON value in them.
+  static constexpr std::size_t max_bytes_under_way = std::size_t{48} << 20;
 
   explicit HttpServer(std::string token);
   ~HttpServer() override;
 
   using httplib::Server::Delete;
   using httplib::Server::Get;
-  using httplib::Server::Post;
+  /// The handler gets only bodies that are safe to parse.
+  // NOLINTNEXTLINE(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+  void Post(const std::string& pattern, Handler handler);
 
   /// Returns at once. Past max_connections the client gets 503.
   void serve(Fd connection);
@@ -49,6 +54,7 @@ private:
   void note_refusal(const httplib::Request& request, int status);
 
   std::string token_;
+  std::atomic<std::size_t> bytes_under_way_ = 0;
   mutable std::mutex mutex_;
   std::list<Connection> connections_;
   Strings refusals_;

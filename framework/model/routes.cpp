@@ -1,6 +1,7 @@
 #include "model/routes.hpp"
 
 #include "support/error.hpp"
+#include "support/json_shape.hpp"
 
 namespace wfcore {
 namespace {
@@ -21,6 +22,24 @@ void list_models(const httplib::Request& /*request*/, httplib::Response& respons
   json::array models;
   models.push_back(model);
   send_json(response, 200, {{"object", "list"}, {"data", models}, {"has_more", false}});
+}
+
+/// Two APIs carry a call's arguments as JSON inside a string, whose values the server cannot count.
+ModelRequest decode_bounded(const ModelApi& api, const std::string& body) {
+  static std::mutex one_at_a_time; // so that only one request is ever past the limit
+  const std::lock_guard lock(one_at_a_time);
+  ModelRequest request = api.decode(parse_json(body));
+  std::size_t values = 0;
+  for (const Message& message : request.messages) {
+    for (const ToolCall& call : message.calls) {
+      values += shape_of(dump(call.arguments)).values;
+    }
+  }
+  if (values > HttpServer::max_request_values) {
+    throw Error::bad_input(fmt::format("a request's calls may have at most {} values",
+                                       HttpServer::max_request_values));
+  }
+  return request;
 }
 
 } // namespace
@@ -71,7 +90,7 @@ void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
   ModelRequest decoded;
   std::optional<std::string> unreadable;
   try {
-    decoded = api.decode(parse_json(request.body));
+    decoded = decode_bounded(api, request.body);
     if (api.decode_target != nullptr) {
       api.decode_target(request.path, request.get_param_value("alt"), decoded);
     }

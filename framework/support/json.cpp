@@ -84,7 +84,9 @@ private:
   }
   void indent(std::size_t depth) {
     if (indented_) {
-      text_.append("\n").append(2 * depth, ' ');
+      // Or deep values from a sandbox would grow a hundredfold.
+      constexpr std::size_t deepest = 16;
+      text_.append("\n").append(2 * std::min(depth, deepest), ' ');
     }
   }
 

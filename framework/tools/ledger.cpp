@@ -1,5 +1,7 @@
 #include "tools/ledger.hpp"
 
+#include "support/json_shape.hpp"
+
 namespace wfcore {
 
 json::value no_client(const json::value& message) {
@@ -9,15 +11,40 @@ json::value no_client(const json::value& message) {
   return nullptr;
 }
 
+std::optional<CallFailure> Ledger::admit(const std::string& tool, const json::value& arguments) {
+  if (closed_) {
+    return CallFailure(409, "the episode has ended");
+  }
+  if (arrivals_.size() >= max_calls) {
+    return CallFailure(429, fmt::format("an episode may make at most {} calls", max_calls));
+  }
+  if (result_bytes_ >= max_result_bytes) {
+    return CallFailure(
+        429, fmt::format("an episode's results may have at most {} bytes", max_result_bytes));
+  }
+  const std::string text = dump(arguments);
+  const JsonShape shape = shape_of(text);
+  if (shape.depth > max_argument_depth) {
+    return CallFailure(400, fmt::format("arguments may nest at most {} deep", max_argument_depth));
+  }
+  const std::size_t bytes = argument_bytes_ + tool.size() + text.size();
+  if (bytes > max_argument_bytes || argument_values_ + shape.values > max_argument_values) {
+    return CallFailure(429,
+                       fmt::format("an episode's arguments may have at most {} bytes and {} values",
+                                   max_argument_bytes, max_argument_values));
+  }
+  argument_bytes_ = bytes;
+  argument_values_ += shape.values;
+  return std::nullopt;
+}
+
 ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
                         const ClientChannel& client) {
   const auto at = Clock::now();
   const std::lock_guard lock(mutex_);
-  if (closed_ || arrivals_.size() >= max_calls) {
+  if (const auto refusal = admit(tool, arguments)) {
     count_refusal();
-    throw closed_
-        ? CallFailure(409, "the episode has ended")
-        : CallFailure(429, fmt::format("an episode may make at most {} calls", max_calls));
+    throw CallFailure(*refusal);
   }
   Arrival& arrival = arrivals_.emplace_back(Arrival{tool, arguments, "", true, at});
   if (toolset_.find(tool) == nullptr) {
@@ -28,6 +55,7 @@ ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
   try {
     ToolResult result = backend_(tool, arguments, client);
     arrival.result = result.text;
+    result_bytes_ += result.text.size();
     arrival.is_error = result.is_error;
     return result;
   } catch (const Error& error) {

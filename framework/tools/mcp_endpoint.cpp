@@ -9,6 +9,9 @@
 namespace wfcore {
 namespace {
 
+/// Each message of a batch may ask for the whole list of tools.
+constexpr std::size_t max_batch = 32;
+
 json::object capabilities() {
   return {{"tools", json::object()}, {"logging", json::object()}};
 }
@@ -69,6 +72,11 @@ void McpEndpoint::post(const httplib::Request& request, httplib::Response& respo
   const auto body = try_parse_json(request.body);
   if (!body) {
     return send_json(response, 400, rpc_error(nullptr, parse_error, "the body is not JSON"));
+  }
+  if (body->is_array() && body->get_array().size() > max_batch) {
+    return send_json(response, 400,
+                     rpc_error(nullptr, invalid_request,
+                               fmt::format("a batch may have at most {} messages", max_batch)));
   }
   if (is_stateless(request, *body)) {
     return post_stateless(request, *body, response);

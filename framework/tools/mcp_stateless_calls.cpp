@@ -7,6 +7,11 @@ namespace {
 
 constexpr const char* question_key = "question";
 
+/// What a retry must repeat. A call that waits keeps no more, since the ledger bounds only this.
+json::object identity_of(const json::value& params) {
+  return {{"name", field(params, "name")}, {"arguments", object_at(params, "arguments")}};
+}
+
 /// Null unless the request asked for this kind of notification.
 json::value notification_for(const json::value& request, json::value message) {
   const std::string method = text_at(message, "method");
@@ -40,7 +45,7 @@ json::value response_for(const json::value& request, json::value response,
 
 // Any token lets progress through: each round trip puts its own in.
 StatelessCalls::Call::Call(ClientRequests& questions, const json::value& request, Run run)
-    : params(field(request, "params")), stream(questions, "any", std::move(run)) {}
+    : identity(identity_of(field(request, "params"))), stream(questions, "any", std::move(run)) {}
 
 StatelessCalls::Messages StatelessCalls::serve(const json::value& request, Run run) {
   const json::value& params = field(request, "params");
@@ -82,8 +87,7 @@ void StatelessCalls::give_up_waiting() {
 std::shared_ptr<StatelessCalls::Call> StatelessCalls::take_waiting(const json::value& params) {
   const std::lock_guard lock(mutex_);
   const auto found = waiting_.find(text_at(params, "requestState"));
-  if (found == waiting_.end() || field(found->second->params, "name") != field(params, "name") ||
-      object_at(found->second->params, "arguments") != object_at(params, "arguments")) {
+  if (found == waiting_.end() || found->second->identity != identity_of(params)) {
     return nullptr;
   }
   taken_.notify_all();

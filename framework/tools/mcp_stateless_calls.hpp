@@ -23,7 +23,7 @@ private:
   struct Call {
     Call(ClientRequests& questions, const json::value& request, Run run);
 
-    json::value params;
+    json::object identity;
     json::value question;
     bool given_up = false;
     json::object lacking; ///< The capabilities that the tool wanted and the client has not.
