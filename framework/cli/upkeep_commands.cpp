@@ -5,6 +5,8 @@
 #include "report/terminal.hpp"
 #include "run/journal.hpp"
 #include "runtime/image_context.hpp"
+#include "runtime/staging.hpp"
+#include "runtime/store.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -113,6 +115,7 @@ int list_command(const Arguments& arguments) {
 }
 
 int sweep_command(const Arguments& /*arguments*/) {
+  InstallLock::tidy(runtimes_dir(cache_dir()));
   std::size_t removed = 0;
   std::size_t failed = 0;
   const std::size_t live = JournalEntry::sweep([&](const JournalEntry::Swept& swept) {

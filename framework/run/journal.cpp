@@ -11,6 +11,7 @@ namespace wfcore {
 namespace {
 
 constexpr const char* extension = ".json";
+constexpr const char* partial_extension = ".partial";
 
 fs::path journal_dir() {
   return state_dir() / "journal";
@@ -29,7 +30,7 @@ std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
   std::error_code ignored;
   fs::create_directories(folder, ignored);
   // Whole and locked before it has its name, so that `sweep` never meets a live entry unlocked.
-  const fs::path partial = folder / (random_hex(16) + ".partial");
+  const fs::path partial = folder / (random_hex(16) + partial_extension);
   const fs::path file = folder / (name + extension);
   Fd lock(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   const bool recorded =
@@ -41,7 +42,7 @@ std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
   if (recorded) {
     return JournalEntry(file, std::move(lock), provider, name);
   }
-  if (cause == EEXIST) {
+  if (cause == EEXIST || (cause == ENOENT && lock)) { // The second, if `sweep` took the partial.
     return std::nullopt;
   }
   throw Error::broken(
@@ -82,6 +83,9 @@ std::size_t JournalEntry::sweep(const std::function<void(const Swept&)>& report)
   std::error_code ignored;
   for (const auto& found : fs::directory_iterator(journal_dir(), ignored)) {
     const fs::path& file = found.path();
+    if (file.extension() == partial_extension) {
+      ::unlink(file.c_str()); // It has no sandbox yet, and a live run takes another name.
+    }
     if (file.extension() != extension) {
       continue;
     }

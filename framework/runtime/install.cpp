@@ -120,6 +120,11 @@ Runtime install_runtime(const Package& package, const fs::path& cache, const Pro
   try {
     return install_from_registry(
         package, cache, progress ? progress : [](std::string_view) {});
+  } catch (const Error& error) {
+    if (says_disk_is_full(error.what())) {
+      throw Error::broken(error.what(), make_room);
+    }
+    throw;
   } catch (const fs::filesystem_error& error) {
     throw install_failure(package,
                           fmt::format("{}: {}", error.path1().string(), error.code().message()),

@@ -23,6 +23,12 @@ Finished run_installer(const InstallJob& job, Strings argv, StringMap variables)
   return finished;
 }
 
+bool says_disk_is_full(std::string_view message) {
+  // Node has no name for EDQUOT, and gives its number.
+  return contains(message, "o space left on device") || contains(message, "isk quota exceeded") ||
+         contains(message, fmt::format("system error -{}", EDQUOT));
+}
+
 Error install_failure(const Package& package, std::string_view cause, std::string fix) {
   return Error::broken(fmt::format("cannot install {}: {}", package.label(), cause),
                        std::move(fix));

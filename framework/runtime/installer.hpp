@@ -46,4 +46,9 @@ Error missing_package(const Package& package, std::string_view evidence);
 /// Lists what `folder` has instead.
 Error missing_program(const Package& package, const fs::path& folder);
 
+/// Whether a message of the system or of an installer is about a full disk or a quota.
+bool says_disk_is_full(std::string_view message);
+inline constexpr const char* make_room =
+    "free some space, or set WFCORE_CACHE to a folder with more, and run `wfcore install` again";
+
 } // namespace wfcore

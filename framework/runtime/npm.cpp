@@ -49,12 +49,18 @@ std::string run_npm(const InstallJob& job, Strings argv, bool as_json = false) {
   argv.insert(argv.begin(), find_npm(job));
   // These overrule the user's settings for where and how to install, not those for the registry.
   argv.insert(argv.end(), {"--prefix=" + job.root.string(), "--global=false", "--bin-links=true",
-                           as_json ? "--json=true" : "--json=false", "--loglevel=error",
+                           as_json ? "--json=true" : "--json=false", "--loglevel=warn",
                            "--update-notifier=false"});
   const std::string path =
       (job.root / "bin").string() + ":" + host_variable("PATH").value_or("/usr/bin:/bin");
   const Finished finished = run_installer(job, argv, {{"PATH", path}});
   if (finished.ok()) {
+    // npm only warns of a file that it could not write whole.
+    for (const std::string_view line : split_lines(finished.err.text())) {
+      if (contains(line, "TAR_ENTRY_ERROR") && says_disk_is_full(line)) {
+        throw install_failure(job.package, last_words(line), make_room);
+      }
+    }
     return finished.out.text();
   }
   // The same codes are given for a dependency, so look for this package's name.
@@ -81,8 +87,47 @@ Strings npm_releases(const InstallJob& job) {
                             : strings_at(json::object{{"versions", listed}}, "versions");
 }
 
+bool is_built_for_this_machine(const json::value& locked) {
+#ifdef __aarch64__
+  const std::string processor = "arm64";
+#elif defined(__x86_64__)
+  const std::string processor = "x64";
+#else
+  const std::string processor;
+#endif
+  const Strings processors = strings_at(locked, "cpu");
+  return has(strings_at(locked, "os"), "linux") &&
+         (processors.empty() || has(processors, processor));
+}
+
+/// npm drops an optional dependency that it cannot fetch or store, and says nothing. Where there
+/// are several for this machine, as for two C libraries, one is enough.
+void require_native_program(const InstallJob& job) {
+  const json::value lock = parse_json(read_file(job.root / "package-lock.json"));
+  const json::value& packages = field(lock, "packages");
+  Strings missing;
+  for (const auto& optional :
+       object_at(field(packages, "node_modules/" + job.package.name), "optionalDependencies")) {
+    const std::string place = "node_modules/" + std::string(optional.key());
+    if (is_built_for_this_machine(field(packages, place))) {
+      if (fs::exists(job.root / place / "package.json")) {
+        return;
+      }
+      missing.emplace_back(optional.key());
+    }
+  }
+  if (!missing.empty()) {
+    throw install_failure(job.package,
+                          fmt::format("npm left out {}, its part for this machine", join(missing)),
+                          "see that the network works and that the disks of npm's cache and "
+                          "WFCORE_CACHE have room, and run `wfcore install` again");
+  }
+}
+
 void remove_install_files(const InstallJob& job) {
-  fs::remove(job.root / "node_modules/.package-lock.json"); // Holds the registry's addresses.
+  for (const char* lock : {"package-lock.json", "node_modules/.package-lock.json"}) {
+    fs::remove(job.root / lock); // Holds the registry's addresses.
+  }
   trim_conda_prefix(job.root / "node");
   for (const char* part : {"bin/npm", "bin/npx", "bin/corepack", "lib/node_modules"}) {
     fs::remove_all(job.root / "node" / part);
@@ -108,8 +153,9 @@ Runtime add_npm_package(const InstallJob& job) {
   // Which install scripts run by default depends on npm's version. In these two steps it is always
   // those of the package itself, which may need them to put its program in place, and no others.
   // Optional dependencies carry the native programs.
-  run_npm(job, {"install", "--ignore-scripts", "--include=optional", "--no-package-lock",
+  run_npm(job, {"install", "--ignore-scripts", "--include=optional", "--package-lock=true",
                 "--no-audit", "--no-fund"});
+  require_native_program(job);
   run_npm(job, {"rebuild", package.name, "--ignore-scripts=false"});
   const std::string program =
       package.program == "node" ? "bin/node" : "node_modules/.bin/" + package.program;

@@ -7,3 +7,4 @@ endfunction()
 
 wfcore_soak_test("random kills lose no result, fake no pass and leave nothing" soak.py 300 1)
 wfcore_soak_test("a full disk ends the run, and it resumes" full_disk_test.py)
+wfcore_soak_test("installs and runs share the cache, however they end" cache_test.py)

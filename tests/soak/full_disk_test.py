@@ -49,7 +49,9 @@ class FullDisk(unittest.TestCase):
         disk.pin_files()
         disk.fill()
         run.send_signal(signal.SIGCONT)
-        self.assertTrue(rig.wait_until(lambda: disk.pin_files() or disk.fill() or run.poll() is not None))
+        self.assertTrue(
+            rig.wait_until(lambda: disk.pin_files() or disk.fill() or run.poll() is not None)
+        )
         return rig.finish(run)
 
     def check_ended(self, ran, disk):

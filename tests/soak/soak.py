@@ -71,6 +71,7 @@ class Soak:
         self.faults = []
         self.kills = Counter()
         self.endings = Counter()
+        self.false_starts = 0
         self.stored = {}
         self.descriptors = []
         self.calm_run()
@@ -88,7 +89,9 @@ class Soak:
         """Learns each task's state and the pace, and sees that the oracle agrees with a calm run."""
         began = time.monotonic()
         ran = self.project.wfcore("run", "matrix.toml", "--out", "calm", "--jobs", JOBS)
-        lines = [line for line in rig.results(self.project.path / "calm") if line["status"] != "skip"]
+        lines = [
+            line for line in rig.results(self.project.path / "calm") if line["status"] != "skip"
+        ]
         assert lines and all(map(workload.is_undisturbed, lines)), ran.stdout + ran.stderr
         assert {line["model"] for line in lines} > set(workload.MUST_FAIL)
         self.digests = {
@@ -167,7 +170,7 @@ class Soak:
 
     def run(self):
         stops = sorted(self.random.sample(range(1, self.total * 9 // 10), 3 + self.total // 1000))
-        done = idle = 0
+        done = 0
         while done < self.total:
             before, ended = done, self.endings.total()
             runner, done = self.live(stops[ended] if ended < len(stops) else math.inf)
@@ -175,11 +178,9 @@ class Soak:
                 # A kill while it looks at its plugins stops a run before its first episode.
                 self.require(done == before, f"the run gave up after {done} episodes")
                 self.require(runner.returncode > 0, f"the runner ended with {runner.returncode}")
-                self.kills["(starts that a kill prevented)"] += 1
-                idle += 1
-                assert idle < 100, "the run no longer starts"
+                self.false_starts += 1
+                assert self.false_starts < 100 + 10 * ended, "the run no longer starts"
         self.require(runner.returncode == 1, f"the run ended with {runner.returncode}, not 1")
-        self.runner = runner
 
     def check_results(self):
         lines = rig.results(self.out)
@@ -204,13 +205,15 @@ class Soak:
                 admitted = f"{name} is left" in said or f"{name} was not removed" in said
                 self.require(admitted, f"{key} left its sandbox without a word: {line}")
 
-        def swept():
+        def all_swept():
             sweep = self.project.wfcore("sweep")
             self.swept += sweep.stdout.count("removed ")
             return sweep.returncode == 0 and " 0 left to live runs" in sweep.stdout
 
+        # What a runner leaves if it is killed within a few microseconds, which chance seldom hits.
+        (self.project.state / "journal/0123456789abcdef.partial").touch()
         self.swept = 0
-        self.require(rig.wait_until(swept, 60), "sweep could not finish")
+        self.require(rig.wait_until(all_swept, 60), "sweep could not finish")
         rig.wait_until(lambda: not rig.processes(), 10)
         self.require(not rig.processes(), f"processes are left: {rig.processes()}")
         files = self.project.leftovers() + [str(path) for path in self.out.rglob(".*")]
@@ -230,6 +233,7 @@ class Soak:
         print(f"killed:       {listed(self.kills)}")
         print(f"harmed:       {len(self.hit)}: {listed(ends)}")
         print(f"runner ended: {listed(self.endings)}")
+        print(f"false starts: {self.false_starts}, by a kill before the first episode")
         print(f"descriptors:  {min(self.descriptors)} to {max(self.descriptors)} in the runner")
         print(f"swept:        {self.swept} sandboxes")
         for fault in self.faults[:20]:
