@@ -174,7 +174,7 @@ class Cache(unittest.TestCase):
     def test_a_full_disk_installs_nothing(self):
         disk = rig.Disk(self.project.cache)
         self.addCleanup(disk.remove)
-        # Room comes back before the end, as when an install removes the parts that it needs no more.
+        # Room comes back before the end, as when an install removes what it needs no more.
         self.project.env["LAST_STEP"] = "rm -f " + shlex.quote(str(disk.path / "filler"))
         for room in (0, 4 * MIB):
             disk.fill(leaving=room)

@@ -86,7 +86,7 @@ class Soak:
             self.faults.append(fault)
 
     def calm_run(self):
-        """Learns each task's state and the pace, and sees that the oracle agrees with a calm run."""
+        """Learns each task's state and the pace, and sees that the oracle fits a calm run."""
         began = time.monotonic()
         ran = self.project.wfcore("run", "matrix.toml", "--out", "calm", "--jobs", JOBS)
         lines = [
