@@ -48,6 +48,10 @@ bool belongs(const fs::path& process, const char* place, const wf::Strings& mark
          });
 }
 
+int handle_of(pid_t id) {
+  return static_cast<int>(::syscall(SYS_pidfd_open, id, 0));
+}
+
 void send(int handle, int signal) {
   ::syscall(SYS_pidfd_send_signal, handle, signal, nullptr, 0);
 }
@@ -61,7 +65,7 @@ bool stop_more(const char* place, const wf::Strings& marks, Handles& found) {
     if (id == 0 || id == ::getpid() || found.contains(id)) {
       continue;
     }
-    const auto handle = static_cast<int>(::syscall(SYS_pidfd_open, id, 0));
+    const int handle = handle_of(id);
     if (handle >= 0 && belongs(entry.path(), place, marks, found)) {
       send(handle, SIGSTOP);
       found[id] = handle;
@@ -86,6 +90,11 @@ bool kill_and_wait(const Handles& found) {
 }
 
 } // namespace
+
+bool end_process(pid_t id) {
+  const int handle = handle_of(id);
+  return handle < 0 ? errno == ESRCH : kill_and_wait({{id, handle}});
+}
 
 void end_marked_processes(const char* place, const wf::Strings& marks) {
   // More than one round only if there were more processes than descriptors.

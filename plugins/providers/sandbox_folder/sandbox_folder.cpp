@@ -1,39 +1,23 @@
 #include "sandbox_folder.hpp"
 
+#include "marked_processes.hpp"
+
 #include <wfcore/host.hpp>
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <fstream>
 
 namespace daemonless {
 namespace {
-
-constexpr int end_limit_ms = 10000;
 
 /// The root lies in a folder that all users share, so it must prove to be ours.
 bool is_private(const fs::path& root) {
   struct stat status {};
   return ::lstat(root.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
          status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-/// Killing a PID namespace's first process kills the rest, and it ends only after they have.
-bool kill_and_wait(pid_t process) {
-  const auto handle = static_cast<int>(::syscall(SYS_pidfd_open, process, 0));
-  if (handle < 0) {
-    return errno == ESRCH;
-  }
-  ::syscall(SYS_pidfd_send_signal, handle, SIGKILL, nullptr, 0);
-  pollfd ended{handle, POLLIN, 0};
-  const bool gone = TEMP_FAILURE_RETRY(::poll(&ended, 1, end_limit_ms)) == 1;
-  ::close(handle);
-  return gone;
 }
 
 } // namespace
@@ -99,7 +83,8 @@ void SandboxFolder::end_commands() const {
   for (struct flock held{.l_type = F_WRLCK};
        ended && ::fcntl(file, F_GETLK, &held) == 0 && held.l_type != F_UNLCK;
        held = {.l_type = F_WRLCK}) {
-    ended = kill_and_wait(held.l_pid);
+    // Killing a PID namespace's first process kills the rest, and it ends only after they have.
+    ended = end_process(held.l_pid);
   }
   ::close(file);
   if (!ended) {
