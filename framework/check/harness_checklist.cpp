@@ -107,6 +107,16 @@ json::object job_for(const Subject& subject, const Part& provider, const Strings
   return job;
 }
 
+/// The seam at which a known shortcoming shows, and so that seam's fix, is often beside the point.
+void advise_on_shortcoming(const Part& harness, ItemResult& result) {
+  const HarnessItem* item = find_own_item(result.id);
+  if (item != nullptr && result.status == "fail" &&
+      object_at(harness.constraints, "shortcomings").contains(result.id)) {
+    result.fix = fmt::format("use {}a release in which {}",
+                             item->need == Need::mcp ? "the cli exposure, or " : "", item->rule);
+  }
+}
+
 std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
   const Part& provider = ids == Strings{"infra.root"}   ? subject.as_root
                          : ids == Strings{"infra.user"} ? subject.as_user
@@ -125,6 +135,9 @@ std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
     const auto judged = run_items_in_worker(job_for(subject, provider, applying), applying,
                                             2 * subject.run.timeout + call_limit);
     results.insert(results.end(), judged.begin(), judged.end());
+  }
+  for (ItemResult& result : results) {
+    advise_on_shortcoming(subject.harness, result);
   }
   return results;
 }

@@ -10,32 +10,6 @@
 namespace wfcore {
 namespace {
 
-std::string path_of(const Choice& plugin) {
-  return name_of(plugin.manifest.kind) + "/" + plugin.name;
-}
-
-/// KIND/NAME/ITEM, each a glob. What is left out matches all.
-struct Pattern {
-  explicit Pattern(const Node& written) : node(&written) {
-    std::string_view rest = written.value.get_string();
-    for (std::size_t index = 0; index < parts.size() && !rest.empty(); ++index) {
-      const std::size_t end =
-          index + 1 < parts.size() ? std::min(rest.find('/'), rest.size()) : rest.size();
-      parts.at(index) = rest.substr(0, end);
-      rest.remove_prefix(std::min(end + 1, rest.size()));
-    }
-  }
-
-  bool names(const Choice& plugin) const {
-    return glob_matches(parts[0], name_of(plugin.manifest.kind)) &&
-           glob_matches(parts[1], plugin.name);
-  }
-
-  const Node* node;
-  std::array<std::string, 3> parts{"*", "*", "*"};
-  bool used = false;
-};
-
 /// The matrix lets this plugin be left out, so that is no error for its items either.
 std::optional<Skip> excuse(const Part& part) {
   auto skip = part_skip(part);
@@ -61,7 +35,7 @@ Checklist checklist_of(const Part& part, const fs::path& matrix, const Discovere
 } // namespace
 
 std::string PlannedChecks::id_of(const std::string& item) const {
-  return path_of(plugin) + "/" + item;
+  return plugin.path() + "/" + item;
 }
 
 Result PlannedChecks::planned_result(const std::string& item) const {
@@ -74,34 +48,35 @@ Result PlannedChecks::planned_result(const std::string& item) const {
 }
 
 std::vector<PlannedChecks> plan_checks(const Parts& parts, const Discovered& plugins) {
-  std::vector<Pattern> patterns(parts.matrix.checks.begin(), parts.matrix.checks.end());
+  const std::vector<Node>& patterns = parts.matrix.checks;
+  const auto is_wanted = [&patterns](const std::string& id) {
+    return std::ranges::any_of(patterns, [&id](const Node& pattern) {
+      return check_pattern_matches(pattern.value.get_string(), id);
+    });
+  };
   std::vector<PlannedChecks> planned;
   Strings valid;
+  Strings chosen;
   for (const Part* part : parts.all()) {
     const Choice& plugin = part->choice;
-    valid.push_back(path_of(plugin));
-    if (std::ranges::none_of(patterns,
-                             [&](const Pattern& pattern) { return pattern.names(plugin); })) {
+    valid.push_back(plugin.path());
+    if (!is_wanted(plugin.path())) {
       continue;
     }
     PlannedChecks checks{plugin, checklist_of(*part, parts.matrix.file, plugins), {}};
     for (const std::string& item : checks.checklist.ids) {
-      valid.push_back(checks.id_of(item));
-      bool wanted = false;
-      for (Pattern& pattern : patterns) {
-        if (pattern.names(plugin) && glob_matches(pattern.parts[2], item)) {
-          wanted = pattern.used = true;
-        }
-      }
-      if (wanted) {
+      if (const std::string& id = valid.emplace_back(checks.id_of(item)); is_wanted(id)) {
         checks.items.push_back(item);
+        chosen.push_back(id);
       }
     }
     planned.push_back(std::move(checks));
   }
-  for (const Pattern& pattern : patterns) {
-    if (const std::string text(pattern.node->value.get_string()); !pattern.used || text.empty()) {
-      throw pattern.node->error(fmt::format(
+  for (const Node& pattern : patterns) {
+    const std::string text(pattern.value.get_string());
+    if (std::ranges::none_of(
+            chosen, [&text](const std::string& id) { return check_pattern_matches(text, id); })) {
+      throw pattern.error(fmt::format(
           "the check '{}' matches no KIND/NAME/ITEM of the plugins that this matrix lists{}",
           excerpt(text, 80), wf::did_you_mean(text, valid)));
     }

@@ -151,8 +151,8 @@ private:
     }
     const Outcome& outcome = found->second;
     trial.verdict = outcome.label();
-    trial.reason = outcome.worst.reason;
-    if (!has({"error", "skip"}, outcome.worst.status)) {
+    trial.reason = outcome.worst->reason;
+    if (!has({"error", "skip"}, outcome.worst->status)) {
       trial.finding = outcome.failing() ? Finding::bad : Finding::good;
     }
     return trial;

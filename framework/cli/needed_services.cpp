@@ -60,7 +60,7 @@ void check_task_names(const Parts& parts, const Services& services) {
     tasks.insert(tasks.end(), environment.task_ids.begin(), environment.task_ids.end());
   }
   for (const Service& service : services.declared()) {
-    check_family_names(service.scope, axis_names.size() - 1, tasks);
+    check_family_names(service.scope, task_axis, tasks);
   }
 }
 

@@ -4,29 +4,12 @@
 #include "run/attempt.hpp"
 #include "run/run_record.hpp"
 #include "support/digest.hpp"
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
 
 namespace wfcore {
-namespace {
-
-/// An unusable environment gives no tasks, and its episodes have "*" in their place. Such an id is
-/// matched by a pattern that would match with some task there.
-bool selects(const std::string& pattern, const std::string& id) {
-  constexpr std::ptrdiff_t slashes_before_task = axis_names.size() - 1;
-  for (std::size_t end = 1; id.ends_with("/*") && end <= pattern.size(); ++end) {
-    const std::string start = pattern.substr(0, end);
-    if ((!contains(pattern.substr(end), "/") ||
-         std::ranges::count(start, '/') == slashes_before_task) &&
-        glob_matches(start, id.substr(0, id.size() - 1))) {
-      return true;
-    }
-  }
-  return glob_matches(pattern, id);
-}
-
-} // namespace
 
 Selection::Selection(const Parts& parts, const Arguments& arguments, bool require_installed)
     : plan(make_plan(parts, {require_installed, arguments.repeat})), record_(run_record(parts)) {
@@ -116,19 +99,19 @@ void Selection::keep_failures(const fs::path& run) {
   std::set<std::string> failed;
   Strings workflows; // of rates that were too low, and of errors that kept the tasks unknown
   for_each_result(run, [&](const Result& result) {
-    if (result.kind == "reward" || (result.status == "error" && result.task == "*")) {
+    if (result.kind == "reward" || (result.status == "error" && result.task == every_task)) {
       workflows.push_back(result.id);
-    } else if (has({"fail", "error", "xpass"}, result.status)) {
+    } else if (result.is_broken()) {
       failed.insert(result.id);
       failed.insert(result.episodes.begin(), result.episodes.end());
     }
   });
   keep([&](const std::string& id) {
-    const bool tasks_unknown = id.ends_with("/*");
-    return failed.contains(id) || any_glob_matches(workflows, id) ||
-           (tasks_unknown && std::ranges::any_of(failed, [&](const std::string& failure) {
-              return glob_matches(id, failure);
-            }));
+    return failed.contains(id) ||
+           std::ranges::any_of(workflows,
+                               [&](const std::string& all) { return covers(all, id); }) ||
+           (is_for_every_task(id) &&
+            std::ranges::any_of(failed, [&](const std::string& one) { return covers(id, one); }));
   });
   if (plan.empty() && checks.empty()) {
     throw Error::bad_input(failed.empty() && workflows.empty()

@@ -33,16 +33,17 @@ ModelReply declared_phrase(const Instance& harness, const json::object& step,
 }
 
 json::object hidden_tool_step(const char* kind, const Script& script, const std::string& tool) {
+  const OfferedTool* offered = script.toolset.find(tool); // A replay may call one that is not.
   return {{"kind", kind},
           {"server", script.toolset.server},
           {"tool", tool},
-          {"name", script.declared_name(tool).text()}};
+          {"name", script.declared_name(tool).text()},
+          {"description", offered != nullptr ? offered->description : ""}};
 }
 
 void add_searches(const Instance& harness, Script& script) {
   for (const OfferedTool& tool : script.toolset.tools) {
-    json::object step = hidden_tool_step("search", script, tool.name);
-    step["description"] = tool.description;
+    const json::object step = hidden_tool_step("search", script, tool.name);
     script.moves.push_back({.worded = declared_phrase(harness, step, "tool_search"),
                             .sought = tool.name,
                             .with_last = !script.moves.empty()});

@@ -103,6 +103,39 @@ json::object checked_table(const Node& table, const json::object& schema, std::s
   return with_defaults(schema, std::move(values));
 }
 
+json::value complete_table(const Node& node, std::string_view schema_name, std::string_view title,
+                           const fs::path& base) {
+  const json::object& schema = table_schema(schema_name);
+  json::object values = checked_table(node, schema, title, base);
+  if (const auto missing = missing_key(schema, values)) {
+    throw node.error(fmt::format("{} needs the key '{}'", title, *missing));
+  }
+  return values;
+}
+
+std::vector<Node> named_tables(const Node& root, const std::string& section) {
+  const Node* node = root.find(section);
+  if (node == nullptr) {
+    return {};
+  }
+  const auto is_table = [](const Node& child) { return child.value.is_object(); };
+  const auto other = std::find_if_not(node->children.begin(), node->children.end(), is_table);
+  if (!is_table(*node) || other != node->children.end()) {
+    throw(other != node->children.end() ? *other : *node)
+        .error(fmt::format("settings go in a table with a name, written [{}.NAME]", section));
+  }
+  for (const Node& child : node->children) {
+    const auto plain = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+    };
+    if (child.key.empty() || !std::all_of(child.key.begin(), child.key.end(), plain)) {
+      throw child.error(fmt::format("the name '{}' may hold only letters, digits, '-', '_' and '.'",
+                                    excerpt(child.key, 60)));
+    }
+  }
+  return node->children;
+}
+
 std::optional<std::string> missing_key(const json::object& schema, const json::object& values) {
   for (const auto& key : schema) {
     if (flag_at(key.value(), "required") && !values.contains(key.key())) {

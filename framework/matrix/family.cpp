@@ -1,6 +1,7 @@
 #include "matrix/family.hpp"
 
 #include "matrix/schema.hpp"
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -19,8 +20,7 @@ bool Family::takes(std::size_t axis, const std::string& value) const {
 
 bool Family::matches(const Axes& axes) const {
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    // "*" stands for the tasks of an environment that is unusable, and so gave none.
-    if (!takes(axis, axes.at(axis)) && axes.at(axis) != "*") {
+    if (!takes(axis, axes.at(axis)) && axes.at(axis) != every_task) {
       return false;
     }
   }
@@ -38,24 +38,29 @@ void check_family_names(const Family& family, std::size_t axis, const Strings& v
   }
 }
 
+std::array<Strings, axis_names.size()> family_patterns(const json::value& values) {
+  std::array<Strings, axis_names.size()> patterns;
+  for (std::size_t axis = 0; axis < list_names.size(); ++axis) {
+    for (const json::value& pattern : array_at(values, list_names.at(axis))) {
+      patterns.at(axis).push_back(id_text(pattern));
+    }
+  }
+  return patterns;
+}
+
 Family read_family(const Node& table, const Matrix& matrix) {
   const json::value values =
       checked_table(table, table_schema("family"), fmt::format("[family.{}]", table.key), {});
-  Family family{.name = table.key, .table = table};
-  for (std::size_t axis = 0; axis < list_names.size(); ++axis) {
-    for (const json::value& pattern : array_at(values, list_names.at(axis))) {
-      family.patterns.at(axis).push_back(id_text(pattern));
-    }
-  }
+  Family family{table.key, family_patterns(values), table};
   check_family_names(family, 0, names_of(matrix.providers));
   check_family_names(family, 1, names_of(matrix.harnesses));
   check_family_names(family, 2, names_of(matrix.environments));
   const bool listed = !matrix.exposures.empty() && !has(matrix.exposures, "*");
   check_family_names(
-      family, 3,
+      family, exposure_axis,
       listed ? matrix.exposures
              : strings_at(constraint_schema(Kind::environment).at("exposures"), "one_of"));
-  check_family_names(family, 4, names_of(matrix.models));
+  check_family_names(family, model_axis, names_of(matrix.models));
   return family;
 }
 
@@ -86,7 +91,7 @@ void choose_families(Matrix& matrix, const Strings& names) {
   narrow(matrix.providers, 0);
   narrow(matrix.harnesses, 1);
   narrow(matrix.environments, 2);
-  narrow(matrix.models, 4);
+  narrow(matrix.models, model_axis);
 }
 
 } // namespace wfcore

@@ -4,6 +4,7 @@
 
 #include "matrix/document.hpp"
 #include "matrix/live_choice.hpp"
+#include "matrix/patterns.hpp"
 #include "model/script.hpp"
 #include "plugin/discovery.hpp"
 
@@ -22,6 +23,8 @@ struct Choice {
   bool optional() const { return wildcard || flag_at(core, "optional"); }
   /// "harness codex-old".
   std::string label() const { return name_of(manifest.kind) + " " + name; }
+  /// "harness/codex-old", as the ids of its check items begin.
+  std::string path() const { return name_of(manifest.kind) + "/" + name; }
 };
 
 struct ModelChoice {
@@ -34,6 +37,9 @@ struct ModelChoice {
 /// The axes of an episode's id, in order.
 inline constexpr std::array axis_names{"provider", "harness", "environment",
                                        "exposure", "model",   "task"};
+inline constexpr std::size_t exposure_axis = 3;
+inline constexpr std::size_t model_axis = 4;
+inline constexpr std::size_t task_axis = 5;
 using Axes = std::array<std::string, axis_names.size()>;
 
 /// An [[exclude]] or an [[expect_fail]].
@@ -94,10 +100,6 @@ Choice read_choice(const std::optional<fs::path>& file, const Discovered& plugin
 /// A plugin as it is without any matrix.
 Choice default_choice(const Manifest& manifest);
 
-/// `*` matches any text, slashes too.
-bool glob_matches(const std::string& pattern, const std::string& text);
-bool any_glob_matches(const Strings& patterns, const std::string& text);
-
 template <class Named>
 Strings names_of(const std::vector<Named>& items) {
   Strings names;
@@ -106,9 +108,6 @@ Strings names_of(const std::vector<Named>& items) {
   }
   return names;
 }
-
-/// Throws Error::bad_input if a rule's pattern for this axis matches none of `valid`.
-void check_rules_name(const Matrix& matrix, std::size_t axis, const Strings& valid);
 
 /// A task id, which may be written as a number.
 std::string id_text(const json::value& id);

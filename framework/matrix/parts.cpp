@@ -1,6 +1,7 @@
 #include "matrix/parts.hpp"
 
 #include "matrix/family.hpp"
+#include "matrix/rules.hpp"
 #include "matrix/sandbox_name.hpp"
 #include "matrix/schema.hpp"
 #include "runtime/context_folder.hpp"
@@ -175,10 +176,10 @@ Parts gather_parts(Matrix matrix) {
   // A family may leave out the environment whose task a rule names.
   const bool whole = parts.matrix.chosen_families.empty();
   if (whole) {
-    check_rules_name(parts.matrix, axis_names.size() - 1, task_ids);
+    check_rules_name(parts.matrix, task_axis, task_ids);
   }
   for (const Family& family : whole ? parts.matrix.families : parts.matrix.chosen_families) {
-    check_family_names(family, axis_names.size() - 1, chosen_ids);
+    check_family_names(family, task_axis, chosen_ids);
   }
   return parts;
 }

@@ -1,6 +1,7 @@
 #include "matrix/plan.hpp"
 
 #include "matrix/release_choice.hpp"
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 namespace wfcore {
@@ -147,7 +148,7 @@ private:
 
 Axes Planned::axes() const {
   return {provider->name(), harness->name(),    environment->name(),
-          exposure,         model->choice.name, task != nullptr ? task->id : "*"};
+          exposure,         model->choice.name, task != nullptr ? task->id : every_task};
 }
 
 std::string Planned::id() const {

@@ -1,6 +1,6 @@
 #include "matrix/replay.hpp"
 
-#include "matrix/matrix.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -47,9 +47,13 @@ Step read_call(const json::value& call) {
 }
 
 void read_line(std::string_view line, Replay& replay) {
+  if (trim(line).starts_with('[') || trim(line) == "{") {
+    throw Error::bad_input("this is not JSONL: write each recording as one object on one line");
+  }
   const json::value row = parse_json(line);
   refuse_misspelt_keys(row, {"task", "calls", "reward"});
-  const std::string task = id_text(field(row, "task"));
+  const auto number = integer_at(row, "task"); // pandas writes 17.0
+  const std::string task = number ? std::to_string(*number) : text_at(row, "task");
   if (task.empty()) {
     throw Error::bad_input("'task' must be there, as a string or a whole number");
   }

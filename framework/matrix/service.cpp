@@ -9,9 +9,6 @@
 namespace wfcore {
 namespace {
 
-constexpr std::array<const char*, axis_names.size()> list_names{
-    "providers", "harnesses", "environments", "exposures", "models", "tasks"};
-
 void check_commands(const Node& table, const std::string& title) {
   if (table.find("argv") == nullptr) {
     throw table.error(title + " needs the key 'argv'");
@@ -35,14 +32,14 @@ void check_plugins_named(const Node& patterns, const Matrix& matrix) {
   Strings plugins;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
     for (const Choice& choice : *kind) {
-      plugins.push_back(name_of(choice.manifest.kind) + "/" + choice.name);
+      plugins.push_back(choice.path());
     }
   }
   for (const Node& pattern : patterns.children) {
     const std::string text(pattern.value.get_string());
     const std::string start = text.substr(0, text.find('/', text.find('/') + 1));
     if (std::ranges::none_of(plugins, [&](const std::string& plugin) {
-          return glob_matches(start, plugin) || plugin.starts_with(start + "/");
+          return check_pattern_matches(text, plugin);
         })) {
       throw pattern.error(fmt::format("the check '{}' names no KIND/NAME that this matrix lists{}",
                                       excerpt(text, 80), wf::did_you_mean(start, plugins)));
@@ -62,9 +59,8 @@ Command command_at(const json::value& values, const char* key, const fs::path& c
 
 bool Service::serves_check(const std::string& id) const {
   if (checks) {
-    return std::ranges::any_of(*checks, [&](const std::string& pattern) {
-      return glob_matches(pattern, id) || glob_matches(pattern + "/*", id);
-    });
+    return std::ranges::any_of(
+        *checks, [&](const std::string& pattern) { return check_pattern_matches(pattern, id); });
   }
   const std::size_t name_at = id.find('/') + 1;
   const std::string plugin = id.substr(name_at, id.find('/', name_at) - name_at);
@@ -107,11 +103,7 @@ std::vector<Service> services_of(const Matrix& matrix) {
                     .ready_timeout = 1s * integer_at(values, "ready_timeout_seconds").value_or(0),
                     .stop_grace = 1s * integer_at(values, "stop_grace_seconds").value_or(0)};
     service.scope.table.place = fmt::format("{}: [service.{}]", matrix.file.string(), service.name);
-    for (std::size_t axis = 0; axis < list_names.size(); ++axis) {
-      for (const json::value& pattern : array_at(values, list_names.at(axis))) {
-        service.scope.patterns.at(axis).push_back(id_text(pattern));
-      }
-    }
+    service.scope.patterns = family_patterns(values);
     if (!field(values, "checks").is_null()) {
       service.checks = strings_at(values, "checks");
     }

@@ -7,8 +7,8 @@ namespace wfcore {
 std::string Baseline::age_of(const Cause& cause) const {
   const auto fresh = std::ranges::count_if(cause.ids, [&](const std::string& id) {
     const auto before = digest_.outcomes.find(id);
-    return before == digest_.outcomes.end() || before->second.worst.status != cause.status ||
-           before->second.worst.seam != cause.example.seam;
+    return before == digest_.outcomes.end() || before->second.worst->status != cause.status ||
+           before->second.worst->seam != cause.example.seam;
   });
   if (fresh == std::ssize(cause.ids)) {
     return "new";

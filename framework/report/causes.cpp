@@ -1,5 +1,6 @@
 #include "report/causes.hpp"
 
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 namespace wfcore {
@@ -69,10 +70,6 @@ std::string generalised(std::string text, const Result& result) {
   std::ranges::sort(names, std::greater(), &std::string::size);
   std::ranges::for_each(names, mask);
   return without_numbers(text);
-}
-
-std::string where_of(const Result& result) {
-  return result.kind == "episode" ? result.seam : result.kind;
 }
 
 /// The parts that can break this line, the likeliest first.
@@ -154,7 +151,7 @@ std::string general_reason(const Result& result) {
 }
 
 std::string only_pattern(const Result& result) {
-  if (result.task == "*") { // Its environment was unusable, and gave no tasks.
+  if (result.task == every_task) {
     return result.id;
   }
   return result.id.ends_with(result.task)
@@ -173,7 +170,6 @@ Causes::Causes(const json::value& record) : run_again_(strings_at(record, "again
 }
 
 void Causes::add(const Result& result) {
-  static const Strings broken{"fail", "error", "xpass"};
   const Parts parts = parts_of(result);
   if (result.kind == "episode" && result.status != "skip") {
     for (std::size_t axis = 0; axis < parts.size(); ++axis) {
@@ -182,7 +178,7 @@ void Causes::add(const Result& result) {
           passed || result.status == "pass" || result.status == "flaky" || result.status == "xpass";
     }
   }
-  if (!has(broken, result.status)) {
+  if (!result.is_broken()) {
     return;
   }
   const std::string head = join({result.status, result.kind, result.seam, ""}, "\n");
@@ -231,7 +227,7 @@ std::vector<Cause> Causes::list() const {
     // A part that passed nowhere is one cause at each seam, however its harnesses word it.
     const bool wholly_broken =
         example.kind == "episode" && part != passed_.at(axis).end() && !part->second;
-    Cause& cause = causes[{example.status, where_of(example), axis_names.at(axis), name,
+    Cause& cause = causes[{example.status, example.where(), axis_names.at(axis), name,
                            wholly_broken ? "" : group}];
     if (!cause.ids.empty()) {
       cause.other_reasons.push_back(example.key() < cause.example.key() ? cause.example.reason

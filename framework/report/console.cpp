@@ -58,9 +58,8 @@ std::string Console::describe(const Result& result) const {
            terminal_.paint(Tint::dim, fmt::format("{:.2f} s", result.total_seconds.value_or(0))) +
            "\n";
   }
-  const std::string where = result.kind != "episode" ? result.kind : result.seam;
-  std::string text = std::string(trim(head + terminal_.paint(Tint::bold, where))) + "\n      " +
-                     one_line(result.reason) + "\n";
+  std::string text = std::string(trim(head + terminal_.paint(Tint::bold, result.where()))) +
+                     "\n      " + one_line(result.reason) + "\n";
   if (result.status == "xfail") {
     return text;
   }
@@ -86,7 +85,7 @@ void Console::result(const Result& result) {
   const std::lock_guard lock(mutex_);
   running_.erase(result.id);
   done_ += result.kind == "episode" || result.kind == "check" ? 1 : 0;
-  bad_ += result.status == "fail" || result.status == "error" || result.status == "xpass" ? 1 : 0;
+  bad_ += result.is_broken() ? 1 : 0;
   const bool quiet = result.kind == "check" ? has({"pass", "skip", "xfail"}, result.status)
                                             : result.status == "pass" && terminal_.live &&
                                                   context_.episodes > most_passes_shown;

@@ -1,7 +1,9 @@
 #include "report/diff.hpp"
 
+#include "report/causes.hpp"
 #include "report/diff_drift.hpp"
 #include "report/stored_run.hpp"
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -13,17 +15,18 @@ namespace {
 constexpr double slower_ratio = 1.5;
 constexpr double slower_floor_seconds = 2;
 
-bool is_failure(const std::string& status) {
-  return has({"fail", "error", "xpass"}, status);
-}
-
 std::ptrdiff_t severity(const std::string& status) {
   static const Strings mildest_first{"skip", "pass", "xfail", "flaky", "error", "xpass", "fail"};
   return std::ranges::find(mildest_first, status) - mildest_first.begin();
 }
 
+Ending ending_of(const Result& line) {
+  return {line.kind,   line.harness, line.status,          line.seam,     line.code,
+          line.reason, line.fix,     general_reason(line), line.episodes, line.live && line.reward};
+}
+
 bool passes(const Outcome& outcome) {
-  return has({"pass", "flaky"}, outcome.worst.status);
+  return has({"pass", "flaky"}, outcome.worst->status);
 }
 
 bool is_slower(const Outcome& before, const Outcome& after) {
@@ -39,26 +42,24 @@ std::optional<Change::Kind> change_between(const Outcome& before, const Outcome&
   if (after.failing()) {
     return Change::newly_failing;
   }
-  if (after.worst.status == "skip" && before.worst.status != "skip") {
+  if (after.worst->status == "skip" && before.worst->status != "skip") {
     return Change::newly_skipped;
   }
-  const bool was_broken = before.failing() || before.worst.status == "xfail";
+  const bool was_broken = before.failing() || before.worst->status == "xfail";
   return was_broken && passes(after) ? Change::mended : Change::other;
 }
 
 /// A comparison has a line only while it fails, so it is mended if what it compared still passes.
-bool comparison_holds(const Result& comparison, const RunDigest& now) {
-  const auto passing = [&](const std::string& id) {
-    const auto found = now.outcomes.find(id);
+bool comparison_holds(const std::string& id, const Ending& comparison, const RunDigest& now) {
+  const auto passing = [&](const std::string& episode) {
+    const auto found = now.outcomes.find(episode);
     return found != now.outcomes.end() && passes(found->second);
   };
   if (comparison.kind == "parity") {
     return std::ranges::all_of(comparison.episodes, passing);
   }
   return comparison.kind == "reward" && std::ranges::any_of(now.outcomes, [&](const auto& entry) {
-           const Result& line = entry.second.worst;
-           return line.live && line.reward &&
-                  line.id.substr(0, line.id.size() - line.task.size()) + "*" == comparison.id;
+           return entry.second.worst->rated && covers(id, entry.first);
          });
 }
 
@@ -66,13 +67,13 @@ json::value side(const std::optional<Outcome>& outcome) {
   if (!outcome) {
     return nullptr;
   }
-  const Result& line = outcome->worst;
+  const Ending& line = *outcome->worst;
   return {{"status", line.status},
           {"seam", null_if_empty(line.seam)},
           {"code", null_if_empty(line.code)},
           {"reason", null_if_empty(line.reason)},
           {"fix", null_if_empty(line.fix)},
-          {"evidence", null_if_empty(line.evidence)},
+          {"evidence", null_if_empty(outcome->evidence)},
           {"runs", outcome->runs},
           {"failures", outcome->failures},
           {"seconds", or_null(outcome->median_seconds())}};
@@ -81,11 +82,11 @@ json::value side(const std::optional<Outcome>& outcome) {
 } // namespace
 
 std::string Outcome::label() const {
-  if (worst.status == "skip" && !worst.code.empty()) {
-    return fmt::format("skip ({})", worst.code);
+  if (worst->status == "skip" && !worst->code.empty()) {
+    return fmt::format("skip ({})", worst->code);
   }
-  const bool at_seam = has({"fail", "xfail"}, worst.status) && !worst.seam.empty();
-  return at_seam ? fmt::format("{} at {}", worst.status, worst.seam) : worst.status;
+  const bool at_seam = has({"fail", "xfail"}, worst->status) && !worst->seam.empty();
+  return at_seam ? fmt::format("{} at {}", worst->status, worst->seam) : worst->status;
 }
 
 std::optional<double> Outcome::median_seconds() const {
@@ -100,13 +101,12 @@ std::optional<double> Outcome::median_seconds() const {
 void RunDigest::add(const Result& result) {
   Outcome& outcome = outcomes[result.id];
   // The seam breaks a tie, so that the order in which repeats ended does not matter.
-  const auto rank = [](const Result& line) { return std::pair(severity(line.status), line.seam); };
-  if (outcome.runs++ == 0 || rank(result) > rank(outcome.worst)) {
-    outcome.worst = result;
-    outcome.worst.calls = nullptr;
-    outcome.worst.attempts.clear();
+  const auto rank = [](const auto& line) { return std::pair(severity(line.status), line.seam); };
+  if (outcome.runs++ == 0 || rank(result) > rank(*outcome.worst)) {
+    outcome.worst = *endings.insert(std::make_shared<const Ending>(ending_of(result))).first;
+    outcome.evidence = result.evidence;
   }
-  outcome.failures += is_failure(result.status) ? 1 : 0;
+  outcome.failures += result.is_broken() ? 1 : 0;
   if (result.status == "pass" && result.total_seconds) {
     outcome.seconds.push_back(*result.total_seconds);
   }
@@ -147,8 +147,9 @@ Diff compare_runs(const RunDigest& old, const RunDigest& now) {
   }
   for (const auto& [id, before] : old.outcomes) {
     if (!now.outcomes.contains(id)) {
-      diff.changes.push_back({comparison_holds(before.worst, now) ? Change::mended : Change::gone,
-                              id, before, std::nullopt});
+      diff.changes.push_back(
+          {comparison_holds(id, *before.worst, now) ? Change::mended : Change::gone, id, before,
+           std::nullopt});
     }
   }
   std::ranges::sort(diff.changes, {},
@@ -164,7 +165,7 @@ std::string name_of(Change::Kind kind) {
 
 json::object to_json(const Change& change) {
   return {{"change", name_of(change.kind)},
-          {"kind", (change.after ? change.after : change.before).value().worst.kind},
+          {"kind", (change.after ? change.after : change.before).value().worst->kind},
           {"id", change.id},
           {"old", side(change.before)},
           {"new", side(change.after)}};

@@ -6,11 +6,31 @@
 #include "report/terminal.hpp"
 #include "support/files.hpp"
 
+#include <memory>
+#include <set>
+
 namespace wfcore {
+
+/// What a comparison needs of a line. Most lines of a large run agree in this, and share one.
+struct Ending {
+  std::string kind;
+  std::string harness;
+  std::string status;
+  std::string seam;
+  std::string code;
+  std::string reason;
+  std::string fix;
+  std::string cause; ///< See general_reason().
+  Strings episodes;  ///< Those that a parity line compares.
+  bool rated;        ///< It counts towards a live model's reward rate.
+
+  auto operator<=>(const Ending&) const = default;
+};
 
 /// What came of one id, its repeats taken together.
 struct Outcome {
-  Result worst{}; ///< Without its calls and attempts.
+  std::shared_ptr<const Ending> worst{};
+  std::string evidence{}; ///< The worst run's.
   std::size_t runs = 0;
   std::size_t failures = 0;
   std::vector<double> seconds{}; ///< Of the runs that passed.
@@ -25,10 +45,14 @@ struct Outcome {
 struct RunDigest {
   /// Harness, exposure, server and tool.
   using ToolKey = std::array<std::string, 4>;
+  struct ByValue {
+    bool operator()(const auto& left, const auto& right) const { return *left < *right; }
+  };
 
   json::value record{}; ///< The content of run.json.
   std::map<std::string, Outcome> outcomes{};
   std::map<ToolKey, std::string> seen_as{};
+  std::set<std::shared_ptr<const Ending>, ByValue> endings{};
 
   void add(const Result& result);
 };

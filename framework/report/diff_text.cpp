@@ -38,26 +38,12 @@ std::string label_of(const std::optional<Outcome>& outcome) {
 }
 
 /// The line that says why the change matters; null if none does.
-const Result* explanation(const Change& change) {
+const Ending* explanation(const Change& change) {
   const bool explained = change.kind == Change::newly_failing ||
                          change.kind == Change::newly_skipped || change.kind == Change::other;
-  return explained && change.after && change.after->worst.status != "pass" ? &change.after->worst
-                                                                           : nullptr;
-}
-
-/// The reason without what differs between episodes of one cause: their names, and numbers.
-std::string cause_of(const Result& line) {
-  std::string cause = line.reason;
-  for (const std::string* name : {&line.sandbox_name, &line.harness, &line.provider,
-                                  &line.environment, &line.model, &line.task}) {
-    // A very short name would also be found inside other words.
-    for (std::size_t at = 0;
-         name->size() > 2 && (at = cause.find(*name, at)) != std::string::npos;) {
-      cause.erase(at, name->size());
-    }
-  }
-  std::erase_if(cause, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  return cause;
+  return explained && change.after && change.after->worst->status != "pass"
+             ? change.after->worst.get()
+             : nullptr;
 }
 
 /// The largest first.
@@ -65,10 +51,10 @@ std::vector<Group> groups_of(const Diff& diff, Change::Kind kind) {
   std::map<std::array<std::string, 4>, Group> by_cause;
   for (const Change& change : diff.changes) {
     if (change.kind == kind) {
-      const Result* line = explanation(change);
-      const Result& any = (change.after ? change.after : change.before).value().worst;
+      const Ending* line = explanation(change);
+      const Ending& any = *(change.after ? change.after : change.before).value().worst;
       by_cause[{any.kind, label_of(change.before), label_of(change.after),
-                line != nullptr          ? cause_of(*line)
+                line != nullptr          ? line->cause
                 : kind == Change::slower ? any.harness
                                          : ""}]
           .push_back(&change);
@@ -135,10 +121,10 @@ std::string group_text(const Group& group, const Terminal& terminal) {
   std::string text = fmt::format("  {}{}   {}\n", inert(common_id(group)),
                                  group.size() > 1 ? fmt::format(" ({})", group.size()) : "",
                                  terminal.paint(Tint::bold, inert(transition(group))));
-  if (const Result* line = explanation(*group.front())) {
+  if (const Ending* line = explanation(*group.front())) {
     for (const auto& [lead, value] : {std::pair{"", line->reason},
                                       {"fix: ", line->fix},
-                                      {"such as: ", group.size() > 1 ? line->id : ""}}) {
+                                      {"such as: ", group.size() > 1 ? group.front()->id : ""}}) {
       text += value.empty() ? "" : fmt::format("      {}{}\n", lead, inert(value));
     }
   }

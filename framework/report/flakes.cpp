@@ -8,10 +8,14 @@
 #include <cmath>
 
 namespace wfcore {
+namespace {
 
+/// The least failure rate that `clean` passes in a row rule out with 95% confidence.
 double rate_ruled_out(std::size_t clean) {
   return 1 - std::pow(0.05, 1 / static_cast<double>(clean));
 }
+
+} // namespace
 
 void Flakes::add(const Result& result) {
   if (result.kind != "episode" || result.status == "skip" ||

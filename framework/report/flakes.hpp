@@ -4,9 +4,6 @@
 
 namespace wfcore {
 
-/// The least failure rate that `clean` passes in a row rule out with 95% confidence.
-double rate_ruled_out(std::size_t clean);
-
 /// Episodes that both passed and did not, over their retries and repeats.
 class Flakes {
 public:

@@ -82,11 +82,10 @@ private:
 
   /// From 1; 0 for none. The repeats of one id may have different causes.
   std::size_t cause_of(const Result& result) const {
-    const std::string& where = result.kind == "episode" ? result.seam : result.kind;
     std::size_t found = 0;
     for (std::size_t index = 0; index < causes_.size(); ++index) {
       const Cause& cause = causes_[index];
-      if (cause.status == result.status && cause.where == where &&
+      if (cause.status == result.status && cause.where == result.where() &&
           std::ranges::binary_search(cause.ids, result.id) &&
           (found == 0 || general_reason(cause.example) == general_reason(result))) {
         found = index + 1;

@@ -2,13 +2,10 @@
 
 #include "report/html_data.hpp"
 #include "report/html_page.hpp"
-#include "support/error.hpp"
-#include "support/random.hpp"
+#include "report/streamed_file.hpp"
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-
-#include <fstream>
 
 namespace wfcore {
 namespace {
@@ -41,23 +38,7 @@ void write_page(std::ostream& page, const Overview& run) {
 } // namespace
 
 void write_html_report(const Overview& run) {
-  const fs::path file = run.folder / "report.html";
-  const fs::path partial = run.folder / (".partial-" + random_hex(8));
-  try {
-    std::ofstream page(partial, std::ios::binary);
-    if (page) {
-      write_page(page, run);
-      page.close();
-    }
-    if (!page) {
-      throw system_failure("cannot write " + file.string());
-    }
-    fs::rename(partial, file);
-  } catch (...) {
-    std::error_code absent;
-    fs::remove(partial, absent);
-    throw;
-  }
+  stream_file(run.folder / "report.html", [&run](std::ostream& page) { write_page(page, run); });
 }
 
 } // namespace wfcore

@@ -8,8 +8,4 @@ namespace wfcore {
 /// is embedded here. The file appears whole or not at all. Throws Error.
 void write_html_report(const Overview& run);
 
-inline void write_html_report(const fs::path& folder) {
-  write_html_report(Overview(folder));
-}
-
 } // namespace wfcore

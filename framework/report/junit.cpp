@@ -3,13 +3,10 @@
 #include "report/inert_text.hpp"
 #include "report/stored_evidence.hpp"
 #include "report/stored_run.hpp"
-#include "support/error.hpp"
-#include "support/random.hpp"
+#include "report/streamed_file.hpp"
 #include "support/text.hpp"
 
 #include <pugixml.hpp>
-
-#include <fstream>
 
 namespace wfcore {
 namespace {
@@ -156,21 +153,7 @@ void write_document(const Overview& run, std::ostream& out) {
 } // namespace
 
 void write_junit(const Overview& run, const fs::path& file) {
-  const fs::path partial = file.parent_path() / (".partial-" + random_hex(8));
-  try {
-    std::ofstream out(partial, std::ios::binary);
-    if (out) {
-      write_document(run, out);
-      out.close();
-    }
-    if (!out || ::rename(partial.c_str(), file.c_str()) != 0) {
-      throw system_failure("cannot write " + file.string());
-    }
-  } catch (...) {
-    std::error_code absent;
-    fs::remove(partial, absent);
-    throw;
-  }
+  stream_file(file, [&run](std::ostream& out) { write_document(run, out); });
 }
 
 } // namespace wfcore

@@ -8,7 +8,10 @@
 #include <set>
 
 namespace wfcore {
+namespace {
 
+/// A sentence for each way in which a run is not whole: shards that are missing or unfinished, and
+/// lines that it planned and does not have.
 Strings gaps_of(const json::value& record, const Tally& tally) {
   constexpr std::size_t most_named = 1000;
   const json::value& merged = field(record, "merged");
@@ -30,6 +33,8 @@ Strings gaps_of(const json::value& record, const Tally& tally) {
   }
   return gaps;
 }
+
+} // namespace
 
 Overview::Overview(fs::path run)
     : folder(std::move(run)), record(read_run_record(folder)), tally(record), causes(record) {

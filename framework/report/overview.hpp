@@ -6,10 +6,6 @@
 
 namespace wfcore {
 
-/// A sentence for each way in which a run is not whole: shards that are missing or unfinished, and
-/// lines that it planned and does not have. `record` is the content of run.json.
-Strings gaps_of(const json::value& record, const Tally& tally);
-
 /// What the reports say of a stored run as a whole. It keeps no line that passed.
 struct Overview {
   /// Throws Error::bad_input.

@@ -42,6 +42,10 @@ struct Result {
   std::vector<Result> attempts{}; ///< Every attempt, if there was more than one.
   Strings episodes{};             ///< Those that a parity line compares.
 
+  /// Whether it needs someone's attention.
+  bool is_broken() const { return status == "fail" || status == "error" || status == "xpass"; }
+  /// An episode's seam, and any other line's kind.
+  const std::string& where() const { return kind == "episode" ? seam : kind; }
   /// Whether it compares other lines, and so is made again when those change.
   bool is_derived() const { return kind == "parity" || kind == "reward"; }
   /// Differs for each line of a run.

@@ -1,5 +1,6 @@
 #include "report/reward_rates.hpp"
 
+#include "support/episode_id.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -23,7 +24,7 @@ void RewardRates::add(const Result& episode) {
     return;
   }
   const std::string id = join({episode.provider, episode.harness, episode.environment,
-                               episode.exposure, episode.model, "*"},
+                               episode.exposure, episode.model, every_task},
                               "/");
   Group& group = groups_[id];
   group.line = {.kind = "reward",

@@ -67,21 +67,7 @@ private:
   std::map<std::string, std::size_t> callers_;
 };
 
-void write_trajectory(const Overview& run, const Result& attempt) {
-  const auto folder = evidence_folder(run.folder, attempt);
-  const std::string text =
-      folder ? file_end(*folder / "conversation.json", conversation_bytes) : "";
-  if (!folder || text.empty()) {
-    return;
-  }
-  if (const auto trajectory =
-          trajectory_of(attempt, parse_json(text), run.harness_version(attempt.harness))) {
-    write_file(*folder / "trajectory.json", dump_indented(*trajectory));
-  }
-}
-
-} // namespace
-
+/// Nothing if the conversation has no message, since a trajectory needs a step.
 std::optional<json::object> trajectory_of(const Result& attempt, const json::value& conversation,
                                           const std::string& harness_version) {
   Steps steps;
@@ -109,6 +95,21 @@ std::optional<json::object> trajectory_of(const Result& attempt, const json::val
                              {"seam", null_if_empty(attempt.seam)},
                              {"reward", or_null(attempt.reward)}}}};
 }
+
+void write_trajectory(const Overview& run, const Result& attempt) {
+  const auto folder = evidence_folder(run.folder, attempt);
+  const std::string text =
+      folder ? file_end(*folder / "conversation.json", conversation_bytes) : "";
+  if (!folder || text.empty()) {
+    return;
+  }
+  if (const auto trajectory =
+          trajectory_of(attempt, parse_json(text), run.harness_version(attempt.harness))) {
+    write_file(*folder / "trajectory.json", dump_indented(*trajectory));
+  }
+}
+
+} // namespace
 
 void write_trajectories(const Overview& run) {
   if (!run.has_evidence) {

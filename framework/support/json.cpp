@@ -6,10 +6,37 @@
 #include <boost/json/parser.hpp>
 #include <boost/json/serializer.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace wfcore {
 namespace {
+
+/// Names what people and other languages write for JSON. The text is not quoted: it may hold a key.
+std::string_view likely_mistake(std::string_view before, std::string_view rest) {
+  const auto begins = [rest](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [rest](auto word) { return rest.starts_with(word); });
+  };
+  if (begins({"NaN", "Infinity"})) {
+    return "; JSON has no NaN or Infinity";
+  }
+  if (begins({"None", "True", "False"})) {
+    return "; write null, true and false";
+  }
+  if (begins({"'", "“", "”"})) {
+    return "; use straight double quotes";
+  }
+  if (begins({"#", "//", "/*"})) {
+    return "; JSON has no comments";
+  }
+  if (begins({"```"})) {
+    return "; remove the Markdown fence";
+  }
+  if (trim(before).ends_with(',') ? begins({"}", "]"}) : trim(rest) == ",") {
+    return "; remove the last comma";
+  }
+  return before.ends_with('\r') && begins({"{"}) ? "; end each line with LF or CRLF" : "";
+}
 
 std::optional<json::value> parse(std::string_view text, std::string& cause) {
   json::parse_options options;
@@ -18,7 +45,9 @@ std::optional<json::value> parse(std::string_view text, std::string& cause) {
   json::error_code failure;
   const std::size_t consumed = parser.write(text.data(), text.size(), failure);
   if (failure) {
-    cause = fmt::format("not valid JSON: {} at byte {}", failure.message(), consumed + 1);
+    cause = fmt::format(
+        "not valid JSON: {} at byte {}{}", failure.message(), consumed + 1,
+        likely_mistake(text.substr(0, consumed), text.substr(std::min(consumed, text.size()))));
     return std::nullopt;
   }
   return parser.release();

@@ -124,3 +124,15 @@ TEST_CASE("diff compares two stored runs, and exits 1 only for a new failure") {
   CHECK(!contains(better.out, "the options"));
   CHECK(project.wfcore({"diff", "run1", "nowhere"}).code == 2);
 }
+
+TEST_CASE("episodes that end alike share what is kept of their lines") {
+  std::vector<Result> lines;
+  for (int task = 0; task < 100; ++task) {
+    lines.push_back(episode(std::to_string(task), task % 2 == 0 ? "pass" : "fail"));
+    lines.back().evidence = "episodes/" + std::to_string(task);
+  }
+  const RunDigest run = run_of(lines);
+  CHECK(run.endings.size() == 2);
+  CHECK(run.outcomes.at(lines[7].id).evidence == "episodes/7");
+  CHECK(run.outcomes.at(lines[7].id).label() == "fail");
+}

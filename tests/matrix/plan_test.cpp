@@ -166,7 +166,7 @@ TEST_CASE("a replay as people save it reads as the clean file does") {
   const TempDir folder;
   const Replay replay = read_replay(
       folder.write("replay.jsonl",
-                   "\xef\xbb\xbf{\"task\": 7, \"calls\": [{\"name\": \"a\", \"arguments\": "
+                   "\xef\xbb\xbf{\"task\": 7.0, \"calls\": [{\"name\": \"a\", \"arguments\": "
                    "\"{\\\"x\\\": 1}\"}], \"reward\": 0}\r\n"
                    "\r\n  \r\n{\"task\": \"8\", \"calls\": [{\"name\": \"b\"}], \"note\": \"\"}"));
   CHECK(replay.at("7").reward == 0.0);
@@ -183,10 +183,35 @@ TEST_CASE("a broken replay names its line and cause") {
       {R"({"task": 2, "calls": [], "reward": "1"})", ":2: 'reward' must be a number"},
       {R"({"task": 2, "calls": [{"name": "a", "args": {}}]})", "did you mean 'arguments'?"},
       {R"({"task": 2, "calls": [{"name": "a", "arguments": 5}]})", "must be an object"},
+      {"[", ":2: this is not JSONL"},
+      {R"({"task": 2.5, "calls": []})", ":2: 'task' must be there"},
+      {R"({"task": 2, "calls": [], "reward": NaN})", "JSON has no NaN"},
+      {R"({"task": 2, "calls": [], "reward": -Infinity})", "JSON has no NaN"},
+      {R"({"task": 2, "calls": [], "reward": None})", "write null"},
+      {"{'task': 2}", "straight double quotes"},
+      {"{“task”: 2}", "straight double quotes"},
+      {"# second", "no comments"},
+      {"```", "Markdown fence"},
+      {R"({"task": 2, "calls": [], })", "last comma"},
+      {R"({"task": 2, "calls": []},)", "last comma"},
+      {"{}\r{}", "LF or CRLF"},
       {R"({"task": 2,)", ":2: not valid JSON"}};
   for (const auto& entry : cases) {
     const fs::path file =
         folder.write("replay.jsonl", "{\"task\": 1, \"calls\": []}\n" + entry.first);
     CHECK_CONTAINS(error_of([&] { read_replay(file); }).what(), entry.second);
+  }
+}
+
+TEST_CASE("a check pattern is matched part by part, and may leave parts off") {
+  const std::string id = "harness/hermes/tools.call";
+  for (const char* pattern :
+       {"*", "harness", "harness/", "*/her*", "harness/hermes/", "*/*/tools.*"}) {
+    CHECK_MESSAGE(check_pattern_matches(pattern, id), std::string(pattern));
+    CHECK_MESSAGE(check_pattern_matches(pattern, "harness/hermes"), std::string(pattern));
+  }
+  for (const char* pattern :
+       {"", "provider", "*hermes*", "harness/herm", "*/*/tools", "*/*.call"}) {
+    CHECK_MESSAGE(!check_pattern_matches(pattern, id), std::string(pattern));
   }
 }

@@ -1,0 +1,97 @@
+#include "matrix/choices.hpp"
+
+#include "matrix/schema.hpp"
+#include "support/text.hpp"
+
+#include <wfcore/spelling.hpp>
+
+namespace wfcore {
+namespace {
+
+template <class Named>
+void add_or_replace(std::vector<Named>& items, Named item) {
+  const auto found = std::find_if(items.begin(), items.end(),
+                                  [&](const Named& other) { return other.name == item.name; });
+  (found != items.end() ? *found : items.emplace_back()) = std::move(item);
+}
+
+Choice configured(Kind kind, const Node& node, const Discovered& plugins, const fs::path& base) {
+  const std::string title = fmt::format("[{}.{}]", name_of(kind), node.key);
+  const Node* named = node.find("plugin");
+  if (named != nullptr && !named->value.is_string()) {
+    throw named->error("'plugin' must be a string, not " + excerpt(dump(named->value), 60));
+  }
+  const std::string plugin = named != nullptr ? text_at(node.value, "plugin") : node.key;
+  const Manifest* manifest = plugins.find(kind, plugin);
+  if (manifest == nullptr) {
+    for (const Node& member : node.children) {
+      if (named == nullptr && wf::edit_distance(member.key, "plugin") <= 2) {
+        throw member.error(
+            fmt::format("{} has no key '{}'; did you mean 'plugin'?", title, member.key));
+      }
+    }
+    throw(named != nullptr ? *named : node)
+        .error(fmt::format("there is no {} plugin '{}'{}", name_of(kind), excerpt(plugin, 60),
+                           wf::did_you_mean(plugin, plugins.names(kind))));
+  }
+  const json::object& core_keys = core_key_schema(kind);
+  json::object schema = core_keys;
+  schema.insert(manifest->settings.begin(), manifest->settings.end());
+  Choice choice{.name = node.key, .manifest = *manifest, .core = json::object(), .table = node};
+  for (const auto& member : checked_table(node, schema, title, base)) {
+    (core_keys.contains(member.key()) ? choice.core.get_object() : choice.settings).insert(member);
+  }
+  if (const Node* overrides = node.find("constraints")) {
+    checked_table(*overrides, constraint_schema(kind),
+                  fmt::format("[{}.{}.constraints]", name_of(kind), node.key), {});
+  }
+  return choice;
+}
+
+} // namespace
+
+Choice default_choice(const Manifest& manifest) {
+  return {manifest.name, manifest, with_defaults(manifest.settings, {})};
+}
+
+std::vector<Choice> known_choices(Kind kind, const Node& root, const Discovered& plugins,
+                                  const fs::path& base, const std::string& default_place) {
+  std::vector<Choice> known;
+  for (const Manifest& manifest : plugins.plugins) {
+    if (manifest.kind == kind) {
+      known.push_back(default_choice(manifest));
+      known.back().table.place = default_place;
+    }
+  }
+  for (const Node& node : named_tables(root, name_of(kind))) {
+    add_or_replace(known, configured(kind, node, plugins, base));
+  }
+  return known;
+}
+
+std::vector<ModelChoice> known_models(const Node& root, const fs::path& base) {
+  std::vector<ModelChoice> models{{"scripted"}};
+  for (const Node& node : named_tables(root, "model")) {
+    const json::value values =
+        complete_table(node, "model", fmt::format("[model.{}]", node.key), base);
+    const auto count = [&](const char* key) { return integer_at(values, key).value_or(0); };
+    ModelChoice model{.name = node.key,
+                      .fault = {static_cast<int>(count("fail_status")),
+                                static_cast<std::size_t>(count("fail_after")),
+                                static_cast<std::size_t>(count("fail_times"))}};
+    if ((text_at(values, "kind") == "replay") != (node.find("file") != nullptr)) {
+      throw node.error(R"(kind = "replay" and the key 'file' go together)");
+    }
+    if (model.fault.status == 0 && (node.find("fail_after") != nullptr || model.fault.times != 0)) {
+      throw node.error("'fail_after' and 'fail_times' need the key 'fail_status'");
+    }
+    if (node.find("file") != nullptr) {
+      model.replay_file = text_at(values, "file");
+    }
+    model.live = read_live_choice(node, values);
+    add_or_replace(models, std::move(model));
+  }
+  return models;
+}
+
+} // namespace wfcore

@@ -1,0 +1,17 @@
+#pragma once
+
+// What a matrix's lists can choose from. Paths start at `base`. Both throw Error::bad_input.
+
+#include "matrix/matrix.hpp"
+
+namespace wfcore {
+
+/// Every plugin of a kind, and every table that configures one. A plugin without a table is
+/// reported at `default_place`.
+std::vector<Choice> known_choices(Kind kind, const Node& root, const Discovered& plugins,
+                                  const fs::path& base, const std::string& default_place);
+
+/// The scripted model, and every [model.NAME].
+std::vector<ModelChoice> known_models(const Node& root, const fs::path& base);
+
+} // namespace wfcore
