@@ -1,7 +1,6 @@
 #include "check/harness_item.hpp"
 
 #include "episode/seams.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 namespace {

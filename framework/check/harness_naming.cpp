@@ -2,7 +2,6 @@
 
 #include "check/observed.hpp"
 #include "episode/seams.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 namespace {

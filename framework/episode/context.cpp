@@ -2,7 +2,6 @@
 
 #include "runtime/context_folder.hpp"
 #include "sandbox/folders.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 

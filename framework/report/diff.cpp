@@ -134,6 +134,7 @@ std::size_t Diff::count(Change::Kind kind) const {
 
 Diff compare_runs(const RunDigest& old, const RunDigest& now) {
   Diff diff{.drifts = drifts_between(old, now)};
+  diff.changes.reserve(now.outcomes.size());
   for (const auto& [id, after] : now.outcomes) {
     const auto before = old.outcomes.find(id);
     if (before == old.outcomes.end()) {
