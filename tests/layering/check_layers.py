@@ -41,8 +41,8 @@ HELPER_ORDER = [
 
 # These plugins' names mean other things too, so only a comparison with one counts as naming it.
 PLAIN_WORDS = {"command", "local", "mcp", "reference"}
-# The program and not the plugin, in a command that is printed for the user.
-EXEMPT = {"framework/cli/upkeep_commands.cpp": "docker"}
+# Examples of commands that are only printed for the user: a file, and the names that it may hold.
+EXEMPT = {"framework/cli/help.cpp": ".*", "framework/cli/upkeep_commands.cpp": "docker"}
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">\n]+)[">]')
 STRING_OR_COMMENT = re.compile(
@@ -116,7 +116,7 @@ def naming_breaches(sources: list[Path], plugins: set[str]) -> Iterator[str]:
     pattern = rf"(?<![a-z])(?:{distinct})(?![a-z])|[=!]= {plain}|{plain} [=!]="
     for file in sources:
         for found in re.finditer(pattern, code_of(file), re.IGNORECASE):
-            if EXEMPT.get(str(file)) != found[0]:
+            if not re.fullmatch(EXEMPT.get(str(file), ""), found[0]):
                 yield f"{place_of(file, found)}: the framework may not name a plugin: {found[0]}"
 
 
