@@ -53,6 +53,9 @@ Command bare_command(const Planned& episode, const std::string& origin, const fs
   for (const std::string& folder : runtime.path) {
     path += (runtime.dir / folder).string() + ":";
   }
+  for (const auto& [name, relative] : runtime.path_variables) {
+    command.env.emplace(name, runtime.dir / relative);
+  }
   command.env.insert(
       {{"HOME", home},
        {"TMPDIR", scratch / "tmp"},

@@ -79,7 +79,7 @@ def measure_scale(effort: Effort) -> Iterator[Row]:
     tasks, copies = effort.size(690, 12), effort.size(10, 1)
     few, many = f"{tasks * copies:,}", f"{tasks * copies * 10:,}"
     short, small = seconds_and_megabytes(tasks, copies)
-    yield value_row(f"peak memory, {few} episodes", "MB", small)
+    yield value_row(f"the runner's peak memory, {few} episodes", "MB", small)
     long, large = seconds_and_megabytes(tasks, copies * 10)
-    yield value_row(f"peak memory, {many} episodes", "MB", large, Target("under", 100))
+    yield value_row(f"the runner's peak memory, {many} episodes", "MB", large, Target("under", 100))
     yield ratio_row(f"{many} episodes, over {few}", "s", [long], [short], Target("at most", 11))
