@@ -1,11 +1,11 @@
 // Real bubblewrap sandboxes behind a provider with the faults that the setting `faults` names.
 
 #include "bubblewrap.hpp"
+#include "crash.h"
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <fstream>
 
 namespace {
@@ -82,7 +82,7 @@ public:
     }
     folder.store_arguments(arguments);
     if (has("crashes")) {
-      static_cast<void>(std::raise(SIGSEGV));
+      CRASH();
     }
     return info;
   }
@@ -131,7 +131,7 @@ public:
       ::pause();
     }
     if (has("diagnostics-crash")) {
-      static_cast<void>(std::raise(SIGSEGV));
+      CRASH();
     }
     return "notes on " + name;
   }

@@ -1,10 +1,10 @@
 // An environment whose tools and task the test chooses. The solution calls each tool once.
 
+#include "crash.h"
+
 #include <wfcore/environment.hpp>
 
 #include <unistd.h>
-
-#include <csignal>
 
 namespace {
 
@@ -34,7 +34,7 @@ public:
       throw std::runtime_error("secret stack trace");
     }
     if (fault_ == "call-crashes") {
-      static_cast<void>(std::raise(SIGSEGV));
+      CRASH();
     }
     while (fault_ == "call-hangs") {
       sandbox_.put("waiting", "");

@@ -1,12 +1,12 @@
 /* Files that must be reported and left out. A macro chooses the fault. */
 
-#include <wfcore/abi.h>
+#include "crash.h"
 
-#include <signal.h>
+#include <wfcore/abi.h>
 
 #ifdef CRASHES_ON_LOAD
 __attribute__((constructor)) static void crash(void) {
-  (void)raise(SIGSEGV);
+  CRASH();
 }
 #endif
 
