@@ -1,5 +1,6 @@
 #include "matrix/sandbox_name.hpp"
 
+#include "matrix/pattern_sampler.hpp"
 #include "support/error.hpp"
 
 #include <boost/regex.hpp>
@@ -10,10 +11,27 @@ namespace wfcore {
 namespace {
 
 constexpr std::string_view usual_prefix = "wf-";
+constexpr std::string_view usual_letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+/// How many characters of a usual name are random.
+constexpr std::size_t random_length = NameMaker::usual_length - usual_prefix.size();
 
 /// A shorter name has too few random characters to spare any for the prefix.
 constexpr std::size_t distinct_length = 10;
-constexpr int tries = 300;
+constexpr int tries = 100;
+
+/// The possible lengths from `wanted` up to `most`, then the shorter ones, longest first.
+std::vector<std::size_t> lengths_to_try(const PatternSampler& sampler, std::size_t wanted,
+                                        std::size_t most) {
+  std::vector<std::size_t> lengths;
+  for (std::size_t length = 1; length <= most; ++length) {
+    if (sampler.lengths[length]) {
+      lengths.insert(length < wanted ? lengths.begin() : lengths.end(), length);
+    }
+  }
+  std::stable_partition(lengths.begin(), lengths.end(),
+                        [wanted](std::size_t length) { return length >= wanted; });
+  return lengths;
+}
 
 } // namespace
 
@@ -34,6 +52,41 @@ struct NameMaker::Pattern {
     }
     return next != candidates.end();
   }
+
+  /// Follows the pattern's structure.
+  std::optional<std::string> sample(std::mt19937_64& random, std::size_t length,
+                                    std::size_t most) const {
+    const PatternSampler sampler = sampler_for(expression.str());
+    if (length == usual_length) {
+      // What the pattern fixes must not crowd out what tells two names apart.
+      length = std::max(length, sampler.fixed + random_length);
+    }
+    for (const std::size_t tried : lengths_to_try(sampler, length, most)) {
+      for (int attempt = 0; attempt < 10; ++attempt) {
+        if (std::string name = sampler.sample(tried, random); fits(name)) {
+          return name;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// A character at a time, for what only a lookahead or a back reference demands.
+  std::optional<std::string> grow(std::mt19937_64& random, std::size_t length,
+                                  std::size_t most) const {
+    std::string letters = std::string(usual_letters) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+    std::optional<std::string> found;
+    for (int attempt = 0; attempt < tries && !found; ++attempt) {
+      for (std::string name; name.size() < most && (!found || name.size() < length);) {
+        std::shuffle(letters.begin(), letters.end(), random);
+        if (!extend(name, letters)) {
+          break;
+        }
+        found = fits(name) ? std::optional(name) : found;
+      }
+    }
+    return found;
+  }
 };
 
 NameMaker::NameMaker(const json::value& constraints)
@@ -50,34 +103,16 @@ NameMaker::NameMaker(const json::value& constraints)
 
 std::optional<std::string> NameMaker::make(std::uint64_t seed, std::size_t length) const {
   std::mt19937_64 random(seed);
-  std::string plain = "abcdefghijklmnopqrstuvwxyz0123456789";
-  std::string others = "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
-  std::optional<std::string> longest_found;
-  for (int attempt = 0; attempt < tries; ++attempt) {
-    const bool prefixed = attempt < 3 && std::min(max_length_, length) >= distinct_length;
-    std::string name;
-    std::optional<std::string> fitting;
-    while (name.size() < max_length_ && (!fitting || name.size() < length)) {
-      std::shuffle(plain.begin(), plain.end(), random);
-      std::shuffle(others.begin(), others.end(), random);
-      // Later attempts sometimes try punctuation first, for patterns that demand it mid-name.
-      std::string candidates = attempt >= 10 && random() % 4 == 0 ? others + plain : plain + others;
-      if (prefixed && name.size() < usual_prefix.size()) {
-        candidates.insert(0, 1, usual_prefix[name.size()]);
-      }
-      if (!pattern_->extend(name, candidates)) {
-        break;
-      }
-      fitting = pattern_->fits(name) ? std::optional(name) : fitting;
-    }
-    if (fitting && fitting->size() >= std::min({max_length_, length, distinct_length})) {
-      return fitting;
-    }
-    if (fitting && fitting->size() > longest_found.value_or("").size()) {
-      longest_found = fitting;
-    }
+  const std::size_t size = std::min(max_length_, length);
+  std::string usual(size >= distinct_length ? usual_prefix : "");
+  while (usual.size() < size) {
+    usual += usual_letters[random() % usual_letters.size()];
   }
-  return longest_found;
+  if (!usual.empty() && pattern_->fits(usual)) {
+    return usual;
+  }
+  const auto sampled = pattern_->sample(random, length, max_length_);
+  return sampled ? sampled : pattern_->grow(random, length, max_length_);
 }
 
 } // namespace wfcore

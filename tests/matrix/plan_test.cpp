@@ -144,8 +144,9 @@ TEST_CASE("the plan holds every combination exactly once") {
 }
 
 TEST_CASE("generated names fit their constraints and differ") {
-  for (const char* pattern : {"[a-z0-9]+(-[a-z0-9]+)*", "^[a-z]+$", "[A-Z][A-Z_]*", "sbx[0-9a-f]+",
-                              "[a-z]{3}-[0-9]{8}", "[a-z]+-x"}) {
+  for (const char* pattern :
+       {"[a-z0-9]+(-[a-z0-9]+)*", "^[a-z]+$", "[A-Z][A-Z_]*", "sbx[0-9a-f]+", "[a-z]{3}-[0-9]{8}",
+        "[a-z]+-x", "(?!-)[a-z-]{1,63}", "(?=sbx).*", "[a-z-]+-box"}) {
     for (const int limit : {12, 19, 63}) {
       const NameMaker maker(json::object{{"name_pattern", pattern}, {"name_max_length", limit}});
       std::set<std::string> names;
