@@ -3,6 +3,7 @@ project(wfcore VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WFCORE_WERROR "Treat compiler warnings as errors" OFF)
 option(WFCORE_TESTS "Build the tests and the benchmark" ON)
+set(WFCORE_SANITIZE "" CACHE STRING "Build with clang's sanitizers: address (and undefined), or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -51,4 +52,8 @@ if(WFCORE_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+
+if(WFCORE_SANITIZE)
+  include(tests/sanitizers/sanitizers.cmake)
 endif()

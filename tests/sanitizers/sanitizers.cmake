@@ -1,0 +1,93 @@
+# What WFCORE_SANITIZE does to the targets. It is read after the last of them is defined, so that
+# no other CMake file has a branch for it.
+
+if(WFCORE_SANITIZE STREQUAL "address")
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+  set(coverage -fsanitize=fuzzer-no-link)
+elseif(WFCORE_SANITIZE STREQUAL "thread")
+  set(sanitize -fsanitize=thread)
+else()
+  message(FATAL_ERROR "WFCORE_SANITIZE is '${WFCORE_SANITIZE}'; it must be address or thread")
+endif()
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "WFCORE_SANITIZE needs clang; use the preset asan or tsan")
+endif()
+
+function(wfcore_list_targets folder variable)
+  get_directory_property(found DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    wfcore_list_targets("${child}" below)
+    list(APPEND found ${below})
+  endforeach()
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+wfcore_list_targets("${PROJECT_SOURCE_DIR}" targets)
+
+# The same for every target, so that they can share precompiled headers.
+set(instrument ${sanitize} -D_GLIBCXX_ASSERTIONS -fPIC -fvisibility=hidden
+  -fvisibility-inlines-hidden "SHELL:-Xclang -fno-pch-timestamp")
+
+add_library(sanitizer_options OBJECT "${CMAKE_CURRENT_LIST_DIR}/options.c")
+target_compile_definitions(sanitizer_options PRIVATE
+  REPORTS="${PROJECT_BINARY_DIR}/sanitizer-reports")
+
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(headers IN ITEMS standard_headers framework_headers fuzzed_headers)
+  add_library(${headers} OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+  target_compile_options(${headers} PRIVATE ${instrument})
+  target_precompile_headers(${headers} PRIVATE <algorithm> <chrono> <condition_variable>
+    <filesystem> <fstream> <functional> <map> <memory> <mutex> <optional> <set> <sstream> <string>
+    <thread> <variant> <vector>)
+  if(NOT headers STREQUAL "standard_headers")
+    target_precompile_headers(${headers} PRIVATE <boost/json.hpp> <fmt/format.h>)
+    target_link_libraries(${headers} PRIVATE boost_json fmt::fmt)
+  endif()
+endforeach()
+target_compile_options(fuzzed_headers PRIVATE ${coverage})
+
+foreach(target IN LISTS targets)
+  get_target_property(type ${target} TYPE)
+  get_target_property(link_options ${target} LINK_OPTIONS)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  get_target_property(sources ${target} SOURCES)
+  if(type MATCHES "INTERFACE_LIBRARY|UTILITY")
+    continue()
+  endif()
+
+  if("-static" IN_LIST link_options)
+    # It must run in any image, and no sanitizer's runtime links statically. Traps need none.
+    target_compile_options(${target} PRIVATE
+      -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS)
+    if("wfcore_guest" IN_LIST libraries)
+      # Its own objects, so that the linker takes nothing from the instrumented library.
+      target_sources(${target} PRIVATE "$<TARGET_PROPERTY:wfcore_guest,SOURCES>")
+    endif()
+    continue()
+  endif()
+
+  target_compile_options(${target} PRIVATE ${instrument})
+  target_link_options(${target} PRIVATE ${sanitize})
+  if(type STREQUAL "EXECUTABLE")
+    target_sources(${target} PRIVATE "$<TARGET_OBJECTS:sanitizer_options>")
+  elseif(type STREQUAL "MODULE_LIBRARY")
+    # A plugin takes the sanitizer's runtime from the worker. That runtime must see each throw and
+    # each guard of a static, which a private copy of the C++ runtime would hide.
+    list(FILTER link_options EXCLUDE REGEX "--no-undefined|-static-lib")
+    set_target_properties(${target} PROPERTIES LINK_OPTIONS "${link_options};${sanitize}")
+  endif()
+
+  get_target_property(folder ${target} SOURCE_DIR)
+  if(target MATCHES "^wfcore_(guest|model|support|tools)$")
+    # The code that tests/fuzz explores.
+    target_compile_options(${target} PRIVATE ${coverage})
+    set(headers fuzzed_headers)
+  elseif(libraries MATCHES "wfcore_(support|test_kit)" OR folder MATCHES "/framework$")
+    set(headers framework_headers)
+  else()
+    set(headers standard_headers)
+  endif()
+  if(NOT sources MATCHES "\\.c(;|$)")
+    target_precompile_headers(${target} REUSE_FROM ${headers})
+  endif()
+endforeach()
