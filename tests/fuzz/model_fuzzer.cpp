@@ -1,0 +1,94 @@
+// Each line of the input is a request's body. Each of the four APIs reads them all, and plays a
+// script to those that it accepts.
+
+#include "fuzzer.hpp"
+
+#include "model/script.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+Script script() {
+  const auto call = [](const char* tool) {
+    return Move{.intent = Intent{tool, json::object{{"text", "say \"hi\"\n\ndata: 日本語"}}}};
+  };
+  return {.prompt = "Do it",
+          .toolset = {"app", {{"send", "Sends.", json::object()}, {"list", "", json::object()}}},
+          .moves = {call("send"), call("list")}};
+}
+
+std::optional<ModelRequest> decode(const ModelApi& api, const json::value& body) {
+  try {
+    return api.decode(body);
+  } catch (const Error& refusal) {
+    require(refusal.status == WF_BAD_INPUT, "a refusal blames the request", refusal.what());
+    require(error_message(api.encode_error(400, refusal.what())) == refusal.what(),
+            "a client can read why it was refused", refusal.what());
+    return std::nullopt;
+  }
+}
+
+std::string describe(const ModelReply& reply) {
+  std::string text = reply.text;
+  for (const ToolCall& call : reply.calls) {
+    text += fmt::format("<{} {} {}>", call.id, call.name.text(), dump(call.arguments));
+  }
+  return text;
+}
+
+void check_encodings(const ModelApi& api, const ModelRequest& request, const ModelReply& reply) {
+  StreamReader stream(api);
+  for (std::string events = api.encode_events(request, reply); auto event = take_event(events);) {
+    stream.add(event_data(*event));
+  }
+  const Reading plain = read_plain_reply(api, parse_json(dump(api.encode(request, reply))));
+  for (const Reading& read : {plain, stream.reading()}) {
+    require(read.whole && !read.error && describe(read.reply) == describe(reply),
+            "a reply reads back as it was meant, plain or streamed",
+            fmt::format("{}: {}\n{}", api.id, describe(reply), describe(read.reply)));
+  }
+}
+
+void check_transcript(const Transcript& transcript, std::size_t requests) {
+  require(transcript.requests == requests, "each request is counted");
+  require(transcript.prompt_arrived || (transcript.calls.empty() && !transcript.finished()),
+          "the script does not begin without the prompt");
+  const std::vector<Move> moves = script().moves;
+  require(transcript.calls.size() <= moves.size(), "no move is made twice");
+  for (std::size_t index = 0; index < transcript.calls.size(); ++index) {
+    const IssuedCall& issued = transcript.calls[index];
+    require(issued.intent->tool == moves[index].intent->tool, "moves are made in order");
+    require(std::ranges::count(transcript.opening->tools, issued.call.name, &ShownTool::name) > 0,
+            "the model calls only what it was shown", issued.call.name.text());
+  }
+}
+
+} // namespace
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  std::vector<json::value> bodies;
+  for (const std::string_view line : split_lines(as_text(data, size))) {
+    if (auto body = try_parse_json(line)) {
+      bodies.push_back(std::move(*body));
+    }
+  }
+  for (const ModelApi& api : model_apis()) {
+    ScriptedModel model(script());
+    std::size_t requests = 0;
+    for (const json::value& body : bodies) {
+      if (const auto request = decode(api, body)) {
+        const auto said = model.answer(api, *request);
+        if (const auto* reply = std::get_if<ModelReply>(&said)) {
+          require(!names_problem(api, request->tools), "illegal tool names get no reply");
+          check_encodings(api, *request, *reply);
+        }
+        check_transcript(model.transcript(), ++requests);
+      }
+    }
+  }
+  return 0;
+}
