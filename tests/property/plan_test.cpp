@@ -1,0 +1,106 @@
+// Matrix files of any shape, through `wfcore plan`.
+
+#include "dice.hpp"
+#include "kit/project.hpp"
+
+#include <set>
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+using Ids = std::multiset<std::string>;
+
+Ids product(const std::vector<Strings>& axes) {
+  Ids ids{""};
+  for (const Strings& axis : axes) {
+    for (const std::string& start : std::exchange(ids, {})) {
+      for (const std::string& name : axis) {
+        ids.insert(fmt::format("{}{}{}", start, start.empty() ? "" : "/", name));
+      }
+    }
+  }
+  return ids;
+}
+
+std::string quoted(const Strings& names) {
+  return "'" + join(names, "', '") + "'";
+}
+
+/// Writes a matrix in which some parts are unusable or do not fit, and returns its combinations.
+Ids write_some_matrix(const Project& project, Dice& dice) {
+  std::string tables;
+  const auto some = [&](const std::string& kind, const Strings& bodies) {
+    Strings names(dice.between(1, 3));
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      names[index] = kind + std::to_string(index);
+      tables += fmt::format("[{}.{}]\n{}\n", kind, names[index], dice.among(bodies));
+    }
+    return names;
+  };
+  const Strings providers = some("provider", {"plugin = 'bubblewrap'", "plugin = 'faulty-box'",
+                                              "plugin = 'faulty-box'\nfaults = ['unusable']"});
+  const Strings harnesses =
+      some("harness", {"plugin = 'reference'", "plugin = 'command'\nargv = ['true']",
+                       "plugin = 'reference'\nconstraints = {needs = ['gpu']}"});
+  const Strings environments =
+      some("environment", {"plugin = 'toy'", "plugin = 'toy'\nshell = 'true'"});
+  const Strings models = some("model", {"", "fail_status = 429"});
+  Strings exposures{"tools", "cli", "api_search", "shell"};
+  exposures.resize(dice.between(1, exposures.size()));
+  if (dice.one_in(2)) {
+    tables += fmt::format("[[exclude]]\nharness = '{}'\n", dice.among(harnesses));
+  }
+  project.matrix(quoted(providers), quoted(harnesses), quoted(environments),
+                 fmt::format("exposures = [{}]\nmodels = [{}]\n{}", quoted(exposures),
+                             quoted(models), tables));
+  return product({providers, harnesses, environments, exposures, models, {"echo"}});
+}
+
+std::vector<json::value> planned(const Project& project, Strings options) {
+  options.insert(options.begin(), {"plan", "matrix.toml", "--json"});
+  const Ran ran = project.wfcore(options);
+  REQUIRE_MESSAGE(ran.err.empty(), ran.err);
+  return parse_lines(ran.out);
+}
+
+Ids dumped(const std::vector<json::value>& lines) {
+  Ids texts;
+  for (const json::value& line : lines) {
+    texts.insert(dump(line));
+  }
+  return texts;
+}
+
+} // namespace
+
+TEST_CASE("the plan holds every combination exactly once, to run or with a reason") {
+  for_seeds(10, [](Dice& dice) {
+    const Project project;
+    const Ids combinations = write_some_matrix(project, dice);
+    INFO(read_file(project / "matrix.toml"));
+    Ids ids;
+    for (const json::value& line : planned(project, {})) {
+      ids.insert(text_at(line, "id"));
+      CHECK((text_at(line, "status") == "skip") == !text_at(line, "reason").empty());
+    }
+    CHECK(ids == combinations);
+  });
+}
+
+TEST_CASE("shards partition the plan") {
+  for_seeds(5, [](Dice& dice) {
+    const Project project;
+    write_some_matrix(project, dice);
+    const std::string repeat = fmt::format("--repeat={}", dice.between(1, 3));
+    const std::size_t count = dice.between(2, 5);
+    INFO(count, " shards, ", repeat, " of ", read_file(project / "matrix.toml"));
+    Ids joined;
+    for (std::size_t index = 1; index <= count; ++index) {
+      joined.merge(dumped(planned(project, {repeat, fmt::format("--shard={}/{}", index, count)})));
+    }
+    CHECK_FALSE(joined.empty());
+    CHECK(joined == dumped(planned(project, {repeat})));
+  });
+}
