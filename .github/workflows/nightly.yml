@@ -178,3 +178,42 @@ jobs:
           name: latest
           path: results
           overwrite: true
+
+  # Too slow for each change. See docs/robustness.md.
+  robustness:
+    name: ${{ matrix.name }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: clang
+            run: >-
+              cmake --preset clang && cmake --build --preset clang &&
+              WFCORE_SEED="${GITHUB_RUN_NUMBER}000" ctest --preset clang --parallel "$(nproc)"
+          - name: address sanitizer and fuzzers
+            run: scripts/sanitize address && scripts/fuzz 300
+          - name: thread sanitizer
+            run: scripts/sanitize thread
+    container:
+      image: debian:12
+      # The tests start sandboxes, and LeakSanitizer traces its own process.
+      options: --init --privileged
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/set-up
+      - run: scripts/setup test
+      # clang 16's sanitizers cannot start under the runner's 32 bits of address randomization.
+      - run: sysctl vm.mmap_rnd_bits=28
+      - run: ${{ matrix.run }}
+      - if: ${{ failure() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: findings-${{ strategy.job-index }}
+          path: |
+            build-*/sanitizer-reports
+            build-*/fuzz
+          overwrite: true
