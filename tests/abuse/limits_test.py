@@ -60,7 +60,11 @@ def cap_memory():
 def starts_under_cap():
     version = [BUILD / "bin/wfcore", "--version"]
     subprocess.run(version, capture_output=True, check=True)
-    trial = subprocess.run(version, capture_output=True, preexec_fn=cap_memory, check=False)
+    # A sanitizer's refusal to start is no finding, so it must not go among the reports.
+    quiet = {f"{name}SAN_OPTIONS": "log_path=stderr" for name in ("A", "UB", "T")}
+    trial = subprocess.run(
+        version, capture_output=True, preexec_fn=cap_memory, env=os.environ | quiet, check=False
+    )
     return trial.returncode == 0
 
 
