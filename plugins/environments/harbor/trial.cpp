@@ -5,10 +5,36 @@
 namespace harbor {
 namespace {
 
-constexpr const char* verifier_logs = "/logs/verifier";
 constexpr const char* reward_text = "/logs/verifier/reward.txt";
 constexpr const char* reward_json = "/logs/verifier/reward.json";
-constexpr const char* test_output = "/logs/verifier/test-stdout.txt";
+
+// Starting a program costs more than a small task's tests do, so each step is one script, which
+// starts only the programs that it needs.
+
+/// Prints "tests" if the image has its own.
+constexpr const char* make_folders = R"(
+if [ -e /tests ]; then echo tests; fi
+exec mkdir -p /logs/verifier /logs/agent /logs/artifacts)";
+
+/// Whatever the agent left, be it a reward or a conftest.py, must not reach the verdict. The
+/// arguments are more paths to remove.
+constexpr const char* clear_leavings = R"(
+set -e
+logs=/logs/verifier
+[ -d $logs ] || mkdir -p $logs
+[ -r $logs ] && [ -w $logs ] && [ -x $logs ] || chmod u+rwx $logs
+for path in $logs/reward.txt $logs/reward.json $logs/test-stdout.txt "$@"; do
+  if [ -e "$path" ] || [ -L "$path" ]; then rm -rf "$path"; fi
+done)";
+
+constexpr const char* start_tests = R"(
+[ -x /tests/test.sh ] || chmod +x /tests/test.sh
+(/tests/test.sh) > /logs/verifier/test-stdout.txt 2>&1)";
+
+/// Prints a line with the reward's path, if there is one, and then how the tests' output ends.
+constexpr const char* read_outcome = R"(
+if [ -e "$1" ]; then echo "$1"; elif [ -e "$2" ]; then echo "$2"; else echo; fi
+exec tail -c 65536 /logs/verifier/test-stdout.txt)";
 
 } // namespace
 
@@ -40,8 +66,7 @@ TrialPlan TrialPlan::from_json(const wf::Json& data) {
 }
 
 Trial::Trial(TrialPlan plan, wf::Sandbox sandbox)
-    : plan_(std::move(plan)), sandbox_(sandbox), image_has_tests_(exists("/tests")) {
-  must({"mkdir", "-p", verifier_logs, "/logs/agent", "/logs/artifacts"});
+    : plan_(std::move(plan)), sandbox_(sandbox), image_has_tests_(!must(make_folders, {}).empty()) {
   for (const auto& [source, target] : plan_.copies) {
     if (fs::is_directory(source)) {
       sandbox_.put_folder(source, target);
@@ -49,7 +74,7 @@ Trial::Trial(TrialPlan plan, wf::Sandbox sandbox)
     }
     std::ostringstream content;
     content << std::ifstream(source, std::ios::binary).rdbuf();
-    const bool into_folder = run({"test", "-d", target}).ok();
+    const bool into_folder = run(R"([ -d "$1" ])", {target}).ok();
     sandbox_.put(into_folder ? target / source.filename() : target, content.str(),
                  static_cast<unsigned>(fs::status(source).permissions() & fs::perms::all));
   }
@@ -60,56 +85,47 @@ wf::ToolResult Trial::call(const std::string& tool, const wf::Json& /*arguments*
 }
 
 /// Not in the workspace, which the agent may have removed.
-wf::Finished Trial::run(const wf::Strings& argv) const {
-  return sandbox_.exec({.argv = argv, .cwd = "/"});
+wf::Finished Trial::run(const char* script, wf::Strings arguments) const {
+  arguments.insert(arguments.begin(), {"sh", "-c", script, "sh"});
+  return sandbox_.exec({.argv = arguments, .cwd = "/"});
 }
 
-void Trial::must(const wf::Strings& argv) const {
-  if (const wf::Finished finished = run(argv); !finished.ok()) {
-    throw wf::Error::broken(
-        argv[0] + " failed in the sandbox: " + std::string(common::trim(finished.err)),
-        "use a sandbox with coreutils, bash and a writable root folder");
+std::string Trial::must(const char* script, const wf::Strings& arguments) const {
+  const wf::Finished finished = run(script, arguments);
+  if (!finished.ok()) {
+    throw wf::Error::broken("cannot prepare /logs and /tests in the sandbox: " +
+                                std::string(common::trim(finished.err)),
+                            "use a sandbox with sh, coreutils, bash and a writable root folder");
   }
+  return finished.out;
 }
 
-bool Trial::exists(const std::string& path) const {
-  return run({"test", "-e", path}).ok();
-}
-
-std::string Trial::run_tests() const {
-  // Whatever the agent left here, be it a reward or a conftest.py, must not reach the verdict.
-  must({"mkdir", "-p", verifier_logs});
-  must({"chmod", "u+rwx", verifier_logs});
-  must({"rm", "-rf", reward_text, reward_json, test_output});
-  if (!image_has_tests_) {
-    must({"rm", "-rf", "/tests"});
-  }
+wf::Verdict Trial::verify(const wf::Array& /*calls*/) {
+  must(clear_leavings, image_has_tests_ ? wf::Strings() : wf::Strings{"/tests"});
   sandbox_.put_folder(plan_.tests, "/tests");
-  must({"chmod", "+x", "/tests/test.sh"});
-  const wf::Finished finished =
-      sandbox_.exec({.argv = {"bash", "-c", R"((/tests/test.sh) > "$1" 2>&1)", "bash", test_output},
-                     .env = plan_.verifier_variables,
-                     .timeout = plan_.verifier_timeout});
-  wf::log(run({"tail", "-c", "65536", test_output}).out);
-  if (finished.timed_out) {
+  const wf::Finished tests = sandbox_.exec({.argv = {"bash", "-c", start_tests},
+                                            .env = plan_.verifier_variables,
+                                            .timeout = plan_.verifier_timeout});
+  const std::string outcome = run(read_outcome, {reward_json, reward_text}).out;
+  const std::string reward = outcome.substr(0, outcome.find('\n'));
+  const std::string output = outcome.substr(std::min(reward.size() + 1, outcome.size()));
+  wf::log(output);
+  if (tests.timed_out) {
     throw wf::Error::broken("tests/test.sh did not end within " +
                                 std::to_string(plan_.verifier_timeout.count()) + " s",
                             "raise timeout_sec under [verifier] in task.toml");
   }
-  const std::string words(common::trim(run({"tail", "-c", "300", test_output}).out + finished.err));
-  return plan_.mistakes + "tests/test.sh ended with status " + std::to_string(finished.code) +
-         (words.empty() ? "" : ": " + words);
-}
-
-wf::Verdict Trial::verify(const wf::Array& /*calls*/) {
-  const std::string ending = run_tests();
-  const bool has_json = exists(reward_json);
-  if (!has_json && !exists(reward_text)) {
+  constexpr std::size_t quoted_bytes = 300;
+  const std::string words(common::trim(
+      output.substr(output.size() - std::min(output.size(), quoted_bytes)) + tests.err));
+  const std::string ending = plan_.mistakes + "tests/test.sh ended with status " +
+                             std::to_string(tests.code) + (words.empty() ? "" : ": " + words);
+  if (reward.empty()) {
     throw wf::Error::broken("there is no reward.txt or reward.json in /logs/verifier; " + ending,
                             "make tests/test.sh write a reward, whether or not its tests pass");
   }
-  wf::Verdict verdict = has_json ? verdict_from_json(sandbox_.get(reward_json))
-                                 : verdict_from_text(sandbox_.get(reward_text));
+  wf::Verdict verdict = reward == reward_json ? verdict_from_json(sandbox_.get(reward_json))
+                                              : verdict_from_text(sandbox_.get(reward_text));
   verdict.detail = ending;
   return verdict;
 }

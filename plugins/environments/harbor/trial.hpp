@@ -27,11 +27,9 @@ public:
   wf::Verdict verify(const wf::Array& calls) override;
 
 private:
-  wf::Finished run(const wf::Strings& argv) const;
-  void must(const wf::Strings& argv) const;
-  bool exists(const std::string& path) const;
-  /// Returns how the output ends.
-  std::string run_tests() const;
+  wf::Finished run(const char* script, wf::Strings arguments) const;
+  /// Returns what it printed.
+  std::string must(const char* script, const wf::Strings& arguments) const;
 
   TrialPlan plan_;
   wf::Sandbox sandbox_;
