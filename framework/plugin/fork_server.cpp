@@ -67,11 +67,7 @@ struct Inheritance {
 
 Inheritance current_inheritance() {
   std::error_code deleted;
-  Inheritance now{{}, fs::current_path(deleted)};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    now.variables.emplace_back(*entry);
-  }
-  return now;
+  return {own_variables(), fs::current_path(deleted)};
 }
 
 /// wfcore's handle on one server.

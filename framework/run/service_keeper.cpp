@@ -26,14 +26,6 @@ constexpr int line = STDOUT_FILENO;
 constexpr Milliseconds reap_interval = 250ms;
 constexpr Milliseconds stopping_interval = 10ms;
 
-Strings own_variables() {
-  Strings variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    variables.emplace_back(*entry);
-  }
-  return variables;
-}
-
 std::vector<pid_t> own_children() {
   std::vector<pid_t> children;
   std::error_code ignored;

@@ -2,6 +2,7 @@
 
 #include "support/error.hpp"
 #include "support/process.hpp"
+#include "support/spawn.hpp"
 #include "support/text.hpp"
 
 #include <unistd.h>
@@ -16,8 +17,7 @@ constexpr Milliseconds command_timeout = 3min;
 /// A user's defaults would narrow what squeue and scancel see, or send the job out of their sight.
 StringMap variables() {
   StringMap kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
+  for (const std::string& variable : own_variables()) {
     const std::string name(variable.substr(0, variable.find('=')));
     if (name.size() < variable.size() && !name.starts_with("SQUEUE_") &&
         !name.starts_with("SCANCEL_") && !has({"SBATCH_CLUSTERS", "SBATCH_WAIT"}, name)) {

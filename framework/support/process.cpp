@@ -14,13 +14,10 @@ namespace {
 
 std::vector<std::string> variables_of(const Command& command) {
   const auto& added = command.env;
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr && !command.only_env; ++entry) {
-    const std::string variable = *entry;
-    if (!added.contains(variable.substr(0, variable.find('=')))) {
-      variables.push_back(variable);
-    }
-  }
+  std::vector<std::string> variables = own_variables();
+  std::erase_if(variables, [&](const std::string& variable) {
+    return command.only_env || added.contains(variable.substr(0, variable.find('=')));
+  });
   for (const auto& [name, value] : added) {
     variables.push_back(fmt::format("{}={}", name, value));
   }

@@ -59,6 +59,14 @@ struct ChildSetup {
 
 } // namespace
 
+std::vector<std::string> own_variables() {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    variables.emplace_back(*entry);
+  }
+  return variables;
+}
+
 int spawn(const std::filesystem::path& program, const std::vector<std::string>& arguments,
           const std::vector<std::string>& variables, const std::string& cwd, wf_streams streams) {
   std::vector<const char*> pointers(variables.size() + 1, nullptr);

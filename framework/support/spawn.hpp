@@ -8,6 +8,9 @@
 
 namespace wfcore {
 
+/// This process's, as NAME=value.
+std::vector<std::string> own_variables();
+
 /// Starts a child in a process group of its own, with no descriptor but `streams`, and returns its
 /// id; the caller reaps it. The child gets SIGTERM when the calling thread ends. Throws
 /// std::system_error. It has its own file because Boost.Process is slow to compile.

@@ -41,12 +41,9 @@ public:
     for (const auto& [name, value] : command.env) {
       argv.insert(argv.begin(), fmt::format("{}={}", name, value));
     }
-    Strings variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      variables.emplace_back(*entry);
-    }
+
     const Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-    id_ = spawn("/usr/bin/env", argv, variables, command.cwd, {nothing.get(), 1, 2});
+    id_ = spawn("/usr/bin/env", argv, own_variables(), command.cwd, {nothing.get(), 1, 2});
   }
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
