@@ -41,7 +41,7 @@ constexpr const char* rules_between_keys = R"({
   },
   "service": {
     "oneOf": [{"required": ["ready_port"]}, {"required": ["ready_argv"]}],
-    "allOf": [{"properties": {"argv": {"minItems": 1}, "ready_argv": {"minItems": 1}}}]
+    "properties": {"argv": {"minItems": 1}, "ready_argv": {"minItems": 1}}
   },
   "rule": {
     "anyOf": [{"required": ["provider"]}, {"required": ["harness"]}, {"required": ["environment"]},
@@ -67,6 +67,12 @@ json::object key_schema(const json::value& key) {
   return schema;
 }
 
+/// As good as merging them in, but Taplo offers no keys for a table whose schema has `allOf`.
+void add_rules(json::object& schema, json::object rules) {
+  schema["if"] = true;
+  schema["then"] = std::move(rules);
+}
+
 /// A table with these keys and no others.
 json::object closed_table(const json::object& keys, std::string_view rules = "") {
   json::object properties;
@@ -83,7 +89,9 @@ json::object closed_table(const json::object& keys, std::string_view rules = "")
     schema["required"] = required;
   }
   static const json::value all_rules = parse_json(rules_between_keys);
-  schema.insert(object_at(all_rules, rules).begin(), object_at(all_rules, rules).end());
+  if (const json::object& its_rules = object_at(all_rules, rules); !its_rules.empty()) {
+    add_rules(schema, its_rules);
+  }
   return schema;
 }
 
@@ -132,14 +140,18 @@ json::object plugin_tables(Kind kind, const Discovered& plugins, json::object& d
     json::object chosen = names_plugin;
     chosen["properties"] = json::object{{"plugin", json::object{{"const", name}}}};
     by_key.push_back(json::object{{"if", chosen}, {"then", reference(definition)}});
-    // Not if/else, which editors do not look into for the keys to offer.
-    by_name[name] = json::object{{"anyOf", json::array{reference(definition), names_plugin}}};
+    // `anyOf` adds no rule, but it is where Taplo looks for the keys to offer.
+    const json::array both{reference(name_of(kind)), reference(definition)};
+    by_name[name] = json::object{{"if", names_plugin},
+                                 {"then", reference(name_of(kind))},
+                                 {"else", json::object{{"allOf", both}}},
+                                 {"anyOf", both}};
   }
-  core["allOf"] = std::move(by_key);
+  add_rules(core, json::object{{"allOf", by_key}});
   definitions[name_of(kind)] = std::move(core);
 
   json::object tables = named_tables(reference(name_of(kind)));
-  tables["allOf"].emplace_array().push_back(json::object{{"properties", by_name}});
+  tables["properties"] = std::move(by_name);
   return tables;
 }
 

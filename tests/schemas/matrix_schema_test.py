@@ -46,6 +46,7 @@ REFUSED = [
     "[harness.codex]\nplugin = 'reference'\nversion = '1'",
     "[harness.old]\nplugin = 'codex'\nverison = '1'",
     "[harness.codex]\nmemory_mb = 1",
+    "[harness.codex]\noptional = 1",
     "[harness.codex.constraints]\nmcp = ['ftp']",
     "[harness.codex.constraints]\nname_max_length = 1",
     "[harness.command]\nenv = {A = 1}",
