@@ -18,6 +18,8 @@ SHIPPED = [
     "share/bash-completion/completions/wfcore",
     "share/fish/vendor_completions.d/wfcore.fish",
 ]
+# Not the checkout's path alone, which may be a common word such as /workspace.
+BUILD_PATHS = [bytes(path) for path in [kit.SOURCE / "framework", kit.SOURCE / "sdk", kit.BUILD]]
 # What docs/install.md says that the tarball needs of the host.
 HOST_LIBRARIES = r"lib(c|m|gcc_s|stdc\+\+|crypto|ssl|z)\.so"
 
@@ -40,8 +42,7 @@ class Packages(kit.Project):
             is_elf = content.startswith(b"\x7fELF")
             runs = path.is_dir() or path.suffix == ".sh" or (is_elf and ".so" not in path.name)
             self.assertEqual(oct(path.stat().st_mode & 0o7777), "0o755" if runs else "0o644", path)
-            for folder in [kit.SOURCE, kit.BUILD]:
-                self.assertFalse(os.fsencode(f"{folder}/") in content, f"{path} names {folder}")
+            self.assertEqual([text for text in BUILD_PATHS if text in content], [], path)
             binaries += [path] if is_elf else []
         self.assertGreater(len(binaries), 20)
         self.assertFalse(".symtab" in self.execute("readelf", "--sections", *binaries).stdout)
