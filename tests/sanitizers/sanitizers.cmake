@@ -28,9 +28,8 @@ wfcore_list_targets("${PROJECT_SOURCE_DIR}" targets)
 set(instrument ${sanitize} -D_GLIBCXX_ASSERTIONS -fPIC -fvisibility=hidden
   -fvisibility-inlines-hidden "SHELL:-Xclang -fno-pch-timestamp")
 
-add_library(sanitizer_options OBJECT "${CMAKE_CURRENT_LIST_DIR}/options.c")
-target_compile_definitions(sanitizer_options PRIVATE
-  REPORTS="${PROJECT_BINARY_DIR}/sanitizer-reports")
+configure_file("${CMAKE_CURRENT_LIST_DIR}/options.c.in" sanitizer_options.c @ONLY)
+add_library(sanitizer_options OBJECT "${PROJECT_BINARY_DIR}/sanitizer_options.c")
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 foreach(headers IN ITEMS standard_headers framework_headers fuzzed_headers)
