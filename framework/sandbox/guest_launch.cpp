@@ -25,9 +25,9 @@ Fd duplicate(const Fd& original) {
 
 GuestLaunch::GuestLaunch(std::shared_ptr<const Instance> provider, const std::string& sandbox,
                          const std::string& program, const DialRoute* route)
-    : route_(route), messages_(make_memory_file()) {
+    : route_(route) {
   Pipe in = make_pipe();
-  Fd out = duplicate(messages_);
+  Fd out = duplicate(messages_.input());
   Strings argv{program, "serve"};
   if (route != nullptr) {
     argv = {program, "dial", route->host, std::to_string(route->listener.port)};
@@ -49,7 +49,7 @@ GuestLaunch::GuestLaunch(std::shared_ptr<const Instance> provider, const std::st
         return exec_on(*provider, sandbox, {argv}, {input.get(), output.get(), errors.get()});
       });
   exec_ = task.get_future();
-  std::thread(std::move(task), std::move(in.read), std::move(out), duplicate(messages_),
+  std::thread(std::move(task), std::move(in.read), std::move(out), duplicate(messages_.input()),
               std::move(ended.write))
       .detach();
 }
@@ -70,7 +70,7 @@ std::optional<int> GuestLaunch::read_greeting(Caller& caller) const {
     caller.socket.close();
   }
   if (buffer.ended() || caller.line.size() > max_bytes_before_greeting) {
-    write_all(messages_.get(), route_ == nullptr ? std::exchange(caller.line, "") : "");
+    write_all(messages_.input().get(), route_ == nullptr ? std::exchange(caller.line, "") : "");
     caller.socket.close();
   }
   return std::nullopt;
@@ -111,7 +111,7 @@ GuestLaunch::Link GuestLaunch::await_greeting(Clock::time_point deadline) {
 
 void GuestLaunch::fail(std::string_view what) {
   if (route_ == nullptr && !callers_.empty()) {
-    write_all(messages_.get(), callers_.front().line);
+    write_all(messages_.input().get(), callers_.front().line);
   }
   const std::string said = last_words(last_output());
   const std::string outcome =
@@ -141,14 +141,6 @@ void GuestLaunch::fail(std::string_view what) {
 bool GuestLaunch::ended_by(Clock::time_point deadline) const {
   pollfd event{ended_.get(), POLLIN, 0};
   return TEMP_FAILURE_RETRY(::poll(&event, 1, poll_timeout(deadline))) > 0;
-}
-
-std::string GuestLaunch::last_output() const {
-  std::string text(4096, '\0');
-  const off_t size = ::lseek(messages_.get(), 0, SEEK_END);
-  const off_t start = std::max<off_t>(0, size - static_cast<off_t>(text.size()));
-  const ssize_t count = ::pread(messages_.get(), text.data(), text.size(), start);
-  return text.substr(0, static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
 }
 
 } // namespace wfcore

@@ -2,6 +2,7 @@
 
 #include "guest/tcp.hpp"
 #include "plugin/instance.hpp"
+#include "sandbox/output_tail.hpp"
 #include "support/clock.hpp"
 
 #include <future>
@@ -33,7 +34,7 @@ public:
   /// Whether the `exec` has returned by the deadline.
   bool ended_by(Clock::time_point deadline) const;
   /// What the `exec` printed on its standard error.
-  std::string last_output() const;
+  std::string last_output() const { return messages_.text(); }
 
 private:
   struct Caller {
@@ -48,7 +49,7 @@ private:
   std::string secret_;
   std::vector<Caller> callers_;
   Fd to_guest_;
-  Fd messages_;
+  OutputTail messages_;
   Fd ended_;
   std::future<int> exec_;
 };
