@@ -66,11 +66,16 @@ bool fails_as_expected(const Result& attempt, const Rule* expected_failure) {
          attempt.seam == expected_failure->seam;
 }
 
+/// None if an interrupt came before the last one, since a resume must not take a failure that had a
+/// retry left for the verdict.
 std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder,
                                  const RunnerOptions& options, const RunEvents& events) {
   const std::string id = episode.id();
   std::vector<Result> attempts;
-  while (attempts.size() <= options.run.retries && interrupted() == 0) {
+  while (attempts.size() <= options.run.retries) {
+    if (interrupted() != 0) {
+      return {};
+    }
     if (Result line = planned_result(episode);
         options.services != nullptr && options.services->refuse(line)) {
       attempts.push_back(std::move(line));
@@ -80,7 +85,7 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
                                {options.run, options.keep_failed, attempts.size(),
                                 [&](const std::string& stage) { events.on_stage(id, stage); }});
     if (!attempt) {
-      break;
+      return {};
     }
     Result& last = attempts.emplace_back(std::move(*attempt));
     if ((options.services != nullptr && options.services->blame(last)) || last.status == "pass" ||

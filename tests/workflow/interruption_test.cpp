@@ -44,6 +44,18 @@ TEST_CASE("SIGINT and SIGTERM remove the sandboxes and keep finished results") {
   }
 }
 
+TEST_CASE("an interrupt during a retry stores no verdict") {
+  const Project project;
+  project.matrix("'local'", "'command'", "'toy'",
+                 fmt::format("[run]\nretries = 1\n[harness.command]\nargv = ['sh', '-c', 'mkdir "
+                             "$0/once && exit 1; touch $0/again; sleep 600', '{}']",
+                             (project / ".").string()));
+  Background run(stuck_run(project, "out"));
+  wait_until([&] { return fs::exists(project / "again"); });
+  run.end(SIGINT);
+  CHECK(read_file(project / "out/results.jsonl").empty());
+}
+
 TEST_CASE("after SIGKILL, sweep removes that run's sandboxes and no live run's") {
   const Project project;
   write_stuck_matrix(project);

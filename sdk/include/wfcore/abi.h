@@ -234,7 +234,7 @@ typedef struct wf_harness_api {
    *   {kind: "search", server, tool, name, description}
    *                             With the feature `tool_search`: asks for one hidden MCP tool, which
    *                             the declared naming calls `name`.
-   *   {kind: "call", server, tool, name, arguments}
+   *   {kind: "call", server, tool, name, description, arguments}
    *                             Calls a tool that was found so. By default by its own name. */
   wf_method phrase;
   /* {code, out, err} -> {failure?}. Why this exit is no success. By default only code 0 is one. */
