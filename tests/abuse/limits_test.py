@@ -156,7 +156,9 @@ class Limits(unittest.TestCase):
         self.assertEqual(answers, {"values_in_text": [400], "many_at_once": ["503"]})
 
     def test_more_requests_and_output_than_memory_may_hold(self):
-        self.assertEqual(self.misbehave("many_requests", "flood")["many_requests"], {"200": 2000})
+        # Their number matters only where memory is judged, and a sanitizer takes minutes for it.
+        requests, count = ("many_requests", 2000) if CAPPED else ("some_requests", 20)
+        self.assertEqual(self.misbehave(requests, "flood")[requests], {"200": count})
         kept = self.evidence("harness.stderr")
         self.assertIn(f"cut at the limit of {MIB} bytes; {511 * MIB} more", kept)
         self.assertLess(len(kept), 2 * MIB)

@@ -148,10 +148,14 @@ def many_at_once():
         return sorted({str(answer(connection)[0]) for connection in held} - {"200"})
 
 
-def many_requests():
+def many_requests(count=2000):
     sent = request(CHAT, aside("x" * (MIB // 4)))
     with connect() as connection:
-        return Counter(connection.sendall(sent) or answer(connection)[0] for _ in range(2000))
+        return Counter(connection.sendall(sent) or answer(connection)[0] for _ in range(count))
+
+
+def some_requests():
+    return many_requests(20)
 
 
 def values_in_text():
