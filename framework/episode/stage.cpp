@@ -12,7 +12,6 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
              .environment = job.environment.name,
              .live_model = job.live ? job.live->name : "",
              .harness_constraints = job.harness.constraints,
-
              .expected_reward = job.expected_reward,
              .timeout = job.timeout,
              .exit_grace = job.exit_grace},

@@ -3,9 +3,7 @@
 #include "support/files.hpp"
 #include "support/spawn.hpp"
 
-#include <poll.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <csignal>
 #include <cstring>
@@ -98,13 +96,7 @@ public:
     return lost;
   }
 
-  int reap(int worker) {
-    // The server answers nobody while it waits, so it is asked only once it need not.
-    const Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, worker, 0)));
-    pollfd ended{handle.get(), POLLIN, 0};
-    TEMP_FAILURE_RETRY(::poll(&ended, 1, handle ? -1 : 0));
-    return ask(Request(worker), SIGKILL).value_or(SIGKILL);
-  }
+  int reap(int worker) { return ask(Request(worker), SIGKILL).value_or(SIGKILL); }
 
 private:
   Inheritance inherited_;

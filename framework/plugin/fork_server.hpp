@@ -1,6 +1,6 @@
 #pragma once
 
-// Loading wf-worker and its libraries takes longer than a whole quick episode. So it is started
+// Loading wf-worker and its libraries would add a quarter to a quick episode. So it is started
 // once, as a server that has one thread and runs no job, and each worker is a fork of it.
 
 #include "support/child.hpp"

@@ -59,6 +59,7 @@ const json::value& WorkerOutcome::value() const {
 WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) {
   WorkerOutcome outcome;
   EventReader reader(options, outcome);
+  // Not make_memory_file(), in which every write appends.
   const Fd activity(checked(::memfd_create("wfcore", MFD_CLOEXEC), "memfd_create"));
   const Finished finished =
       run_child({.argv = {"wf-worker"},

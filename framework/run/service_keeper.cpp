@@ -3,6 +3,7 @@
 
 #include "run/service_keeper.hpp"
 
+#include "support/child.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "support/json.hpp"
@@ -176,7 +177,7 @@ void KeptProcess::stop() {
   ::shutdown(line_.get(), SHUT_WR);
   const std::string report = read_to_end(line_.get());
   line_.close();
-  TEMP_FAILURE_RETRY(::waitpid(keeper_, nullptr, 0));
+  wait_for_child(keeper_);
   const std::size_t end = report.find('\n');
   ending_ = end == std::string::npos ? "its keeper was killed" : report.substr(0, end);
   log_ = report.substr(end + 1);

@@ -110,6 +110,9 @@ void Child::signal_group(int number) const {
 }
 
 int Child::reap() {
+  // A fork server answers nobody while it waits, so it is asked only once it need not.
+  pollfd ended{handle_.get(), POLLIN, 0};
+  TEMP_FAILURE_RETRY(::poll(&ended, 1, handle_ ? -1 : 0));
   return wait_(std::exchange(id_, -1));
 }
 
