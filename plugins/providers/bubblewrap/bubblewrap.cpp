@@ -13,8 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Starts the name of a file that stands for an exec which has not returned.
-constexpr const char* running_mark = "running";
+/// A bwrap that ends as it starts leaves a child that waits for it for ever, and holds no lock yet.
+/// This starts the name of a file that stands for each exec which has not succeeded.
+constexpr const char* unsettled_mark = "unsettled";
 
 void add(wf::Strings& arguments, const wf::Strings& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
@@ -115,9 +116,9 @@ std::string Bubblewrap::probe() {
   if (!version.ok()) {
     throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
   }
-  // If we are killed now, only the shell goes with us, and bwrap ends by itself. Killed as it
-  // starts, it would leave a child that waits for ever, and no sweep knows of this one.
-  wf::Strings argv{"sh", "-c", R"("$@"; exit $?)", "sh", "bwrap"};
+  // No sweep knows of this sandbox. So a shell outlives us, and ends the child that a failed bwrap
+  // may leave in its process group.
+  wf::Strings argv{"sh", "-c", R"(trap : TERM; "$@" || kill -KILL 0)", "sh", "bwrap"};
   add(argv, system_arguments());
   std::erase(argv, "--die-with-parent");
   argv.emplace_back("true");
@@ -177,21 +178,21 @@ int Bubblewrap::exec(const std::string& name, const wf::Command& command,
   add(argv, {"--chdir", command.cwd.empty() ? wf::SandboxInfo().workspace : command.cwd, "--"});
   add(argv, command.argv);
   // A second name for a file, which is the cheapest thing to make in a folder.
-  const fs::path mark = folder / (running_mark + std::to_string(::gettid())).c_str();
-  std::error_code destroyed_meanwhile;
-  fs::create_hard_link(folder / "arguments", mark, destroyed_meanwhile);
+  const fs::path mark = folder / (unsettled_mark + std::to_string(::gettid())).c_str();
+  const bool own_mark = ::link((folder / "arguments").c_str(), mark.c_str()) == 0;
   // bwrap stays inside as process 1, where anyone can read the variables that it started with.
   const int code = wf::run({.argv = argv, .only_env = true}, streams).code;
-  fs::remove(mark, destroyed_meanwhile);
+  if (code == 0 && own_mark) {
+    ::unlink(mark.c_str());
+  }
   return code;
 }
 
 void Bubblewrap::destroy(const std::string& name) {
   const SandboxFolder folder(root_, name);
-  // If bwrap is killed just as it starts, its child waits for it for ever, and holds no lock yet.
-  // Looking through /proc is slow, so that is done only if an exec has not returned.
+  // Looking through /proc is slow, so that is done only where a child may be waiting.
   if (std::ranges::any_of(SandboxFolder::names_in(folder / "."), [](const std::string& entry) {
-        return entry.starts_with(running_mark);
+        return entry.starts_with(unsettled_mark);
       })) {
     const std::string mark = std::string("--bind") + '\0' + (folder / "workspace").string() + '\0' +
                              wf::SandboxInfo().workspace + '\0';

@@ -1,0 +1,50 @@
+// bwrap makes a child that waits for its word to go on. If bwrap ends first, the child never does.
+
+#include "kit/project.hpp"
+
+using namespace wfcore;
+using namespace wfcore::test;
+
+namespace {
+
+/// The real bwrap, which ends in that gap if `argument` is on its command line, because it cannot
+/// write the child's id. The child inherits a lock on the file `held`.
+void break_bwrap_given(Project& project, std::string_view argument) {
+  project.write("bin/bwrap",
+                fmt::format(R"(#!/bin/sh
+export PATH='{}'
+case " $* " in *" {} "*)
+  exec 8>'{}' && flock 8 && exec bwrap --info-fd 9 "$@" 9>/dev/full
+esac
+exec bwrap "$@"
+)",
+                            std::getenv("PATH"), argument, (project / "held").string()));
+  fs::permissions(project / "bin/bwrap", fs::perms::owner_all);
+  project.wrapper = {"env",
+                     fmt::format("PATH={}:{}", (project / "bin").string(), std::getenv("PATH"))};
+  project.matrix("'bubblewrap'", "'reference'", "'toy'");
+}
+
+void check_child_ended(const Project& project) {
+  REQUIRE(fs::exists(project / "held"));
+  CHECK(run_process({{"flock", "--timeout", "10", project / "held", "true"}}).ok());
+}
+
+} // namespace
+
+TEST_CASE("a bwrap that ends as it starts an episode leaves no process") {
+  Project project;
+  break_bwrap_given(project, "serve");
+  check_failed(project.run().only(), "sandbox", "info_fd");
+  check_child_ended(project);
+  CHECK(project.sandboxes().empty());
+}
+
+TEST_CASE("a bwrap that ends as it is probed leaves no process") {
+  Project project;
+  break_bwrap_given(project, "true");
+  const Ran ran = project.run();
+  CHECK(ran.code == 3);
+  CHECK_CONTAINS(ran.out + ran.err, "info_fd");
+  check_child_ended(project);
+}
