@@ -5,7 +5,7 @@
 #include "report/stored_run.hpp"
 #include "run/attempt.hpp"
 #include "run/replay_recorder.hpp"
-#include "run/run_record.hpp"
+#include "run/resumption.hpp"
 #include "run/runner.hpp"
 #include "support/full_disk.hpp"
 #include "support/interrupt.hpp"
@@ -95,19 +95,19 @@ private:
       folder_.emplace(out_, selection_.record(), arguments_.resume);
       return;
     }
-    require_same_run(*out_, selection_.record());
+    require_resumable(*out_, selection_.record());
     std::set<std::string> done;
-    // The plan's skips are made afresh, since their cause may have been mended.
     folder_.emplace(RunFolder::Stored(), *out_, [&](const Result& result) {
-      const bool planned_skip =
-          result.kind == "episode" && result.status == "skip" && !result.total_seconds;
-      const bool stands = !result.is_derived() && !planned_skip;
+      const bool stands = outlasts_resume(result);
       if (stands) {
         done.insert(result.key());
         count(result);
       }
       return stands;
     });
+    folder_->write_record(done.empty()
+                              ? selection_.record()
+                              : resumed_record(read_run_record(*out_), selection_.record()));
     selection_.leave_out(done);
     tell(fmt::format("resuming {}, which has {}", out_->string(), count_of(done.size(), "result")));
   }

@@ -6,7 +6,7 @@
 #include "report/merge.hpp"
 #include "report/run_folder.hpp"
 #include "report/stored_run.hpp"
-#include "run/run_record.hpp"
+#include "run/resumption.hpp"
 #include "run/slurm_shards.hpp"
 #include "support/interrupt.hpp"
 #include "support/random.hpp"

@@ -103,18 +103,6 @@ Shards shards_of_one_run(const std::vector<fs::path>& folders) {
   return shards;
 }
 
-/// A machine on which a plugin is unusable does not know its release.
-void add_releases(json::object& merged, const json::value& record) {
-  const json::array& plugins = array_at(record, "plugins");
-  json::array* known = merged["plugins"].if_array();
-  for (std::size_t at = 0; known != nullptr && at < std::min(known->size(), plugins.size()); ++at) {
-    if (text_at((*known)[at], "program_version").empty() &&
-        !text_at(plugins[at], "program_version").empty()) {
-      (*known)[at] = plugins[at];
-    }
-  }
-}
-
 /// Reads every line, so that a bad one is found before anything is written.
 json::object merged_record(const Shards& shards) {
   const json::value& first = shards.begin()->second.record;

@@ -94,7 +94,7 @@ RunFolder::RunFolder(const std::optional<fs::path>& chosen, const json::object& 
   }
   require_unused_folder(path_, "--out");
   open_results(path_ / "results.jsonl");
-  write_file(path_ / "run.json", dump_indented(run));
+  write_record(run);
 }
 
 RunFolder::RunFolder(Stored /*tag*/, fs::path stored,
@@ -143,6 +143,10 @@ void RunFolder::open_results(const fs::path& file) {
   if (!results_) {
     throw system_failure("cannot write " + file.string());
   }
+}
+
+void RunFolder::write_record(const json::object& run) const {
+  write_file(path_ / "run.json", dump_indented(run));
 }
 
 void RunFolder::append(const Result& result) {

@@ -22,6 +22,8 @@ public:
 
   const fs::path& path() const { return path_; }
 
+  /// Replaces run.json.
+  void write_record(const json::object& run) const;
   /// One thread at a time. Throws Error::broken, and leaves no torn line, if the disk is full.
   void append(const Result& result);
 

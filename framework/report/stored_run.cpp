@@ -51,6 +51,17 @@ void for_each_result(const fs::path& folder, const std::function<void(const Resu
   }
 }
 
+void add_releases(json::object& record, const json::value& other) {
+  const json::array& plugins = array_at(other, "plugins");
+  json::array* known = record["plugins"].if_array();
+  for (std::size_t at = 0; known != nullptr && at < std::min(known->size(), plugins.size()); ++at) {
+    if (text_at((*known)[at], "program_version").empty() &&
+        !text_at(plugins[at], "program_version").empty()) {
+      (*known)[at] = plugins[at];
+    }
+  }
+}
+
 fs::path newest_run() {
   std::optional<std::pair<fs::file_time_type, fs::path>> newest;
   std::error_code absent;

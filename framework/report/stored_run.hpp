@@ -12,6 +12,9 @@ namespace wfcore {
 /// The content of run.json; docs/results.md lists its keys.
 json::value read_run_record(const fs::path& folder);
 
+/// Fills in the plugins whose release `record` lacks, because they were unusable then or there.
+void add_releases(json::object& record, const json::value& other);
+
 /// Gives each line of results.jsonl in order, in constant memory. A last line that a kill left
 /// unfinished is passed over.
 void for_each_result(const fs::path& folder, const std::function<void(const Result&)>& take);

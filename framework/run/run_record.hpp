@@ -11,8 +11,4 @@ json::object run_record(const Parts& parts);
 /// [{provider, harness}], each pair of the plan once, in its order.
 json::array grid_of(const std::vector<Planned>& plan);
 
-/// Throws Error::bad_input, naming what changed, unless the run in `folder` is the one that `now`
-/// describes.
-void require_same_run(const fs::path& folder, const json::value& now);
-
 } // namespace wfcore

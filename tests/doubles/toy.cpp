@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 namespace {
 
 const char* const awkward_text = "say \"hi\"\n-- café 日本語 \\n 🙂";
@@ -121,6 +123,13 @@ public:
   wf::Json constraints() const override {
     return wf::Object{{"shown_names", settings_["claude_names"]},
                       {"evaluator_names", wf::Strings{"ToyBench"}}};
+  }
+
+  std::string probe() override {
+    if (settings_["fault"].string_or() == "needs-file" && !std::filesystem::exists("needed")) {
+      throw wf::Error::broken("the file 'needed' is missing");
+    }
+    return {};
   }
 
   wf::Catalog catalog() override {

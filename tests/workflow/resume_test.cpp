@@ -132,3 +132,48 @@ TEST_CASE("a resumed run keeps its earlier failures, and no two runs write one f
   CHECK(finished.wfcore(resume).code == 1);
   CHECK(stored(finished) == whole);
 }
+
+TEST_CASE("a provider that is mended runs on resume, and the stored run says so") {
+  Project project;
+  project.matrix("'bubblewrap', 'local'", "'reference'", "'toy'");
+  Strings repeated = resume;
+  repeated.insert(repeated.end(), {"--repeat", "2"});
+  project.wrapper = {"env", "PATH=/nowhere"};
+  CHECK_CONTAINS(project.wfcore(repeated).out, "2 pass, 1 skip");
+  CHECK(project.wfcore({"report", "out"}).code == 3);
+
+  project.wrapper.clear();
+  CHECK_CONTAINS(project.wfcore(repeated).out, "4 pass");
+  CHECK(project.wfcore({"report", "out"}).code == 0);
+  const json::value record = parse_json(read_file(project / "out/run.json"));
+  CHECK(integer_at(record, "planned") == 4);
+  CHECK_FALSE(text_at(array_at(record, "plugins").at(0), "program_version").empty());
+}
+
+TEST_CASE("a run whose environment was unusable resumes once it is mended") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'toy'", "[environment.toy]\nfault = 'needs-file'");
+  CHECK(project.wfcore(resume).code == 3);
+  project.write("needed", "");
+  CHECK(project.wfcore(resume).code == 0);
+  CHECK(project.wfcore({"report", "out"}).code == 0);
+  const std::string whole = stored(project);
+  CHECK(project.wfcore(resume).code == 0);
+  CHECK(stored(project) == whole);
+}
+
+TEST_CASE("resume refuses another release of a harness, but not one that was unknown") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'toy'");
+  REQUIRE(project.wfcore(resume).code == 0);
+  const json::value record = parse_json(read_file(project / "out/run.json"));
+  const auto resume_after = [&](const json::value& release) {
+    json::value edited = record;
+    edited.at("plugins").at(1).at("program_version") = release;
+    project.write("out/run.json", dump(edited));
+    return project.wfcore(resume);
+  };
+  CHECK_CONTAINS(resume_after("0.0.1").err, R"(release changed: reference was "0.0.1" and is now)");
+  CHECK(resume_after(nullptr).code == 0);
+  CHECK(parse_json(read_file(project / "out/run.json")) == record);
+}
