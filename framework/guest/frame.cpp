@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t word_size = 4;
 constexpr std::size_t header_size = 1 + 2 * word_size;
+constexpr std::size_t piece_size = 65536;
 
 void append_word(std::string& bytes, std::size_t word) {
   for (std::size_t index = 0; index < word_size; ++index) {
@@ -84,17 +85,25 @@ std::optional<Frame> FrameDecoder::next() {
 }
 
 bool FrameStream::send(FrameType type, std::string_view payload) {
-  return write_all(fd(), encode_frame(type, 0, payload));
+  queued_ += encode_frame(type, 0, payload);
+  return flush();
 }
 
-bool FrameStream::send_data(std::string_view bytes) {
-  constexpr std::size_t piece = 65536;
-  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece, bytes.size()))) {
-    if (!send(FrameType::data, bytes.substr(0, piece))) {
-      return false;
-    }
+void FrameStream::queue(FrameType type, std::string_view payload) {
+  queued_ += encode_frame(type, 0, payload);
+  if (queued_.size() >= piece_size) {
+    flush();
   }
-  return true;
+}
+
+void FrameStream::queue_data(std::string_view bytes) {
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(piece_size, bytes.size()))) {
+    queue(FrameType::data, bytes.substr(0, piece_size));
+  }
+}
+
+bool FrameStream::flush() {
+  return write_all(fd(), std::exchange(queued_, ""));
 }
 
 bool FrameStream::fill() {

@@ -16,6 +16,9 @@ namespace wfcore {
 /// The guest's first line: this, its port, and in a dialled link a space and the secret.
 inline constexpr std::string_view guest_greeting = "wfcore-guest-1 ";
 
+/// Starts what the guest says, in place of its greeting, if no harness could reach it.
+inline constexpr std::string_view guest_without_loopback = "the loopback does not work: ";
+
 /// What follows each name is its payload; [a, b] is packed with pack_fields.
 enum class FrameType : std::uint8_t {
   // On the link.
@@ -82,8 +85,11 @@ public:
   int fd() const { return socket_.get(); }
   /// False if the other end has gone.
   bool send(FrameType type, std::string_view payload = {});
+  /// May wait for the next send() or flush(), so that a short request wakes its reader once.
+  void queue(FrameType type, std::string_view payload = {});
   /// As `data` frames.
-  bool send_data(std::string_view bytes);
+  void queue_data(std::string_view bytes);
+  bool flush();
   /// Nothing at the end of the stream.
   std::optional<Frame> receive();
 
@@ -94,6 +100,7 @@ public:
 private:
   Fd socket_;
   FrameDecoder decoder_;
+  std::string queued_;
 };
 
 } // namespace wfcore

@@ -62,8 +62,20 @@ public:
     return share_ == nullptr || share_->take(count) ? static_cast<ssize_t>(count) : -1;
   }
 
+  /// The next write waits for the one after it, or for flush(). Each that is sent apart wakes every
+  /// process on its way.
+  void hold_next_write() { holding_ = true; }
+  bool flush() { return held_.empty() || send(std::exchange(held_, "")); }
+
   ssize_t write(const char* from, std::size_t size) override {
-    return TEMP_FAILURE_RETRY(::send(socket_, from, size, MSG_NOSIGNAL));
+    const std::string_view bytes(from, size);
+    if (std::exchange(holding_, false)) {
+      held_ = bytes;
+      return static_cast<ssize_t>(size);
+    }
+    const std::size_t joined = held_.empty() ? 0 : std::min(size, max_head_bytes);
+    held_ += bytes.substr(0, joined);
+    return flush() && send(bytes.substr(joined)) ? static_cast<ssize_t>(size) : -1;
   }
 
   void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
@@ -71,11 +83,23 @@ public:
   socket_t socket() const override { return socket_; }
 
 private:
+  bool send(std::string_view bytes) const {
+    for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(static_cast<std::size_t>(count))) {
+      count = TEMP_FAILURE_RETRY(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+      if (count < 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   int socket_;
   std::size_t allowance_ = 0;
   Share* share_ = nullptr;
   ReadBuffer buffer_;
   std::string_view unread_;
+  bool holding_ = false;
+  std::string held_;
 };
 
 /// The connection that this thread serves. httplib's handlers are given no way to reach it.
@@ -165,6 +189,9 @@ HttpServer::HttpServer(std::string token) : token_(std::move(token)) {
       response.headers.erase("Connection");
       response.set_header("Connection", "close");
     }
+    if (!response.body.empty()) { // A streamed reply's head must not wait for its first event.
+      serving->stream.hold_next_write();
+    }
   });
 }
 
@@ -233,7 +260,8 @@ void HttpServer::converse(Connection& connection) {
   for (bool more = true; more;) {
     bool last = false;
     state.stream.allow(max_head_bytes, nullptr);
-    more = process_request(state.stream, false, last, nullptr) && !last && !state.refused;
+    const bool served = process_request(state.stream, false, last, nullptr);
+    more = state.stream.flush() && served && !last && !state.refused;
     state.share.give_back();
   }
   serving = nullptr;

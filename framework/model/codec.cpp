@@ -4,6 +4,8 @@
 #include "support/random.hpp"
 #include "support/text.hpp"
 
+#include <boost/json/serialize.hpp>
+
 #include <ctime>
 
 namespace wfcore::codec {
@@ -129,7 +131,8 @@ ToolKind kind_of(const ModelRequest& request, const ToolCall& call) {
 Usage usage_of(const ModelRequest& request, const ModelReply& reply) {
   std::size_t input = 0;
   for (const ShownTool& tool : request.tools) {
-    input += tool.name.text().size() + tool.description.size() + dump(tool.schema).size();
+    input +=
+        tool.name.text().size() + tool.description.size() + json::serialize(tool.schema).size();
   }
   for (const Message& message : request.messages) {
     input += bytes_of(message.text, message.calls);

@@ -8,10 +8,8 @@
 #include "support/interrupt.hpp"
 
 #include <malloc.h>
-#include <poll.h>
 
 #include <mutex>
-#include <thread>
 
 namespace wfcore {
 namespace {
@@ -25,17 +23,9 @@ Clock::time_point last_sign_of_life;
 /// Each write to the parent wakes it, which costs more than most plugin calls do.
 constexpr Milliseconds sign_of_life_interval = 100ms;
 
-/// Longer than any grace that a living parent gives.
-constexpr auto orphan_limit = std::chrono::seconds(35);
-
 /// A worker whose parent was killed has nobody to end it if a plugin hangs, and it would keep
-/// `sweep` off its sandbox for ever.
-void exit_if_cleanup_hangs() {
-  pollfd interrupt{interrupt_fd(), POLLIN, 0};
-  TEMP_FAILURE_RETRY(::poll(&interrupt, 1, -1));
-  std::this_thread::sleep_for(orphan_limit);
-  ::_exit(1);
-}
+/// `sweep` off its sandbox for ever. Longer than any grace that a living parent gives.
+constexpr auto orphan_limit = std::chrono::seconds(35);
 
 /// The parent reads the file only if the worker crashes or hangs.
 void note_activity() {
@@ -75,8 +65,7 @@ void serve_jobs(const std::function<json::value(const json::value& job)>& handle
   ::mallopt(M_TOP_PAD, 1 << 20);
   activity_file = serve_forks();
   last_sign_of_life = Clock::now();
-  catch_interrupts();
-  std::thread(exit_if_cleanup_hangs).detach();
+  catch_interrupts(orphan_limit);
   // What a plugin prints must not be taken for an event.
   event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);

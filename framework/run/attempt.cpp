@@ -92,9 +92,13 @@ void take_error(Result& result, const Error& error) {
   result.fix = error.fix;
 }
 
-/// Returns the evidence.
-StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result,
-                        std::string& full_folder) {
+/// What an attempt leaves beside its line.
+struct Traces {
+  StringMap evidence;
+  std::string full_folder; ///< One that was full while the sandbox still took up room.
+};
+
+Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Result& result) {
   const JournalEntry entry =
       record_fresh_name(episode.provider->config, episode.provider->constraints);
   result.sandbox_name = entry.name();
@@ -118,17 +122,16 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
                     }
                   }});
   end_stage();
-  StringMap evidence;
+  Traces traces;
   if (outcome.reply) {
     take_reply(result, *outcome.reply);
-    evidence = string_map_at(*outcome.reply, "evidence");
-    full_folder = text_at(*outcome.reply, "full_folder");
+    traces = {string_map_at(*outcome.reply, "evidence"), text_at(*outcome.reply, "full_folder")};
     if (text_at(*outcome.reply, "sandbox") == "removed") {
       entry.erase();
     }
   } else {
     take_error(result, *outcome.error);
-    full_folder = full_sandbox_folder(episode.provider->config.settings);
+    traces.full_folder = full_sandbox_folder(episode.provider->config.settings);
     try {
       entry.destroy_and_erase();
     } catch (const Error& error) {
@@ -137,9 +140,9 @@ StringMap run_in_worker(const Planned& episode, const AttemptOptions& options, R
     }
   }
   if (!outcome.log.empty()) {
-    evidence["worker.log"] = outcome.log;
+    traces.evidence["worker.log"] = outcome.log;
   }
-  return evidence;
+  return traces;
 }
 
 } // namespace
@@ -167,10 +170,9 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
   const auto started = Clock::now();
   Result result = planned_result(episode);
   result.calls = json::array();
-  StringMap evidence;
-  std::string full_folder;
+  Traces traces;
   try {
-    evidence = run_in_worker(episode, options, result, full_folder);
+    traces = run_in_worker(episode, options, result);
   } catch (const Error& error) {
     take_error(result, error);
   } catch (const std::system_error& error) {
@@ -181,16 +183,17 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
     return std::nullopt;
   }
   if (result.status != "pass") {
-    stop_if_disk_is_full(result, folder, full_folder);
+    stop_if_disk_is_full(result, folder, traces.full_folder);
   }
   result.total_seconds = seconds_since(started);
   if (result.status != "pass" || options.run.all_evidence) {
     result.evidence = RunFolder::evidence_dir(result, options.number);
     try {
-      folder.write_evidence(result, evidence);
+      folder.write_evidence(result, traces.evidence);
     } catch (const Error& error) {
-      stop_if_disk_is_full({.id = result.id, .status = "error", .reason = error.what()}, folder,
-                           "");
+      Result spoiled = result;
+      take_error(spoiled, error);
+      stop_if_disk_is_full(spoiled, folder, "");
       result.warnings.push_back(fmt::format("the evidence is not whole: {}", error.what()));
     }
   }

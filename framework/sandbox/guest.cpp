@@ -60,10 +60,17 @@ GuestProcess::GuestProcess(Fd stream, const Command& command)
       std::any_of(fields.begin(), fields.end(), holds_nul)) {
     throw Error::refused("the command is empty, holds a NUL byte, or is larger than 4 MiB");
   }
-  stream_.send(FrameType::run, request);
+  constexpr std::size_t piece = 32768;
+  std::string_view rest = command.input;
+  stream_.queue(FrameType::run, request);
+  if (rest.size() <= piece && !command.input_stays_open) {
+    stream_.queue_data(rest);
+    close_input();
+    return;
+  }
+  stream_.flush();
   // The command starts at once, and the guest takes no input while its output is not read.
-  for (std::string_view rest = command.input; !rest.empty() && !ended_;) {
-    constexpr std::size_t piece = 32768;
+  while (!rest.empty() && !ended_) {
     pollfd event{fd(), POLLIN | POLLOUT, 0};
     ::poll(&event, 1, -1);
     if ((event.revents & ~POLLOUT) != 0) {
@@ -203,11 +210,11 @@ Finished Guest::run(const Command& command) {
 void Guest::put(const std::vector<std::string>& folders, const std::vector<GuestFile>& files) {
   FrameStream stream(open_stream());
   for (const std::string& folder : folders) {
-    stream.send(FrameType::folder, pack_fields({folder}));
+    stream.queue(FrameType::folder, pack_fields({folder}));
   }
   for (const GuestFile& file : files) {
-    stream.send(FrameType::file, pack_fields({file.path, std::to_string(file.mode)}));
-    stream.send_data(file.content);
+    stream.queue(FrameType::file, pack_fields({file.path, std::to_string(file.mode)}));
+    stream.queue_data(file.content);
   }
   stream.send(FrameType::end);
   read_answer(stream);

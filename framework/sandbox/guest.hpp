@@ -21,7 +21,10 @@ public:
   void stop();
 
   /// For a command with `input_stays_open`.
-  void write_input(std::string_view bytes) { stream_.send_data(bytes); }
+  void write_input(std::string_view bytes) {
+    stream_.queue_data(bytes);
+    stream_.flush();
+  }
   void close_input() { stream_.send(FrameType::end); }
   /// `reader` gets standard output too, as it is read.
   void tap(std::function<void(std::string_view)> reader) { tap_ = std::move(reader); }

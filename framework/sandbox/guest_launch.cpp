@@ -125,7 +125,7 @@ void GuestLaunch::fail(std::string_view what) {
         fmt::format("use an image and machines for {}, or run wfcore on the sandbox's architecture",
                     host.machine));
   }
-  if (contains(said, "loopback does not work")) {
+  if (contains(said, guest_without_loopback)) {
     throw Error::refused("the sandbox cannot reach the episode's endpoints; " + outcome,
                          "bring the sandbox's loopback interface up, and allow connections on it");
   }

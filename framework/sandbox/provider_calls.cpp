@@ -89,6 +89,9 @@ void destroy_sandbox(const Instance& provider, const std::string& name) {
 }
 
 std::string collect_diagnostics(const PluginConfig& provider, const std::string& name) {
+  if (load_library(provider.path).provider.diagnostics == nullptr) {
+    return "";
+  }
   send_event({{"stage", "diagnose"}});
   const WorkerOutcome outcome =
       run_worker({{"job", "diagnostics"}, {"provider", to_json(provider)}, {"name", name}},

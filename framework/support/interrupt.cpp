@@ -11,18 +11,22 @@ namespace wfcore {
 namespace {
 
 std::atomic<int> caught{0};
+std::atomic<unsigned> limit_seconds{0};
 
 void note_signal(int number) {
   const int saved = errno;
   int none = 0;
-  caught.compare_exchange_strong(none, number);
+  if (caught.compare_exchange_strong(none, number)) {
+    ::alarm(limit_seconds);
+  }
   ::eventfd_write(interrupt_fd(), 1);
   errno = saved;
 }
 
 } // namespace
 
-void catch_interrupts() {
+void catch_interrupts(std::chrono::seconds limit) {
+  limit_seconds = static_cast<unsigned>(limit.count());
   interrupt_fd();
   struct sigaction action {};
   action.sa_handler = note_signal;
@@ -34,6 +38,8 @@ void catch_interrupts() {
   if (hangup.sa_handler != SIG_IGN) { // as under nohup
     ::sigaction(SIGHUP, &action, nullptr);
   }
+  action.sa_handler = SIG_DFL;
+  ::sigaction(SIGALRM, &action, nullptr);
   action.sa_handler = SIG_IGN;
   ::sigaction(SIGPIPE, &action, nullptr);
 }

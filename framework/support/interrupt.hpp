@@ -2,10 +2,13 @@
 
 // SIGINT, SIGTERM and SIGHUP, as a state that any thread can test or wait for.
 
+#include <chrono>
+
 namespace wfcore {
 
-/// From here on these signals only set the state. Also ignores SIGPIPE.
-void catch_interrupts();
+/// From here on these signals only set the state. Also ignores SIGPIPE. With a `limit`, SIGALRM
+/// ends the process that long after the first one.
+void catch_interrupts(std::chrono::seconds limit = {});
 
 /// The first signal that was caught, or 0.
 int interrupted();

@@ -117,7 +117,7 @@ Listener listen_for_agent() {
     accept_from(listener);
     return listener;
   } catch (const std::system_error& error) {
-    throw std::runtime_error(std::string("the loopback does not work: ") + error.what());
+    throw std::runtime_error(std::string(guest_without_loopback) + error.what());
   }
 }
 

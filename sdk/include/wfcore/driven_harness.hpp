@@ -76,6 +76,7 @@ public:
     return description;
   }
 
+  template <class Class>
   static void attach_api(wf_plugin& plugin);
 };
 
@@ -100,7 +101,8 @@ inline constexpr wf_harness_api driven_api{sizeof(wf_harness_api), api.launch, a
 
 } // namespace detail::harness
 
-inline void DrivenHarness::attach_api(wf_plugin& plugin) {
+template <class Class>
+void DrivenHarness::attach_api(wf_plugin& plugin) {
   plugin.harness = &detail::harness::driven_api;
 }
 

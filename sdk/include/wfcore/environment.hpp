@@ -169,6 +169,7 @@ public:
   /// May run in another process than catalog(). The sandbox outlives the episode.
   virtual std::unique_ptr<Episode> open(const Task& task, Sandbox sandbox) = 0;
 
+  template <class Class>
   static void attach_api(wf_plugin& plugin);
 };
 
@@ -256,7 +257,8 @@ inline constexpr wf_environment_api api{
 
 } // namespace detail::environment
 
-inline void Environment::attach_api(wf_plugin& plugin) {
+template <class Class>
+void Environment::attach_api(wf_plugin& plugin) {
   plugin.environment = &detail::environment::api;
 }
 

@@ -171,6 +171,7 @@ public:
     return description;
   }
 
+  template <class Class>
   static void attach_api(wf_plugin& plugin);
 };
 
@@ -246,7 +247,8 @@ inline constexpr wf_harness_api api{sizeof(wf_harness_api), method<Harness, laun
 
 } // namespace detail::harness
 
-inline void Harness::attach_api(wf_plugin& plugin) {
+template <class Class>
+void Harness::attach_api(wf_plugin& plugin) {
   plugin.harness = &detail::harness::api;
 }
 

@@ -126,7 +126,7 @@ const wf_plugin* entry(const wf_host* lent) {
                           nullptr,
                           nullptr,
                           nullptr};
-  Class::attach_api(plugin);
+  Class::template attach_api<Class>(plugin);
   return &plugin;
 }
 

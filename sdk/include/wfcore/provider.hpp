@@ -74,6 +74,7 @@ public:
     throw Error::unsupported();
   }
 
+  template <class Class>
   static void attach_api(wf_plugin& plugin);
 };
 
@@ -136,6 +137,14 @@ inline Json upload(Provider& self, const Json& request) {
   return {};
 }
 
+template <class Class>
+concept LacksDiagnostics =
+    std::is_same_v<decltype(&Class::diagnostics), decltype(&Provider::diagnostics)>;
+template <class Class>
+concept LacksRoute = std::is_same_v<decltype(&Class::route), decltype(&Provider::route)>;
+
+/// Episodes would ask for those two, and to hear that there is none costs a process or a throw.
+template <class Class>
 inline constexpr wf_provider_api api{sizeof(wf_provider_api),
                                      method<Provider, create>,
                                      exec,
@@ -143,14 +152,16 @@ inline constexpr wf_provider_api api{sizeof(wf_provider_api),
                                      method<Provider, list>,
                                      method<Provider, by_name<&Provider::stop>>,
                                      method<Provider, by_name<&Provider::start>>,
-                                     method<Provider, diagnostics>,
-                                     method<Provider, route>,
+                                     LacksDiagnostics<Class> ? nullptr
+                                                             : &method<Provider, diagnostics>,
+                                     LacksRoute<Class> ? nullptr : &method<Provider, route>,
                                      method<Provider, upload>};
 
 } // namespace detail::provider
 
-inline void Provider::attach_api(wf_plugin& plugin) {
-  plugin.provider = &detail::provider::api;
+template <class Class>
+void Provider::attach_api(wf_plugin& plugin) {
+  plugin.provider = &detail::provider::api<Class>;
 }
 
 } // namespace wf
