@@ -51,7 +51,7 @@ public:
         wf::Object{wf::setting("image", "string",
                                "A path, URI or Docker name; by default $WFCORE_APPTAINER_IMAGE, "
                                "$WFCORE_IMAGE, or debian:12-slim"),
-                   root_setting()}};
+                   daemonless::root_setting()}};
   }
   explicit Apptainer(const wf::Config& config)
       : HostProcessProvider("apptainer", config), image_(configured_image(config)) {}

@@ -1,6 +1,7 @@
 #include "bubblewrap.hpp"
 
 #include "marked_processes.hpp"
+#include "root_setting.hpp"
 
 #include <unistd.h>
 
@@ -83,20 +84,15 @@ std::string namespace_fix() {
 wf::Manifest Bubblewrap::manifest() {
   return {"bubblewrap", WFCORE_VERSION,
           "Linux namespaces over the host's /usr; no daemon and no image",
-          wf::Object{wf::setting("root", "string", "The folder that holds the sandboxes' files"),
+          wf::Object{daemonless::root_setting(),
                      wf::setting("uid", "integer", "The user's id inside; by default your own")}};
 }
 
 Bubblewrap::Bubblewrap(const wf::Config& config)
-    : root_(config.settings["root"].string_or()),
+    : root_(daemonless::configured_root(config, "wfcore")),
       uid_(config.settings["uid"].integer_or(::geteuid())) {
   if (uid_ < 0 || uid_ >= std::numeric_limits<uid_t>::max()) {
     throw wf::Error::bad_setting("uid", "'uid' must be a user's id, from 0");
-  }
-  if (root_.empty()) {
-    root_ = fs::absolute(fs::temp_directory_path()) / ("wfcore-" + std::to_string(::geteuid()));
-  } else if (root_.is_relative()) {
-    throw wf::Error::bad_setting("root", "'root' must be an absolute path");
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include "marked_processes.hpp"
 
-#include <unistd.h>
-
 #include <fstream>
 #include <random>
 
@@ -26,19 +24,8 @@ std::string stored_mark(const SandboxFolder& folder) {
 
 } // namespace
 
-wf::Member HostProcessProvider::root_setting() {
-  return wf::setting("root", "string", "The folder that holds the sandboxes' files");
-}
-
 HostProcessProvider::HostProcessProvider(const std::string& plugin, const wf::Config& config)
-    : root_(config.settings["root"].string_or()) {
-  if (root_.empty()) {
-    root_ = fs::absolute(fs::temp_directory_path()) /
-            ("wfcore-" + plugin + "-" + std::to_string(::geteuid()));
-  } else if (root_.is_relative()) {
-    throw wf::Error::bad_setting("root", "'root' must be an absolute path");
-  }
-}
+    : root_(daemonless::configured_root(config, "wfcore-" + plugin)) {}
 
 wf::Json HostProcessProvider::pinned_settings() const {
   return wf::Object{{"root", root_.string()}};

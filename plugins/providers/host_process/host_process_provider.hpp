@@ -1,5 +1,6 @@
 #pragma once
 
+#include "root_setting.hpp"
 #include "sandbox_folder.hpp"
 
 #include <wfcore/provider.hpp>
@@ -15,7 +16,6 @@ class HostProcessProvider : public wf::Provider {
 public:
   static constexpr const char* mark_variable = "WFCORE_SANDBOX";
 
-  static wf::Member root_setting();
   HostProcessProvider(const std::string& plugin, const wf::Config& config);
 
   wf::Json pinned_settings() const override;

@@ -11,7 +11,7 @@ class Local : public host_process::HostProcessProvider {
 public:
   static wf::Manifest manifest() {
     return {"local", WFCORE_VERSION, "Processes on the host, with no isolation at all",
-            wf::Object{root_setting()}};
+            wf::Object{daemonless::root_setting()}};
   }
   explicit Local(const wf::Config& config) : HostProcessProvider("local", config) {}
 
