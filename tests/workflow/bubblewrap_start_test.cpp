@@ -14,7 +14,7 @@ void break_bwrap_given(Project& project, std::string_view argument) {
                 fmt::format(R"(#!/bin/sh
 export PATH='{}'
 case " $* " in *" {} "*)
-  exec 8>'{}' && flock 8 && exec bwrap --info-fd 9 "$@" 9>/dev/full
+  exec 8>'{}' && flock 8 && exec bwrap --info-fd 7 "$@" 7>/dev/full
 esac
 exec bwrap "$@"
 )",
@@ -46,5 +46,23 @@ TEST_CASE("a bwrap that ends as it is probed leaves no process") {
   const Ran ran = project.run();
   CHECK(ran.code == 3);
   CHECK_CONTAINS(ran.out + ran.err, "info_fd");
+  check_child_ended(project);
+}
+
+TEST_CASE("the generated provider's client ends what such a bwrap leaves") {
+  Project project;
+  break_bwrap_given(project, "true");
+  const auto client = [&](const Strings& arguments) {
+    Strings argv = project.wrapper;
+    argv.insert(argv.end(),
+                {"WFCORE_STATE=" + (project / "state").string(), "bash",
+                 source_dir() / "sdk/templates/provider/stand-in.sh", "--project", "p"});
+    argv.insert(argv.end(), arguments.begin(), arguments.end());
+    // The child would keep a pipe open.
+    return run_process({{"sh", "-c", shell_words(argv) + " >/dev/null 2>&1"}});
+  };
+  REQUIRE(client({"create", "box"}).ok());
+  CHECK(!client({"exec", "box", "--", "true"}).ok());
+  CHECK(client({"destroy", "box"}).ok());
   check_child_ended(project);
 }

@@ -13,9 +13,6 @@ refuse() { echo "$1" >&2 && exit 1; }
 service_down() { echo "$1" >&2 && exit 69; }
 require_name() { [[ $1 =~ ^[a-z0-9][a-z0-9-]{0,62}$ ]] || refuse "'$1' is no valid name"; }
 
-# With its id, this tells a process from a later one that got the same id.
-start_time() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | cut -d ' ' -f 20; }
-
 isolation=(--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL
   --proc /proc --dev /dev --setenv PATH /usr/local/bin:/usr/bin:/bin)
 for path in /usr /bin /sbin /lib /lib64 /etc/alternatives /etc/ld.so.cache; do
@@ -40,7 +37,7 @@ do_create() {
   done
   mkdir -p "$project"
   mkdir "$box" || refuse "the name is in use"
-  mkdir "$box"/{workspace,tmp,running}
+  mkdir "$box"/{workspace,tmp}
   printf '%s\0' --bind "$box/workspace" /workspace --bind "$box/tmp" /tmp "${mounts[@]}" \
     >"$box/mounts"
 }
@@ -56,21 +53,28 @@ do_exec() {
     *) refuse "there is no option $1" ;;
     esac
   done
-  start_time $$ >"$box/running/$$"
   exec 9<"$box/mounts"
   flock --shared 9
   # -c drops the host's variables: bwrap stays inside as process 1, where they could be read.
   exec -c bwrap "${isolation[@]}" "${options[@]}" --chdir "$cwd" --sync-fd 9 "$@"
 }
 
+# Each command holds the lock as descriptor 9, and so does a child that its bwrap has left behind.
+end_commands() {
+  for _ in {1..50}; do
+    for process in /proc/[0-9]*; do
+      if [[ $process/fd/9 -ef $box/mounts ]]; then
+        kill -KILL "${process##*/}" 2>/dev/null || true
+      fi
+    done
+    flock --wait 0.2 "$box/mounts" true && return
+  done
+  refuse "a command could not be ended"
+}
+
 do_destroy() {
   [[ -d $box ]] || return 0
-  for record in "$box"/running/*; do
-    if [[ $(start_time "${record##*/}") == "$(<"$record")" ]]; then
-      kill -KILL "${record##*/}" 2>/dev/null || true
-    fi
-  done
-  flock --wait 10 "$box/mounts" true || refuse "a command could not be ended"
+  end_commands
   chmod -R u+rwX "$box"
   rm -rf "$box"
 }
