@@ -1,4 +1,4 @@
-wfcore_tests(sdk)
+wfcore_tests(sdk wfcore::sdk)
 add_dependencies(test_sdk wfcore)
 
 # The pins hold, and abi.h compiles, in both languages. Nothing here runs.
