@@ -78,8 +78,12 @@ def seconds_and_megabytes(tasks: int, copies: int) -> tuple[float, float]:
 def measure_scale(effort: Effort) -> Iterator[Row]:
     tasks, copies = effort.size(690, 12), effort.size(10, 1)
     few, many = f"{tasks * copies:,}", f"{tasks * copies * 10:,}"
-    short, small = seconds_and_megabytes(tasks, copies)
+    # A shared machine's speed drifts over the long run's minutes, so a short one is on each side.
+    before, small = seconds_and_megabytes(tasks, copies)
     yield value_row(f"the runner's peak memory, {few} episodes", "MB", small)
     long, large = seconds_and_megabytes(tasks, copies * 10)
     yield value_row(f"the runner's peak memory, {many} episodes", "MB", large, Target("under", 100))
+    after, _ = seconds_and_megabytes(tasks, copies)
+    short = (before + after) / 2
     yield ratio_row(f"{many} episodes, over {few}", "s", [long], [short], Target("at most", 11))
+    yield ratio_row(f"{few} episodes: after that run, over before it", "s", [after], [before])
