@@ -28,8 +28,10 @@ constexpr std::size_t list_page = 1000;
 constexpr auto delete_limit = 60s;
 
 /// OpenShell reports a death by any signal as status 1. A shell that waits for the command gives
-/// 128 + the signal; its own note of that death goes nowhere.
-constexpr const char* report_signals = R"(exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?)";
+/// 128 + the signal; its own note of that death goes nowhere. Status 1 is also what a command gets
+/// if it ends before the supervisor has noted it. Its input ends after that, so the shell reads on.
+constexpr const char* keep_status = R"(exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); )"
+                                    R"(set -- $?; command -p cat >/dev/null; exit "$1")";
 
 bool is_ipv4(const std::string& text) {
   in_addr address{};
@@ -239,7 +241,7 @@ private:
     for (const auto& [variable, value] : inside.env) {
       arguments.push_back(std::string("--env=").append(variable).append("=").append(value));
     }
-    arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", report_signals, "sh"});
+    arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", keep_status, "sh"});
     arguments.insert(arguments.end(), inside.argv.begin(), inside.argv.end());
     return cli_.command(arguments);
   }

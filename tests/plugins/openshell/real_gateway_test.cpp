@@ -98,7 +98,7 @@ TEST_CASE("real gateway: the stand-in refuses in the same words") {
   Strings create = foreign_create(name);
   create.insert(create.begin() + 2, "--policy=" + (stand_in / "policy.json").string());
   const auto exec = [&named](const std::string& option, const std::string& argument) {
-    return Strings{"sandbox", "exec", named, "--no-tty", option, "--", "true", argument};
+    return Strings{"sandbox", "exec", named, "--no-tty", option, "--", "sh", "-c", "cat", argument};
   };
   const auto compare = [&stand_in](const Strings& arguments, int code) {
     INFO(excerpt(join(arguments)));

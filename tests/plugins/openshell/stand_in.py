@@ -8,6 +8,7 @@ a proxy that follows the policy. Its files are in $XDG_CONFIG_HOME/stand-in:
   calls.jsonl   every call's arguments and variables, and the policy that it was given
   down          if it exists, the gateway cannot be reached
   deny-all      if it exists, the proxy denies everything, as under a gateway-wide policy
+  busy          if it exists, the supervisor is slow to note that a command is its own
   boxes/NAME/   a sandbox
 """
 
@@ -28,6 +29,17 @@ from pathlib import Path
 VERSION = "0.0.112-stand-in"
 STATE = Path(os.environ["XDG_CONFIG_HOME"]) / "stand-in"
 BOXES = STATE / "boxes"
+# As in OpenShell, the shell's death by a signal is status 1.
+SUPERVISOR = "import subprocess, sys; c = subprocess.call(sys.argv[1:]); sys.exit(c < 0 or c)"
+# So is its end before the supervisor has noted it, and only then does its input begin.
+BUSY_SUPERVISOR = """
+import subprocess, sys, time
+shell = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE)
+time.sleep(0.3)
+lost = shell.poll() is not None
+shell.communicate(sys.stdin.buffer.read())
+sys.exit(lost or shell.returncode < 0 or shell.returncode)
+"""
 MAX_REQUEST_BYTES = 1 << 20
 MAX_ARGUMENT_BYTES = 32 << 10
 
@@ -201,8 +213,7 @@ def execute(options):
     listener = socket.create_server(("127.0.0.1", 0))
     proxy = (listener, record, options.command)
     threading.Thread(target=serve_proxy, args=proxy, daemon=True).start()
-    # As in OpenShell, the shell's death by a signal is status 1.
-    supervisor = "import subprocess, sys; c = subprocess.call(sys.argv[1:]); sys.exit(c < 0 or c)"
+    supervisor = BUSY_SUPERVISOR if (STATE / "busy").exists() else SUPERVISOR
     argv = bwrap_for(record, listener.getsockname()[1])
     argv += ["/usr/bin/python3", "-ISc", supervisor, "bash", "--norc", "-c", line]
     with open(os.memfd_create("input"), "w+b") as stdin:

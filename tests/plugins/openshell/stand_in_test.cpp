@@ -82,6 +82,12 @@ TEST_CASE("a denied route fails the sandbox seam, with the denial and the drafte
   CHECK_CONTAINS(log, "drafted rules:\n  Endpoints: " + target);
 }
 
+TEST_CASE("a quick command keeps its status when the supervisor is busy") {
+  StandInProject project;
+  project.write("stand-in/busy", "");
+  check_passed(project.run().only());
+}
+
 TEST_CASE("a refusal fails the sandbox seam in the gateway's words") {
   StandInProject project("[provider.openshell.constraints]\nname_pattern = '[A-Z]{12}'");
   check_failed(project.run().only(), "sandbox",
