@@ -26,9 +26,10 @@ wf_status with_sandbox(const wf_sandbox* handle, wf_sink error,
 
 wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exit, wf_sink error) {
   return with_sandbox(handle, error, [&](Sandbox& sandbox) {
-    const Command given = command_from_abi(*command);
+    const wf_command whole = sized_copy(command);
+    const Command given = command_from_abi(whole);
     const KeepAlive running(given.timeout);
-    finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), *command, *exit);
+    finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), whole, exit);
   });
 }
 

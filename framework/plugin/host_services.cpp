@@ -42,13 +42,14 @@ wf_status read_json(wf_bytes text, const wf_json_reader* reader, wf_sink error) 
   return guarded(error, [&] { replay(parse_json(view(text)), *reader); });
 }
 
-wf_status run(const wf_command* command, wf_exit* exit, wf_sink error) {
+wf_status run(const wf_command* given, wf_exit* exit, wf_sink error) {
   return guarded(error, [&] {
+    const wf_command command = sized_copy(given);
     ProcessOptions options;
-    if (command->streams != nullptr) {
-      options.streams = *command->streams;
+    if (command.streams != nullptr) {
+      options.streams = *command.streams;
     }
-    finish_for_abi(run_process(command_from_abi(*command), options), *command, *exit);
+    finish_for_abi(run_process(command_from_abi(command), options), command, exit);
   });
 }
 
@@ -92,17 +93,17 @@ Command command_from_abi(const wf_command& command) {
   converted.cwd = command.cwd != nullptr ? command.cwd : "";
   converted.input = view(command.input);
   converted.timeout = Milliseconds(command.timeout_ms);
-  converted.only_env = WF_HAS_FIELD(wf_command, &command, only_env) && command.only_env != 0;
+  converted.only_env = command.only_env != 0;
   return converted;
 }
 
-void finish_for_abi(const Finished& finished, const wf_command& command, wf_exit& exit) {
+void finish_for_abi(const Finished& finished, const wf_command& command, wf_exit* exit) {
   write_to(command.out, finished.out.text());
   write_to(command.err, finished.err.text());
-  exit.code = finished.code;
-  exit.timed_out = finished.timed_out ? 1 : 0;
-  if (WF_HAS_FIELD(wf_exit, &exit, cut)) {
-    exit.cut = finished.out.cut() || finished.err.cut() ? 1 : 0;
+  exit->code = finished.code;
+  exit->timed_out = finished.timed_out ? 1 : 0;
+  if (WF_HAS_FIELD(wf_exit, exit, cut)) {
+    exit->cut = finished.out.cut() || finished.err.cut() ? 1 : 0;
   }
 }
 

@@ -6,20 +6,10 @@
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
 
-#include <cstring>
 #include <mutex>
 
 namespace wfcore {
 namespace {
-
-template <class Table>
-Table sized_copy(const Table* given) {
-  Table table{};
-  if (given != nullptr) {
-    std::memcpy(&table, given, std::min(given->struct_size, sizeof(Table)));
-  }
-  return table;
-}
 
 const wf_plugin* enter(const fs::path& path) {
   constexpr const char* symbol = "wf_plugin_entry";
