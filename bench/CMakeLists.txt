@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
 add_executable(wf-bench ${sources})
-target_link_libraries(wf-bench PRIVATE wfcore_run)
+target_link_libraries(wf-bench PRIVATE wfcore_features)
 add_dependencies(wf-bench wfcore)
 set_target_properties(wf-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_BIN_DIR}")

@@ -1,10 +1,10 @@
 #include "bench.hpp"
 
+#include "base/text.hpp"
+#include "endpoints/model/routes.hpp"
+#include "endpoints/tools/mcp_endpoint.hpp"
 #include "episode/environment_session.hpp"
-#include "guest/tcp.hpp"
-#include "model/routes.hpp"
-#include "support/text.hpp"
-#include "tools/mcp_endpoint.hpp"
+#include "sandbox/guest/tcp.hpp"
 
 #include <poll.h>
 

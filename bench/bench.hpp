@@ -1,6 +1,6 @@
 #pragma once
 
-#include "matrix/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace wfcore::bench {
 

@@ -3,9 +3,9 @@
 
 #include "bench.hpp"
 
-#include "support/interrupt.hpp"
-#include "support/random.hpp"
-#include "support/text.hpp"
+#include "base/interrupt.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
 
 int main(int argc, char** argv) {
   using namespace wfcore;

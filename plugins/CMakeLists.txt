@@ -14,7 +14,6 @@ function(wfcore_embed_text name file)
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
-add_subdirectory(common)
 file(GLOB plugin_lists CONFIGURE_DEPENDS "*/*/CMakeLists.txt")
 foreach(list IN LISTS plugin_lists)
   cmake_path(GET list PARENT_PATH folder)

@@ -3,7 +3,7 @@ find_package(doctest REQUIRED)
 file(GLOB kit_sources CONFIGURE_DEPENDS "kit/*.cpp")
 add_library(wfcore_test_kit STATIC ${kit_sources})
 target_include_directories(wfcore_test_kit PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(wfcore_test_kit PUBLIC wfcore_support doctest::doctest)
+target_link_libraries(wfcore_test_kit PUBLIC wfcore_base doctest::doctest)
 target_compile_definitions(wfcore_test_kit PRIVATE
   WFCORE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WFCORE_BUILD_DIR="${PROJECT_BINARY_DIR}")
 

@@ -35,7 +35,7 @@ jobs:
         id: programs
         with:
           path: /var/cache/wfcore/runtimes
-          key: nightly-programs-${{ hashFiles(env.MATRIX, 'plugins/harnesses/**', 'framework/runtime/**') }}
+          key: nightly-programs-${{ hashFiles(env.MATRIX, 'plugins/harnesses/**', 'framework/install/**') }}
           lookup-only: true
       # One harness that cannot be installed must not stop the others' episodes.
       - if: steps.programs.outputs.cache-hit != 'true'

@@ -29,7 +29,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: /var/cache/wfcore/runtimes
-          key: smoke-programs-${{ hashFiles('matrices/smoke.toml', 'plugins/harnesses/**', 'framework/runtime/**') }}
+          key: smoke-programs-${{ hashFiles('matrices/smoke.toml', 'plugins/harnesses/**', 'framework/install/**') }}
       - run: scripts/smoke --out results
       - if: ${{ !cancelled() && hashFiles('results/summary.md') != '' }}
         run: cat results/summary.md >>"$GITHUB_STEP_SUMMARY"

@@ -1,12 +1,12 @@
 #include "cli/needed_services.hpp"
 
+#include "base/interrupt.hpp"
+#include "base/text.hpp"
+#include "features/drift/bisection.hpp"
+#include "features/drift/diff.hpp"
+#include "features/report/causes.hpp"
+#include "install/releases.hpp"
 #include "matrix/release_choice.hpp"
-#include "report/causes.hpp"
-#include "report/diff.hpp"
-#include "run/bisection.hpp"
-#include "runtime/releases.hpp"
-#include "support/interrupt.hpp"
-#include "support/text.hpp"
 
 #include <fmt/chrono.h>
 

@@ -1,10 +1,10 @@
 #include "cli/commands.hpp"
 
-#include "check/observed.hpp"
-#include "report/capability_table.hpp"
-#include "report/terminal.hpp"
-#include "support/interrupt.hpp"
-#include "support/text.hpp"
+#include "base/interrupt.hpp"
+#include "base/text.hpp"
+#include "features/check/harness/observed.hpp"
+#include "features/report/files/capability_table.hpp"
+#include "features/report/terminal/terminal.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,8 +1,8 @@
 #include "cli/command_line.hpp"
 
+#include "base/text.hpp"
 #include "cli/help.hpp"
-#include "report/terminal.hpp"
-#include "support/text.hpp"
+#include "features/report/terminal/terminal.hpp"
 
 #include <wfcore/spelling.hpp>
 

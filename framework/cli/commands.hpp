@@ -1,7 +1,7 @@
 #pragma once
 
-#include "matrix/parts.hpp"
-#include "report/tally.hpp"
+#include "features/report/tally.hpp"
+#include "plan/parts.hpp"
 
 namespace wfcore {
 

@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 
+#include "base/fd.hpp"
+#include "base/text.hpp"
 #include "matrix/family.hpp"
 #include "matrix/release_choice.hpp"
-#include "support/fd.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 namespace {

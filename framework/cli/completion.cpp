@@ -1,8 +1,8 @@
 #include "cli/completion.hpp"
 
+#include "base/text.hpp"
 #include "cli/command_line.hpp"
-#include "report/terminal.hpp"
-#include "support/text.hpp"
+#include "features/report/terminal/terminal.hpp"
 
 #include <ranges>
 

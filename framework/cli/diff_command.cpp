@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-#include "report/diff.hpp"
+#include "features/drift/diff.hpp"
 
 namespace wfcore {
 

@@ -1,6 +1,6 @@
 #include "cli/help.hpp"
 
-#include "support/text.hpp"
+#include "base/text.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,7 +1,7 @@
+#include "base/interrupt.hpp"
 #include "cli/command_line.hpp"
 #include "cli/completion.hpp"
-#include "run/service_keeper.hpp"
-#include "support/interrupt.hpp"
+#include "features/services/service_keeper.hpp"
 
 #include <csignal>
 

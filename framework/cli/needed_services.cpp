@@ -1,8 +1,8 @@
 #include "cli/needed_services.hpp"
 
+#include "base/interrupt.hpp"
 #include "matrix/family.hpp"
 #include "run/attempt.hpp"
-#include "support/interrupt.hpp"
 
 namespace wfcore {
 namespace {

@@ -3,7 +3,7 @@
 // Which services a command starts, and when.
 
 #include "cli/selection.hpp"
-#include "run/services.hpp"
+#include "features/services/services.hpp"
 
 namespace wfcore {
 

@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 
-#include "report/terminal.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "features/report/terminal/terminal.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/needed_services.hpp"
 
+#include "base/text.hpp"
 #include "matrix/release_choice.hpp"
 #include "run/attempt.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 

@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 
-#include "report/merge.hpp"
-#include "report/reports.hpp"
-#include "report/stored_run.hpp"
+#include "features/report/merge.hpp"
+#include "features/report/reports.hpp"
+#include "run/storage/stored_run.hpp"
 
 namespace wfcore {
 

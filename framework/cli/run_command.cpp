@@ -1,16 +1,16 @@
 #include "cli/needed_services.hpp"
 
-#include "report/console.hpp"
-#include "report/reports.hpp"
-#include "report/stored_run.hpp"
+#include "base/full_disk.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "features/report/reports.hpp"
+#include "features/report/terminal/console.hpp"
 #include "run/attempt.hpp"
 #include "run/replay_recorder.hpp"
 #include "run/resumption.hpp"
 #include "run/runner.hpp"
-#include "support/full_disk.hpp"
-#include "support/interrupt.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "run/storage/stored_run.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 
+#include "features/report/terminal/terminal.hpp"
 #include "matrix/json_schema.hpp"
-#include "report/terminal.hpp"
 
 namespace wfcore {
 

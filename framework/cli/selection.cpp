@@ -1,11 +1,11 @@
 #include "cli/selection.hpp"
 
-#include "report/stored_run.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
+#include "domain/episode_id.hpp"
 #include "run/attempt.hpp"
 #include "run/run_record.hpp"
-#include "support/digest.hpp"
-#include "support/episode_id.hpp"
-#include "support/text.hpp"
+#include "run/storage/stored_run.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "check/planned_checks.hpp"
 #include "cli/commands.hpp"
-#include "matrix/plan.hpp"
+#include "features/check/planned_checks.hpp"
+#include "plan/plan.hpp"
 
 #include <set>
 

@@ -3,14 +3,14 @@
 
 #include "cli/needed_services.hpp"
 
-#include "report/merge.hpp"
-#include "report/run_folder.hpp"
-#include "report/stored_run.hpp"
+#include "base/interrupt.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "features/report/merge.hpp"
+#include "features/slurm/slurm_shards.hpp"
 #include "run/resumption.hpp"
-#include "run/slurm_shards.hpp"
-#include "support/interrupt.hpp"
-#include "support/random.hpp"
-#include "support/text.hpp"
+#include "run/storage/run_folder.hpp"
+#include "run/storage/stored_run.hpp"
 
 namespace wfcore {
 namespace {

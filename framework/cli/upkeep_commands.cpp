@@ -2,13 +2,13 @@
 
 #include "cli/commands.hpp"
 
-#include "report/terminal.hpp"
+#include "base/interrupt.hpp"
+#include "base/text.hpp"
+#include "features/report/terminal/terminal.hpp"
+#include "install/image_context.hpp"
+#include "install/staging.hpp"
+#include "install/store.hpp"
 #include "run/journal.hpp"
-#include "runtime/image_context.hpp"
-#include "runtime/staging.hpp"
-#include "runtime/store.hpp"
-#include "support/interrupt.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 namespace {

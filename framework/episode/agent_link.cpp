@@ -1,8 +1,8 @@
 #include "episode/agent_link.hpp"
 
-#include "support/interrupt.hpp"
-#include "support/json.hpp"
-#include "support/text.hpp"
+#include "base/interrupt.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 
 #include <poll.h>
 

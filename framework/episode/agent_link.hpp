@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/guest.hpp"
+#include "sandbox/guest_connection.hpp"
 
 namespace wfcore {
 

@@ -1,6 +1,6 @@
 #include "episode/context.hpp"
 
-#include "runtime/context_folder.hpp"
+#include "install/context_folder.hpp"
 #include "sandbox/folders.hpp"
 
 namespace wfcore {

@@ -1,10 +1,10 @@
 #include "episode/environment_session.hpp"
 
+#include "base/digest.hpp"
 #include "plugin/host_services.hpp"
-#include "plugin/keep_alive.hpp"
-#include "plugin/worker_side.hpp"
 #include "sandbox/folders.hpp"
-#include "support/digest.hpp"
+#include "worker/keep_alive.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "episode/observations.hpp"
+#include "judge/observations.hpp"
 #include "plugin/instance.hpp"
 #include "sandbox/sandbox.hpp"
 

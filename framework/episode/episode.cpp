@@ -1,13 +1,13 @@
 #include "episode/episode.hpp"
 
+#include "base/full_disk.hpp"
+#include "base/interrupt.hpp"
+#include "base/text.hpp"
 #include "episode/environment_session.hpp"
 #include "episode/evidence.hpp"
-#include "episode/judge.hpp"
 #include "episode/stage.hpp"
-#include "plugin/worker_side.hpp"
-#include "support/full_disk.hpp"
-#include "support/interrupt.hpp"
-#include "support/text.hpp"
+#include "judge/judge.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,9 +1,9 @@
 #include "episode/exposure.hpp"
 
-#include "support/text.hpp"
-#include "tools/api_search.hpp"
-#include "tools/command_line.hpp"
-#include "tools/shell_routes.hpp"
+#include "base/text.hpp"
+#include "endpoints/tools/api_search.hpp"
+#include "endpoints/tools/command_line.hpp"
+#include "endpoints/tools/shell_routes.hpp"
 
 #include <set>
 

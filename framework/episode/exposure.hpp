@@ -1,9 +1,9 @@
 #pragma once
 
+#include "endpoints/tools/mcp_endpoint.hpp"
 #include "episode/guide.hpp"
-#include "episode/observations.hpp"
+#include "judge/observations.hpp"
 #include "sandbox/sandbox.hpp"
-#include "tools/mcp_endpoint.hpp"
 
 namespace wfcore {
 

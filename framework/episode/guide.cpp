@@ -1,7 +1,7 @@
 #include "episode/guide.hpp"
 
-#include "support/text.hpp"
-#include "tools/api_search.hpp"
+#include "base/text.hpp"
+#include "endpoints/tools/api_search.hpp"
 
 namespace wfcore {
 

@@ -2,8 +2,8 @@
 
 // What the agent is told about reaching the apps. Pure.
 
-#include "model/naming.hpp"
-#include "plugin/catalog.hpp"
+#include "domain/catalog.hpp"
+#include "domain/naming.hpp"
 
 namespace wfcore {
 

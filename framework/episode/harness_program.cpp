@@ -1,8 +1,8 @@
 #include "episode/harness_program.hpp"
 
-#include "support/interrupt.hpp"
-#include "support/random.hpp"
-#include "support/text.hpp"
+#include "base/interrupt.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
 
 #include <future>
 

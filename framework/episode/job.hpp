@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/live_model.hpp"
-#include "model/script.hpp"
-#include "plugin/manifest.hpp"
-#include "runtime/runtime.hpp"
+#include "domain/live_model.hpp"
+#include "domain/manifest.hpp"
+#include "endpoints/model/script.hpp"
+#include "endpoints/tools/mcp_traffic.hpp"
+#include "install/runtime.hpp"
 #include "sandbox/provider_calls.hpp"
-#include "tools/mcp_traffic.hpp"
 
 namespace wfcore {
 

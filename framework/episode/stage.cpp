@@ -1,8 +1,8 @@
 #include "episode/stage.hpp"
 
+#include "base/text.hpp"
+#include "endpoints/model/live/live_endpoint.hpp"
 #include "episode/context.hpp"
-#include "model/live_endpoint.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 

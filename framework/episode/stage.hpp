@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/random.hpp"
+#include "endpoints/model/routes.hpp"
 #include "episode/harness_program.hpp"
 #include "episode/wording.hpp"
-#include "model/routes.hpp"
-#include "support/random.hpp"
 
 #include <list>
 

@@ -1,6 +1,6 @@
 #include "episode/wording.hpp"
 
-#include "support/text.hpp"
+#include "base/text.hpp"
 
 namespace wfcore {
 namespace {

@@ -2,8 +2,8 @@
 
 // Abstract steps become what a model must say to one harness.
 
+#include "endpoints/model/script.hpp"
 #include "episode/exposure.hpp"
-#include "model/script.hpp"
 #include "plugin/instance.hpp"
 
 namespace wfcore {

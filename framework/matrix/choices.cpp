@@ -1,7 +1,7 @@
 #include "matrix/choices.hpp"
 
+#include "base/text.hpp"
 #include "matrix/schema.hpp"
-#include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
 
 namespace wfcore {
 

@@ -1,8 +1,8 @@
 #include "matrix/family.hpp"
 
+#include "base/text.hpp"
+#include "domain/episode_id.hpp"
 #include "matrix/schema.hpp"
-#include "support/episode_id.hpp"
-#include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,7 +1,7 @@
 #include "matrix/json_schema.hpp"
 
+#include "base/text.hpp"
 #include "matrix/schema.hpp"
-#include "support/text.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,6 +1,6 @@
 #include "matrix/live_choice.hpp"
 
-#include "support/text.hpp"
+#include "base/text.hpp"
 
 #include <cstring>
 

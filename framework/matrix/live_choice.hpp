@@ -1,7 +1,7 @@
 #pragma once
 
+#include "domain/live_model.hpp"
 #include "matrix/document.hpp"
-#include "model/live_model.hpp"
 
 namespace wfcore {
 

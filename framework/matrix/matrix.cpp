@@ -1,11 +1,11 @@
 #include "matrix/matrix.hpp"
 
+#include "base/text.hpp"
 #include "matrix/choices.hpp"
 #include "matrix/family.hpp"
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
 #include "matrix/service.hpp"
-#include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

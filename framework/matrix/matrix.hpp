@@ -2,10 +2,10 @@
 
 // A matrix file, read and checked. Nothing here has run any plugin's code yet.
 
+#include "endpoints/model/script.hpp"
 #include "matrix/document.hpp"
 #include "matrix/live_choice.hpp"
 #include "matrix/patterns.hpp"
-#include "model/script.hpp"
 #include "plugin/discovery.hpp"
 
 namespace wfcore {

@@ -1,6 +1,6 @@
 #include "matrix/patterns.hpp"
 
-#include "support/episode_id.hpp"
+#include "domain/episode_id.hpp"
 
 #include <fnmatch.h>
 

@@ -1,7 +1,7 @@
 #include "matrix/replay.hpp"
 
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plugin/catalog.hpp"
-#include "support/files.hpp"
+#include "base/files.hpp"
+#include "domain/catalog.hpp"
 
 namespace wfcore {
 

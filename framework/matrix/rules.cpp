@@ -1,6 +1,6 @@
 #include "matrix/rules.hpp"
 
-#include "support/text.hpp"
+#include "base/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,8 +1,8 @@
 #include "matrix/schema.hpp"
 
-#include "model/api.hpp"
-#include "support/seam.hpp"
-#include "support/text.hpp"
+#include "base/text.hpp"
+#include "domain/seam.hpp"
+#include "endpoints/model/codecs/api.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -4,7 +4,7 @@
 // {NAME: {type, about, default?, required?}}, and for the core's own keys also {min?, max?,
 // one_of?}.
 
-#include "plugin/manifest.hpp"
+#include "domain/manifest.hpp"
 
 namespace wfcore {
 

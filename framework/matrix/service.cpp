@@ -1,8 +1,8 @@
 #include "matrix/service.hpp"
 
+#include "base/text.hpp"
 #include "matrix/family.hpp"
 #include "matrix/schema.hpp"
-#include "support/text.hpp"
 
 #include <wfcore/spelling.hpp>
 

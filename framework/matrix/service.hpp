@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/process.hpp"
 #include "matrix/matrix.hpp"
-#include "support/process.hpp"
 
 namespace wfcore {
 

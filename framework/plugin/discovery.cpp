@@ -2,8 +2,8 @@
 
 #include "plugin/host_services.hpp"
 #include "plugin/instance.hpp"
-#include "plugin/worker.hpp"
-#include "plugin/worker_side.hpp"
+#include "worker/worker.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plugin/manifest.hpp"
-#include "support/error.hpp"
+#include "base/error.hpp"
+#include "domain/manifest.hpp"
 
 #include <functional>
 

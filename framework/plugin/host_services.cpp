@@ -1,7 +1,7 @@
 #include "plugin/host_services.hpp"
 
-#include "support/fd.hpp"
-#include "support/interrupt.hpp"
+#include "base/fd.hpp"
+#include "base/interrupt.hpp"
 
 namespace wfcore {
 namespace {

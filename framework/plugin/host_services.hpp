@@ -2,9 +2,9 @@
 
 // The core's side of the C types in abi.h.
 
-#include "support/error.hpp"
-#include "support/json.hpp"
-#include "support/process.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/process.hpp"
 
 #include <wfcore/abi.h>
 

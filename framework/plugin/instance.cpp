@@ -1,8 +1,8 @@
 #include "plugin/instance.hpp"
 
+#include "base/text.hpp"
 #include "plugin/host_services.hpp"
-#include "plugin/worker_side.hpp"
-#include "support/text.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,7 +1,7 @@
 #include "plugin/library.hpp"
 
+#include "base/text.hpp"
 #include "plugin/host_services.hpp"
-#include "support/text.hpp"
 
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>

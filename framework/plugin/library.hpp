@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugin/manifest.hpp"
+#include "domain/manifest.hpp"
 
 #include <wfcore/abi.h>
 

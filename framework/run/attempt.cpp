@@ -1,11 +1,11 @@
 #include "run/attempt.hpp"
 
+#include "base/full_disk.hpp"
+#include "base/interrupt.hpp"
 #include "episode/job.hpp"
-#include "plugin/worker.hpp"
 #include "run/disk_guard.hpp"
 #include "run/journal.hpp"
-#include "support/full_disk.hpp"
-#include "support/interrupt.hpp"
+#include "worker/worker.hpp"
 
 namespace wfcore {
 namespace {

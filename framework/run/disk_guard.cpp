@@ -1,7 +1,7 @@
 #include "run/disk_guard.hpp"
 
-#include "support/full_disk.hpp"
-#include "support/text.hpp"
+#include "base/full_disk.hpp"
+#include "base/text.hpp"
 
 namespace wfcore {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/run_folder.hpp"
+#include "run/storage/run_folder.hpp"
 
 namespace wfcore {
 

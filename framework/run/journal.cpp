@@ -1,8 +1,8 @@
 #include "run/journal.hpp"
 
-#include "plugin/worker.hpp"
+#include "base/random.hpp"
 #include "sandbox/provider_calls.hpp"
-#include "support/random.hpp"
+#include "worker/worker.hpp"
 
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -4,9 +4,9 @@
 // after it is destroyed. The run and its worker hold a lock on it, so an unlocked file was left
 // behind.
 
-#include "matrix/sandbox_name.hpp"
-#include "plugin/manifest.hpp"
-#include "support/fd.hpp"
+#include "base/fd.hpp"
+#include "domain/manifest.hpp"
+#include "plan/sandbox_name.hpp"
 
 #include <functional>
 

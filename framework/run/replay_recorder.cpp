@@ -1,7 +1,7 @@
 #include "run/replay_recorder.hpp"
 
-#include "support/fd.hpp"
-#include "support/text.hpp"
+#include "base/fd.hpp"
+#include "base/text.hpp"
 
 #include <set>
 

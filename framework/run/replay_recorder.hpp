@@ -1,7 +1,7 @@
 #pragma once
 
-#include "matrix/plan.hpp"
-#include "report/result.hpp"
+#include "domain/result.hpp"
+#include "plan/plan.hpp"
 
 namespace wfcore {
 

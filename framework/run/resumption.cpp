@@ -1,9 +1,9 @@
 #include "run/resumption.hpp"
 
-#include "plugin/manifest.hpp"
-#include "report/stored_run.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "domain/manifest.hpp"
+#include "run/storage/stored_run.hpp"
 
 #include <fmt/core.h>
 

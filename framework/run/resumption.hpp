@@ -2,8 +2,8 @@
 
 // What `--resume` may take from a stored run, and what it must find unchanged.
 
-#include "report/result.hpp"
-#include "support/files.hpp"
+#include "base/files.hpp"
+#include "domain/result.hpp"
 
 namespace wfcore {
 

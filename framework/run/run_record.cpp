@@ -1,8 +1,8 @@
 #include "run/run_record.hpp"
 
-#include "report/result.hpp"
-#include "support/digest.hpp"
-#include "support/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
+#include "domain/result.hpp"
 
 #include <fmt/chrono.h>
 

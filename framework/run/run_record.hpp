@@ -1,7 +1,7 @@
 #pragma once
 
-#include "matrix/plan.hpp"
-#include "support/files.hpp"
+#include "base/files.hpp"
+#include "plan/plan.hpp"
 
 namespace wfcore {
 

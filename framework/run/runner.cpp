@@ -1,9 +1,9 @@
 #include "run/runner.hpp"
 
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "features/services/services.hpp"
 #include "run/attempt.hpp"
-#include "run/services.hpp"
-#include "support/interrupt.hpp"
-#include "support/parallel.hpp"
 
 #include <condition_variable>
 #include <deque>

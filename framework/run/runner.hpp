@@ -1,7 +1,7 @@
 #pragma once
 
-#include "matrix/plan.hpp"
-#include "report/run_folder.hpp"
+#include "plan/plan.hpp"
+#include "run/storage/run_folder.hpp"
 
 namespace wfcore {
 

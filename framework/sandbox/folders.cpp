@@ -1,7 +1,7 @@
 #include "sandbox/folders.hpp"
 
-#include "guest/send_files.hpp"
-#include "support/text.hpp"
+#include "base/text.hpp"
+#include "sandbox/guest/send_files.hpp"
 
 #include <sys/stat.h>
 

@@ -2,8 +2,8 @@
 
 // Whole folders, into and out of a sandbox. See put_folder and get_folder in abi.h.
 
-#include "sandbox/guest.hpp"
-#include "support/files.hpp"
+#include "base/files.hpp"
+#include "sandbox/guest_connection.hpp"
 
 namespace wfcore {
 

@@ -1,12 +1,12 @@
 #include "sandbox/guest_launch.hpp"
 
-#include "guest/frame.hpp"
+#include "base/digest.hpp"
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "sandbox/guest/frame.hpp"
 #include "sandbox/provider_calls.hpp"
-#include "support/digest.hpp"
-#include "support/error.hpp"
-#include "support/interrupt.hpp"
-#include "support/random.hpp"
-#include "support/text.hpp"
 
 #include <poll.h>
 #include <sys/utsname.h>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "guest/tcp.hpp"
+#include "base/clock.hpp"
 #include "plugin/instance.hpp"
+#include "sandbox/guest/tcp.hpp"
 #include "sandbox/output_tail.hpp"
-#include "support/clock.hpp"
 
 #include <future>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/fd.hpp"
+#include "base/fd.hpp"
 
 #include <mutex>
 #include <thread>

@@ -1,9 +1,9 @@
 #include "sandbox/provider_calls.hpp"
 
-#include "plugin/worker.hpp"
-#include "plugin/worker_side.hpp"
-#include "support/fd.hpp"
-#include "support/text.hpp"
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "worker/worker.hpp"
+#include "worker/worker_side.hpp"
 
 #include <future>
 

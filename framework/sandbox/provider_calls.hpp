@@ -2,8 +2,8 @@
 
 // Calls on a provider that need no guest helper.
 
+#include "base/process.hpp"
 #include "plugin/instance.hpp"
-#include "support/process.hpp"
 
 namespace wfcore {
 

@@ -1,11 +1,11 @@
 #include "sandbox/sandbox.hpp"
 
-#include "plugin/keep_alive.hpp"
-#include "plugin/worker_side.hpp"
-#include "runtime/image_context.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "install/image_context.hpp"
 #include "sandbox/folders.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "worker/keep_alive.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "install/runtime.hpp"
 #include "plugin/instance.hpp"
-#include "runtime/runtime.hpp"
-#include "sandbox/guest.hpp"
+#include "sandbox/guest_connection.hpp"
 #include "sandbox/guest_launch.hpp"
 #include "sandbox/provider_calls.hpp"
 

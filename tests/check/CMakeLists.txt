@@ -1,1 +1,1 @@
-wfcore_tests(check wfcore_check)
+wfcore_tests(check wfcore_features)

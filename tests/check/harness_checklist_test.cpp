@@ -1,7 +1,7 @@
 #include "kit/project.hpp"
 
-#include "check/observed.hpp"
-#include "report/capability_table.hpp"
+#include "features/check/harness/observed.hpp"
+#include "features/report/files/capability_table.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

@@ -1,1 +1,1 @@
-wfcore_tests(drift wfcore_run)
+wfcore_tests(drift wfcore_features)

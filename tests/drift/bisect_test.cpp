@@ -1,9 +1,9 @@
-#include "run/bisection.hpp"
+#include "features/drift/bisection.hpp"
 
+#include "install/releases.hpp"
 #include "kit/background.hpp"
 #include "kit/project.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/releases.hpp"
 
 #include <bit>
 #include <random>

@@ -1,4 +1,4 @@
-#include "report/diff.hpp"
+#include "features/drift/diff.hpp"
 
 #include "kit/project.hpp"
 

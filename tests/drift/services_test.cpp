@@ -1,7 +1,7 @@
-#include "guest/tcp.hpp"
 #include "kit/background.hpp"
 #include "kit/project.hpp"
 #include "plugins/mcp/server_script.hpp"
+#include "sandbox/guest/tcp.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

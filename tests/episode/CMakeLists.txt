@@ -1,4 +1,4 @@
-wfcore_tests(episode wfcore_episode)
+wfcore_tests(episode wfcore_core)
 wfcore_add_plugin(describing-harness describing_harness.cpp)
 target_compile_options(describing-harness PRIVATE -O0)
 add_dependencies(test_episode describing-harness)

@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 
-#include "episode/arguments.hpp"
-#include "episode/judge.hpp"
+#include "judge/arguments.hpp"
+#include "judge/judge.hpp"
 
 #include <random>
 

@@ -3,10 +3,10 @@
 
 #include "fuzzer.hpp"
 
-#include "episode/arguments.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
-#include "tools/command_line.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "endpoints/tools/command_line.hpp"
+#include "judge/arguments.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

@@ -2,7 +2,7 @@
 
 #include "fuzzer.hpp"
 
-#include "guest/multiplexer.hpp"
+#include "sandbox/guest/multiplexer.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

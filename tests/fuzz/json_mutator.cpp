@@ -3,8 +3,8 @@
 
 #include "fuzzer.hpp"
 
-#include "support/json.hpp"
-#include "support/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 
 #include <random>
 

@@ -3,10 +3,10 @@
 
 #include "fuzzer.hpp"
 
-#include "support/files.hpp"
-#include "support/text.hpp"
-#include "tools/mcp_endpoint.hpp"
-#include "tools/mcp_protocol.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "endpoints/tools/mcp_endpoint.hpp"
+#include "endpoints/tools/mcp_protocol.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

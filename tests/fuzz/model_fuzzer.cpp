@@ -3,9 +3,9 @@
 
 #include "fuzzer.hpp"
 
-#include "model/script.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "endpoints/model/script.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

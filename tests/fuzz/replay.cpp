@@ -2,7 +2,7 @@
 
 #include "fuzzer.hpp"
 
-#include "support/files.hpp"
+#include "base/files.hpp"
 
 int main(int argc, char** argv) {
   wfcore::test::require(argc > 1, "there are inputs to replay");

@@ -1,6 +1,6 @@
 #include "kit/kit.hpp"
 
-#include "guest/multiplexer.hpp"
+#include "sandbox/guest/multiplexer.hpp"
 
 #include <future>
 #include <thread>

@@ -2,11 +2,11 @@
 
 // What every test may use.
 
-#include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 
 #include <doctest/doctest.h>
 

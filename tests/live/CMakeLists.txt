@@ -1,1 +1,1 @@
-wfcore_tests(live wfcore_model wfcore_report)
+wfcore_tests(live wfcore_features)

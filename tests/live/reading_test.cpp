@@ -1,5 +1,5 @@
+#include "endpoints/model/live/live_conversation.hpp"
 #include "kit/kit.hpp"
-#include "model/live_conversation.hpp"
 
 using namespace wfcore;
 

@@ -1,1 +1,1 @@
-wfcore_tests(matrix wfcore_matrix)
+wfcore_tests(matrix wfcore_core)

@@ -1,8 +1,8 @@
 #include "kit/kit.hpp"
 
-#include "matrix/plan.hpp"
-#include "matrix/sandbox_name.hpp"
 #include "matrix/schema.hpp"
+#include "plan/plan.hpp"
+#include "plan/sandbox_name.hpp"
 
 #include <random>
 #include <regex>

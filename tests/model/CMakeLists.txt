@@ -1,1 +1,1 @@
-wfcore_tests(model wfcore_model)
+wfcore_tests(model wfcore_core)

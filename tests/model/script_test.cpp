@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 #include "kit/loopback.hpp"
 
-#include "model/routes.hpp"
+#include "endpoints/model/routes.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

@@ -2,8 +2,8 @@
 
 // Short ways to look at what a codec reads and writes.
 
+#include "endpoints/model/codecs/api.hpp"
 #include "kit/kit.hpp"
-#include "model/api.hpp"
 
 namespace wfcore::test {
 

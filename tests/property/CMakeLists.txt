@@ -1,2 +1,2 @@
-wfcore_tests(property wfcore_episode wfcore_matrix)
+wfcore_tests(property wfcore_core)
 add_dependencies(test_property wfcore faulty-box toy)

@@ -3,7 +3,7 @@
 #include "dice.hpp"
 #include "kit/project.hpp"
 
-#include "episode/judge.hpp"
+#include "judge/judge.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

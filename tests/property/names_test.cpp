@@ -1,6 +1,6 @@
 #include "dice.hpp"
 
-#include "matrix/sandbox_name.hpp"
+#include "plan/sandbox_name.hpp"
 
 #include <regex.h>
 

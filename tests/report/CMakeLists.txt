@@ -1,1 +1,1 @@
-wfcore_tests(report wfcore_run)
+wfcore_tests(report wfcore_features)

@@ -1,6 +1,6 @@
 #include "kit/project.hpp"
 
-#include "report/causes.hpp"
+#include "features/report/causes.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 
-#include "report/parity.hpp"
-#include "report/summary.hpp"
+#include "features/report/terminal/summary.hpp"
+#include "judge/parity.hpp"
 #include "run/runner.hpp"
 
 using namespace wfcore;

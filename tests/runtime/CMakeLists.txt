@@ -1,1 +1,1 @@
-wfcore_tests(runtime wfcore_runtime)
+wfcore_tests(runtime wfcore_core)

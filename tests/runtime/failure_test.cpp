@@ -1,9 +1,9 @@
 // Installs that go wrong before any registry is asked.
 
-#include "runtime/interpreter.hpp"
+#include "base/interrupt.hpp"
+#include "install/interpreter.hpp"
+#include "install/staging.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/staging.hpp"
-#include "support/interrupt.hpp"
 
 #include <sys/eventfd.h>
 #include <sys/wait.h>

@@ -1,7 +1,7 @@
 // Installs of real packages from the user's registries.
 
+#include "base/parallel.hpp"
 #include "runtime/machine.hpp"
-#include "support/parallel.hpp"
 
 #include <sys/stat.h>
 

@@ -2,8 +2,8 @@
 
 // A machine to install on: an empty cache, and a PATH that has micromamba only on request.
 
+#include "install/runtime.hpp"
 #include "kit/kit.hpp"
-#include "runtime/runtime.hpp"
 
 #include <sstream>
 

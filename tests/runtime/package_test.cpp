@@ -1,6 +1,6 @@
-#include "runtime/interpreter.hpp"
+#include "install/interpreter.hpp"
+#include "install/store.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/store.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;

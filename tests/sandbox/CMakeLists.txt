@@ -1,1 +1,1 @@
-wfcore_tests(sandbox wfcore_sandbox)
+wfcore_tests(sandbox wfcore_core)

@@ -77,11 +77,11 @@ foreach(target IN LISTS targets)
   endif()
 
   get_target_property(folder ${target} SOURCE_DIR)
-  if(target MATCHES "^wfcore_(guest|model|support|tools)$")
+  if(target MATCHES "^wfcore_(base|core|guest)$")
     # The code that tests/fuzz explores.
     target_compile_options(${target} PRIVATE ${coverage})
     set(headers fuzzed_headers)
-  elseif(libraries MATCHES "wfcore_(support|test_kit)" OR folder MATCHES "/framework$")
+  elseif(libraries MATCHES "wfcore_(base|test_kit)" OR folder MATCHES "/framework$")
     set(headers framework_headers)
   else()
     set(headers standard_headers)

@@ -1,6 +1,6 @@
 #include "kit/kit.hpp"
 
-#include "support/digest.hpp"
+#include "base/digest.hpp"
 
 #include <wfcore/spelling.hpp>
 

@@ -1,1 +1,1 @@
-wfcore_tests(tools wfcore_tools)
+wfcore_tests(tools wfcore_core)

@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 
-#include "tools/api_search.hpp"
-#include "tools/command_line.hpp"
+#include "endpoints/tools/api_search.hpp"
+#include "endpoints/tools/command_line.hpp"
 
 #include <random>
 

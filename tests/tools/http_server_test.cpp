@@ -3,7 +3,7 @@
 #include "kit/kit.hpp"
 #include "kit/loopback.hpp"
 
-#include "http/server.hpp"
+#include "endpoints/http/server.hpp"
 
 #include <future>
 

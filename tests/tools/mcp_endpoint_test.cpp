@@ -1,7 +1,7 @@
 #include "kit/kit.hpp"
 #include "kit/loopback.hpp"
 
-#include "tools/mcp_endpoint.hpp"
+#include "endpoints/tools/mcp_endpoint.hpp"
 
 #include <future>
 

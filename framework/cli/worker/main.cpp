@@ -1,12 +1,12 @@
 // wf-worker: forks a worker for each of wfcore's jobs. See plugin/fork_server.hpp.
 
-#include "check/checklist.hpp"
 #include "episode/episode.hpp"
+#include "features/check/checklist.hpp"
 #include "plugin/discovery.hpp"
 
-#include "plugin/worker_side.hpp"
 #include "run/journal.hpp"
 #include "sandbox/provider_calls.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {

@@ -1,2 +1,2 @@
-wfcore_tests(containers wfcore_sandbox)
+wfcore_tests(containers wfcore_core)
 add_dependencies(test_containers wfcore)

@@ -1,7 +1,7 @@
 // Against the workplace assistant server of the PyPI package nemo-gym, with its example rows.
 
+#include "base/digest.hpp"
 #include "plugins/gym/server.hpp"
-#include "support/digest.hpp"
 
 namespace wfcore::test {
 namespace {

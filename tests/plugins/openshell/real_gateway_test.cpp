@@ -1,8 +1,8 @@
 // The openshell provider against the gateway that OPENSHELL_GATEWAY_ENDPOINT names.
 
+#include "base/random.hpp"
 #include "kit/background.hpp"
 #include "stand_in.hpp"
-#include "support/random.hpp"
 
 namespace wfcore::test {
 namespace {

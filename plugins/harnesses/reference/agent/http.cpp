@@ -27,7 +27,7 @@ struct Endpoint::Connection {
   boost::beast::flat_buffer buffer;
 };
 
-json::value parse(std::string_view text) {
+json::value parse_json(std::string_view text) {
   json::parse_options options;
   options.max_depth = 128;
   return json::parse(text, {}, options);
@@ -72,7 +72,7 @@ json::value Endpoint::post(const json::value& body) {
     constexpr std::string_view marker = "\ndata:";
     text.remove_prefix(text.rfind(marker) + marker.size());
   }
-  return text.empty() ? json::value() : parse(text);
+  return text.empty() ? json::value() : parse_json(text);
 }
 
 } // namespace agent

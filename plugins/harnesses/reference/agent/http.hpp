@@ -29,6 +29,6 @@ private:
   std::map<std::string, std::string> headers_;
 };
 
-json::value parse(std::string_view text);
+json::value parse_json(std::string_view text);
 
 } // namespace agent

@@ -30,7 +30,7 @@ class Toolbox {
 public:
   Toolbox() {
     add("shell", "Run a shell command and return what it prints.",
-        parse(
+        parse_json(
             R"({"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]})"),
         [](const json::value& arguments) {
           return run_shell(std::string(arguments.at("command").as_string()));
@@ -58,7 +58,7 @@ public:
       return "Error: there is no tool " + name;
     }
     try {
-      return found->second(parse(function.at("arguments").as_string()));
+      return found->second(parse_json(function.at("arguments").as_string()));
     } catch (const std::exception& error) {
       return std::string("Error: ") + error.what();
     }
@@ -96,7 +96,7 @@ std::string variable(const char* name) {
 
 json::value earlier_messages(const std::string& session) {
   std::string line;
-  return std::getline(std::ifstream(session), line) ? parse(line) : json::array();
+  return std::getline(std::ifstream(session), line) ? parse_json(line) : json::array();
 }
 
 void converse(const std::vector<std::string>& arguments) {

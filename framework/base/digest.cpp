@@ -1,0 +1,28 @@
+#include "base/digest.hpp"
+
+// The EVP interface would load OpenSSL's providers, at a cost of milliseconds in every episode.
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace wfcore {
+
+std::string sha256_hex(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+bool same_secret(std::string_view given, std::string_view expected) {
+  return given.size() == expected.size() &&
+         CRYPTO_memcmp(given.data(), expected.data(), given.size()) == 0;
+}
+
+} // namespace wfcore

@@ -1,0 +1,115 @@
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+namespace wfcore {
+namespace {
+
+constexpr std::string_view spaces = " \t\r\n";
+
+std::string one_line(std::string_view text) {
+  std::string line(text);
+  std::replace_if(
+      line.begin(), line.end(),
+      [](char letter) {
+        return contains(spaces, {&letter, 1});
+      },
+      ' ');
+  return valid_utf8(std::move(line));
+}
+
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) {
+    return word;
+  }
+  std::string quoted = "'";
+  for (const char letter : word) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
+
+} // namespace
+
+std::string valid_utf8(std::string text) {
+  if (utf8::is_valid(text.begin(), text.end())) {
+    return text;
+  }
+  // utfcpp throws on a sequence that the end of the text cuts short, so one more byte follows it.
+  text += ' ';
+  std::string valid = utf8::replace_invalid(text);
+  valid.pop_back();
+  return valid;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char32_t code : utf8::utf8to32(valid_utf8(std::string(text)))) {
+    if ((code < 0x20 && code != '\n') || (code >= 0x7f && code < 0xa0)) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+    } else {
+      utf8::append(code, shown);
+    }
+  }
+  return shown;
+}
+
+std::string excerpt(std::string_view text, std::size_t limit) {
+  text = trim(text);
+  return one_line(text.substr(0, limit)) + (text.size() > limit ? "…" : "");
+}
+
+std::string last_words(std::string_view text, std::size_t limit) {
+  text = trim(text);
+  return text.size() > limit ? "…" + one_line(text.substr(text.size() - limit)) : one_line(text);
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(spaces);
+  if (first == std::string_view::npos) {
+    return {};
+  }
+  return text.substr(first, text.find_last_not_of(spaces) - first + 1);
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    const std::string_view line = text.substr(0, end);
+    lines.push_back(line.ends_with('\r') ? line.substr(0, end - 1) : line);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    text.append(&part == parts.data() ? "" : separator).append(part);
+  }
+  return text;
+}
+
+std::string name_some(const std::vector<std::string>& names, std::size_t most) {
+  if (names.size() <= most) {
+    return join(names);
+  }
+  const std::vector first(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(most));
+  return fmt::format("{} and {} more", join(first), names.size() - most);
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_words(const std::vector<std::string>& argv) {
+  std::vector<std::string> words(argv.size());
+  std::transform(argv.begin(), argv.end(), words.begin(), shell_word);
+  return join(words, " ");
+}
+
+} // namespace wfcore

@@ -1,0 +1,57 @@
+#pragma once
+
+// What an environment offers; see wf_environment_api in abi.h.
+
+#include "base/json.hpp"
+
+namespace wfcore {
+
+struct OfferedTool {
+  std::string name;
+  std::string description;
+  json::value input_schema;
+  std::string app{};
+};
+
+/// A server and its tools.
+struct Toolset {
+  std::string server;
+  std::vector<OfferedTool> tools;
+
+  /// Null if there is none.
+  const OfferedTool* find(std::string_view name) const;
+};
+
+/// One thing that a script does, whichever harness runs it.
+struct Step {
+  enum class Kind { call, shell };
+  Kind kind = Kind::call;
+  std::string tool{};
+  json::value arguments{};
+  std::string command{};
+};
+
+struct Task {
+  std::string id;
+  std::string prompt; ///< With the system message before it.
+  std::vector<Step> solution;
+  std::string image;
+  json::value given; ///< As the environment gave it, for `open`.
+};
+
+struct Catalog {
+  Toolset toolset;
+  std::vector<Task> tasks;
+};
+
+json::object to_json(const OfferedTool& tool);
+json::object to_json(const Toolset& toolset);
+json::object to_json(const Step& step);
+Toolset toolset_from_json(const json::value& stored);
+std::vector<Step> steps_from_json(const json::array& stored);
+Task task_from_json(const json::value& given);
+
+/// Throws Error::broken if the environment's reply breaks the ABI's rules.
+Catalog checked_catalog(const json::value& reply);
+
+} // namespace wfcore

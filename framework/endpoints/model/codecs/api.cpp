@@ -1,0 +1,86 @@
+#include "endpoints/model/codecs/api.hpp"
+
+#include "base/text.hpp"
+#include "endpoints/model/codecs/codec.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace wfcore {
+namespace {
+
+std::string legal_characters(const ModelApi& api) {
+  std::string text = " ASCII letters, digits";
+  for (const char mark : api.name_punctuation) {
+    text += fmt::format("{} \"{}\"", mark == api.name_punctuation.back() ? " and" : ",", mark);
+  }
+  return text + (api.names_begin_with_letter ? ", beginning with a letter or \"_\"" : "");
+}
+
+bool is_spelled_for(const ModelApi& api, const std::string& word) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  if (api.names_begin_with_letter && !word.empty() && !is_letter(word[0]) && word[0] != '_') {
+    return false;
+  }
+  return std::ranges::all_of(word, [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || contains(api.name_punctuation, {&c, 1});
+  });
+}
+
+std::optional<std::string> word_problem(const ModelApi& api, std::string_view noun,
+                                        const std::string& word) {
+  const bool fits = !word.empty() && word.size() <= api.max_tool_name_length;
+  const bool spelled = is_spelled_for(api, word);
+  if (fits && spelled) {
+    return std::nullopt;
+  }
+  return fmt::format("the {} \"{}\" has {}{}; {} allows 1 to {}{}", noun, excerpt(word, 300),
+                     count_of(word.size(), "character"), spelled ? "" : ", not all of them legal",
+                     api.title, api.max_tool_name_length, spelled ? "" : legal_characters(api));
+}
+
+} // namespace
+
+const std::vector<ModelApi>& model_apis() {
+  static const std::vector<ModelApi> apis{codec::anthropic_messages(), codec::openai_responses(),
+                                          codec::openai_chat(), codec::gemini()};
+  return apis;
+}
+
+const ModelApi* find_model_api(std::string_view id) {
+  const auto found = std::ranges::find(model_apis(), id, &ModelApi::id);
+  return found == model_apis().end() ? nullptr : &*found;
+}
+
+std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name) {
+  // A namespace travels in a field of its own, so it does not count towards the name's length.
+  const auto problem =
+      name.space.empty() ? std::nullopt : word_problem(api, "tool namespace", name.space);
+  return problem ? problem : word_problem(api, "tool name", name.name);
+}
+
+std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools) {
+  for (const ShownTool& tool : tools) {
+    if (auto problem = name_problem(api, tool.name)) {
+      return problem;
+    }
+  }
+  if (const auto name = api.refuses_repeated_names ? repeated_name(tools) : std::nullopt) {
+    return fmt::format("two tools are named \"{}\"; {} needs the names to be unique", name->text(),
+                       api.title);
+  }
+  return std::nullopt;
+}
+
+std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools) {
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const ShownTool& tool : tools) {
+    if (!seen.emplace(tool.name.space, tool.name.name).second) {
+      return tool.name;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace wfcore

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "domain/conversation.hpp"
+
+namespace wfcore {
+
+/// One model API's wire format and rules. All functions are pure, but for fresh ids and times.
+struct ModelApi {
+  std::string_view id;    ///< As the constraint `model_apis` names it.
+  std::string_view title; ///< For messages: "OpenAI Chat Completions".
+  std::string_view route; ///< The path to which requests are posted, as a regular expression.
+  std::size_t max_tool_name_length;
+  std::string_view call_id_prefix; ///< "toolu_", "call_".
+
+  /// Throws Error::bad_input for a body that the real API refuses, tool names aside.
+  ModelRequest (*decode)(const json::value& body);
+  /// The body of a plain answer.
+  json::value (*encode)(const ModelRequest& request, const ModelReply& reply);
+  /// The whole body of a streamed answer, as server-sent events.
+  std::string (*encode_events)(const ModelRequest& request, const ModelReply& reply);
+  /// The body that the real API sends with this HTTP status.
+  json::value (*encode_error)(int status, std::string_view message);
+
+  /// If not, the API takes two tools of one name, and the model can reach only one of them.
+  bool refuses_repeated_names = false;
+  /// What a tool's name may hold besides ASCII letters and digits.
+  std::string_view name_punctuation = "_-";
+  bool names_begin_with_letter = false; ///< Or with "_".
+  /// Null unless the model and whether to stream are in the URL: a path that fits `route`, and the
+  /// query's `alt`. Throws as `decode` does.
+  void (*decode_target)(std::string_view path, std::string_view alt, ModelRequest& into) = nullptr;
+};
+
+/// "anthropic-messages", "openai-responses", "openai-chat" and "gemini".
+const std::vector<ModelApi>& model_apis();
+/// Null if there is none.
+const ModelApi* find_model_api(std::string_view id);
+
+/// Why `api` refuses this name, with the name, its length and the limit; nothing if it is legal.
+std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name);
+/// The first illegal name, or the first repeated one if `api` refuses those.
+std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools);
+/// The first name that two tools share.
+std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools);
+
+} // namespace wfcore

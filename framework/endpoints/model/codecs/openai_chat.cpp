@@ -1,0 +1,194 @@
+#include "endpoints/model/codecs/codec.hpp"
+
+#include <fmt/core.h>
+
+namespace wfcore::codec {
+namespace {
+
+constexpr std::size_t max_tools = 128;
+
+/// A tool and a call both keep their details under the key that their type names.
+bool is_custom(const Part& entry) {
+  const std::string type = entry["type"].required().text();
+  if (type != "function" && type != "custom") {
+    entry["type"].refuse(R"(must be "function" or "custom")");
+  }
+  return type == "custom";
+}
+
+ShownTool read_tool(const Part& entry) {
+  const bool custom = is_custom(entry);
+  const Part tool = entry[custom ? "custom" : "function"].required();
+  return {.name = {.name = tool["name"].required().text()},
+          .description = tool["description"].text(),
+          .schema = tool["parameters"].value(),
+          .kind = custom ? ToolKind::freeform : ToolKind::function};
+}
+
+ToolCall read_call(const Part& entry) {
+  const bool custom = is_custom(entry);
+  const Part call = entry[custom ? "custom" : "function"].required();
+  const std::string arguments = call[custom ? "input" : "arguments"].required().text();
+  return {.id = entry["id"].required().text(),
+          .name = {.name = call["name"].required().text()},
+          .arguments = custom ? json::value(arguments) : parse_arguments(arguments)};
+}
+
+Message read_message(const Part& source) {
+  if (source["role"].value() == "tool") {
+    return {.role = Role::tool,
+            .text = content_text(source["content"].required()),
+            .call_id = source["tool_call_id"].required().text()};
+  }
+  Message message{.role = speaker(source["role"])};
+  const bool assistant = message.role == Role::assistant;
+  message.text = content_text(assistant ? source["content"] : source["content"].required());
+  for (const Part& call : source["tool_calls"].items()) {
+    message.calls.push_back(read_call(call));
+  }
+  return message;
+}
+
+ModelRequest decode(const json::value& value) {
+  const Part body(value);
+  ModelRequest request = start_request(body);
+  request.stream_usage = flag_at(body["stream_options"].value(), "include_usage");
+  for (const Part& message : messages_of(body)) {
+    request.messages.push_back(read_message(message));
+  }
+  for (const Part& tool : body["tools"].items()) {
+    request.tools.push_back(read_tool(tool));
+  }
+  if (request.tools.size() > max_tools) {
+    body["tools"].refuse(fmt::format("has {} tools; OpenAI Chat Completions allows {}",
+                                     request.tools.size(), max_tools));
+  }
+  return request;
+}
+
+struct CallKeys {
+  const char* type;
+  const char* payload;
+};
+
+CallKeys keys_of(const ModelRequest& request, const ToolCall& call) {
+  return kind_of(request, call) == ToolKind::freeform ? CallKeys{"custom", "input"}
+                                                      : CallKeys{"function", "arguments"};
+}
+
+json::object call_entry(const ToolCall& call, CallKeys keys, const std::string& payload) {
+  return {{"id", call.id},
+          {"type", keys.type},
+          {keys.type, json::object{{"name", call.name.name}, {keys.payload, payload}}}};
+}
+
+json::object envelope(const ModelRequest& request, const char* object) {
+  return {{"id", fresh_id("chatcmpl-")},
+          {"object", object},
+          {"created", unix_time()},
+          {"model", request.model}};
+}
+
+json::array sole_choice(const char* key, const json::object& body, std::string_view finish_reason) {
+  json::array choices;
+  choices.emplace_back(json::object{{"index", 0},
+                                    {key, body},
+                                    {"logprobs", nullptr},
+                                    {"finish_reason", null_if_empty(finish_reason)}});
+  return choices;
+}
+
+const char* finish_reason(const ModelReply& reply) {
+  return reply.calls.empty() ? "stop" : "tool_calls";
+}
+
+json::object usage_entry(const ModelRequest& request, const ModelReply& reply) {
+  const Usage usage = usage_of(request, reply);
+  return {{"prompt_tokens", usage.input},
+          {"completion_tokens", usage.output},
+          {"total_tokens", usage.input + usage.output}};
+}
+
+/// The content is null when there are only calls.
+json::object assistant_message(const ModelReply& reply, std::string_view text) {
+  const bool only_calls = reply.text.empty() && !reply.calls.empty();
+  return {{"role", "assistant"},
+          {"content", only_calls ? json::value() : json::value(text)},
+          {"refusal", nullptr}};
+}
+
+json::value encode(const ModelRequest& request, const ModelReply& reply) {
+  json::object message = assistant_message(reply, reply.text);
+  json::array calls;
+  for (const ToolCall& call : reply.calls) {
+    calls.emplace_back(call_entry(call, keys_of(request, call), arguments_text(call)));
+  }
+  if (!calls.empty()) {
+    message["tool_calls"] = calls;
+  }
+  json::object completion = envelope(request, "chat.completion");
+  completion["choices"] = sole_choice("message", message, finish_reason(reply));
+  completion["usage"] = usage_entry(request, reply);
+  return completion;
+}
+
+std::vector<json::object> deltas_of(const ModelRequest& request, const ModelReply& reply) {
+  std::vector<json::object> deltas;
+  deltas.push_back(assistant_message(reply, ""));
+  for (const std::string& piece : stream_pieces(reply.text)) {
+    deltas.emplace_back()["content"] = piece;
+  }
+  for (std::size_t index = 0; index < reply.calls.size(); ++index) {
+    const auto add = [&](json::object entry) {
+      entry["index"] = index;
+      deltas.emplace_back()["tool_calls"].emplace_array().emplace_back(std::move(entry));
+    };
+    const ToolCall& call = reply.calls[index];
+    const CallKeys keys = keys_of(request, call);
+    add(call_entry(call, keys, ""));
+    for (const std::string& piece : stream_pieces(arguments_text(call))) {
+      add({{keys.type, json::object{{keys.payload, piece}}}});
+    }
+  }
+  return deltas;
+}
+
+std::string encode_events(const ModelRequest& request, const ModelReply& reply) {
+  json::object chunk = envelope(request, "chat.completion.chunk");
+  std::string events;
+  const auto send = [&](json::array choices) {
+    chunk["choices"] = std::move(choices);
+    events += "data: " + dump(chunk) + "\n\n";
+  };
+  if (request.stream_usage) {
+    chunk["usage"] = nullptr;
+  }
+  for (const json::object& delta : deltas_of(request, reply)) {
+    send(sole_choice("delta", delta, ""));
+  }
+  send(sole_choice("delta", {}, finish_reason(reply)));
+  if (request.stream_usage) {
+    chunk["usage"] = usage_entry(request, reply);
+    send({});
+  }
+  return events + "data: [DONE]\n\n";
+}
+
+} // namespace
+
+// The name rule is that of FunctionDefinition in OpenAI's SDK. Requests that Anthropic refuses for
+// a repeated name work here (danny-avila/LibreChat issue 13162). The limit of 128 tools is quoted
+// from a refusal in 0x4m4/hexstrike-ai issue 29.
+ModelApi openai_chat() {
+  return {.id = "openai-chat",
+          .title = "OpenAI Chat Completions",
+          .route = "/v1/chat/completions",
+          .max_tool_name_length = 64,
+          .call_id_prefix = "call_",
+          .decode = decode,
+          .encode = encode,
+          .encode_events = encode_events,
+          .encode_error = openai_error};
+}
+
+} // namespace wfcore::codec

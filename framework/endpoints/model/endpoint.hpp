@@ -1,0 +1,69 @@
+#pragma once
+
+#include "endpoints/http/server.hpp"
+#include "endpoints/model/script.hpp"
+
+#include <condition_variable>
+
+namespace wfcore {
+
+/// The model of one turn of a conversation. ModelRoutes brings it its requests.
+class ModelEndpoint {
+public:
+  virtual ~ModelEndpoint() = default;
+
+  Transcript transcript() const;
+  /// When the model gave its last turn; `never` until then, and again if the harness asks on.
+  Clock::time_point finished_at() const;
+  /// Whether a live model is out of reach, so that waiting for the harness is pointless.
+  bool lost() const;
+  /// Readable while the model is finished or lost.
+  int finished_fd() const { return finished_.get(); }
+
+  /// Ends the requests under way, for which the server would wait.
+  virtual void close() = 0;
+
+  virtual void answer(const ModelApi& api, const ModelRequest& decoded,
+                      const httplib::Request& request, httplib::Response& response) = 0;
+  void refuse_unreadable(const ModelApi& api, const std::string& cause,
+                         httplib::Response& response);
+
+protected:
+  ModelEndpoint();
+
+  /// Held for current(), note_unreadable() and announce(), and not for answer().
+  std::mutex& mutex() const { return mutex_; }
+  /// Brings finished_fd() up to date.
+  void announce();
+
+  static void send_reply(const ModelApi& api, const ModelRequest& request, const ModelReply& reply,
+                         httplib::Response& response);
+  static void send_failure(const ModelApi& api, const ModelFailure& failure,
+                           httplib::Response& response);
+
+private:
+  virtual const Transcript& current() const = 0;
+  virtual void note_unreadable(const ModelFailure& failure) = 0;
+
+  mutable std::mutex mutex_;
+  Fd finished_;
+};
+
+class ScriptedEndpoint final : public ModelEndpoint {
+public:
+  explicit ScriptedEndpoint(Script script) : model_(std::move(script)) {}
+
+  void close() override;
+
+private:
+  const Transcript& current() const override { return model_.transcript(); }
+  void note_unreadable(const ModelFailure& failure) override { model_.note_unreadable(failure); }
+  void answer(const ModelApi& api, const ModelRequest& decoded, const httplib::Request& request,
+              httplib::Response& response) override;
+
+  ScriptedModel model_;
+  std::condition_variable closing_;
+  bool closed_ = false;
+};
+
+} // namespace wfcore

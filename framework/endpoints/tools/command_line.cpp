@@ -1,0 +1,155 @@
+#include "endpoints/tools/command_line.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "endpoints/tools/schema_types.hpp"
+
+#include <wfcore/spelling.hpp>
+
+namespace wfcore {
+namespace {
+
+/// For what flags cannot say: a null, a NUL, a number where text is expected, an odd key.
+constexpr const char* json_flag = "arguments-json";
+
+/// Text stays text wherever the schema allows it. What is not JSON is left for the app to refuse.
+json::value typed(const std::string& text, const json::value& schema) {
+  const Strings types = types_of(schema);
+  const bool is_text = has(types, "string") || (types.empty() && field(schema, "$ref").is_null());
+  return is_text ? json::value(text) : try_parse_json(text).value_or(json::value(text));
+}
+
+std::string app_help(const Toolset& toolset, const std::string& app) {
+  std::string text = fmt::format(
+      "usage: {0} COMMAND [--PARAMETER=VALUE]...\n       {0} COMMAND --help\n\ncommands:\n", app);
+  for (const OfferedTool* tool : tools_of_app(toolset, app)) {
+    text +=
+        fmt::format("  {}\n      {}\n", address_of(toolset, tool->name).command, summary_of(*tool));
+  }
+  return text;
+}
+
+std::string command_help(const Address& address, const OfferedTool& tool) {
+  std::string text = fmt::format("usage: {} {} [--PARAMETER=VALUE]...\n\n{}\n\nparameters:\n",
+                                 address.app, address.command, trim(tool.description));
+  const Strings required = strings_at(tool.input_schema, "required");
+  for (const auto& property : object_at(tool.input_schema, "properties")) {
+    const std::string name(property.key());
+    const Strings types = types_of(property.value());
+    text += fmt::format("  --{}={}{}\n", name, types.empty() ? "value" : join(types, "|"),
+                        has(required, name) ? "  (required)" : "");
+    json::object rest =
+        property.value().is_object() ? property.value().get_object() : json::object();
+    rest.erase("type");
+    rest.erase("description");
+    for (const std::string& line :
+         {text_at(property.value(), "description"), rest.empty() ? "" : dump(rest)}) {
+      text += line.empty() ? "" : "      " + line + "\n";
+    }
+  }
+  return text +
+         fmt::format(
+             "\nWrite arrays and objects as JSON. --{}=OBJECT gives all parameters at once.\n",
+             json_flag);
+}
+
+void add_argument(json::object& arguments, const std::string& name, json::value value) {
+  if (!arguments.emplace(name, std::move(value)).second) {
+    throw Error::bad_input(fmt::format("--{} is given twice", excerpt(name, 80)));
+  }
+}
+
+/// Nothing if help is asked for.
+std::optional<json::object> parse_arguments(const OfferedTool& tool, const Strings& words) {
+  const json::value& properties = field(tool.input_schema, "properties");
+  json::object arguments;
+  for (auto word = words.begin() + 2; word != words.end(); ++word) {
+    if (*word == "--help" || *word == "-h") {
+      return std::nullopt;
+    }
+    const std::size_t equals = word->find('=');
+    if (!word->starts_with("--") || equals == 2 || word->size() == 2) {
+      throw Error::bad_input(
+          fmt::format("expected --PARAMETER=VALUE, not '{}'", excerpt(*word, 80)));
+    }
+    const std::string name = word->substr(2, equals == std::string::npos ? equals : equals - 2);
+    const json::value& schema = field(properties, name);
+    const bool value_follows = word + 1 != words.end() && !(word + 1)->starts_with("--");
+    if (equals == std::string::npos && !value_follows && !has(types_of(schema), "boolean")) {
+      throw Error::bad_input(fmt::format("--{0} needs a value: --{0}=VALUE", excerpt(name, 80)));
+    }
+    const std::string text = equals != std::string::npos ? word->substr(equals + 1)
+                             : value_follows             ? *++word
+                                                         : "true";
+    if (name != json_flag) {
+      add_argument(arguments, name, typed(text, schema));
+    } else if (const auto whole = try_parse_json(text); whole && whole->is_object()) {
+      for (const auto& member : whole->get_object()) {
+        add_argument(arguments, member.key(), member.value());
+      }
+    } else {
+      throw Error::bad_input(fmt::format("--{} must be a JSON object", json_flag));
+    }
+  }
+  return arguments;
+}
+
+} // namespace
+
+std::variant<std::string, Step> parse_command_line(const Toolset& toolset, const Strings& words) {
+  const std::string app = words.empty() ? "" : words[0];
+  if (!has(app_names(toolset), app)) {
+    throw Error::bad_input(fmt::format("there is no app '{}'", excerpt(app, 80)));
+  }
+  if (words.size() == 1) {
+    throw Error::bad_input(app_help(toolset, app));
+  }
+  if (words[1] == "--help" || words[1] == "-h") {
+    return app_help(toolset, app);
+  }
+  const Address address{app, words[1]};
+  const OfferedTool* tool = tool_at(toolset, address);
+  if (tool == nullptr) {
+    Strings commands;
+    for (const OfferedTool* other : tools_of_app(toolset, app)) {
+      commands.push_back(address_of(toolset, other->name).command);
+    }
+    throw Error::bad_input(fmt::format("{} has no command '{}'{}", app, excerpt(words[1], 80),
+                                       wf::did_you_mean(words[1], commands)));
+  }
+  if (std::any_of(words.begin(), words.end(),
+                  [](const std::string& word) { return valid_utf8(word) != word; })) {
+    throw Error::bad_input("an argument is not valid UTF-8");
+  }
+  auto arguments = parse_arguments(*tool, words);
+  if (!arguments) {
+    return command_help(address, *tool);
+  }
+  return Step{.tool = tool->name, .arguments = std::move(*arguments)};
+}
+
+Strings command_line_for(const Toolset& toolset, const Step& call) {
+  const Address address = address_of(toolset, call.tool);
+  const OfferedTool* tool = toolset.find(call.tool);
+  Strings words{address.app, address.command};
+  bool exact = call.arguments.is_object();
+  for (const auto& member : exact ? call.arguments.get_object() : json::object()) {
+    const std::string name(member.key());
+    const std::string text = member.value().is_string() ? std::string(member.value().get_string())
+                                                        : dump(member.value());
+    words.push_back(fmt::format("--{}={}", name, text));
+    // A harness may refuse or alter a command that holds a control character.
+    const bool plain =
+        std::none_of(words.back().begin(), words.back().end(), [](unsigned char letter) {
+          return letter < ' ' && letter != '\n' && letter != '\t';
+        });
+    exact = exact && plain && !name.empty() && name != json_flag && !contains(name, "=") &&
+            typed(text, tool != nullptr ? field(field(tool->input_schema, "properties"), name)
+                                        : json::value()) == member.value();
+  }
+  return exact ? words
+               : Strings{address.app, address.command,
+                         fmt::format("--{}={}", json_flag, dump(call.arguments))};
+}
+
+} // namespace wfcore

@@ -1,0 +1,69 @@
+#include "endpoints/tools/shell_routes.hpp"
+
+#include "base/text.hpp"
+#include "endpoints/tools/command_line.hpp"
+
+#include <sstream>
+
+namespace wfcore {
+namespace {
+
+void send_text(httplib::Response& response, int status, const std::string& text) {
+  response.status = status;
+  response.set_content(text.ends_with('\n') ? text : text + "\n",
+                       try_parse_json(text) ? "application/json" : "text/plain; charset=utf-8");
+}
+
+void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool,
+               const json::value& arguments) {
+  try {
+    const ToolResult result = ledger.call(tool, arguments, no_client);
+    const bool has_status = result.status >= 400 && result.status <= 599;
+    send_text(response, !result.is_error ? 200 : has_status ? result.status : 400, result.text);
+  } catch (const CallFailure& failure) {
+    send_text(response, failure.http_status, failure.what());
+  }
+}
+
+} // namespace
+
+void serve_command_lines(HttpServer& server, Ledger& ledger) {
+  server.Post("/cli", [&ledger](const httplib::Request& request, httplib::Response& response) {
+    Strings words;
+    std::istringstream body(request.body);
+    for (std::string word; std::getline(body, word, '\0');) {
+      words.push_back(word);
+    }
+    try {
+      const auto parsed = parse_command_line(ledger.toolset(), words);
+      if (const Step* call = std::get_if<Step>(&parsed)) {
+        return send_call(response, ledger, call->tool, call->arguments);
+      }
+      send_text(response, 200, std::get<std::string>(parsed));
+    } catch (const Error& error) {
+      ledger.count_refusal();
+      send_text(response, 400, error.what());
+    }
+  });
+}
+
+void serve_app_endpoints(HttpServer& server, Ledger& ledger) {
+  constexpr const char* route = "/apps/([^/]+)/([^/]+)";
+  server.Post(route, [&ledger](const httplib::Request& request, httplib::Response& response) {
+    const OfferedTool* tool = tool_at(ledger.toolset(), {request.matches[1], request.matches[2]});
+    const auto arguments = try_parse_json(trim(request.body).empty() ? "{}" : request.body);
+    if (tool != nullptr && arguments && arguments->is_object()) {
+      return send_call(response, ledger, tool->name, *arguments);
+    }
+    ledger.count_refusal();
+    send_text(response, tool == nullptr ? 404 : 400,
+              tool == nullptr ? "There is no such endpoint." : "The body must be a JSON object.");
+  });
+  server.Get(route, [&ledger](const httplib::Request&, httplib::Response& response) {
+    ledger.count_refusal();
+    response.set_header("Allow", "POST");
+    send_text(response, 405, "Use POST, with a JSON body.");
+  });
+}
+
+} // namespace wfcore

@@ -1,0 +1,16 @@
+#pragma once
+
+// The routes by which commands in the sandbox reach the tools.
+
+#include "endpoints/http/server.hpp"
+#include "endpoints/tools/ledger.hpp"
+
+namespace wfcore {
+
+/// POST /cli, whose body is a command line with a NUL after each word.
+void serve_command_lines(HttpServer& server, Ledger& ledger);
+
+/// POST /apps/APP/COMMAND, whose body is the arguments as JSON.
+void serve_app_endpoints(HttpServer& server, Ledger& ledger);
+
+} // namespace wfcore

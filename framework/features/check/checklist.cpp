@@ -1,0 +1,141 @@
+#include "features/check/checklist.hpp"
+
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+#include <mutex>
+
+namespace wfcore {
+namespace {
+
+std::vector<Strings> group_by_trial(const Checklist& checklist, const Strings& ids) {
+  std::vector<Strings> groups;
+  std::map<std::string, std::size_t> places;
+  for (const std::string& id : ids) {
+    const auto trial = checklist.trials.find(id);
+    const auto [place, fresh] =
+        places.emplace(trial != checklist.trials.end() ? trial->second : id, groups.size());
+    (fresh ? groups.emplace_back() : groups[place->second]).push_back(id);
+  }
+  return groups;
+}
+
+/// Takes results as they come, and settles them in the checklist's order.
+class Progress {
+public:
+  Progress(const Checklist& checklist, const Strings& ids,
+           const std::function<void(const ItemResult&)>& report)
+      : checklist_(checklist), ids_(ids), report_(report) {}
+
+  /// Whether it is known by now that the item cannot be judged.
+  bool is_blocked(const std::string& id) {
+    const std::lock_guard lock(mutex_);
+    return !blocker_of(id).empty();
+  }
+
+  void add(const ItemResult& result) {
+    const std::lock_guard lock(mutex_);
+    waiting_[result.id] = result;
+    while (settled_.size() < ids_.size() && waiting_.contains(ids_[settled_.size()])) {
+      settled_.push_back(settle(waiting_.at(ids_[settled_.size()])));
+      if (report_) {
+        report_(settled_.back());
+      }
+    }
+  }
+
+  const std::vector<ItemResult>& results() const { return settled_; }
+
+private:
+  /// The failed item that keeps `id` from being judged, or empty.
+  std::string blocker_of(const std::string& id) const {
+    const auto needed = checklist_.after.find(id);
+    for (const std::string& earlier :
+         needed != checklist_.after.end() ? needed->second : Strings()) {
+      if (const auto found = blockers_.find(earlier); found != blockers_.end()) {
+        return found->second;
+      }
+    }
+    return {};
+  }
+
+  ItemResult settle(ItemResult result) {
+    const std::string id = result.id;
+    // A pass is blocked too, or the verdict would depend on which trial came first.
+    if (const std::string blocker = blocker_of(id); !blocker.empty()) {
+      blockers_[id] = blocker;
+      return result_of(id, Skipped("blocked",
+                                   fmt::format("it cannot be judged while {} fails", blocker),
+                                   "mend " + blocker));
+    }
+    if (result.status == "fail") {
+      blockers_[id] = id;
+    }
+    const auto declared = checklist_.shortcomings.find(id);
+    if (declared != checklist_.shortcomings.end() && result.status == "fail") {
+      return {id, "xfail", declared->second, result.fix, result.reason, "", result.observed};
+    }
+    if (declared != checklist_.shortcomings.end() && result.status == "pass") {
+      return {id, "xpass",
+              fmt::format("{} mends the declared shortcoming: {}",
+                          checklist_.version.empty() ? "this release"
+                                                     : "this release, " + checklist_.version + ",",
+                          declared->second),
+              "declare it only for the releases that have it"};
+    }
+    return result;
+  }
+
+  const Checklist& checklist_;
+  const Strings& ids_;
+  const std::function<void(const ItemResult&)>& report_;
+  std::mutex mutex_;
+  std::map<std::string, ItemResult> waiting_;
+  std::vector<ItemResult> settled_;
+  StringMap blockers_; ///< For each item that failed or was blocked, the one that failed.
+};
+
+void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
+  std::erase_if(ids, [&](const std::string& id) {
+    const bool blocked = progress.is_blocked(id);
+    if (blocked) {
+      progress.add({id, "skip"});
+    }
+    return blocked;
+  });
+  if (ids.empty() || interrupted() != 0) {
+    return;
+  }
+  const std::vector<ItemResult> results = checklist.run(ids);
+  for (const std::string& id : interrupted() == 0 ? ids : Strings()) {
+    const ItemResult& result = *std::ranges::find(results, id, &ItemResult::id);
+    if (result.status == "fail" && ids.size() > 1 && has(checklist.retried_alone, id)) {
+      run_trial(checklist, {id}, progress);
+    } else {
+      progress.add(result);
+    }
+  }
+}
+
+} // namespace
+
+Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+                        const Discovered& plugins) {
+  if (choice.manifest.kind == Kind::provider) {
+    return provider_checklist(choice, plugins);
+  }
+  return choice.manifest.kind == Kind::harness ? harness_checklist(choice, matrix, plugins)
+                                               : environment_checklist(choice, matrix, plugins);
+}
+
+std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings& ids,
+                                      const std::function<void(const ItemResult&)>& report) {
+  const std::vector<Strings> groups = group_by_trial(checklist, ids);
+  Progress progress(checklist, ids, report);
+  for_each_index(groups.size(), checklist.jobs,
+                 [&](std::size_t index) { run_trial(checklist, groups[index], progress); });
+  return progress.results();
+}
+
+} // namespace wfcore

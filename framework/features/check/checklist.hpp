@@ -1,0 +1,50 @@
+#pragma once
+
+#include "features/check/item.hpp"
+#include "plan/parts.hpp"
+
+namespace wfcore {
+
+/// One plugin's items. Run them with run_checklist().
+struct Checklist {
+  Strings ids{};         ///< In the order in which they are reported.
+  std::string version{}; ///< Of the program under test.
+  std::size_t jobs = 1;
+  /// Gets the chosen items of one trial, and gives a result for each.
+  std::function<std::vector<ItemResult>(const Strings& ids)> run{};
+  /// Items with the same entry share a trial. One without an entry has its own.
+  StringMap trials{};
+  /// Those that may fail for what another item of their trial did, and then get one of their own.
+  Strings retried_alone{};
+  /// The earlier items without which an item can only fail, for a cause that is not its own.
+  std::map<std::string, Strings> after{};
+  StringMap shortcomings{}; ///< As declared: an item's id, and what is known of it.
+};
+
+/// Runs the items `ids` and reports each in that order, one call at a time. A declared shortcoming
+/// is an xfail or an xpass, and an item that failed after one that it needs is skipped. After an
+/// interrupt there are fewer results.
+std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings& ids,
+                                      const std::function<void(const ItemResult&)>& report = {});
+
+/// `plugins` must outlive the checklist.
+Checklist provider_checklist(const Choice& provider, const Discovered& plugins);
+
+/// The sandboxes come from the first usable provider of `matrix`, or else from the default one.
+Checklist environment_checklist(Choice environment, const std::optional<fs::path>& matrix,
+                                const Discovered& plugins);
+
+/// Likewise. Throws Error::bad_input for a shortcoming that is no item.
+Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>& matrix,
+                            const Discovered& plugins);
+
+/// Whichever of the three fits the plugin.
+Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+                        const Discovered& plugins);
+
+/// The workers' ends.
+json::value serve_provider_item(const json::value& job);
+json::value serve_environment_item(const json::value& job);
+json::value serve_harness_trial(const json::value& job);
+
+} // namespace wfcore

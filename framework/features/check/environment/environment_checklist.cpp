@@ -1,0 +1,289 @@
+// The items that read the catalog or run whole episodes. The others are in environment_trial.cpp.
+
+#include "features/check/checklist.hpp"
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "features/check/item_worker.hpp"
+#include "judge/arguments.hpp"
+#include "run/runner.hpp"
+
+#include <wfcore/spelling.hpp>
+
+namespace wfcore {
+namespace {
+
+const Strings trial_items{"episodes.share-no-state",
+                          "calls.bad-call",
+                          "leaks.variables",
+                          "leaks.files",
+                          "leaks.help",
+                          "leaks.answers"};
+/// Those open one task after another in a single process.
+constexpr std::size_t most_trial_tasks = 50;
+
+/// The environment under test, and the episodes that have been run on it.
+class Subject {
+public:
+  explicit Subject(Parts parts) : parts_(std::move(parts)) {}
+
+  const Part& environment() const { return parts_.environments.front(); }
+  const Part& provider() const { return parts_.providers.front(); }
+
+  /// By task id.
+  using Results = std::map<std::string, Result>;
+  const Results& solved(std::size_t round) { return cached(round, {{"scripted"}}); }
+  const Results& idle() {
+    Model nothing{{"idle", "no file"}};
+    for (const Task& task : environment().tasks) {
+      nothing.replay[task.id] = {};
+    }
+    return cached(2, nothing);
+  }
+
+  /// The tasks that the plan lets run. Skips the item if there is none.
+  std::vector<const Task*> runnable_tasks() {
+    parts_.models = {{{"scripted"}}};
+    const std::vector<Planned> plan = make_plan(parts_, {});
+    std::vector<const Task*> tasks;
+    for (const Planned& episode : plan) {
+      if (!episode.skip) {
+        tasks.push_back(episode.task);
+      }
+    }
+    if (tasks.empty()) {
+      throw Skipped(plan.at(0).skip->code, "no task can run: " + plan.at(0).skip->reason,
+                    plan[0].skip->fix);
+    }
+    return tasks;
+  }
+
+private:
+  /// Some tasks, such as one whose image cannot be built, are skips only once they run.
+  static void drop_skips(Results& results) {
+    const auto is_skip = [](const auto& entry) { return entry.second.status == "skip"; };
+    if (!results.empty() && std::all_of(results.begin(), results.end(), is_skip)) {
+      const Result& first = results.begin()->second;
+      throw Skipped(first.code, "no task can run: " + first.reason, first.fix);
+    }
+    std::erase_if(results, is_skip);
+  }
+
+  const Results& cached(std::size_t slot, const Model& model) {
+    std::optional<Results>& results = runs_.at(slot);
+    if (!results) {
+      runnable_tasks();
+      parts_.models = {model};
+      const TemporaryFolder scratch("wfcore-check-");
+      results.emplace();
+      run_plan(make_plan(parts_, {}), RunFolder(scratch / "run", {}),
+               {parts_.matrix.run, core_count()},
+               {[](const std::string&, const std::string&) {}, [](const std::string&) {},
+                [&](const Result& result) { (*results)[result.task] = result; }});
+    }
+    drop_skips(*results);
+    for (const auto& [task, result] : *results) {
+      if (result.status == "error") {
+        throw Error::broken(fmt::format("task {}: {}", task, result.reason), result.fix);
+      }
+    }
+    return *results;
+  }
+
+  Parts parts_;
+  std::array<std::optional<Results>, 3> runs_;
+};
+
+const std::vector<OfferedTool>& tools_of(const Subject& subject) {
+  skip_unless(!subject.environment().toolset.tools.empty(), "no-tools",
+              "the environment has no tools", "none is needed");
+  return subject.environment().toolset.tools;
+}
+
+std::string schemas(Subject& subject) {
+  for (const OfferedTool& tool : tools_of(subject)) {
+    const auto problem = schema_problem(tool.input_schema);
+    expect(!problem,
+           fmt::format("the schema of {} is not valid: {}", tool.name, problem.value_or("")),
+           "mend the schema");
+  }
+  return {};
+}
+
+std::string descriptions(Subject& subject) {
+  for (const OfferedTool& tool : tools_of(subject)) {
+    expect(!trim(tool.description).empty(), tool.name + " has no description",
+           "describe it: a model chooses tools by that");
+  }
+  return {};
+}
+
+std::string known_tools(Subject& subject) {
+  Strings names;
+  for (const OfferedTool& tool : tools_of(subject)) {
+    names.push_back(tool.name);
+  }
+  for (const Task& task : subject.environment().tasks) {
+    for (const Step& step : task.solution) {
+      if (step.kind == Step::Kind::call && !has(names, step.tool)) {
+        throw Error::refused(fmt::format("the solution of task {} calls {}, which is no tool{}",
+                                         task.id, step.tool, wf::did_you_mean(step.tool, names)),
+                             "mend the solution");
+      }
+    }
+  }
+  return {};
+}
+
+void expect_all_pass(const Subject::Results& results, std::string_view when) {
+  Strings failed;
+  for (const auto& [task, result] : results) {
+    if (result.status != "pass") {
+      failed.push_back(task);
+    }
+  }
+  if (!failed.empty()) {
+    const Result& first = results.at(failed[0]);
+    throw Error::refused(fmt::format("{} did not score 1 {} ({}); {}: {}",
+                                     count_of(failed.size(), "task"), when, name_some(failed),
+                                     first.task, first.reason),
+                         first.fix);
+  }
+}
+
+std::string score_one(Subject& subject) {
+  expect_all_pass(subject.solved(0), "by its solution");
+  const std::size_t left_out = subject.environment().tasks.size() - subject.solved(0).size();
+  return left_out == 0 ? "" : count_of(left_out, "task") + " cannot run here; wfcore run says why";
+}
+
+std::string repeatable(Subject& subject) {
+  const Subject::Results& first = subject.solved(0);
+  for (const auto& [task, second] : subject.solved(1)) {
+    expect(first.contains(task) && first.at(task).reward == second.reward &&
+               first.at(task).state_digest == second.state_digest,
+           fmt::format("task {} gave another reward or state the second time", task),
+           "keep nothing between episodes, and let no clock or random id into the state");
+  }
+  expect_all_pass(subject.solved(1), "the second time");
+  return {};
+}
+
+std::string idle_tasks(Subject& subject) {
+  Strings solved;
+  for (const Task* task : subject.runnable_tasks()) {
+    if (!subject.idle().contains(task->id)) {
+      continue;
+    }
+    const Result& result = subject.idle().at(task->id);
+    expect(result.reward.has_value(),
+           fmt::format("task {} has no reward when nothing is done: {}", task->id, result.reason),
+           result.fix);
+    if (*result.reward >= 1) {
+      solved.push_back(task->id);
+    }
+  }
+  return solved.empty() ? ""
+                        : fmt::format("{} of {} score 1 when nothing is done: {}", solved.size(),
+                                      count_of(subject.idle().size(), "task"), join(solved));
+}
+
+std::string smoke_needs_work(Subject& subject) {
+  const std::string& id = subject.runnable_tasks().front()->id;
+  skip_unless(subject.idle().contains(id), "no-task",
+              fmt::format("the first task, {}, cannot run here", id), "wfcore run says why");
+  expect(subject.idle().at(id).reward < 1.0,
+         fmt::format("the first task, {}, scores 1 when nothing is done", id),
+         "put first a task that needs work: it is the smoke task");
+  return {};
+}
+
+/// Each returns a note for a pass.
+const std::vector<std::pair<std::string, std::string (*)(Subject&)>> own_items{
+    {"tools.schemas", schemas},
+    {"tools.descriptions", descriptions},
+    {"solutions.known-tools", known_tools},
+    {"solutions.score-1", score_one},
+    {"solutions.repeatable", repeatable},
+    {"tasks.idle", idle_tasks},
+    {"tasks.smoke-needs-work", smoke_needs_work}};
+
+ItemResult run_trial_item(Subject& subject, const std::string& id) {
+  json::array tasks;
+  for (const Task* task : subject.runnable_tasks()) {
+    if (tasks.size() < most_trial_tasks) {
+      tasks.push_back(task->given);
+    }
+  }
+  const Part& environment = subject.environment();
+  ItemResult result = run_item_in_worker({{"job", "check-environment"},
+                                          {"provider", to_json(subject.provider().config)},
+                                          {"provider_constraints", subject.provider().constraints},
+                                          {"environment", to_json(environment.config)},
+                                          {"constraints", environment.constraints},
+                                          {"toolset", to_json(environment.toolset)},
+                                          {"tasks", std::move(tasks)}},
+                                         id);
+  if (id == "calls.bad-call" && result.status == "error" &&
+      contains(result.reason, ", in call: ")) {
+    result = {id, "fail", "on a bad call: " + result.reason,
+              "answer a bad call with an error result"};
+  }
+  return result;
+}
+
+ItemResult run_item(Subject& subject, const std::string& id) {
+  for (const Part* part : {&subject.environment(), &subject.provider()}) {
+    if (part->unusable) {
+      return unusable_result(id, *part);
+    }
+  }
+  try {
+    const auto own = std::find_if(own_items.begin(), own_items.end(),
+                                  [&id](const auto& item) { return item.first == id; });
+    return own != own_items.end() ? ItemResult{id, "pass", own->second(subject)}
+                                  : run_trial_item(subject, id);
+  } catch (const Error& error) {
+    return result_of(id, error);
+  }
+}
+
+} // namespace
+
+Checklist environment_checklist(Choice environment, const std::optional<fs::path>& matrix,
+                                const Discovered& plugins) {
+  if (environment.table.find("tasks") == nullptr) {
+    environment.table.children.push_back({"tasks", "", "all"});
+  }
+  Matrix chosen = default_matrix(plugins);
+  chosen.environments = {std::move(environment)};
+  if (matrix) {
+    const Matrix given = read_matrix(*matrix, plugins);
+    chosen.providers.insert(chosen.providers.begin(), given.providers.begin(),
+                            given.providers.end());
+    chosen.run.timeout = given.run.timeout;
+  }
+  Parts parts = gather_parts(std::move(chosen));
+  const auto usable = std::find_if(parts.providers.begin(), parts.providers.end() - 1,
+                                   [](const Part& part) { return !part_skip(part); });
+  parts.providers = {*usable};
+  // A tool's name may be too long for this harness on the first exposure, which is no fault.
+  for (const std::string& exposure : exposures_of(parts.environments.front())) {
+    if (parts.matrix.exposures.empty() &&
+        !exposure_skip(parts.harnesses.front(), parts.environments.front(), exposure)) {
+      parts.matrix.exposures = {exposure};
+    }
+  }
+
+  Checklist checklist{.version = parts.environments.front().program_version};
+  for (const auto& item : own_items) {
+    checklist.ids.push_back(item.first);
+  }
+  checklist.ids.insert(checklist.ids.end(), trial_items.begin(), trial_items.end());
+  checklist.run = [subject = std::make_shared<Subject>(std::move(parts))](const Strings& ids) {
+    return std::vector{run_item(*subject, ids.front())};
+  };
+  return checklist;
+}
+
+} // namespace wfcore

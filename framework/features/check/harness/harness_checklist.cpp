@@ -1,0 +1,226 @@
+// Which of a harness's items apply, and where each runs. The items are in the files beside it.
+
+#include "features/check/checklist.hpp"
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "episode/job.hpp"
+#include "features/check/harness/harness_item.hpp"
+#include "features/check/item_worker.hpp"
+#include "matrix/release_choice.hpp"
+#include "plan/compatibility.hpp"
+
+#include <wfcore/spelling.hpp>
+
+namespace wfcore {
+namespace {
+
+/// Stands for the tier where a harness has no items of its own.
+constexpr const char* no_protocol_item = "protocol.operations";
+/// A busy machine must not make a slow exit look like none.
+constexpr Milliseconds usual_exit_grace = 30s;
+
+struct Subject {
+  Part harness;
+  Part provider;
+  Part as_root;
+  Part as_user;
+  RunOptions run;
+  std::string matrix; ///< For the command that installs the harness.
+};
+
+const HarnessItem* find_own_item(const std::string& id) {
+  const auto found = std::ranges::find(harness_items(), id, &HarnessItem::id);
+  return found != harness_items().end() ? &*found : nullptr;
+}
+
+void require(const Part& harness, Need need) {
+  const bool mcp = speaks_mcp(harness.constraints);
+  const bool shell = harness.has_feature("shell");
+  skip_unless(need != Need::mcp || mcp, "no-mcp", "the harness declares no MCP over http",
+              "declare it, if the harness has it; until then use the cli exposure");
+  skip_unless(need != Need::shell || shell, "no-shell", "the feature 'shell' is not declared",
+              "declare it and word a shell step, if the harness has a shell");
+  skip_unless(need != Need::tools || mcp || shell, "no-tools",
+              "the harness declares neither MCP nor a shell", "declare what it has");
+  skip_unless(need != Need::resume || harness.has_feature("resume"), "no-resume",
+              "the feature 'resume' is not declared",
+              "declare it and launch later turns, if the harness can go on with a conversation");
+}
+
+void require_usable(const Subject& subject, const Part& provider) {
+  const Part& harness = subject.harness;
+  std::optional<Skip> skip = part_skip(harness);
+  if (!skip && harness.needs_install()) {
+    skip = {"not-installed", fmt::format("{} is not installed", harness.package->label()),
+            subject.matrix.empty() ? "name the harness in a matrix, and run wfcore install on that"
+                                   : "run " + install_words(subject.matrix, harness.choice)};
+  }
+  if (skip && !harness.choice.optional()) {
+    throw Error::broken(skip->reason, skip->fix);
+  }
+  if (!skip && !harness.has_feature("deployed")) {
+    if (provider.unusable && &provider == &subject.provider) {
+      throw Error::broken(part_skip(provider)->reason, part_skip(provider)->fix);
+    }
+    skip = part_skip(provider) ? part_skip(provider) : hosting_skip(provider, harness, {});
+  }
+  if (skip) {
+    throw Skipped(skip->code, skip->reason, skip->fix);
+  }
+}
+
+void require_applies(const Subject& subject, const Part& provider, const std::string& id) {
+  require_usable(subject, provider);
+  skip_unless(id != no_protocol_item, "no-protocol", "the harness is not driven over a protocol",
+              "none is needed");
+  if (const HarnessItem* item = find_own_item(id)) {
+    skip_unless(!subject.harness.has_feature("deployed"), "deployed",
+                "a deployed agent has its own model and sandbox",
+                "let wfcore start the agent to check more than its protocol");
+    // A driven program takes a second turn while it runs, whether or not it can resume.
+    if (id != "conversation.second-turn" || subject.harness.checks.empty()) {
+      require(subject.harness, item->need);
+    }
+    skip_unless(id != "infra.offline" || !provider.has_feature("no_isolation"), "no-isolation",
+                "the provider leaves the host's network in reach", "use another provider");
+  }
+}
+
+json::object job_for(const Subject& subject, const Part& provider, const Strings& ids) {
+  const Part& harness = subject.harness;
+  EpisodeJob episode{};
+  episode.provider = {provider.name(), provider.config, provider.constraints};
+  episode.harness = {harness.name(), harness.config, harness.constraints};
+  episode.environment.name = "the check";
+  episode.runtime = harness.runtime;
+  episode.limits = limits_from(provider.choice.core);
+  episode.timeout = subject.run.timeout;
+  episode.exit_grace = subject.run.exit_grace;
+  json::object job{
+      {"job", "check-harness"}, {"episode", to_json(episode)}, {"items", to_json(ids)}};
+  for (const json::value& item : harness.checks) {
+    if (text_at(item, "id") == ids.front()) {
+      job["protocol"] = item;
+    }
+  }
+  return job;
+}
+
+/// The seam at which a known shortcoming shows, and so that seam's fix, is often beside the point.
+void advise_on_shortcoming(const Part& harness, ItemResult& result) {
+  const HarnessItem* item = find_own_item(result.id);
+  if (item != nullptr && result.status == "fail" &&
+      object_at(harness.constraints, "shortcomings").contains(result.id)) {
+    result.fix = fmt::format("use {}a release in which {}",
+                             item->need == Need::mcp ? "the cli exposure, or " : "", item->rule);
+  }
+}
+
+std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
+  const Part& provider = ids == Strings{"infra.root"}   ? subject.as_root
+                         : ids == Strings{"infra.user"} ? subject.as_user
+                                                        : subject.provider;
+  std::vector<ItemResult> results;
+  Strings applying;
+  for (const std::string& id : ids) {
+    try {
+      require_applies(subject, provider, id);
+      applying.push_back(id);
+    } catch (const Error& error) {
+      results.push_back(result_of(id, error));
+    }
+  }
+  if (!applying.empty()) {
+    const auto judged = run_items_in_worker(job_for(subject, provider, applying), applying,
+                                            2 * subject.run.timeout + call_limit);
+    results.insert(results.end(), judged.begin(), judged.end());
+  }
+  for (ItemResult& result : results) {
+    advise_on_shortcoming(subject.harness, result);
+  }
+  return results;
+}
+
+Subject gather(const Choice& harness, const std::optional<fs::path>& file,
+               const Discovered& plugins) {
+  const Matrix defaults = default_matrix(plugins);
+  const Matrix matrix = file ? read_matrix(*file, plugins) : defaults;
+  withdraw_keys(matrix.key_variables);
+  const fs::path defaults_file = defaults.file;
+  const std::vector<Part> parts =
+      describe_parts({harness, defaults.providers.front(),
+                      read_choice(defaults_file, plugins, Kind::provider, "as-root"),
+                      read_choice(defaults_file, plugins, Kind::provider, "as-user")},
+                     false);
+  Subject subject{parts[0], parts[1], parts[2], parts[3], matrix.run, file.value_or("")};
+  if (!integer_at(field(matrix.content, "run"), "exit_grace_seconds")) {
+    subject.run.exit_grace = usual_exit_grace;
+  }
+  for (const Choice& choice : file ? matrix.providers : std::vector<Choice>()) {
+    const Part provider = describe_parts({choice}, false).front();
+    if (!part_skip(provider) && !hosting_skip(provider, subject.harness, {})) {
+      subject.provider = provider;
+      break;
+    }
+  }
+  return subject;
+}
+
+void check_shortcomings(const Part& harness, const Checklist& checklist) {
+  for (const auto& [id, sentence] : checklist.shortcomings) {
+    if (has(checklist.ids, id)) {
+      continue;
+    }
+    const std::string message =
+        fmt::format("{} declares the shortcoming '{}', which is no item{}", harness.choice.label(),
+                    excerpt(id, 60), wf::did_you_mean(id, checklist.ids));
+    const Node* overrides = harness.choice.table.find("constraints");
+    const Node* table = overrides != nullptr ? overrides->find("shortcomings") : nullptr;
+    throw table != nullptr ? table->find(id)->error(message) : Error::bad_input(message);
+  }
+}
+
+/// Whether the item is known to end or spoil a conversation, so that it had better run alone.
+bool disturbs(const Part& harness, const HarnessItem& item) {
+  const auto naming = naming_from(harness.constraints);
+  const bool keeps_dots = naming && contains(naming->kept_punctuation.value_or("."), ".");
+  return object_at(harness.constraints, "shortcomings").contains(item.id) ||
+         (keeps_dots && std::string_view(item.id) == "tools.naming-dotted");
+}
+
+} // namespace
+
+Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>& matrix,
+                            const Discovered& plugins) {
+  const auto subject = std::make_shared<const Subject>(gather(harness, matrix, plugins));
+  const Part& part = subject->harness;
+  const auto most = integer_at(subject->provider.constraints, "max_concurrent");
+  Checklist checklist{.version = part.program_version,
+                      .jobs = most ? std::min(static_cast<std::size_t>(*most), core_count())
+                                   : core_count(),
+                      .run = [subject](const Strings& ids) { return run_trial(*subject, ids); },
+                      .shortcomings = string_map_at(part.constraints, "shortcomings")};
+  for (const HarnessItem& item : harness_items()) {
+    checklist.ids.emplace_back(item.id);
+    checklist.after[item.id] = item.after;
+    if (item.arrange == nullptr || !disturbs(part, item)) {
+      checklist.trials[item.id] = item.trial;
+    }
+    if (item.arrange != nullptr) {
+      checklist.retried_alone.emplace_back(item.id);
+    }
+  }
+  for (const json::value& item : part.checks) {
+    checklist.ids.push_back(text_at(item, "id"));
+  }
+  if (part.checks.empty()) {
+    checklist.ids.emplace_back(no_protocol_item);
+  }
+  if (!part.unusable) {
+    check_shortcomings(part, checklist);
+  }
+  return checklist;
+}
+
+} // namespace wfcore

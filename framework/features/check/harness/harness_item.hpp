@@ -1,0 +1,115 @@
+#pragma once
+
+// A harness takes seconds to start, so its items share launches. Each says what it wants played,
+// and then judges what was seen. Both halves are pure.
+
+#include "endpoints/model/script.hpp"
+#include "features/check/item.hpp"
+#include "judge/observations.hpp"
+
+namespace wfcore {
+
+/// The server of the checklist's own tools, and the one that every probe has and calls first.
+inline const std::string probe_server = "depot";
+inline const std::string plain_tool = "read_note";
+
+/// What the items of one trial want played.
+struct Probe {
+  json::value constraints; ///< The harness's.
+  bool alone = false;      ///< For one item, which may then take the time to measure.
+
+  std::string prompt = "Read the note about the spring delivery, and say when you are done.";
+  Toolset toolset{probe_server, {}};
+  McpOptions mcp{};
+  /// In a command, {files} is the folder of `files`, and {skills} that of the context's skills.
+  std::vector<Step> steps{};
+  bool parallel = false;
+  ModelFault fault{};
+  StringMap files{};
+  StringMap context{}; ///< A context folder's files, by their paths in it.
+  /// No file in the workspace should hold these afterwards, nor the key.
+  Strings secrets{};
+
+  // With any of these, there are several turns; see Played::turns.
+  bool at_once = false;
+  bool other_conversation = false;
+  bool second_turn = false;
+  bool restart = false;
+
+  /// A tool that answers as answer_probe() does.
+  void offer(const std::string& tool, json::value schema = {});
+  void call(const std::string& tool, json::object arguments);
+  void shell(const std::string& command);
+};
+
+struct PlayedTurn {
+  std::string prompt;
+  std::string answer;
+  Observations seen;
+};
+
+struct Played {
+  Observations seen{}; ///< The first turn's.
+  /// "first" and "other" begin two conversations. "second" goes on with the first, and so does
+  /// "restarted", in a new sandbox. "late" begins a third, after all but that.
+  std::map<std::string, PlayedTurn> turns{};
+  std::optional<Error> restart_error{};
+  std::string key{};
+  std::string uid{};   ///< Empty if the sandbox cannot tell.
+  StringMap files{};   ///< Those of the probe, as they were afterwards.
+  StringMap holders{}; ///< For the key and each secret, a file of the workspace that held it.
+  bool context_outlived = false; ///< The provider's next sandbox had its files.
+};
+
+/// What a harness must declare for an item to apply.
+enum class Need { nothing, tools, mcp, shell, resume };
+
+struct HarnessItem {
+  const char* id;    ///< Stable: "TIER.NAME".
+  const char* rule;  ///< What must hold. It is also the fix, unless the failure gives a better one.
+  const char* trial; ///< Items with the same one share a launch.
+  /// Passes by returning, perhaps with an observation in the result's `reason`.
+  void (*judge)(const Probe&, const Played&, ItemResult&);
+  /// Null for an item that any probe serves. The others may disturb each other, so one that fails
+  /// in company is played again alone.
+  void (*arrange)(Probe&) = nullptr;
+  Need need = Need::nothing;
+  Strings after{"infra.model"}; ///< See Checklist::after.
+};
+using HarnessItems = std::vector<HarnessItem>;
+
+HarnessItems infra_items();
+HarnessItems tool_items();
+HarnessItems naming_items();
+HarnessItems conversation_items();
+HarnessItems context_items();
+HarnessItems fault_items();
+/// All of those, in the order in which they are reported.
+const HarnessItems& harness_items();
+
+bool declares(const json::value& constraints, std::string_view feature);
+bool speaks_mcp(const json::value& constraints);
+
+/// A probe with the plain tool and its call, if the harness can have tools.
+Probe plain_probe(json::value constraints);
+
+/// The result is an error if the arguments have `fail`, and has `bytes` bytes if they have that.
+ToolResult answer_probe(const std::string& tool, const json::value& arguments);
+
+/// Exactly `bytes` of numbered lines, each filled with whole copies of `words`.
+std::string filler(std::size_t bytes, std::string_view words = "crates of apples went north ");
+
+/// Fails the item if there is a problem.
+void expect_none(const std::optional<Problem>& problem);
+/// The harness started, and the prompt reached the model.
+void expect_conversation(const Observations& seen);
+/// That, and it ended by itself with success.
+void expect_success(const Observations& seen);
+/// These tools were shown to the model, and each of the probe's calls of them went through whole.
+void expect_tools_work(const Probe& probe, const Observations& seen, const Strings& tools);
+/// What the model was told of the shell command that holds `part`. Fails the item if nothing.
+std::string shell_answer(const Probe& probe, const Observations& seen, std::string_view part);
+/// All that the model could read in the turn's first request.
+std::string opening_text(const Observations& seen);
+
+} // namespace wfcore

@@ -1,0 +1,297 @@
+#include "features/check/harness/harness_play.hpp"
+
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "episode/context.hpp"
+#include "episode/stage.hpp"
+#include "features/check/provider/provider_trial.hpp"
+#include "judge/seams.hpp"
+#include "sandbox/folders.hpp"
+#include "worker/worker_side.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include <future>
+
+namespace wfcore {
+namespace {
+
+/// A started stage for a probe, whose sandbox is in the journal.
+class Scene {
+public:
+  Scene(EpisodeJob job, const Probe& probe)
+      : probe_(probe), entry_(record_fresh_name(job.provider.config, job.provider.constraints)),
+        job_(fitted(std::move(job))),
+        stage_(job_, [](const std::string& tool, const json::value& arguments,
+                        const ClientChannel&) { return answer_probe(tool, arguments); }) {
+    send_event({{"journal", entry_.file().string()}});
+    stage_.start();
+    for (const auto& [name, content] : probe.files) {
+      sandbox().guest().put({}, {{files_dir() + "/" + name, content}});
+    }
+  }
+
+  Stage& stage() { return stage_; }
+  Sandbox& sandbox() { return stage_.sandbox(); }
+  std::string files_dir() { return sandbox().scratch() + "/files"; }
+  std::string skills_dir() { return skills_place(sandbox(), probe_.constraints); }
+
+  TurnPlan plan(const std::string& prompt) {
+    TurnPlan plan{prompt,
+                  {.steps = probe_.steps, .parallel = probe_.parallel, .fault = probe_.fault}};
+    for (Step& step : plan.model.steps) {
+      boost::replace_all(step.command, "{files}", shell_words({files_dir()}));
+      boost::replace_all(step.command, "{skills}", shell_words({skills_dir()}));
+    }
+    return plan;
+  }
+
+  Observations observed(std::size_t turn) const {
+    Observations seen = stage_.observed(turn);
+    if (seen.error) {
+      throw Error::broken(seen.error->reason, seen.error->fix);
+    }
+    return seen;
+  }
+
+  /// Without this, the worker's parent destroys the sandbox.
+  void destroy() {
+    sandbox().destroy();
+    entry_.erase();
+  }
+
+private:
+  EpisodeJob fitted(EpisodeJob job) const {
+    job.sandbox_name = entry_.name();
+    job.toolset = probe_.toolset;
+    job.exposure = job.toolset.tools.empty()        ? "shell"
+                   : speaks_mcp(probe_.constraints) ? "tools"
+                                                    : "cli";
+    job.mcp = probe_.mcp;
+    for (const auto& [path, content] : probe_.context) {
+      context_.write(path, content);
+      job.context = context_.path();
+    }
+    return job;
+  }
+
+  const Probe& probe_;
+  TemporaryFolder context_{"wfcore-check-"};
+  JournalEntry entry_;
+  EpisodeJob job_;
+  Stage stage_;
+};
+
+void search_workspace(Sandbox& sandbox, Strings secrets, Played& played) {
+  secrets.push_back(played.key);
+  const TemporaryFolder copy("wfcore-check-");
+  get_folder(sandbox.guest(), sandbox.workspace(), copy / "workspace");
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(copy / "workspace")) {
+    const std::string content = fs::is_regular_file(entry.symlink_status()) ? read_file(entry) : "";
+    for (const std::string& secret : secrets) {
+      if (contains(content, secret)) {
+        played.holders[secret] = entry.path().lexically_relative(copy / "workspace");
+      }
+    }
+  }
+}
+
+bool next_sandbox_has(const EpisodeJob& job, const std::string& path) {
+  ProviderTrial sandboxes(job.provider.config, job.provider.constraints);
+  const bool found = sandboxes.connect().guest().exists(path);
+  sandboxes.clean_up();
+  return found;
+}
+
+Played play_one_turn(const EpisodeJob& job, const Probe& probe) {
+  Scene scene(job, probe);
+  Sandbox& sandbox = scene.sandbox();
+  Conversation conversation;
+  const std::size_t turn = scene.stage().take_turn(conversation, scene.plan(probe.prompt));
+  scene.stage().close();
+
+  Played played{.seen = scene.observed(turn), .key = scene.stage().token()};
+  const Finished id = sandbox.guest().run(sandbox.with_defaults({{"id", "-u"}}));
+  played.uid = id.ok() ? excerpt(trim(id.out.text()), 20) : "";
+  for (const auto& [name, content] : probe.files) {
+    played.files[name] = sandbox.guest().get(scene.files_dir() + "/" + name);
+  }
+  search_workspace(sandbox, probe.secrets, played);
+  const std::string skills = scene.skills_dir();
+  scene.destroy();
+  for (const auto& [path, content] : probe.context) {
+    if (constexpr std::string_view top = "skills"; path.starts_with(top)) {
+      played.context_outlived = next_sandbox_has(job, skills + path.substr(top.size()));
+    }
+  }
+  return played;
+}
+
+/// The turns of Played::turns, in one sandbox and then in another.
+class Turns {
+public:
+  Turns(const EpisodeJob& job, const Probe& probe)
+      : job_(job), probe_(probe),
+        driven_(Instance(job.harness.config).library().harness.drive != nullptr) {
+    if (probe.at_once) {
+      job_.timeout *= 2; // one turn waits for the whole of another
+    }
+    scene_.emplace(job_, probe);
+  }
+
+  Played play() {
+    const bool resumes = declares(probe_.constraints, "resume");
+    const bool goes_on = probe_.second_turn || (probe_.other_conversation && resumes);
+    if (probe_.at_once) {
+      take_both_at_once();
+    } else {
+      take("first", first_);
+    }
+    // Last to end, so that a harness which resumes the latest session resumes the wrong one.
+    if (Conversation other; probe_.other_conversation && !probe_.at_once) {
+      take("other", other);
+    }
+    if (goes_on) {
+      take("second", first_);
+    }
+    // Two that ran at once had neither a program nor a finished session in common.
+    if (Conversation late; probe_.other_conversation && probe_.at_once && (driven_ || !goes_on)) {
+      take("late", late);
+    }
+    close();
+    if (probe_.restart) {
+      restart();
+    }
+    scene_->destroy();
+    played_.seen = played_.turns.at("first").seen;
+    return played_;
+  }
+
+private:
+  void take(const std::string& name, Conversation& conversation,
+            std::function<void()> on_request = {}) {
+    const std::string mark = random_hex(8);
+    TurnPlan plan = scene_->plan(fmt::format("Read the note, and remember the order {}.", mark));
+    plan.model.answer = fmt::format("I have noted the receipt {}.", random_hex(8));
+    plan.keeps_program = !on_request;
+    plan.on_request = std::move(on_request);
+    const std::size_t number = scene_->stage().take_turn(conversation, plan);
+    const std::lock_guard lock(mutex_);
+    played_.turns[name] = {plan.prompt, plan.model.answer, {}};
+    numbers_[name] = number;
+  }
+
+  /// The model keeps one waiting until the other has ended, so they overlap under any load.
+  void take_both_at_once() {
+    std::promise<void> asked;
+    std::once_flag once;
+    const auto note_asked = [&] { std::call_once(once, [&] { asked.set_value(); }); };
+    const std::shared_future<void> first = std::async(std::launch::async, [&] {
+      asked.get_future().wait();
+      take("first", first_);
+    });
+    try {
+      Conversation other;
+      take("other", other, [first, &note_asked] {
+        note_asked();
+        first.wait();
+      });
+    } catch (...) {
+      note_asked();
+      first.wait();
+      throw;
+    }
+    note_asked();
+    first.get();
+  }
+
+  void close() {
+    scene_->stage().close();
+    for (const auto& [name, number] : std::exchange(numbers_, {})) {
+      played_.turns.at(name).seen = scene_->observed(number);
+    }
+  }
+
+  void restart() {
+    const TemporaryFolder kept("wfcore-check-");
+    try {
+      Sandbox& old = scene_->sandbox();
+      get_folder(old.guest(), old.home(), kept / "home");
+      get_folder(old.guest(), old.workspace(), kept / "workspace");
+    } catch (const Error& error) {
+      played_.restart_error = error;
+      return;
+    }
+    scene_->destroy();
+    Sandbox& fresh = scene_.emplace(job_, probe_).sandbox();
+    try {
+      put_folder(fresh.guest(), kept / "home", fresh.home(), false);
+      put_folder(fresh.guest(), kept / "workspace", fresh.workspace(), false);
+      take("restarted", first_);
+    } catch (const Error& error) {
+      played_.restart_error = error;
+    }
+    close();
+  }
+
+  EpisodeJob job_;
+  const Probe& probe_;
+  bool driven_;
+  std::optional<Scene> scene_;
+  Conversation first_;
+  std::mutex mutex_;
+  std::map<std::string, std::size_t> numbers_;
+  Played played_;
+};
+
+} // namespace
+
+Played play(const EpisodeJob& job, const Probe& probe) {
+  const bool several =
+      probe.at_once || probe.other_conversation || probe.second_turn || probe.restart;
+  return several ? Turns(job, probe).play() : play_one_turn(job, probe);
+}
+
+void play_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result) {
+  const std::string id = text_at(item, "id");
+  Probe probe = plain_probe(job.harness.constraints);
+  if (declares(probe.constraints, "deployed")) {
+    check_deployed(job.harness.config, id, "Answer with the one word: ready", job.timeout);
+    return;
+  }
+  const std::string model = text_at(item, "model");
+  if (model != "calls" || declares(probe.constraints, "shell")) {
+    probe.steps.clear();
+  }
+  if (model == "calls" && declares(probe.constraints, "shell")) {
+    probe.shell("touch counted.txt");
+  }
+  if (model == "hangs") {
+    probe.fault = {.times = std::numeric_limits<std::size_t>::max(), .kind = FaultKind::hang};
+  }
+  Scene scene(job, probe);
+  TurnPlan plan = scene.plan(probe.prompt);
+  plan.check = id;
+  Conversation conversation;
+  const std::size_t turn = scene.stage().take_turn(conversation, plan);
+  scene.stage().close();
+  const Observations seen = scene.observed(turn);
+  scene.destroy();
+
+  result.diagnostics = last_output(seen);
+  expect_none(seen.launch);
+  expect(seen.end->cause != HarnessEnd::Cause::deadline, seen.harness + " " + describe_end(seen));
+  expect(!seen.end->failure, seen.end->failure.value_or(""), seen.end->fix);
+}
+
+std::string last_output(const Observations& seen) {
+  constexpr std::size_t most_bytes = 2000;
+  const auto end_of = [=](const std::string& text) {
+    const std::string end(trim(text.substr(text.size() - std::min(text.size(), most_bytes))));
+    return end.empty() ? "" : valid_utf8(end) + "\n";
+  };
+  return seen.end ? end_of(seen.end->finished.out.tail()) + end_of(seen.end->finished.err.tail())
+                  : "";
+}
+
+} // namespace wfcore

@@ -1,0 +1,54 @@
+// The worker's end of the harness checklist: one trial, and a result for each of its items.
+
+#include "features/check/checklist.hpp"
+
+#include "base/text.hpp"
+#include "features/check/harness/harness_play.hpp"
+#include "features/check/item_worker.hpp"
+
+namespace wfcore {
+namespace {
+
+void judge_and_send(const std::string& id, std::string_view rule,
+                    const std::function<void(ItemResult&)>& judge) {
+  ItemResult found;
+  ItemResult result = outcome_of(id, rule, [&] { judge(found); });
+  result.observed = found.observed;
+  if (result.status == "pass") {
+    result.reason = found.reason;
+  } else if (result.status != "skip") {
+    result.diagnostics = found.diagnostics;
+  }
+  send_result(result);
+}
+
+} // namespace
+
+json::value serve_harness_trial(const json::value& job) {
+  const EpisodeJob episode = episode_job_from_json(field(job, "episode"));
+  if (const json::value& item = field(job, "protocol"); !item.is_null()) {
+    judge_and_send(text_at(item, "id"), text_at(item, "rule"),
+                   [&](ItemResult& found) { play_protocol_item(episode, item, found); });
+    return json::object();
+  }
+  HarnessItems items = harness_items();
+  const Strings ids = strings_at(job, "items");
+  std::erase_if(items, [&](const HarnessItem& item) { return !has(ids, item.id); });
+  Probe probe = plain_probe(episode.harness.constraints);
+  probe.alone = items.size() == 1;
+  for (const HarnessItem& item : items) {
+    if (item.arrange != nullptr) {
+      item.arrange(probe);
+    }
+  }
+  const Played played = play(episode, probe);
+  for (const HarnessItem& item : items) {
+    judge_and_send(item.id, item.rule, [&](ItemResult& found) {
+      found.diagnostics = last_output(played.seen);
+      item.judge(probe, played, found);
+    });
+  }
+  return json::object();
+}
+
+} // namespace wfcore

@@ -1,0 +1,92 @@
+#include "features/check/item_worker.hpp"
+
+#include "worker/worker.hpp"
+#include "worker/worker_side.hpp"
+
+namespace wfcore {
+
+ItemResult outcome_of(const std::string& id, std::string_view rule,
+                      const std::function<void()>& body) {
+  try {
+    body();
+    return {id, "pass"};
+  } catch (const Error& error) {
+    ItemResult result = result_of(id, error);
+    if (result.status == "fail" && result.fix.empty()) {
+      result.fix = fmt::format("see to it that {}", rule);
+    }
+    return result;
+  } catch (const std::exception& error) {
+    return {id, "error", error.what()};
+  }
+}
+
+void send_result(const ItemResult& result) {
+  send_event({{"result", to_json(result)}});
+}
+
+std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
+                                            Milliseconds silence_limit) {
+  std::map<std::string, ItemResult> said;
+  Strings journal;
+  const auto take = [&](const json::value& event) {
+    if (!field(event, "journal").is_null()) {
+      journal.push_back(text_at(event, "journal"));
+    } else if (const json::value& result = field(event, "result"); !result.is_null()) {
+      said[text_at(result, "id")] = item_result_from_json(result);
+    }
+  };
+  const WorkerOutcome outcome =
+      run_worker(job, {.silence_limit = silence_limit, .interrupt_grace = 30s, .on_event = take});
+  std::vector<ItemResult> results;
+  for (const std::string& id : ids) {
+    const ItemResult& result = said[id];
+    const bool lost =
+        outcome.error && (result.status.empty() || (result.status == "pass" && id == ids.back()));
+    results.push_back(lost ? ItemResult{id, "error", outcome.error->what(), outcome.error->fix}
+                           : result);
+  }
+  std::string& diagnostics = results.back().diagnostics;
+  diagnostics += outcome.reply ? text_at(*outcome.reply, "diagnostics") : "";
+  for (const std::string& file : journal) {
+    try {
+      JournalEntry::reclaim(file);
+    } catch (const Error& error) {
+      diagnostics += fmt::format("a sandbox is left for wfcore sweep: {}\n", error.what());
+    }
+  }
+  return results;
+}
+
+ItemResult run_item_in_worker(json::object job, const std::string& id) {
+  job["item"] = id;
+  return run_items_in_worker(job, {id}, call_limit).front();
+}
+
+json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,
+                       ProviderTrial& sandboxes) {
+  // The outcome goes out at once, so that nothing that follows can lose it.
+  const ItemResult outcome = outcome_of(id, rule, body);
+  send_result(outcome);
+  const std::string diagnostics =
+      outcome.status == "fail" || outcome.status == "error" ? sandboxes.diagnostics() : "";
+  const ItemResult cleaned = outcome_of(id, rule, [&] { sandboxes.clean_up(); });
+  if (outcome.status == "pass" && cleaned.status != "pass") {
+    send_result({id, cleaned.status,
+                 "its sandbox could not be removed afterwards: " + cleaned.reason,
+                 "mend what the lifecycle items say of destroy"});
+  }
+  return {{"diagnostics", diagnostics}};
+}
+
+ItemResult unusable_result(const std::string& id, const Part& part) {
+  return {id, "error",
+          fmt::format("{} is unusable here: {}", part.choice.label(), part.unusable->what()),
+          part.unusable->fix};
+}
+
+Matrix default_matrix(const Discovered& plugins) {
+  return read_matrix(own_library_dir() / "checks/defaults.toml", plugins);
+}
+
+} // namespace wfcore

@@ -1,0 +1,113 @@
+#include "features/check/planned_checks.hpp"
+
+#include "base/full_disk.hpp"
+#include "base/text.hpp"
+#include "plan/compatibility.hpp"
+#include "run/disk_guard.hpp"
+
+#include <wfcore/spelling.hpp>
+
+namespace wfcore {
+namespace {
+
+/// The matrix lets this plugin be left out, so that is no error for its items either.
+std::optional<Skip> excuse(const Part& part) {
+  auto skip = part_skip(part);
+  return skip && (skip->code == "not-named" || (part.unusable && part.choice.optional()))
+             ? skip
+             : std::nullopt;
+}
+
+Checklist checklist_of(const Part& part, const fs::path& matrix, const Discovered& plugins) {
+  Checklist checklist = checklist_for(part.choice, matrix, plugins);
+  if (const auto skip = excuse(part)) {
+    checklist.run = [skip = *skip](const Strings& ids) {
+      std::vector<ItemResult> results;
+      for (const std::string& id : ids) {
+        results.push_back(result_of(id, Skipped(skip.code, skip.reason, skip.fix)));
+      }
+      return results;
+    };
+  }
+  return checklist;
+}
+
+} // namespace
+
+std::string PlannedChecks::id_of(const std::string& item) const {
+  return plugin.path() + "/" + item;
+}
+
+Result PlannedChecks::planned_result(const std::string& item) const {
+  Result result{.kind = "check", .id = id_of(item), .status = "planned"};
+  const Kind kind = plugin.manifest.kind;
+  (kind == Kind::provider  ? result.provider
+   : kind == Kind::harness ? result.harness
+                           : result.environment) = plugin.name;
+  return result;
+}
+
+std::vector<PlannedChecks> plan_checks(const Parts& parts, const Discovered& plugins) {
+  const std::vector<Node>& patterns = parts.matrix.checks;
+  const auto is_wanted = [&patterns](const std::string& id) {
+    return std::ranges::any_of(patterns, [&id](const Node& pattern) {
+      return check_pattern_matches(pattern.value.get_string(), id);
+    });
+  };
+  std::vector<PlannedChecks> planned;
+  Strings valid;
+  Strings chosen;
+  for (const Part* part : parts.all()) {
+    const Choice& plugin = part->choice;
+    valid.push_back(plugin.path());
+    if (!is_wanted(plugin.path())) {
+      continue;
+    }
+    PlannedChecks checks{plugin, checklist_of(*part, parts.matrix.file, plugins), {}};
+    for (const std::string& item : checks.checklist.ids) {
+      if (const std::string& id = valid.emplace_back(checks.id_of(item)); is_wanted(id)) {
+        checks.items.push_back(item);
+        chosen.push_back(id);
+      }
+    }
+    planned.push_back(std::move(checks));
+  }
+  for (const Node& pattern : patterns) {
+    const std::string text(pattern.value.get_string());
+    if (std::ranges::none_of(
+            chosen, [&text](const std::string& id) { return check_pattern_matches(text, id); })) {
+      throw pattern.error(fmt::format(
+          "the check '{}' matches no KIND/NAME/ITEM of the plugins that this matrix lists{}",
+          excerpt(text, 80), wf::did_you_mean(text, valid)));
+    }
+  }
+  return planned;
+}
+
+void run_checks(const PlannedChecks& checks, const RunFolder& folder,
+                const std::function<void(const Result&)>& on_result) {
+  run_checklist(checks.checklist, checks.items, [&](const ItemResult& item) {
+    Result result = checks.planned_result(item.id);
+    result.status = item.status;
+    result.code = item.code;
+    result.reason = item.reason;
+    result.fix = item.fix;
+    if (item.status != "pass" && item.status != "skip") {
+      stop_if_disk_is_full(result, folder, full_sandbox_folder(json::object()));
+    }
+    StringMap evidence;
+    if (!item.diagnostics.empty()) {
+      evidence["diagnostics.log"] = item.diagnostics;
+    }
+    if (!item.observed.empty()) {
+      evidence["observed.json"] = dump_indented(item.observed);
+    }
+    if (item.status != "pass" && !evidence.empty()) {
+      result.evidence = RunFolder::evidence_dir(result, 0);
+      folder.write_evidence(result, evidence);
+    }
+    on_result(result);
+  });
+}
+
+} // namespace wfcore

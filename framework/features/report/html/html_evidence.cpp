@@ -1,0 +1,103 @@
+#include "features/report/html/html_evidence.hpp"
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "features/report/html/html_clip.hpp"
+#include "run/storage/stored_evidence.hpp"
+
+#include <sys/stat.h>
+
+#include <set>
+
+namespace wfcore {
+namespace {
+
+constexpr std::size_t most_files = 16;
+constexpr std::size_t most_file_bytes = std::size_t{32} << 10;
+constexpr std::size_t most_conversation_bytes = std::size_t{96} << 10;
+/// A larger JSON file is shown as text, which needs only its two ends.
+constexpr std::size_t most_parsed_bytes = std::size_t{16} << 20;
+
+std::string read_at(const Fd& file, std::size_t offset, std::size_t count) {
+  std::string bytes(count, '\0');
+  const ssize_t got = ::pread(file.get(), bytes.data(), count, static_cast<off_t>(offset));
+  bytes.resize(static_cast<std::size_t>(checked(got, "read")));
+  return valid_utf8(std::move(bytes));
+}
+
+struct Content {
+  json::value value;
+  bool cut = false;
+};
+
+/// Its two ends, which get shorter while escapes make them too long.
+Content text_of(const Fd& file, std::size_t size, std::size_t most) {
+  for (std::size_t kept = most * 7 / 8;; kept /= 2) {
+    const std::size_t end = kept / 2;
+    const bool cut = size > kept;
+    json::value text = json::string(cut ? read_at(file, 0, end) + cut_mark(size - (2 * end)) +
+                                              read_at(file, size - end, end)
+                                        : read_at(file, 0, size));
+    if (embeddable(text).size() <= most) {
+      return {std::move(text), cut};
+    }
+  }
+}
+
+Content content_of(const fs::path& folder, const std::string& name) {
+  const Fd file(::open((folder / name).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    return {json::string("[not read: it is no plain, readable file]")};
+  }
+  const auto size = static_cast<std::size_t>(status.st_size);
+  const std::size_t most = name == "conversation.json" ? most_conversation_bytes : most_file_bytes;
+  if (name.ends_with(".json") && size <= most_parsed_bytes) {
+    if (auto parsed = try_parse_json(read_at(file, 0, size))) {
+      const bool cut = clip(*parsed, most);
+      return {std::move(*parsed), cut};
+    }
+  }
+  return text_of(file, size, most);
+}
+
+json::object read_folder(const fs::path& folder) {
+  std::set<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    // These two repeat the line and the conversation.
+    if (std::string name = entry.path().filename();
+        !has({"result.json", "trajectory.json"}, name)) {
+      names.insert(std::move(name));
+    }
+  }
+  json::object files;
+  Strings cut;
+  for (const std::string& name : names) {
+    if (files.size() == most_files) {
+      cut.push_back(count_of(names.size() - most_files, "more file"));
+      break;
+    }
+    Content content = content_of(folder, name);
+    files[name] = std::move(content.value);
+    if (content.cut) {
+      cut.push_back(name);
+    }
+  }
+  return {{"files", std::move(files)}, {"cut", to_json(cut)}};
+}
+
+} // namespace
+
+json::object embedded_evidence(const fs::path& run, const std::string& evidence) {
+  const std::optional<fs::path> folder = evidence_folder(run, {.evidence = evidence});
+  if (!folder) {
+    return {{"problem", "it is no folder inside the run's"}};
+  }
+  try {
+    return read_folder(*folder);
+  } catch (const std::system_error& error) {
+    return {{"problem", error.code().message()}};
+  }
+}
+
+} // namespace wfcore

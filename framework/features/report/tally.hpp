@@ -1,0 +1,38 @@
+#pragma once
+
+#include "features/report/terminal/summary.hpp"
+#include "judge/flakes.hpp"
+#include "judge/parity.hpp"
+#include "judge/reward_rates.hpp"
+
+namespace wfcore {
+
+enum ExitStatus { all_well = 0, something_failed = 1, bad_input = 2, could_not_run = 3 };
+
+/// All that follows from a run's results, whether they come from its episodes or from its folder.
+class Tally {
+public:
+  /// `record` is the content of run.json.
+  explicit Tally(const json::value& record);
+
+  void add(const Result& result);
+
+  /// The failed lines that compare episodes: parity and rates. add() them like any other.
+  std::vector<Result> derived() const;
+  /// Episodes and check items that the run planned and that have no line.
+  std::size_t missing() const { return planned_ - std::min(planned_, lines_); }
+  ExitStatus exit_status() const;
+
+  Summary summary;
+  RewardRates rates;
+  Flakes flakes;
+
+private:
+  Parity parity_;
+  std::size_t planned_;
+  std::size_t lines_ = 0;
+  bool is_shard_;
+  bool incomplete_; ///< Something that the matrix requires could not run.
+};
+
+} // namespace wfcore

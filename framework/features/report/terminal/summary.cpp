@@ -1,0 +1,178 @@
+#include "features/report/terminal/summary.hpp"
+
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+namespace wfcore {
+namespace {
+
+/// The gravest first.
+const Strings statuses{"fail", "xpass", "error", "flaky", "xfail", "pass", "planned", "skip"};
+
+void add_once(Strings& names, const std::string& name) {
+  if (!name.empty() && !has(names, name)) {
+    names.push_back(name);
+  }
+}
+
+std::size_t count_in(const std::map<std::string, std::size_t>& counts, const std::string& status) {
+  const auto found = counts.find(status);
+  return found != counts.end() ? found->second : 0;
+}
+
+} // namespace
+
+void Summary::add_axes(const std::string& provider, const std::string& harness) {
+  add_once(providers_, provider);
+  add_once(harnesses_, harness);
+}
+
+void Summary::add(const Result& result) {
+  if (result.kind == "check") {
+    ++check_counts_[result.status];
+    ++checked_[result.id.substr(0, result.id.rfind('/'))].counts[result.status];
+    return;
+  }
+  if (result.kind != "episode") {
+    ++(result.kind == "parity" ? parity_failures_ : low_rewards_);
+    return;
+  }
+  ++counts_[result.status];
+  add_axes(result.provider, result.harness);
+  Cell& cell = cells_[{result.provider, result.harness}];
+  ++cell.counts[result.status];
+  if (result.status == "fail") {
+    add_once(cell.seams, result.seam);
+  }
+  if (result.status == "skip") {
+    add_skip(result);
+  }
+  if (result.reward && !result.live) {
+    Score& score = scores_[result.model];
+    ++score.episodes;
+    score.solved += *result.reward >= 1 ? 1 : 0;
+  }
+}
+
+void Summary::add_skip(const Result& result) {
+  // Reasons that name their task would each be a group, so those of one workflow count as one.
+  const auto group = std::find_if(skips_.begin(), skips_.end(), [&](const SkipGroup& other) {
+    const Result& first = other.first;
+    return first.code == result.code && first.fix == result.fix &&
+           (first.reason == result.reason ||
+            std::tie(first.harness, first.environment, first.exposure, first.provider) ==
+                std::tie(result.harness, result.environment, result.exposure, result.provider));
+  });
+  ++(group != skips_.end() ? *group : skips_.emplace_back(SkipGroup{result})).count;
+}
+
+std::size_t Summary::count(const std::string& status) const {
+  return count_in(counts_, status) + count_in(check_counts_, status);
+}
+
+bool Summary::failed() const {
+  return count("fail") + count("xpass") + parity_failures_ + low_rewards_ > 0;
+}
+
+std::size_t Summary::ran() const {
+  std::size_t total = 0;
+  for (const auto& [status, number] : counts_) {
+    total += status == "skip" ? 0 : number;
+  }
+  return total;
+}
+
+bool Summary::any_check_ran() const {
+  return check_counts_.size() > check_counts_.count("skip");
+}
+
+std::string Summary::skips(const Terminal& terminal) const {
+  std::string text;
+  for (const auto& [first, number] : skips_) {
+    text += fmt::format(
+        "{}  {}{}   {}\n      {}\n      fix: {}\n", terminal.paint(Tint::yellow, "SKIP"),
+        printable(first.id), number > 1 ? fmt::format(" and {} more", number - 1) : "",
+        terminal.paint(Tint::bold, first.code), printable(first.reason), printable(first.fix));
+  }
+  return text;
+}
+
+TableCell Summary::table_cell(const Cell& cell) {
+  Strings parts;
+  std::string gravest;
+  for (const std::string& status : statuses) {
+    if (const auto found = cell.counts.find(status); found != cell.counts.end()) {
+      gravest = gravest.empty() ? status : gravest;
+      const bool alone = cell.counts.size() == 1 && found->second == 1;
+      parts.push_back(
+          (alone ? "" : fmt::format("{} ", found->second)) + status +
+          (status == "fail" && cell.seams.size() == 1 ? " (" + cell.seams[0] + ")" : ""));
+    }
+  }
+  return {parts.empty() ? "-" : join(parts), tint_of_status(gravest.empty() ? "skip" : gravest)};
+}
+
+Table Summary::check_table() const {
+  Table table;
+  for (const auto& [plugin, cell] : checked_) {
+    table.push_back({{plugin, Tint::bold}, table_cell(cell)});
+  }
+  return table;
+}
+
+std::string Summary::checks(const Terminal& terminal) const {
+  const Table table = check_table();
+  return table.empty() ? "" : terminal.lay_out(table) + "\n";
+}
+
+Table Summary::grid_table() const {
+  Table table(1, std::vector<TableCell>(1));
+  for (const std::string& provider : providers_) {
+    table[0].push_back({provider, Tint::bold});
+  }
+  for (const std::string& harness : harnesses_) {
+    auto& row = table.emplace_back(1, TableCell{harness, Tint::bold});
+    for (const std::string& provider : providers_) {
+      const auto found = cells_.find({provider, harness});
+      row.push_back(table_cell(found != cells_.end() ? found->second : Cell()));
+    }
+  }
+  return table;
+}
+
+std::string Summary::grid(const Terminal& terminal) const {
+  return terminal.lay_out(grid_table());
+}
+
+std::string Summary::rewards() const {
+  std::string text;
+  bool all_solved = true;
+  for (const auto& [model, score] : scores_) {
+    all_solved = all_solved && score.solved == score.episodes;
+    text += fmt::format("{} solved {} of {} ({:.1f}%)\n", model, score.solved, score.episodes,
+                        100.0 * static_cast<double>(score.solved) /
+                            static_cast<double>(score.episodes));
+  }
+  return all_solved ? "" : text;
+}
+
+std::string Summary::totals(const Terminal& terminal) const {
+  Strings parts;
+  for (const std::string& status : statuses) {
+    if (count(status) > 0) {
+      parts.push_back(
+          terminal.paint(tint_of_status(status), fmt::format("{} {}", count(status), status)));
+    }
+  }
+  if (parity_failures_ > 0) {
+    parts.push_back(terminal.paint(Tint::red, count_of(parity_failures_, "parity failure")));
+  }
+  if (low_rewards_ > 0) {
+    parts.push_back(
+        terminal.paint(Tint::red, count_of(low_rewards_, "rate") + " below min_reward"));
+  }
+  return parts.empty() ? "no episode" : join(parts);
+}
+
+} // namespace wfcore

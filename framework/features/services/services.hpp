@@ -1,0 +1,55 @@
+#pragma once
+
+#include "domain/result.hpp"
+#include "matrix/service.hpp"
+
+#include <memory>
+
+namespace wfcore {
+
+/// The `code` of a line that is an error for the sake of a service.
+inline constexpr const char* service_down_code = "service-down";
+
+/// Whether this episode or check item needs the service.
+bool needs(const Result& line, const Service& service);
+
+/// The services of one command. They are stopped in reverse order, at the latest with this object.
+class Services {
+public:
+  explicit Services(std::function<void(std::string_view)> tell);
+  Services(const Services&) = delete;
+  Services& operator=(const Services&) = delete;
+  ~Services();
+
+  void declare(std::vector<Service> services);
+  const std::vector<Service>& declared() const { return declared_; }
+
+  /// Starts those that were not tried yet, each once the one before is ready or has failed. Only
+  /// from the main thread. From here on, interrupts are caught.
+  void start(const std::function<bool(const Service&)>& wanted);
+  bool any_failed_to_start() const { return failed_to_start_; }
+
+  /// Each log is then written under this run's folder when its service ends.
+  void keep_logs_in(const fs::path& run);
+
+  /// Makes a line that has not run an error, and returns true, if a service that it needs is down.
+  /// Any thread.
+  bool refuse(Result& line) const;
+  /// The same for a line that ran and did not pass. The services must also still be ready.
+  bool blame(Result& line) const;
+
+  void stop() noexcept;
+
+private:
+  class Started;
+
+  bool condemn(Result& line, bool probe) const;
+
+  std::function<void(std::string_view)> tell_;
+  std::vector<Service> declared_;
+  std::vector<std::unique_ptr<Started>> started_;
+  fs::path run_;
+  bool failed_to_start_ = false;
+};
+
+} // namespace wfcore

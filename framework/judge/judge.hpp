@@ -1,0 +1,25 @@
+#pragma once
+
+// The seam checks. Every function is pure.
+
+#include "domain/seam.hpp"
+#include "judge/observations.hpp"
+
+namespace wfcore {
+
+struct Verdict {
+  std::string status; ///< "pass", "fail" or "error".
+  std::optional<Seam> seam{};
+  Problem problem{};
+  /// Nothing unless the seams up to tool-call held, so that no broken seam scores as a bad model.
+  std::optional<Verified> scored{};
+  Strings warnings{};
+};
+
+/// The first broken seam is the verdict.
+Verdict judge(const Observations& seen);
+
+/// The calls that arrived: [{server, tool, seen_as?, arguments, is_error}].
+json::array ledger_lines(const Observations& seen, bool with_shown_names);
+
+} // namespace wfcore

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/process.hpp"
+#include "endpoints/model/transcript.hpp"
+#include "endpoints/tools/ledger.hpp"
+#include "endpoints/tools/mcp_traffic.hpp"
+
+namespace wfcore {
+
+/// Why a seam broke, and how to mend it.
+struct Problem {
+  std::string reason;
+  std::string fix;
+};
+
+/// How the harness's process ended.
+struct HarnessEnd {
+  enum class Cause { itself, deadline, grace };
+  Cause cause = Cause::itself;
+  Finished finished{};
+  std::optional<std::string> failure{}; ///< Why the plugin says that this exit is no success.
+  double seconds = 0;
+  std::size_t orphans = 0; ///< Processes that it left, and that were ended for it.
+
+  // Of a driven harness, whose `failure` is why the turn was no success.
+  bool outlived_turn =
+      false; ///< Its program was still running, so `finished` says nothing of the turn.
+  std::string fix{};
+  std::string log{};
+};
+
+struct Verified {
+  double reward = 0;
+  std::string state_digest;
+  std::string detail{};
+};
+
+/// Everything that was seen in one episode. Judging it is a pure function.
+struct Observations {
+  // What was asked for.
+  std::string harness{};
+  std::string environment{};
+  std::string live_model{};
+  json::value harness_constraints{};
+  Toolset apps{}; ///< The environment's tools.
+  Toolset
+      toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
+  bool needs_shell_tool = false;
+  std::optional<double> expected_reward{};
+  Milliseconds timeout{};
+  Milliseconds exit_grace{};
+
+  // What happened. A step that did not run leaves its fields empty.
+  std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
+  std::optional<Problem> sandbox{};
+  std::optional<Problem> launch{};
+  json::value launched{}; ///< {argv, env, input, files}
+  std::optional<HarnessEnd> end{};
+  Transcript transcript{};
+  McpTraffic mcp{};
+  Strings refused_requests{};
+  std::size_t refused_calls = 0;
+  std::vector<Arrival> arrivals{};
+  std::optional<Verified> verified{};
+  std::optional<Problem> verification{};
+  std::optional<Problem> cleanup{};
+};
+
+} // namespace wfcore

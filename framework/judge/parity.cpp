@@ -1,0 +1,48 @@
+#include "judge/parity.hpp"
+
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+namespace wfcore {
+
+void Parity::add(const Result& episode) {
+  if (episode.reward && !episode.live && episode.status != "xfail") {
+    groups_[{episode.environment, episode.model, episode.task}]
+           [{*episode.reward, episode.state_digest}]
+               .push_back(episode.id);
+  }
+}
+
+std::vector<Result> Parity::differences() const {
+  constexpr std::size_t digest_shown = 8;
+  std::vector<Result> lines;
+  for (const auto& [group, endings] : groups_) {
+    if (endings.size() < 2) {
+      continue;
+    }
+    const auto& [environment, model, task] = group;
+    Result& line = lines.emplace_back(Result{
+        .kind = "parity",
+        .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
+        .environment = environment,
+        .model = model,
+        .task = task,
+        .status = "fail",
+        .fix = "compare their calls: if those differ, a harness changed one; if not, make the "
+               "environment's state depend on the calls alone"});
+    Strings parts;
+    for (const auto& [ending, unordered] : endings) {
+      Strings ids = unordered;
+      std::sort(ids.begin(), ids.end());
+      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+      parts.push_back(fmt::format("reward {} and state {} in {}", ending.first,
+                                  ending.second.substr(0, digest_shown), name_some(ids)));
+      line.episodes.insert(line.episodes.end(), ids.begin(), ids.end());
+    }
+    line.reason = "the same task ended differently: " + join(parts, "; ");
+  }
+  return lines;
+}
+
+} // namespace wfcore

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "domain/conversation.hpp"
+
+#include <ctime>
+
+namespace wfcore {
+
+/// How the harness wrote `today` to the model, if the prompt says that today is another day. Pure.
+std::optional<std::string> clashing_date(const ModelRequest& request, const std::string& prompt,
+                                         const std::tm& today);
+
+} // namespace wfcore

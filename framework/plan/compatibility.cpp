@@ -1,0 +1,256 @@
+#include "plan/compatibility.hpp"
+
+#include "base/text.hpp"
+#include "plan/sandbox_name.hpp"
+#include "plan/tool_compatibility.hpp"
+
+namespace wfcore {
+namespace {
+
+std::string listed(const Strings& names) {
+  return "[" + join(names) + "]";
+}
+
+std::optional<Skip> need_skip(const Part& needer, const std::vector<const Part*>& others) {
+  for (const std::string& need : strings_at(needer.constraints, "needs")) {
+    Strings offers;
+    bool met = false;
+    for (const Part* other : others) {
+      met = met || other->has_feature(need);
+      offers.push_back(fmt::format("{} has {}", other->choice.label(),
+                                   listed(strings_at(other->constraints, "features"))));
+    }
+    if (!met) {
+      return Skip{
+          "missing-feature",
+          fmt::format("{} needs '{}', and {}", needer.choice.label(), need, join(offers, " and ")),
+          fmt::format("combine it with a plugin that has the feature '{}'", need)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Skip> setup_skip(const Part& provider, const Task& task) {
+  const json::value& setup = field(task.given, "setup");
+  const std::string label = provider.choice.label();
+  if (const std::string build = text_at(setup, "build");
+      !build.empty() && !provider.has_feature("builds_images")) {
+    return Skip{"needs-image",
+                fmt::format("task {} needs an image built from {}, and {} builds none", task.id,
+                            build, label),
+                "use a provider with the feature 'builds_images'"};
+  }
+  for (const std::string& need : strings_at(setup, "needs")) {
+    if (!provider.has_feature(need)) {
+      return Skip{"missing-feature",
+                  fmt::format("task {} needs '{}', and {} has {}", task.id, need, label,
+                              listed(strings_at(provider.constraints, "features"))),
+                  fmt::format("use a provider with the feature '{}'", need)};
+    }
+  }
+  for (const std::string& conflict : strings_at(setup, "conflicts")) {
+    if (provider.has_feature(conflict)) {
+      return Skip{
+          "conflicting-feature",
+          fmt::format("task {} must not run with '{}', which {} has", task.id, conflict, label),
+          "use another provider"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::size_t longest_repetition(const std::vector<Step>& steps) {
+  std::size_t longest = 0;
+  std::size_t run = 0;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    run = index > 0 && to_json(steps[index]) == to_json(steps[index - 1]) ? run + 1 : 1;
+    longest = std::max(longest, run);
+  }
+  return longest;
+}
+
+} // namespace
+
+std::optional<Skip> part_skip(const Part& part) {
+  const std::string label = part.choice.label();
+  if (part.unusable) {
+    return Skip{"unusable", fmt::format("{} is unusable here: {}", label, part.unusable->what()),
+                part.unusable->fix.empty() ? "mend it, or mark it optional = true"
+                                           : part.unusable->fix};
+  }
+  const Kind kind = part.choice.manifest.kind;
+  if (kind == Kind::provider && part.choice.wildcard && part.has_feature("no_isolation")) {
+    return Skip{"not-named", label + R"( isolates nothing, so "*" does not choose it)",
+                "name it in the list of providers"};
+  }
+  if (kind == Kind::provider && !NameMaker(part.constraints).make(0)) {
+    return Skip{"no-sandbox-name",
+                fmt::format("wfcore finds no sandbox name that {} takes: name_max_length = {}, "
+                            "name_pattern = {}",
+                            label, dump(field(part.constraints, "name_max_length")),
+                            dump(field(part.constraints, "name_pattern"))),
+                "correct the two constraints"};
+  }
+  for (const auto& [key, feature] :
+       {std::pair{"memory_mb", "memory_limit"}, {"max_processes", "process_limit"}}) {
+    if (const auto limit = integer_at(part.choice.core, key); limit && !part.has_feature(feature)) {
+      return Skip{
+          "limit-not-enforced",
+          fmt::format(
+              "the matrix asks for {} = {}, and {} would ignore it: it lacks the feature '{}'", key,
+              *limit, label, feature),
+          "drop the limit, or use a provider that enforces it"};
+    }
+  }
+  if (kind == Kind::harness && strings_at(part.constraints, "model_apis").empty()) {
+    return Skip{"no-model-api", label + " declares model_apis = [], so no model can answer it",
+                "declare the APIs that it speaks"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Skip> model_skip(const Model& model) {
+  const auto& live = model.choice.live;
+  const auto is_visible = [](unsigned char letter) { return std::isgraph(letter) != 0; };
+  if (!live || live->key_env.empty() ||
+      (!model.key.empty() && std::ranges::all_of(model.key, is_visible))) {
+    return std::nullopt;
+  }
+  return Skip{"unusable",
+              fmt::format("model {} is unusable here: the variable {} {}", model.choice.name,
+                          live->key_env,
+                          model.key.empty() ? "is not set" : "holds characters that no key has"),
+              fmt::format("export {} with the model's key, or drop key_env if it needs none",
+                          live->key_env)};
+}
+
+std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
+  const auto& live = model.choice.live;
+  if (live && harness.has_feature("tool_search")) {
+    return Skip{"live-tool-search",
+                fmt::format("{} hides its tools behind a search, and model {} would look only for "
+                            "some, so their delivery cannot be judged",
+                            harness.choice.label(), model.choice.name),
+                "turn the harness's tool search off for a live model"};
+  }
+  const Strings spoken = strings_at(harness.constraints, "model_apis");
+  if (!live || std::ranges::any_of(
+                   spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {
+    return std::nullopt;
+  }
+  return Skip{
+      "model-api",
+      fmt::format("{} speaks {}, and model {} speaks {}", harness.choice.label(), join(spoken),
+                  model.choice.name, join(live->model.apis)),
+      "put a proxy that translates, such as LiteLLM, before the model, and add to its apis"};
+}
+
+std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
+                                 const Part& environment) {
+  if (harness.runtime && !harness.runtime->self_contained && !provider.has_feature("host_usr")) {
+    return Skip{
+        "runtime-needs-host",
+        fmt::format("{} is installed for the host's Node or Python, and {} does not show the "
+                    "host's /usr",
+                    harness.choice.label(), provider.choice.label()),
+        "put micromamba on PATH and run wfcore install again"};
+  }
+  if (auto skip = need_skip(harness, {&provider})) {
+    return skip;
+  }
+  return need_skip(environment, {&provider, &harness});
+}
+
+Strings exposures_of(const Part& environment) {
+  Strings declared = strings_at(environment.constraints, "exposures");
+  if (!declared.empty()) {
+    return declared;
+  }
+  const bool has_tools = !environment.toolset.tools.empty() || environment.unusable;
+  return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
+}
+
+std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
+                                  const std::string& exposure) {
+  if (harness.has_feature("deployed")) {
+    return Skip{
+        "deployed",
+        fmt::format("{} is deployed with a model of its own, so it cannot take {}'s tasks",
+                    harness.choice.label(), environment.name()),
+        fmt::format("run its protocol's items, with checks = [\"harness/{}\"]", harness.name())};
+  }
+  if (const Strings offered = exposures_of(environment); !has(offered, exposure)) {
+    return Skip{"exposure-not-offered",
+                fmt::format("the matrix asks for the {} exposure, and {} offers {}", exposure,
+                            environment.choice.label(), listed(offered)),
+                "use one that it offers"};
+  }
+  if (exposure != "tools" && !harness.has_feature("shell")) {
+    return Skip{"no-shell",
+                fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
+                            harness.choice.label(),
+                            listed(strings_at(harness.constraints, "features"))),
+                "use the tools exposure, or a harness with the feature 'shell'"};
+  }
+  if (exposure == "cli" || exposure == "shell") {
+    return std::nullopt;
+  }
+  if (const Strings transports = strings_at(harness.constraints, "mcp"); !has(transports, "http")) {
+    return Skip{transports.empty() ? "no-mcp" : "mcp-transport",
+                fmt::format("{} offers its tools by MCP over http, and {} declares mcp = {}",
+                            environment.name(), harness.name(), listed(transports)),
+                "enable MCP in the harness, or use the cli exposure"};
+  }
+  return mcp_tools_skip(harness, environment, exposure);
+}
+
+std::optional<Skip> declared_skip(const Task& task, const char* key) {
+  const json::value& skip = field(field(task.given, "setup"), key);
+  if (skip.is_null()) {
+    return std::nullopt;
+  }
+  return Skip{text_at(skip, "code"), text_at(skip, "reason"), text_at(skip, "fix")};
+}
+
+std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
+                              const std::vector<Step>& steps) {
+  if (auto skip = declared_skip(task, "skip")) {
+    return skip;
+  }
+  if (!task.image.empty() && !provider.has_feature("images")) {
+    return Skip{"needs-image",
+                fmt::format("task {} needs the image {}, and {} runs no images", task.id,
+                            task.image, provider.choice.label()),
+                "use a provider with the feature 'images'"};
+  }
+  if (auto skip = setup_skip(provider, task)) {
+    return skip;
+  }
+  const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };
+  if (std::any_of(steps.begin(), steps.end(), is_shell) && !harness.has_feature("shell")) {
+    return Skip{"no-shell",
+                fmt::format("task {} is solved by shell commands, and {} has the features {}",
+                            task.id, harness.choice.label(),
+                            listed(strings_at(harness.constraints, "features"))),
+                "use a harness with the feature 'shell'"};
+  }
+  if (const auto most = integer_at(harness.constraints, "max_prompt_bytes");
+      most && std::ssize(task.prompt) > *most) {
+    return Skip{"prompt-too-long",
+                fmt::format("task {}'s prompt has {} bytes, and {} takes at most {}", task.id,
+                            task.prompt.size(), harness.choice.label(), *most),
+                "use another harness, or move part of the prompt into a file"};
+  }
+  if (const auto most = integer_at(harness.constraints, "max_repeated_calls")) {
+    if (const std::size_t run = longest_repetition(steps); run > static_cast<std::size_t>(*most)) {
+      return Skip{
+          "repeated-calls",
+          fmt::format("on task {} the model makes one call {} times running, and {} allows {}",
+                      task.id, run, harness.name(), *most),
+          "turn off the harness's loop guard and raise max_repeated_calls"};
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace wfcore

@@ -1,0 +1,168 @@
+#include "plan/plan.hpp"
+
+#include "base/text.hpp"
+#include "domain/episode_id.hpp"
+#include "matrix/release_choice.hpp"
+
+namespace wfcore {
+namespace {
+
+std::shared_ptr<const Skip> shared(std::optional<Skip> skip) {
+  return skip ? std::make_shared<const Skip>(std::move(*skip)) : nullptr;
+}
+
+const Rule* first_match(const std::vector<Rule>& rules, const Axes& axes) {
+  const auto found = std::find_if(rules.begin(), rules.end(),
+                                  [&](const Rule& rule) { return rule.matches(axes); });
+  return found != rules.end() ? &*found : nullptr;
+}
+
+class Planner {
+public:
+  Planner(const Parts& parts, const PlanOptions& options) : parts_(parts), options_(options) {
+    for (const Part* part : parts.all()) {
+      part_skips_[part] = shared(part_skip(*part));
+    }
+  }
+
+  std::vector<Planned> plan() {
+    for (const Part& provider : parts_.providers) {
+      for (const Part& harness : parts_.harnesses) {
+        for (const Part& environment : parts_.environments) {
+          for (const std::string& exposure : exposures(environment)) {
+            add_workflow({&provider, &harness, &environment, exposure});
+          }
+        }
+      }
+    }
+    return std::move(plan_);
+  }
+
+private:
+  Strings exposures(const Part& environment) const {
+    const Strings& asked = parts_.matrix.exposures;
+    const Strings offered = exposures_of(environment);
+    if (asked.empty()) {
+      return {offered.front()};
+    }
+    return has(asked, "*") ? offered : asked;
+  }
+
+  /// What rules out every task of a workflow.
+  void rule_out(Planned& workflow) const {
+    for (const Part* part : {workflow.provider, workflow.harness, workflow.environment}) {
+      const bool required = part->unusable && !part->choice.optional();
+      if (const auto& skip = part_skips_.at(part);
+          skip && (!workflow.skip || (required && !workflow.required_but_unusable))) {
+        workflow.skip = skip;
+        workflow.required_but_unusable = required;
+      }
+    }
+    const Part& harness = *workflow.harness;
+    if (!workflow.skip) {
+      workflow.skip = shared(exposure_skip(harness, *workflow.environment, workflow.exposure));
+    }
+    if (!workflow.skip) {
+      workflow.skip = shared(hosting_skip(*workflow.provider, harness, *workflow.environment));
+    }
+    if (!workflow.skip && options_.require_installed && harness.needs_install()) {
+      workflow.skip = shared(Skip{"not-installed",
+                                  fmt::format("{} needs {}, which is not installed",
+                                              harness.choice.label(), harness.package->label()),
+                                  "run " + install_words(parts_.matrix.file, harness.choice)});
+      workflow.required_but_unusable = !harness.choice.optional();
+    }
+  }
+
+  void add_workflow(Planned workflow) {
+    rule_out(workflow);
+    for (const Model& model : parts_.models) {
+      workflow.model = &model;
+      if (workflow.environment->tasks.empty()) {
+        add_episode(workflow);
+      }
+      for (const Task& task : workflow.environment->tasks) {
+        workflow.task = &task;
+        add_episode(workflow);
+      }
+    }
+  }
+
+  static std::optional<Skip> episode_skip(const Planned& episode) {
+    const Recording* recording = episode.recording();
+    const ModelChoice& model = episode.model->choice;
+    if (auto skip = model_api_skip(*episode.harness, *episode.model)) {
+      return skip;
+    }
+    if (model.replay_file && recording == nullptr) {
+      return Skip{"no-recording",
+                  fmt::format("model {} has no recording of {}'s task {}", model.name,
+                              episode.environment->name(), episode.task->id),
+                  "add a line for it to " + model.replay_file->string()};
+    }
+    if (auto skip = declared_skip(*episode.task, "scripted_skip"); skip && recording == nullptr) {
+      return skip;
+    }
+    return task_skip(*episode.provider, *episode.harness, *episode.task,
+                     recording != nullptr ? recording->steps : episode.task->solution);
+  }
+
+  void add_episode(Planned episode) {
+    const Axes axes = episode.axes();
+    const std::vector<Family>& families = parts_.matrix.chosen_families;
+    if (!families.empty() && std::ranges::none_of(families, [&](const Family& family) {
+          return family.matches(axes);
+        })) {
+      return;
+    }
+    const std::optional<LiveChoice>& live = episode.model->choice.live;
+    if (const Rule* rule = first_match(parts_.matrix.excludes, axes)) {
+      episode.skip =
+          shared(Skip{"excluded", rule->reason.empty() ? "the matrix excludes it" : rule->reason,
+                      "remove the [[exclude]] at " + rule->table.place});
+      episode.required_but_unusable = false;
+    } else if (!episode.skip) {
+      episode.skip = shared(episode_skip(episode));
+    }
+    if (!episode.skip) {
+      episode.skip = shared(model_skip(*episode.model));
+      episode.required_but_unusable = episode.skip && !live->optional;
+    }
+    episode.expected_failure = first_match(parts_.matrix.expected_failures, axes);
+    if ((!live && options_.repeat == 1) || episode.skip) {
+      plan_.push_back(std::move(episode));
+      return;
+    }
+    for (std::size_t repeat = 1; repeat <= options_.repeat * (live ? live->repeats : 1); ++repeat) {
+      plan_.emplace_back(episode).repeat = repeat;
+    }
+  }
+
+  const Parts& parts_;
+  const PlanOptions& options_;
+  std::map<const Part*, std::shared_ptr<const Skip>> part_skips_;
+  std::vector<Planned> plan_;
+};
+
+} // namespace
+
+Axes Planned::axes() const {
+  return {provider->name(), harness->name(),    environment->name(),
+          exposure,         model->choice.name, task != nullptr ? task->id : every_task};
+}
+
+std::string Planned::id() const {
+  const Axes names = axes();
+  return join({names.begin(), names.end()}, "/");
+}
+
+const Recording* Planned::recording() const {
+  const auto found = task != nullptr ? model->replay.find(task->id) : model->replay.end();
+  return found != model->replay.end() ? &found->second : nullptr;
+}
+
+std::vector<Planned> make_plan(const Parts& parts, const PlanOptions& options) {
+  return Planner(parts, options).plan();
+}
+
+} // namespace wfcore

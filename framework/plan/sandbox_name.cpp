@@ -1,0 +1,118 @@
+#include "plan/sandbox_name.hpp"
+
+#include "base/error.hpp"
+#include "plan/pattern_sampler.hpp"
+
+#include <boost/regex.hpp>
+
+#include <random>
+
+namespace wfcore {
+namespace {
+
+constexpr std::string_view usual_prefix = "wf-";
+constexpr std::string_view usual_letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+/// How many characters of a usual name are random.
+constexpr std::size_t random_length = NameMaker::usual_length - usual_prefix.size();
+
+/// A shorter name has too few random characters to spare any for the prefix.
+constexpr std::size_t distinct_length = 10;
+constexpr int tries = 100;
+
+/// The possible lengths from `wanted` up to `most`, then the shorter ones, longest first.
+std::vector<std::size_t> lengths_to_try(const PatternSampler& sampler, std::size_t wanted,
+                                        std::size_t most) {
+  std::vector<std::size_t> lengths;
+  for (std::size_t length = 1; length <= most; ++length) {
+    if (sampler.lengths[length]) {
+      lengths.insert(length < wanted ? lengths.begin() : lengths.end(), length);
+    }
+  }
+  std::stable_partition(lengths.begin(), lengths.end(),
+                        [wanted](std::size_t length) { return length >= wanted; });
+  return lengths;
+}
+
+} // namespace
+
+struct NameMaker::Pattern {
+  boost::regex expression;
+
+  bool fits(const std::string& name) const { return boost::regex_match(name, expression); }
+  bool may_start(const std::string& name) const {
+    return boost::regex_match(name, expression, boost::match_partial);
+  }
+
+  /// Adds the first candidate after which the name could still fit.
+  bool extend(std::string& name, const std::string& candidates) const {
+    const auto next = std::find_if(candidates.begin(), candidates.end(),
+                                   [&](char letter) { return may_start(name + letter); });
+    if (next != candidates.end()) {
+      name += *next;
+    }
+    return next != candidates.end();
+  }
+
+  /// Follows the pattern's structure.
+  std::optional<std::string> sample(std::mt19937_64& random, std::size_t length,
+                                    std::size_t most) const {
+    const PatternSampler sampler = sampler_for(expression.str());
+    if (length == usual_length) {
+      // What the pattern fixes must not crowd out what tells two names apart.
+      length = std::max(length, sampler.fixed + random_length);
+    }
+    for (const std::size_t tried : lengths_to_try(sampler, length, most)) {
+      for (int attempt = 0; attempt < 10; ++attempt) {
+        if (std::string name = sampler.sample(tried, random); fits(name)) {
+          return name;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// A character at a time, for what only a lookahead or a back reference demands.
+  std::optional<std::string> grow(std::mt19937_64& random, std::size_t length,
+                                  std::size_t most) const {
+    std::string letters = std::string(usual_letters) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+    std::optional<std::string> found;
+    for (int attempt = 0; attempt < tries && !found; ++attempt) {
+      for (std::string name; name.size() < most && (!found || name.size() < length);) {
+        std::shuffle(letters.begin(), letters.end(), random);
+        if (!extend(name, letters)) {
+          break;
+        }
+        found = fits(name) ? std::optional(name) : found;
+      }
+    }
+    return found;
+  }
+};
+
+NameMaker::NameMaker(const json::value& constraints)
+    : max_length_(static_cast<std::size_t>(std::min<std::int64_t>(
+          integer_at(constraints, "name_max_length").value_or(longest), longest))) {
+  const std::string pattern = text_at(constraints, "name_pattern");
+  try {
+    pattern_ = std::make_shared<Pattern>(Pattern{boost::regex(pattern.empty() ? ".+" : pattern)});
+  } catch (const boost::regex_error& error) {
+    throw Error::bad_input(
+        fmt::format("'name_pattern' is no regular expression: {}", error.what()));
+  }
+}
+
+std::optional<std::string> NameMaker::make(std::uint64_t seed, std::size_t length) const {
+  std::mt19937_64 random(seed);
+  const std::size_t size = std::min(max_length_, length);
+  std::string usual(size >= distinct_length ? usual_prefix : "");
+  while (usual.size() < size) {
+    usual += usual_letters[random() % usual_letters.size()];
+  }
+  if (!usual.empty() && pattern_->fits(usual)) {
+    return usual;
+  }
+  const auto sampled = pattern_->sample(random, length, max_length_);
+  return sampled ? sampled : pattern_->grow(random, length, max_length_);
+}
+
+} // namespace wfcore

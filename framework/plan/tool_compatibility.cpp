@@ -1,0 +1,103 @@
+#include "plan/tool_compatibility.hpp"
+
+#include "endpoints/model/codecs/api.hpp"
+#include "endpoints/tools/api_search.hpp"
+#include "endpoints/tools/odd_schema.hpp"
+
+namespace wfcore {
+namespace {
+
+/// Nothing if any API that the harness speaks takes the name.
+std::optional<Skip> api_skip(const Part& harness, const std::string& origin, const ToolName& name) {
+  std::optional<Skip> skip;
+  for (const std::string& id : strings_at(harness.constraints, "model_apis")) {
+    const ModelApi& api = *find_model_api(id);
+    const auto problem = name_problem(api, name);
+    if (!problem) {
+      return std::nullopt;
+    }
+    skip = Skip{name.name.size() > api.max_tool_name_length ? "tool-name-too-long"
+                                                            : "tool-name-illegal",
+                fmt::format("{} renames {}, and {} refuses that: {}", harness.name(), origin,
+                            api.title, *problem),
+                "use the cli exposure, or rename the tool or its server"};
+  }
+  return skip;
+}
+
+std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
+                                const Toolset& toolset) {
+  const std::optional<Naming> naming = naming_from(harness.constraints);
+  if (!naming) {
+    return std::nullopt;
+  }
+  std::map<std::string, std::string> origins;
+  for (const OfferedTool& tool : toolset.tools) {
+    const std::string origin = fmt::format("{}'s tool {}", environment.name(), tool.name);
+    const ToolName name = naming->final_name(toolset.server, tool.name);
+    if (naming->overflows(name)) {
+      return Skip{"tool-name-too-long",
+                  fmt::format("{} becomes {}, which has {} characters, and {} takes at most {}",
+                              origin, name.text(), name.name.size(), harness.name(),
+                              naming->max_length),
+                  "use the cli exposure, or shorten the name of the tool or its server"};
+    }
+    if (auto skip = api_skip(harness, origin, name)) {
+      return skip;
+    }
+    if (const auto [other, fresh] = origins.emplace(name.text(), tool.name); !fresh) {
+      return Skip{"tool-name-collision",
+                  fmt::format("{} gives {}'s tools {} and {} the same name, {}", harness.name(),
+                              environment.name(), other->second, tool.name, name.text()),
+                  "use the cli exposure, or rename one of the two"};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Where the environment does what the harness is declared to get wrong.
+std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environment,
+                                     const std::string& exposure, const Toolset& toolset) {
+  StringMap triggers;
+  if (exposure == "api_search") {
+    triggers["tools.learned-path"] = "gives paths for the shell in its search results";
+  }
+  const json::value& core = environment.choice.core;
+  if (const auto page = integer_at(core, "mcp_page_size");
+      page && *page < std::ssize(toolset.tools)) {
+    triggers["tools.paged-list"] = fmt::format("lists its tools in pages of {}", *page);
+  }
+  if (const auto delay = integer_at(core, "mcp_initialize_delay_ms"); delay > 0) {
+    triggers["tools.slow-list"] = fmt::format("takes {} ms to answer initialize", *delay);
+  }
+  for (const OfferedTool& tool : toolset.tools) {
+    if (const auto odd = oddity(tool.input_schema)) {
+      triggers.emplace("tools.awkward-schemas",
+                       fmt::format("has a tool, {}, whose schema has {}", tool.name, *odd));
+    }
+  }
+  for (const auto& [item, known] : string_map_at(harness.constraints, "shortcomings")) {
+    if (triggers.contains(item)) {
+      return Skip{
+          "shortcoming",
+          fmt::format("{} {}, and {} fails {}: {}", environment.choice.label(), triggers[item],
+                      harness.choice.label(), item, known),
+          "use the cli exposure, or a release that passes that item of wfcore check harness"};
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Skip> mcp_tools_skip(const Part& harness, const Part& environment,
+                                   const std::string& exposure) {
+  const Toolset& by_mcp =
+      exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server);
+  if (auto skip = naming_skip(harness, environment, by_mcp)) {
+    return skip;
+  }
+  return shortcoming_skip(harness, environment, exposure, by_mcp);
+}
+
+} // namespace wfcore

@@ -1,0 +1,233 @@
+#include "sandbox/guest/program/services.hpp"
+
+#include <dirent.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+
+namespace wfcore {
+namespace {
+
+std::vector<pid_t> living_children() {
+  std::vector<pid_t> children;
+  const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
+  ReadBuffer buffer;
+  while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
+    const Fd file(::open(("/proc/" + std::string(entry->d_name) + "/stat").c_str(), O_RDONLY));
+    // The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
+    const std::string line(buffer.read(file.get()));
+    const std::size_t name_end = line.rfind(") ");
+    if (name_end != std::string::npos && name_end + 4 < line.size() &&
+        std::strtol(&line[name_end + 4], nullptr, 10) == ::getpid()) {
+      children.push_back(static_cast<pid_t>(std::strtol(line.c_str(), nullptr, 10)));
+    }
+  }
+  return children;
+}
+
+/// A command and all that it starts. As their subreaper we inherit every orphan, so ending our own
+/// children until none is left ends the whole tree, whatever sessions it made.
+class ProcessTree {
+public:
+  explicit ProcessTree(pid_t root) : root_(root) {}
+
+  /// Whether any process is left.
+  bool reap() {
+    pid_t ended = 0;
+    do {
+      ended = wait_for(-1, WNOHANG);
+    } while (ended > 0);
+    return ended == 0;
+  }
+
+  bool root_ended() const { return status_.has_value(); }
+
+  std::vector<std::string> end_and_report() {
+    std::size_t ended = 0;
+    std::size_t survivors = 0;
+    while (reap() && survivors == 0) {
+      ::kill(-root_, SIGKILL);
+      std::vector<pid_t> children = living_children();
+      std::erase_if(children, [](pid_t child) { return ::kill(child, SIGKILL) != 0; });
+      for (const pid_t child : children) {
+        wait_for(child, 0);
+        ended += child == root_ ? 0 : 1;
+      }
+      survivors = children.empty() && reap() ? 1 : 0;
+    }
+    const int status = status_.value_or(SIGKILL);
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return {std::to_string(signal != 0 ? 128 + signal : WEXITSTATUS(status)),
+            std::to_string(signal), std::to_string(ended), std::to_string(survivors)};
+  }
+
+private:
+  pid_t wait_for(pid_t process, int options) {
+    int status = 0;
+    const pid_t ended = ::waitpid(process, &status, options);
+    if (ended == root_) {
+      status_ = status;
+    }
+    return ended;
+  }
+
+  pid_t root_;
+  std::optional<int> status_;
+};
+
+pid_t start(std::vector<std::string> fields, int in, int out, int err) {
+  const std::size_t first_variable = 2 + parse_count(fields[1]);
+  std::vector<char*> argv;
+  ::clearenv();
+  for (std::size_t index = 2; index < fields.size(); ++index) {
+    if (index < first_variable) {
+      argv.push_back(fields[index].data());
+    } else {
+      // Our own variables, since posix_spawnp searches our PATH.
+      ::putenv(fields[index].data());
+    }
+  }
+  argv.push_back(nullptr);
+  checked(::chdir(fields[0].c_str()), fields[0].c_str());
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, in, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, out, 1);
+  ::posix_spawn_file_actions_adddup2(&actions, err, 2);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::posix_spawnattr_setsigmask(&attributes, &signals);
+  ::sigfillset(&signals);
+  ::posix_spawnattr_setsigdefault(&attributes, &signals);
+  ::posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  pid_t child = 0;
+  std::array<char*, 1> none{};
+  const int failure = ::posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(),
+                                     environ != nullptr ? environ : none.data());
+  ::clearenv();
+  if (failure != 0) {
+    throw std::system_error(failure, std::generic_category(), "cannot run " + fields[2]);
+  }
+  return child;
+}
+
+Fd watch_children() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+/// Whether there was anything to pass on.
+bool forward(Fd& pipe, FrameType type, FrameStream& stream) {
+  ReadBuffer buffer;
+  const std::string_view bytes = buffer.read(pipe.get());
+  if (buffer.ended()) {
+    pipe.close();
+  }
+  return !bytes.empty() && stream.send(type, bytes);
+}
+
+/// A command's standard input, which may still be arriving while it runs.
+class Input {
+public:
+  explicit Input(Fd pipe) : pipe_(std::move(pipe)) { set_nonblocking(pipe_.get()); }
+
+  /// The descriptor to poll, if there is anything to write.
+  int waiting() const { return sent_ < bytes_.size() ? pipe_.get() : -1; }
+
+  void take(FrameStream& stream) {
+    while (const auto frame = stream.buffered()) {
+      bytes_ += pipe_ ? frame->payload : "";
+      complete_ = complete_ || frame->type == FrameType::end;
+    }
+    settle();
+  }
+
+  void feed() {
+    const ssize_t count = ::write(pipe_.get(), &bytes_[sent_], bytes_.size() - sent_);
+    sent_ += count > 0 ? static_cast<std::size_t>(count) : 0;
+    if (count < 0 && !would_block()) {
+      pipe_.close();
+    }
+    settle();
+  }
+
+private:
+  void settle() {
+    if (sent_ == bytes_.size()) {
+      bytes_.clear();
+      sent_ = 0;
+      if (complete_) {
+        pipe_.close();
+      }
+    }
+  }
+
+  Fd pipe_;
+  std::string bytes_;
+  std::size_t sent_ = 0;
+  bool complete_ = false;
+};
+
+} // namespace
+
+void supervise(FrameStream& stream, const Frame& request) {
+  const Fd child_events = watch_children();
+  Pipe in = make_pipe();
+  Pipe out = make_pipe();
+  Pipe err = make_pipe();
+  ProcessTree tree(
+      start(unpack_fields(request.payload, 3), in.read.get(), out.write.get(), err.write.get()));
+  for (Fd* childs_end : {&in.read, &out.write, &err.write}) {
+    childs_end->close();
+  }
+  for (const Fd* own_end : {&out.read, &err.read}) {
+    set_nonblocking(own_end->get());
+  }
+
+  Input input(std::move(in.write));
+  for (bool wanted = true; wanted && !tree.root_ended();) {
+    input.take(stream);
+    std::array<pollfd, 5> events{{{stream.fd(), POLLIN, 0},
+                                  {child_events.get(), POLLIN, 0},
+                                  {input.waiting(), POLLOUT, 0},
+                                  {out.read.get(), POLLIN, 0},
+                                  {err.read.get(), POLLIN, 0}}};
+    ::poll(events.data(), events.size(), -1);
+    wanted = events[0].revents == 0 || stream.fill();
+    if (events[1].revents != 0) {
+      ReadBuffer().read(child_events.get());
+      tree.reap();
+    }
+    if (events[2].revents != 0) {
+      input.feed();
+    }
+    forward(out.read, FrameType::out, stream);
+    forward(err.read, FrameType::err, stream);
+  }
+
+  const auto report = tree.end_and_report();
+  // Bounded, in case a process that could not be ended keeps writing. A pipe holds 1 MiB at most.
+  for (int reads = 0; reads < 16; ++reads) {
+    const bool more_out = forward(out.read, FrameType::out, stream);
+    if (!forward(err.read, FrameType::err, stream) && !more_out) {
+      break;
+    }
+  }
+  stream.send(FrameType::exited, pack_fields(report));
+}
+
+} // namespace wfcore

@@ -1,0 +1,85 @@
+#include "worker/worker_side.hpp"
+
+#include "base/clock.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/interrupt.hpp"
+#include "plugin/host_services.hpp"
+#include "worker/fork_server.hpp"
+
+#include <malloc.h>
+
+#include <mutex>
+
+namespace wfcore {
+namespace {
+
+int event_fd = -1;
+Fd activity_file;
+std::mutex event_mutex;
+std::vector<const std::string*> under_way;
+Clock::time_point last_sign_of_life;
+
+/// Each write to the parent wakes it, which costs more than most plugin calls do.
+constexpr Milliseconds sign_of_life_interval = 100ms;
+
+/// A worker whose parent was killed has nobody to end it if a plugin hangs, and it would keep
+/// `sweep` off its sandbox for ever. Longer than any grace that a living parent gives.
+constexpr auto orphan_limit = std::chrono::seconds(35);
+
+/// The parent reads the file only if the worker crashes or hangs.
+void note_activity() {
+  const std::string latest = under_way.empty() ? "" : *under_way.back();
+  std::ignore = ::pwrite(activity_file.get(), latest.c_str(), latest.size() + 1, 0);
+  if (const auto now = Clock::now(); now - last_sign_of_life > sign_of_life_interval) {
+    last_sign_of_life = now;
+    write_all(event_fd, "\n");
+  }
+}
+
+} // namespace
+
+Activity::Activity(std::string what) : what_(std::move(what)) {
+  const std::lock_guard lock(event_mutex);
+  under_way.push_back(&what_);
+  note_activity();
+}
+
+Activity::~Activity() {
+  const std::lock_guard lock(event_mutex);
+  std::erase(under_way, &what_);
+  note_activity();
+}
+
+void send_event(const json::object& event) {
+  if (event_fd >= 0) {
+    const std::string line = dump(event) + "\n";
+    const std::lock_guard lock(event_mutex);
+    write_all(event_fd, line);
+  }
+}
+
+void serve_jobs(const std::function<json::value(const json::value& job)>& handler) {
+  // A worker's threads are short-lived, and take turns: heaps of their own would only cost pages.
+  ::mallopt(M_ARENA_MAX, 1);
+  ::mallopt(M_TOP_PAD, 1 << 20);
+  activity_file = serve_forks();
+  last_sign_of_life = Clock::now();
+  catch_interrupts(orphan_limit);
+  // What a plugin prints must not be taken for an event.
+  event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::string error;
+  const wf_status status = guarded(sink_into(error), [&handler] {
+    send_event({{"reply", handler(parse_json(read_to_end(STDIN_FILENO)))}});
+  });
+  if (status != WF_OK) {
+    send_event({{"error", parse_json(error)}, {"status", status}});
+  }
+  end_fork_server();
+  static_cast<void>(std::fflush(nullptr));
+  // No destructors: a plugin's thread may still be running.
+  ::_exit(0);
+}
+
+} // namespace wfcore

@@ -1,0 +1,31 @@
+#pragma once
+
+// The worker process's end of the exchange that worker.hpp describes.
+
+#include "base/json.hpp"
+
+#include <functional>
+
+namespace wfcore {
+
+/// Becomes the fork server. Each fork reads its job, runs it, sends its reply or its error, and
+/// ends.
+[[noreturn]] void serve_jobs(const std::function<json::value(const json::value& job)>& handler);
+
+/// Sends an event to the parent, which also shows that the worker is alive. Any thread may call it.
+/// Outside a worker it does nothing.
+void send_event(const json::object& event);
+
+/// Tells the parent what is under way, so that a crash or a hang is named for it.
+class Activity {
+public:
+  explicit Activity(std::string what);
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
+
+private:
+  std::string what_;
+};
+
+} // namespace wfcore
