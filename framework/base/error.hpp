@@ -2,7 +2,7 @@
 
 #include <wfcore/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <system_error>

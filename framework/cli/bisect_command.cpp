@@ -152,7 +152,7 @@ private:
     const Outcome& outcome = found->second;
     trial.verdict = outcome.label();
     trial.reason = outcome.worst->reason;
-    if (!has({"error", "skip"}, outcome.worst->status)) {
+    if (!is_one_of(outcome.worst->status, {Status::error, Status::skip})) {
       trial.finding = outcome.failing() ? Finding::bad : Finding::good;
     }
     return trial;

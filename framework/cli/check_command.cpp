@@ -38,11 +38,11 @@ public:
                         (result.code.empty() ? "" : "   " + printable(result.code)) + "\n";
     // A provider that is down would say so for every item.
     const bool repeated = std::exchange(last_reason_, result.reason) == result.reason;
-    if (result.reason.empty() || (repeated && result.status != "pass" && !result.failed())) {
+    if (result.reason.empty() || (repeated && result.status != Status::pass && !result.failed())) {
       return lines;
     }
     lines += "      " + printable(excerpt(result.reason, 1000)) + "\n";
-    if (result.status != "xfail" && !result.fix.empty()) {
+    if (result.status != Status::xfail && !result.fix.empty()) {
       lines += "      fix: " + printable(result.fix) + "\n";
     }
     const auto said = split_lines(result.diagnostics);
@@ -54,7 +54,7 @@ public:
   }
 
   std::string counts(const std::vector<ItemResult>& results) const {
-    std::map<std::string, std::size_t> by_status;
+    std::map<Status, std::size_t> by_status;
     for (const ItemResult& result : results) {
       ++by_status[result.status];
     }
@@ -119,17 +119,17 @@ std::vector<ItemResult> run_as_json(const Choice& choice, const Checklist& check
 }
 
 int exit_status(const std::vector<CheckedPlugin>& checked) {
-  Strings statuses;
+  std::set<Status> statuses;
   for (const CheckedPlugin& plugin : checked) {
     for (const Result& result : plugin.results) {
-      statuses.push_back(result.status);
+      statuses.insert(result.status);
     }
   }
-  if (has(statuses, "fail") || has(statuses, "xpass")) {
+  if (statuses.contains(Status::fail) || statuses.contains(Status::xpass)) {
     return something_failed;
   }
-  const bool ran = has(statuses, "pass") || has(statuses, "xfail");
-  return has(statuses, "error") || !ran ? could_not_run : all_well;
+  const bool ran = statuses.contains(Status::pass) || statuses.contains(Status::xfail);
+  return statuses.contains(Status::error) || !ran ? could_not_run : all_well;
 }
 
 } // namespace

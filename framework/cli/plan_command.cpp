@@ -14,15 +14,15 @@ int plan_command(const Arguments& arguments) {
   const Terminal terminal = Terminal::detect();
   Summary summary;
   const auto show = [&](Result line) {
-    if (line.status != "skip") {
+    if (line.status != Status::skip) {
       services.refuse(line);
     }
     summary.add(line);
     if (arguments.json) {
       print(dump(to_json(line)) + "\n");
-    } else if (line.status == "error") {
+    } else if (line.status == Status::error) {
       print(fmt::format("{} {}\n", terminal.status_word(line.status), printable(line.id)));
-    } else if (line.kind == "episode" && line.status != "skip") {
+    } else if (line.kind == ResultKind::episode && line.status != Status::skip) {
       print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
                         line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
     }

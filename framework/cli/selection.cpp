@@ -99,7 +99,8 @@ void Selection::keep_failures(const fs::path& run) {
   std::set<std::string> failed;
   Strings workflows; // of rates that were too low, and of errors that kept the tasks unknown
   for_each_result(run, [&](const Result& result) {
-    if (result.kind == "reward" || (result.status == "error" && result.task == every_task)) {
+    if (result.kind == ResultKind::reward ||
+        (result.status == Status::error && result.task == every_task)) {
       workflows.push_back(result.id);
     } else if (result.is_broken()) {
       failed.insert(result.id);

@@ -92,7 +92,7 @@ int list_command(const Arguments& arguments) {
                   {"version", manifest.version},
                   {"usable", reason.empty()},
                   {"reason", null_if_empty(reason)},
-                  {"constraints", part.constraints},
+                  {"constraints", part.stated_constraints},
                   {"program_version", null_if_empty(part.program_version)},
                   {"settings", manifest.settings}}) +
             "\n");
@@ -104,7 +104,7 @@ int list_command(const Arguments& arguments) {
         reason.empty() ? terminal.paint(Tint::green, "usable")
                        : terminal.paint(Tint::yellow, "unusable: ") + printable(reason),
         printable(manifest.summary)));
-    for (const auto& constraint : part.constraints.as_object()) {
+    for (const auto& constraint : part.stated_constraints) {
       print(terminal.paint(Tint::dim,
                            printable(fmt::format("    {} = {}", std::string(constraint.key()),
                                                  dump(constraint.value())))) +

@@ -2,7 +2,7 @@
 
 // What an environment offers; see wf_environment_api in abi.h.
 
-#include "base/json.hpp"
+#include "base/described.hpp"
 
 namespace wfcore {
 
@@ -12,6 +12,7 @@ struct OfferedTool {
   json::value input_schema;
   std::string app{};
 };
+BOOST_DESCRIBE_STRUCT(OfferedTool, (), (name, description, input_schema, app))
 
 /// A server and its tools.
 struct Toolset {
@@ -21,15 +22,18 @@ struct Toolset {
   /// Null if there is none.
   const OfferedTool* find(std::string_view name) const;
 };
+BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools))
 
 /// One thing that a script does, whichever harness runs it.
 struct Step {
   enum class Kind { call, shell };
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, call, shell)
   Kind kind = Kind::call;
   std::string tool{};
   json::value arguments{};
   std::string command{};
 };
+BOOST_DESCRIBE_STRUCT(Step, (), (kind, tool, arguments, command))
 
 struct Task {
   std::string id;
@@ -38,6 +42,7 @@ struct Task {
   std::string image;
   json::value given; ///< As the environment gave it, for `open`.
 };
+BOOST_DESCRIBE_STRUCT(Task, (), (id, prompt, solution, image, given))
 
 struct Catalog {
   Toolset toolset;

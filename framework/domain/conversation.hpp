@@ -34,12 +34,31 @@ struct ToolCall {
 
 enum class Role { system, user, assistant, tool };
 
+/// An image, a sound or a document in a message.
+struct Attachment {
+  std::string media_type;
+  std::string data; ///< Base64 without a "data:" prefix, or else a URL or a file's id.
+};
+
 /// Each tool result is a message of its own, in the order in which the request held them.
 struct Message {
   Role role = Role::user;
   std::string text{};            ///< The text parts, joined by line breaks.
   std::vector<ToolCall> calls{}; ///< From the assistant.
   std::string call_id{};         ///< The call that a tool message answers.
+  std::vector<Attachment> attachments{};
+  /// The signatures or encrypted content of an assistant's reasoning, as they were sent back.
+  Strings signatures{};
+};
+
+/// A way in which a request breaks a rule of the real API.
+struct RuleBreach {
+  enum class Subject { tools, history, other }; ///< `history` is calls, results and reasoning.
+  std::string rule;                             ///< A stable name: "root-combinator".
+  std::string message;                          ///< Names the place, and the tool or call.
+  Subject subject = Subject::other;
+  int status = 400; ///< Zero if the evidence for the rule is weak, so that it only warns.
+  std::string param{};
 };
 
 struct ModelRequest {
@@ -48,11 +67,13 @@ struct ModelRequest {
   bool stream_usage = false; ///< Chat Completions sends usage in a stream only on request.
   std::vector<ShownTool> tools;
   std::vector<Message> messages;
+  std::vector<RuleBreach> breaches{};
 };
 
 struct ModelReply {
   std::string text{};
   std::vector<ToolCall> calls{};
+  Strings signatures{}; ///< Of its reasoning, which the harness must send back unchanged.
 };
 
 } // namespace wfcore

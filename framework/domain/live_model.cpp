@@ -6,21 +6,6 @@
 
 namespace wfcore {
 
-json::object to_json(const LiveModel& model) {
-  return {{"name", model.name},           {"url", model.url},
-          {"model", model.model},         {"apis", to_json(model.apis)},
-          {"max_turns", model.max_turns}, {"key", model.key}};
-}
-
-LiveModel live_model_from_json(const json::value& stored) {
-  return {text_at(stored, "name"),
-          text_at(stored, "url"),
-          text_at(stored, "model"),
-          strings_at(stored, "apis"),
-          static_cast<std::size_t>(integer_at(stored, "max_turns").value_or(0)),
-          text_at(stored, "key")};
-}
-
 std::optional<UrlParts> split_url(const std::string& url) {
   regex_t pattern;
   ::regcomp(&pattern,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.hpp"
+#include "base/described.hpp"
 
 namespace wfcore {
 
@@ -13,9 +13,7 @@ struct LiveModel {
   std::size_t max_turns = 0;
   std::string key{}; ///< Empty if it needs none. It reaches a worker on its standard input only.
 };
-
-json::object to_json(const LiveModel& model);
-LiveModel live_model_from_json(const json::value& stored);
+BOOST_DESCRIBE_STRUCT(LiveModel, (), (name, url, model, apis, max_turns, key))
 
 struct UrlParts {
   std::string origin; ///< "https://host:port".

@@ -21,10 +21,6 @@ std::string cleaned(const Naming& naming, std::string_view name) {
   return result;
 }
 
-std::optional<std::string> optional_text(const json::value& object, std::string_view key) {
-  return field(object, key).is_string() ? std::optional(text_at(object, key)) : std::nullopt;
-}
-
 } // namespace
 
 ToolName Naming::full_name(std::string_view server, std::string_view tool) const {
@@ -59,20 +55,19 @@ bool Naming::predicts(std::string_view server, std::string_view tool, const Tool
   return shown == final_name(server, tool);
 }
 
-std::optional<Naming> naming_from(const json::value& constraints) {
-  const auto prefix = optional_text(constraints, "tool_prefix");
-  const auto separator = optional_text(constraints, "tool_separator");
+std::optional<Naming> naming_from(const Constraints& constraints) {
+  const auto& prefix = constraints.tool_prefix;
+  const auto& separator = constraints.tool_separator;
   if (!prefix && !separator) {
     return std::nullopt;
   }
-  return Naming{
-      prefix.value_or(""),
-      separator,
-      flag_at(constraints, "tool_namespace"),
-      optional_text(constraints, "tool_name_punctuation"),
-      optional_text(constraints, "tool_name_replacement").value_or("_"),
-      static_cast<std::size_t>(integer_at(constraints, "tool_name_max_length").value_or(0)),
-      optional_text(constraints, "tool_name_overflow").value_or("refused")};
+  return Naming{prefix.value_or(""),
+                separator,
+                constraints.tool_namespace,
+                constraints.tool_name_punctuation,
+                constraints.tool_name_replacement.value_or("_"),
+                constraints.tool_name_max_length.value_or(0),
+                constraints.tool_name_overflow.value_or("refused")};
 }
 
 } // namespace wfcore

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domain/constraints.hpp"
 #include "domain/conversation.hpp"
 
 namespace wfcore {
@@ -28,6 +29,6 @@ struct Naming {
 };
 
 /// From a harness's constraints. Nothing if it declares no naming, so that any naming passes.
-std::optional<Naming> naming_from(const json::value& constraints);
+std::optional<Naming> naming_from(const Constraints& constraints);
 
 } // namespace wfcore

@@ -5,99 +5,67 @@
 namespace wfcore {
 namespace {
 
-json::value rounded(std::optional<double> seconds) {
+void round_seconds(json::value& durations) {
   constexpr double per_second = 10000;
-  return seconds ? json::value(std::round(*seconds * per_second) / per_second) : json::value();
+  if (json::object* members = durations.if_object()) {
+    for (auto& member : *members) {
+      if (double* seconds = member.value().if_double()) {
+        *seconds = std::round(*seconds * per_second) / per_second;
+      }
+    }
+  }
+}
+
+void restore_liveness(Result& result, const json::value& line) {
+  result.live = line.is_object() && line.get_object().contains("turns");
+  for (std::size_t index = 0; index < result.attempts.size(); ++index) {
+    restore_liveness(result.attempts[index], array_at(line, "attempts")[index]);
+  }
 }
 
 } // namespace
 
+void Result::blame(const Problem& problem, const std::string& name) {
+  const std::map<CulpritKind, std::string> own_parts{{CulpritKind::provider, provider},
+                                                     {CulpritKind::harness, harness},
+                                                     {CulpritKind::environment, environment},
+                                                     {CulpritKind::model, model},
+                                                     {CulpritKind::host, "host"}};
+  const auto own = own_parts.find(problem.culprit);
+  culprit = {problem.culprit, name.empty() && own != own_parts.end() ? own->second : name};
+  code = problem.code;
+  reason = problem.reason;
+  fix = problem.fix;
+}
+
 json::object to_json(const Result& result) {
-  json::object line{{"kind", result.kind},
-                    {"id", result.id},
-                    {"provider", null_if_empty(result.provider)},
-                    {"harness", null_if_empty(result.harness)},
-                    {"environment", null_if_empty(result.environment)},
-                    {"exposure", null_if_empty(result.exposure)},
-                    {"model", null_if_empty(result.model)},
-                    {"task", null_if_empty(result.task)},
-                    {"status", result.status},
-                    {"seam", null_if_empty(result.seam)},
-                    {"code", null_if_empty(result.code)},
-                    {"reason", null_if_empty(result.reason)},
-                    {"fix", null_if_empty(result.fix)},
-                    {"reward", or_null(result.reward)},
-                    {"state_digest", null_if_empty(result.state_digest)},
-                    {"sandbox_name", null_if_empty(result.sandbox_name)},
-                    {"calls", result.calls},
-                    {"refused_calls", or_null(result.refused_calls)},
-                    {"seconds", nullptr},
-                    {"warnings", to_json(result.warnings)},
-                    {"evidence", null_if_empty(result.evidence)}};
-  if (result.total_seconds) {
-    line["seconds"] = {{"total", rounded(result.total_seconds)},
-                       {"harness", rounded(result.harness_seconds)}};
-  }
-  if (!result.stages.empty()) {
-    json::object& stages = line["stages"].emplace_object();
-    for (const auto& stage : result.stages) {
-      stages[stage.key()] = rounded(number_at(result.stages, stage.key()));
+  json::value encoded = encode(result);
+  json::object line;
+  const std::map<std::string_view, bool> present{{"culprit", result.culprit.has_value()},
+                                                 {"stages", !result.stages.empty()},
+                                                 {"repeat", result.repeat.has_value()},
+                                                 {"turns", result.live},
+                                                 {"tokens", result.live},
+                                                 {"kept", result.kept.has_value()},
+                                                 {"attempts", !result.attempts.empty()},
+                                                 {"episodes", !result.episodes.empty()}};
+  round_seconds(encoded.at("seconds"));
+  round_seconds(encoded.at("stages"));
+  encoded.at("attempts") = to_json(result.attempts);
+  for (auto& member : encoded.get_object()) {
+    const auto optional = present.find(member.key());
+    const json::string* text = member.value().if_string();
+    if (optional == present.end() || optional->second) {
+      line[member.key()] =
+          text != nullptr && text->empty() ? json::value() : std::move(member.value());
     }
-  }
-  if (result.repeat) {
-    line["repeat"] = *result.repeat;
-  }
-  if (result.live) {
-    line["turns"] = or_null(result.turns);
-    line["tokens"] = result.tokens;
-  }
-  if (result.kept) {
-    line["kept"] = json::object{{"enter", to_json(*result.kept)}};
-  }
-  if (!result.attempts.empty()) {
-    line["attempts"] = to_json(result.attempts);
-  }
-  if (!result.episodes.empty()) {
-    line["episodes"] = to_json(result.episodes);
   }
   return line;
 }
 
 Result result_from_json(const json::value& line) {
-  const auto repeat = integer_at(line, "repeat");
-  const json::value& kept = field(line, "kept");
-  Result result{.kind = text_at(line, "kind"),
-                .id = text_at(line, "id"),
-                .provider = text_at(line, "provider"),
-                .harness = text_at(line, "harness"),
-                .environment = text_at(line, "environment"),
-                .exposure = text_at(line, "exposure"),
-                .model = text_at(line, "model"),
-                .task = text_at(line, "task"),
-                .repeat = repeat ? std::optional(static_cast<std::size_t>(*repeat)) : std::nullopt,
-                .live = line.is_object() && line.get_object().contains("turns"),
-                .status = text_at(line, "status"),
-                .seam = text_at(line, "seam"),
-                .code = text_at(line, "code"),
-                .reason = text_at(line, "reason"),
-                .fix = text_at(line, "fix"),
-                .reward = number_at(line, "reward"),
-                .state_digest = text_at(line, "state_digest"),
-                .sandbox_name = text_at(line, "sandbox_name"),
-                .calls = field(line, "calls"),
-                .refused_calls = integer_at(line, "refused_calls"),
-                .turns = integer_at(line, "turns"),
-                .tokens = field(line, "tokens"),
-                .total_seconds = number_at(field(line, "seconds"), "total"),
-                .harness_seconds = number_at(field(line, "seconds"), "harness"),
-                .stages = object_at(line, "stages"),
-                .warnings = strings_at(line, "warnings"),
-                .evidence = text_at(line, "evidence"),
-                .kept = kept.is_null() ? std::nullopt : std::optional(strings_at(kept, "enter")),
-                .episodes = strings_at(line, "episodes")};
-  for (const json::value& attempt : array_at(line, "attempts")) {
-    result.attempts.push_back(result_from_json(attempt));
-  }
+  auto result = decode<Result>(line);
+  restore_liveness(result, line);
   return result;
 }
 

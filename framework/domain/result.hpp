@@ -1,17 +1,37 @@
 #pragma once
 
-#include "base/json.hpp"
-
-#include <array>
+#include "domain/problem.hpp"
+#include "domain/seam.hpp"
+#include "domain/status.hpp"
 
 namespace wfcore {
 
 /// The version of run.json and results.jsonl.
 inline constexpr int results_schema_version = 1;
 
-/// One line of results.jsonl. Empty text is written as null.
+/// `run` is never stored: reports use it for what the run as a whole left undone.
+BOOST_DEFINE_ENUM_CLASS(ResultKind, episode, check, parity, reward, run)
+
+struct TokenCount {
+  std::int64_t input = 0; ///< Cached ones too.
+  std::int64_t output = 0;
+};
+BOOST_DESCRIBE_STRUCT(TokenCount, (), (input, output))
+
+struct Durations {
+  double total = 0;
+  std::optional<double> harness{};
+};
+BOOST_DESCRIBE_STRUCT(Durations, (), (total, harness))
+
+struct KeptSandbox {
+  Strings enter{}; ///< The command that gives a shell in it.
+};
+BOOST_DESCRIBE_STRUCT(KeptSandbox, (), (enter))
+
+/// One line of results.jsonl. A new field needs only a member and its name in the list below.
 struct Result {
-  std::string kind = "episode"; ///< Or "check", "parity" or "reward".
+  ResultKind kind = ResultKind::episode;
   std::string id{};
   std::string provider{};
   std::string harness{};
@@ -20,10 +40,11 @@ struct Result {
   std::string model{};
   std::string task{};
   std::optional<std::size_t> repeat{}; ///< From 1, if it is live or repeated.
-  bool live = false;
-  std::string status{};
-  std::string seam{};
+  bool live = false;                   ///< Stored as the presence of `turns`.
+  Status status = Status::planned;
+  std::optional<Seam> seam{};
   std::string code{};
+  std::optional<Culprit> culprit{}; ///< Runs that wfcore 0.1 stored have none.
   std::string reason{};
   std::string fix{};
   std::optional<double> reward{};
@@ -32,27 +53,39 @@ struct Result {
   json::value calls{};
   std::optional<std::int64_t> refused_calls{};
   std::optional<std::int64_t> turns{};
-  json::value tokens{}; ///< {input, output}, as a live model counted them.
-  std::optional<double> total_seconds{};
-  std::optional<double> harness_seconds{};
-  json::object stages{}; ///< The seconds that each step of the episode took, in order.
+  std::optional<TokenCount> tokens{}; ///< As a live model counted them.
+  std::optional<Durations> seconds{}; ///< Nothing if it did not run.
+  json::object stages{};              ///< The seconds that each step of the episode took, in order.
   Strings warnings{};
-  std::string evidence{};         ///< A folder, relative to the run's.
-  std::optional<Strings> kept{};  ///< If the sandbox was kept: the command that enters it.
+  std::string evidence{}; ///< A folder, relative to the run's.
+  std::optional<KeptSandbox> kept{};
   std::vector<Result> attempts{}; ///< Every attempt, if there was more than one.
   Strings episodes{};             ///< Those that a parity line compares.
 
+  /// Takes the code, reason and fix, and names the culprit. `name` is for a culprit that is none of
+  /// this line's own parts, such as a service.
+  void blame(const Problem& problem, const std::string& name = "");
+
   /// Whether it needs someone's attention.
-  bool is_broken() const { return status == "fail" || status == "error" || status == "xpass"; }
+  bool is_broken() const {
+    return status == Status::fail || status == Status::error || status == Status::xpass;
+  }
   /// An episode's seam, and any other line's kind.
-  const std::string& where() const { return kind == "episode" ? seam : kind; }
+  std::string where() const { return kind == ResultKind::episode ? name_of(seam) : name_of(kind); }
   /// Whether it compares other lines, and so is made again when those change.
-  bool is_derived() const { return kind == "parity" || kind == "reward"; }
+  bool is_derived() const { return kind == ResultKind::parity || kind == ResultKind::reward; }
   /// Differs for each line of a run.
   std::string key() const { return repeat ? id + "\n" + std::to_string(*repeat) : id; }
 };
+BOOST_DESCRIBE_STRUCT(Result, (),
+                      (kind, id, provider, harness, environment, exposure, model, task, status,
+                       seam, code, culprit, reason, fix, reward, state_digest, sandbox_name, calls,
+                       refused_calls, seconds, warnings, evidence, stages, repeat, turns, tokens,
+                       kept, attempts, episodes))
 
+/// The stored form: empty text is null, and the keys that only some lines have are left out.
 json::object to_json(const Result& result);
+/// Throws Error::bad_input for a value of the wrong type.
 Result result_from_json(const json::value& line);
 
 } // namespace wfcore

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "endpoints/tools/ledger.hpp"
 #include "judge/observations.hpp"
 #include "plugin/instance.hpp"
 #include "sandbox/sandbox.hpp"

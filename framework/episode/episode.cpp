@@ -24,7 +24,7 @@ public:
                }),
         sandbox_(stage_.sandbox()) {}
 
-  json::object run() {
+  EpisodeOutcome run() {
     const bool ran = step("sandbox", &Episode::start_sandbox, &seen_.sandbox) &&
                      step("seed", &Episode::seed, nullptr) &&
                      step("harness", &Episode::run_harness, nullptr);
@@ -34,7 +34,7 @@ public:
     }
     session_.reset();
 
-    const bool failed = judge(seen_).status != "pass";
+    const bool failed = judge(seen_).status != Status::pass;
     // Now, since removing the sandbox may make room again.
     full_folder_ = failed ? full_sandbox_folder(job_.provider.config.settings) : "";
     if (failed && interrupted() != 0) {
@@ -54,7 +54,7 @@ public:
 
 private:
   /// A refusal breaks the step's seam, if it has one; anything else that is thrown is an error.
-  bool step(const char* stage, void (Episode::*action)(), std::optional<Problem>* seam) {
+  bool step(const char* stage, void (Episode::*action)(), std::optional<SeamProblem>* seam) {
     send_event({{"stage", stage}});
     try {
       (this->*action)();
@@ -100,7 +100,7 @@ private:
   }
 
   void verify() {
-    const bool shown_names = flag_at(job_.environment.constraints, "shown_names");
+    const bool shown_names = job_.environment.constraints.shown_names;
     try {
       const Transcript& talk = seen_.transcript;
       seen_.verified = session_->verify(ledger_lines(seen_, shown_names),
@@ -125,36 +125,42 @@ private:
     }
   }
 
-  json::object reply(const Verdict& verdict, const std::string& fate,
-                     const std::string& diagnostics) const {
+  EpisodeOutcome reply(const Verdict& verdict, const std::string& fate,
+                       const std::string& diagnostics) const {
     StringMap evidence;
-    if (verdict.status != "pass" || job_.all_evidence) {
+    if (verdict.status != Status::pass || job_.all_evidence) {
       evidence = evidence_files(seen_);
       if (!diagnostics.empty()) {
         evidence["provider.log"] = diagnostics;
       }
     }
-    const std::optional<Verified>& scored = verdict.scored;
-    const std::optional<LiveRecord>& live = seen_.transcript.live;
-    return {{"status", skip_code_.empty() ? verdict.status : "skip"},
-            {"code", skip_code_},
-            {"seam", verdict.seam ? name_of(*verdict.seam) : ""},
-            {"reason", verdict.problem.reason},
-            {"fix", verdict.problem.fix},
-            {"warnings", to_json(verdict.warnings)},
-            {"reward", scored ? json::value(scored->reward) : json::value()},
-            {"state_digest", scored ? scored->state_digest : ""},
-            {"calls", ledger_lines(seen_, true)},
-            {"refused_calls", seen_.refused_calls},
-            {"turns", live ? json::value(live->turns) : json::value()},
-            {"tokens", live && live->tokens ? json::object{{"input", live->tokens->input},
-                                                           {"output", live->tokens->output}}
-                                            : json::value()},
-            {"harness_seconds", seen_.end ? json::value(seen_.end->seconds) : json::value()},
-            {"sandbox", fate},
-            {"full_folder", full_folder_},
-            {"enter", to_json(sandbox_.enter_command())},
-            {"evidence", to_json(evidence)}};
+    Result result{.provider = job_.provider.name,
+                  .harness = job_.harness.name,
+                  .environment = job_.environment.name,
+                  .model = job_.model,
+                  .status = skip_code_.empty() ? verdict.status : Status::skip,
+                  .seam = verdict.seam,
+                  .code = skip_code_,
+                  .reason = verdict.problem.reason,
+                  .fix = verdict.problem.fix,
+                  .calls = ledger_lines(seen_, true),
+                  .refused_calls = seen_.refused_calls,
+                  .warnings = verdict.warnings};
+    if (const auto& scored = verdict.scored) {
+      result.reward = scored->reward;
+      result.state_digest = scored->state_digest;
+    }
+    if (const auto& live = seen_.transcript.live) {
+      result.turns = live->turns;
+      result.tokens = live->tokens;
+    }
+    if (seen_.end) {
+      result.seconds = {.harness = seen_.end->seconds};
+    }
+    if (fate == "kept") {
+      result.kept = {sandbox_.enter_command()};
+    }
+    return {std::move(result), std::move(evidence), fate == "removed", full_folder_};
   }
 
   const EpisodeJob& job_;
@@ -169,7 +175,7 @@ private:
 
 } // namespace
 
-json::object run_episode(const EpisodeJob& job) {
+EpisodeOutcome run_episode(const EpisodeJob& job) {
   return Episode(job).run();
 }
 

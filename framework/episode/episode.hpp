@@ -1,13 +1,10 @@
 #pragma once
 
-#include "episode/job.hpp"
+#include "domain/episode_job.hpp"
 
 namespace wfcore {
 
-/// Runs one episode in this worker process. The reply is
-/// {status, seam, reason, fix, warnings, reward, state_digest, calls, refused_calls,
-/// harness_seconds,
-///  sandbox: "removed" | "kept" | "left", enter, evidence: {FILE: content}}.
-json::object run_episode(const EpisodeJob& job);
+/// Runs one episode in this process, from making its sandbox to its verdict.
+EpisodeOutcome run_episode(const EpisodeJob& job);
 
 } // namespace wfcore

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "domain/episode_job.hpp"
 #include "endpoints/model/endpoint.hpp"
 #include "episode/agent_link.hpp"
 #include "episode/exposure.hpp"
-#include "episode/job.hpp"
 
 namespace wfcore {
 

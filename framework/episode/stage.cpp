@@ -18,8 +18,8 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
       plugin_(job.harness.config), server_(token_), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       sandbox_(std::make_shared<const Instance>(job.provider.config),
-               {job.sandbox_name, strings_at(job.provider.constraints, "features"), job.task.image,
-                job.runtime, job.timeout, job.limits, field(job.task.given, "setup")}) {}
+               {job.sandbox_name, job.provider.constraints.features, job.task.image, job.runtime,
+                job.timeout, job.limits, field(job.task.given, "setup")}) {}
 
 Stage::~Stage() {
   close();
@@ -59,6 +59,7 @@ json::object Stage::describe_turn(const Conversation& conversation, const std::s
       {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
                                   number == 0 ? "" : std::to_string(number + 1))},
       {"model_url", sandbox_.origin() + "/v1"},
+      {"model", null_if_empty(job_.live ? job_.live->model : "")},
       {"token", token_},
       {"mcp_servers", std::move(servers)},
       {"package_dir", sandbox_.runtime_dir()},

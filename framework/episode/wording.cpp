@@ -65,7 +65,7 @@ Move tool_move(const Instance& harness, const Script& script, const Step& step, 
 
 } // namespace
 
-Script word_script(const Instance& harness, const json::value& constraints,
+Script word_script(const Instance& harness, const Constraints& constraints,
                    const Exposure& exposure, std::string prompt, const ModelPlan& plan) {
   constexpr std::int64_t most_endings = 10;
   Script script{.prompt = std::move(prompt),
@@ -73,7 +73,7 @@ Script word_script(const Instance& harness, const json::value& constraints,
                 .naming = naming_from(constraints),
                 .ending = {plan.answer},
                 .fault = plan.fault};
-  const bool hidden = has(strings_at(constraints, "features"), "tool_search");
+  const bool hidden = constraints.has_feature("tool_search");
   if (hidden) {
     add_searches(harness, script);
   }

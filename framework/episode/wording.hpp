@@ -16,7 +16,7 @@ struct ModelPlan {
   ModelFault fault{};
 };
 
-Script word_script(const Instance& harness, const json::value& constraints,
+Script word_script(const Instance& harness, const Constraints& constraints,
                    const Exposure& exposure, std::string prompt, const ModelPlan& plan);
 
 } // namespace wfcore

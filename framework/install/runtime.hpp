@@ -2,8 +2,7 @@
 
 // A harness's program, installed once into the cache and used read-only from then on.
 
-#include "base/files.hpp"
-#include "base/json.hpp"
+#include "domain/runtime.hpp"
 
 #include <functional>
 
@@ -28,24 +27,6 @@ struct Package {
 Package package_from_json(const json::value& description);
 /// The same checks, for a package that was made in another way.
 void check_package(const Package& package);
-
-/// An installed package. It runs from whatever path its folder is given in a sandbox.
-struct Runtime {
-  fs::path dir;
-  std::string key;     ///< A folder name that differs whenever the content may.
-  std::string version; ///< Never "latest".
-  Strings program;     ///< The argv that starts it. Every item is a path relative to `dir`.
-  Strings path;        ///< Folders for the front of PATH, relative to `dir`.
-  /// False if it uses the host's Node, Python or programs, and so needs the host's /usr and
-  /// `host_dirs`.
-  bool self_contained = true;
-  Strings host_dirs; ///< Outside /usr, and needed at the same path.
-  /// Variables that the program needs. Every value is a path relative to `dir`.
-  StringMap path_variables;
-};
-
-json::object to_json(const Runtime& runtime);
-Runtime runtime_from_json(const json::value& stored);
 
 /// Nothing if it is not installed. Starts no process. A "folder" package needs no install.
 std::optional<Runtime> find_runtime(const Package& package, const fs::path& cache);

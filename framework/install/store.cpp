@@ -73,28 +73,6 @@ bool has_working_links(const fs::path& folder) {
 
 } // namespace
 
-json::object to_json(const Runtime& runtime) {
-  return {{"dir", runtime.dir.string()},
-          {"key", runtime.key},
-          {"version", runtime.version},
-          {"program", to_json(runtime.program)},
-          {"path", to_json(runtime.path)},
-          {"self_contained", runtime.self_contained},
-          {"host_dirs", to_json(runtime.host_dirs)},
-          {"path_variables", to_json(runtime.path_variables)}};
-}
-
-Runtime runtime_from_json(const json::value& stored) {
-  return {.dir = text_at(stored, "dir"),
-          .key = text_at(stored, "key"),
-          .version = text_at(stored, "version"),
-          .program = strings_at(stored, "program"),
-          .path = strings_at(stored, "path"),
-          .self_contained = flag_at(stored, "self_contained"),
-          .host_dirs = strings_at(stored, "host_dirs"),
-          .path_variables = string_map_at(stored, "path_variables")};
-}
-
 fs::path runtimes_dir(const fs::path& cache) {
   return fs::absolute(cache) / "runtimes";
 }
@@ -128,8 +106,8 @@ bool has_program(const Runtime& runtime) {
 std::optional<Runtime> load_runtime(const Package& package, Flavour flavour,
                                     const fs::path& cache) {
   const fs::path dir = runtimes_dir(cache) / runtime_key(package, flavour);
-  Runtime runtime = runtime_from_json(
-      try_parse_json(content_or_nothing(dir / description_file)).value_or(nullptr));
+  Runtime runtime =
+      decode<Runtime>(try_parse_json(content_or_nothing(dir / description_file)).value_or(nullptr));
   runtime.dir = dir;
   if (runtime.program.empty() || !has_program(runtime)) {
     return std::nullopt;
@@ -139,7 +117,7 @@ std::optional<Runtime> load_runtime(const Package& package, Flavour flavour,
 }
 
 void save_runtime(const Runtime& runtime) {
-  json::object description = to_json(runtime);
+  json::object description = encode(runtime).as_object();
   description.erase("dir"); // The folder moves.
   write_file(runtime.dir / description_file, dump_indented(description));
 }

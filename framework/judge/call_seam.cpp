@@ -51,20 +51,20 @@ std::string told(const Observations& seen, const IssuedCall& issued) {
   return fmt::format("the model got no answer, and {} {}", seen.harness, describe_end(seen));
 }
 
-std::optional<Problem> check_result(const Observations& seen, const IssuedCall& issued,
-                                    const Arrival& arrival, Strings& warnings) {
+std::optional<SeamProblem> check_result(const Observations& seen, const IssuedCall& issued,
+                                        const Arrival& arrival, Strings& warnings) {
   if (issued.answer && carries_text(*issued.answer, arrival.result)) {
     return std::nullopt;
   }
   const char* constraint = issued.intent->by_shell ? "max_shell_output_bytes" : "max_result_bytes";
-  const auto limit = integer_at(seen.harness_constraints, constraint);
+  const auto limit = integer_at(encode(seen.harness_constraints), constraint);
   if (issued.answer && limit && arrival.result.size() > static_cast<std::size_t>(*limit)) {
     warnings.push_back(
         fmt::format("{} cut a result of {}: it has {} bytes, and the declared limit is {}",
                     seen.harness, arrival.tool, arrival.result.size(), *limit));
     return std::nullopt;
   }
-  return Problem{
+  return SeamProblem{
       fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
                   arrival.result.size(), told(seen, issued)),
       issued.answer
@@ -72,8 +72,8 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
           : "see in the harness's output why it did not ask the model again"};
 }
 
-std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
-                                  const Arrival* arrival, Strings& warnings) {
+std::optional<SeamProblem> check_call(const Observations& seen, const IssuedCall& issued,
+                                      const Arrival* arrival, Strings& warnings) {
   const std::string name = issued.intent            ? issued.intent->seen_as
                            : issued.call.id.empty() ? "the shell"
                                                     : issued.call.name.text();
@@ -90,25 +90,25 @@ std::optional<Problem> check_call(const Observations& seen, const IssuedCall& is
     if (issued.answer) {
       return std::nullopt;
     }
-    return Problem{fmt::format("the model called {}; {}", name, told(seen, issued)),
-                   "make the harness answer every call, even a wrong one"};
+    return SeamProblem{fmt::format("the model called {}; {}", name, told(seen, issued)),
+                       "make the harness answer every call, even a wrong one"};
   }
   if (arrival == nullptr) {
-    return Problem{
+    return SeamProblem{
         fmt::format("{} was requested but never received; {}", name, told(seen, issued)),
         issued.intent->by_shell
             ? "let the harness's shell run commands without approval, and reach the loopback"
             : "let the harness call MCP tools without approval, as nobody is there to give it"};
   }
   if (arrival->tool != issued.intent->tool) {
-    return Problem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
-                               issued.intent->tool, excerpt(arrival->tool, 100)),
-                   "make the harness send the server the tool's original name"};
+    return SeamProblem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
+                                   issued.intent->tool, excerpt(arrival->tool, 100)),
+                       "make the harness send the server the tool's original name"};
   }
-  return Problem{fmt::format("the arguments of {} changed on the way: {}", name,
-                             *argument_difference(issued.intent->arguments, arrival->arguments,
-                                                  schema_of(seen, *issued.intent))),
-                 "make the harness pass arguments on unchanged"};
+  return SeamProblem{fmt::format("the arguments of {} changed on the way: {}", name,
+                                 *argument_difference(issued.intent->arguments, arrival->arguments,
+                                                      schema_of(seen, *issued.intent))),
+                     "make the harness pass arguments on unchanged"};
 }
 
 } // namespace
@@ -136,7 +136,7 @@ std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
   return causes;
 }
 
-std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) {
+std::optional<SeamProblem> check_calls(const Observations& seen, Strings& warnings) {
   const std::vector<const IssuedCall*> causes = pair_calls(seen);
   const auto arrival_of = [&](const IssuedCall* issued) -> const Arrival* {
     const auto found = std::find(causes.begin(), causes.end(), issued);
@@ -165,11 +165,11 @@ std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) 
   const bool repeated = std::any_of(calls.begin(), calls.end(), [&](const IssuedCall& issued) {
     return is_faithful(seen, issued, *extra);
   });
-  return Problem{fmt::format(repeated
-                                 ? fmt::runtime("{} arrived more often than the model called it")
-                                 : fmt::runtime("{} arrived, though the model never called it"),
-                             excerpt(extra->tool, 100)),
-                 "make the harness send each of the model's calls once, and no others"};
+  return SeamProblem{
+      fmt::format(repeated ? fmt::runtime("{} arrived more often than the model called it")
+                           : fmt::runtime("{} arrived, though the model never called it"),
+                  excerpt(extra->tool, 100)),
+      "make the harness send each of the model's calls once, and no others"};
 }
 
 } // namespace wfcore

@@ -23,7 +23,7 @@ std::optional<std::string> twin_of(const std::string& tool, const ShownNames& sh
   return std::nullopt;
 }
 
-Problem listed_but_not_shown(const Observations& seen, const Strings& missing) {
+SeamProblem listed_but_not_shown(const Observations& seen, const Strings& missing) {
   const ShownNames& shown = seen.transcript.shown;
   const std::string counts =
       fmt::format("{} listed {} and showed the model {}; missing: {}", seen.harness,
@@ -48,7 +48,7 @@ Problem listed_but_not_shown(const Observations& seen, const Strings& missing) {
   return {counts, "turn off the harness's tool search or tool filter, or use the cli exposure"};
 }
 
-Problem undelivered(const Observations& seen, const Strings& missing) {
+SeamProblem undelivered(const Observations& seen, const Strings& missing) {
   const Transcript& transcript = seen.transcript;
   if (seen.mcp.messages == 0) {
     const auto refused =
@@ -84,31 +84,32 @@ Problem undelivered(const Observations& seen, const Strings& missing) {
 
 } // namespace
 
-std::optional<Problem> check_delivery(const Observations& seen) {
+std::optional<SeamProblem> check_delivery(const Observations& seen) {
   if (const auto& refusal = seen.transcript.refused_names) {
-    return Problem{fmt::format("the model API refused the tools that {} showed it: {}",
-                               seen.harness, *refusal),
-                   "use the cli exposure or rename the tool, and declare the harness's naming so "
-                   "that the plan foresees this"};
+    return SeamProblem{
+        fmt::format("the model API refused the tools that {} showed it: {}", seen.harness,
+                    *refusal),
+        "use the cli exposure or rename the tool, and declare the harness's naming so "
+        "that the plan foresees this"};
   }
   if (const auto repeated = repeated_name(seen.transcript.opening.value().tools)) {
-    return Problem{
+    return SeamProblem{
         fmt::format("{} showed the model two tools called {}", seen.harness, repeated->text()),
         "rename one of the two, and declare the harness's naming so that the plan foresees this"};
   }
   const bool no_tools = seen.needs_shell_tool && seen.transcript.opening->tools.empty();
   if (const auto& own = seen.transcript.missing_own_tool;
       own || (no_tools && seen.toolset.tools.empty())) {
-    if (own && has(strings_at(seen.harness_constraints, "features"), "tool_search") &&
+    if (own && seen.harness_constraints.has_feature("tool_search") &&
         seen.transcript.calls.empty()) {
-      return Problem{
+      return SeamProblem{
           fmt::format("{} declares a tool search, and did not show the model its tool {}",
                       seen.harness, *own),
           "turn the harness's tool search on, or do not declare the feature 'tool_search'"};
     }
-    return Problem{fmt::format("the task needs a shell, and {} did not show the model {}",
-                               seen.harness, own ? "its tool " + *own : "any tool"),
-                   "enable the harness's shell tool, or do not declare the feature 'shell'"};
+    return SeamProblem{fmt::format("the task needs a shell, and {} did not show the model {}",
+                                   seen.harness, own ? "its tool " + *own : "any tool"),
+                       "enable the harness's shell tool, or do not declare the feature 'shell'"};
   }
   Strings missing;
   for (const OfferedTool& tool : seen.toolset.tools) {
@@ -119,7 +120,7 @@ std::optional<Problem> check_delivery(const Observations& seen) {
   if (missing.empty()) {
     return std::nullopt;
   }
-  Problem problem = undelivered(seen, missing);
+  SeamProblem problem = undelivered(seen, missing);
   problem.reason = fmt::format("{} offered {}; {}", seen.environment,
                                count_of(seen.toolset.tools.size(), "tool"), problem.reason);
   return problem;

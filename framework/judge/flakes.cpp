@@ -18,14 +18,14 @@ double rate_ruled_out(std::size_t clean) {
 } // namespace
 
 void Flakes::add(const Result& result) {
-  if (result.kind != "episode" || result.status == "skip" ||
+  if (result.kind != ResultKind::episode || result.status == Status::skip ||
       (!result.repeat && result.attempts.empty())) {
     return;
   }
   Count& count = counts_[result.id];
   for (const Result& attempt : result.attempts.empty() ? std::vector{result} : result.attempts) {
     ++count.attempts;
-    count.failures += attempt.status == "pass" || attempt.status == "xpass" ? 0 : 1;
+    count.failures += attempt.status == Status::pass || attempt.status == Status::xpass ? 0 : 1;
   }
 }
 

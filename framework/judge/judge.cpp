@@ -9,16 +9,16 @@ namespace wfcore {
 namespace {
 
 /// A live model's own trouble says nothing of the workflow, so it is an error and has no reward.
-std::optional<Problem> model_outage(const Observations& seen) {
+std::optional<SeamProblem> model_outage(const Observations& seen) {
   const std::optional<LiveRecord>& live = seen.transcript.live;
   if (live && live->outage) {
-    return Problem{fmt::format("model {} {}", seen.live_model, live->outage->reason),
-                   live->outage->fix};
+    return SeamProblem{fmt::format("model {} {}", seen.live_model, live->outage->reason),
+                       live->outage->fix};
   }
   if (live && live->unanswered && seen.end && seen.end->cause == HarnessEnd::Cause::deadline) {
-    return Problem{fmt::format("model {} had not answered by the deadline of {} s", seen.live_model,
-                               seen.timeout / 1s),
-                   "raise timeout_seconds, or see why its server is slow"};
+    return SeamProblem{fmt::format("model {} had not answered by the deadline of {} s",
+                                   seen.live_model, seen.timeout / 1s),
+                       "raise timeout_seconds, or see why its server is slow"};
   }
   return std::nullopt;
 }
@@ -38,7 +38,7 @@ Strings live_warnings(const Observations& seen) {
   return warnings;
 }
 
-std::optional<Problem> check_verification(const Observations& seen) {
+std::optional<SeamProblem> check_verification(const Observations& seen) {
   constexpr double tolerance = 1e-9;
   if (seen.verification) {
     return seen.verification;
@@ -47,14 +47,14 @@ std::optional<Problem> check_verification(const Observations& seen) {
   if (!seen.expected_reward || std::abs(verified.reward - *seen.expected_reward) <= tolerance) {
     return std::nullopt;
   }
-  return Problem{
+  return SeamProblem{
       fmt::format("every call arrived, but {} gave reward {} where {} is expected{}{}",
                   seen.environment, verified.reward, *seen.expected_reward,
                   verified.detail.empty() ? "" : ": ", excerpt(verified.detail, 400)),
       "mend the verifier or the solution; a verifier must not depend on a harness's names"};
 }
 
-std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warnings) {
+std::optional<SeamProblem> check(Seam seam, const Observations& seen, Strings& warnings) {
   switch (seam) {
   case Seam::sandbox:
     return seen.sandbox;
@@ -78,59 +78,59 @@ std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warni
 
 } // namespace
 
-std::optional<Problem> check_model(const Observations& seen) {
+std::optional<SeamProblem> check_model(const Observations& seen) {
   const Transcript& transcript = seen.transcript;
   if (transcript.requests == 0) {
     const std::string refused = seen.refused_requests.empty()
                                     ? ""
                                     : " (refused: " + name_some(seen.refused_requests, 3) + ")";
-    return Problem{fmt::format("{} never reached the model endpoint{}; it {}", seen.harness,
-                               refused, describe_end(seen)),
-                   "point the harness at the episode's model URL, with the token as its key"};
+    return SeamProblem{fmt::format("{} never reached the model endpoint{}; it {}", seen.harness,
+                                   refused, describe_end(seen)),
+                       "point the harness at the episode's model URL, with the token as its key"};
   }
   if (transcript.failure && !transcript.finished()) {
-    return Problem{fmt::format("the model answered {} ({}); then {} {}", transcript.failure->status,
-                               excerpt(transcript.failure->message), seen.harness,
-                               describe_end(seen)),
-                   "mend what the model's error names; the harness did not get past it"};
+    return SeamProblem{fmt::format("the model answered {} ({}); then {} {}",
+                                   transcript.failure->status, excerpt(transcript.failure->message),
+                                   seen.harness, describe_end(seen)),
+                       "mend what the model's error names; the harness did not get past it"};
   }
   if (transcript.live && transcript.live->unanswered) {
-    return Problem{
+    return SeamProblem{
         fmt::format("{} did not wait for the model's answer; it {}", seen.harness,
                     describe_end(seen)),
         "raise the harness's own timeout for model requests, or see its output in the evidence"};
   }
   if (!transcript.prompt_arrived) {
-    return Problem{fmt::format("{} made {}, and no user message held the task's prompt whole",
-                               seen.harness, count_of(transcript.requests, "model request")),
-                   "give the harness the prompt by a file or standard input, unchanged"};
+    return SeamProblem{fmt::format("{} made {}, and no user message held the task's prompt whole",
+                                   seen.harness, count_of(transcript.requests, "model request")),
+                       "give the harness the prompt by a file or standard input, unchanged"};
   }
   return std::nullopt;
 }
 
-std::optional<Problem> check_completion(const Observations& seen) {
+std::optional<SeamProblem> check_completion(const Observations& seen) {
   const HarnessEnd& end = *seen.end;
   const bool finished = seen.transcript.finished();
   if (end.cause != HarnessEnd::Cause::itself) {
-    return Problem{fmt::format("{} {}", seen.harness, describe_end(seen)),
-                   finished
-                       ? "make the harness exit after its last turn, or raise exit_grace_seconds"
-                       : "raise timeout_seconds, or see in the evidence where the harness waits"};
+    return SeamProblem{
+        fmt::format("{} {}", seen.harness, describe_end(seen)),
+        finished ? "make the harness exit after its last turn, or raise exit_grace_seconds"
+                 : "raise timeout_seconds, or see in the evidence where the harness waits"};
   }
   if (!finished) {
-    return Problem{
+    return SeamProblem{
         fmt::format("before the model's last turn, {} {}", seen.harness, describe_end(seen)),
         "raise the harness's limit on turns"};
   }
   if (end.failure && end.outlived_turn) {
-    return Problem{
+    return SeamProblem{
         fmt::format("after the model's last turn, {} {}", seen.harness, describe_end(seen)),
         end.fix.empty() ? "see the harness's output in the evidence" : end.fix};
   }
   if (end.failure) {
-    return Problem{fmt::format("{} reported failure after the model's last turn ({}); it {}",
-                               seen.harness, excerpt(*end.failure), describe_end(seen)),
-                   "see the harness's output in the evidence"};
+    return SeamProblem{fmt::format("{} reported failure after the model's last turn ({}); it {}",
+                                   seen.harness, excerpt(*end.failure), describe_end(seen)),
+                       "see the harness's output in the evidence"};
   }
   return std::nullopt;
 }
@@ -155,18 +155,18 @@ std::string describe_end(const Observations& seen) {
 
 Verdict judge(const Observations& seen) {
   if (seen.error) {
-    return {.status = "error", .problem = *seen.error};
+    return {.status = Status::error, .problem = *seen.error};
   }
   if (auto outage = model_outage(seen)) {
-    return {.status = "error", .problem = std::move(*outage)};
+    return {.status = Status::error, .problem = std::move(*outage)};
   }
-  Verdict verdict{.status = "pass", .warnings = live_warnings(seen)};
+  Verdict verdict{.status = Status::pass, .warnings = live_warnings(seen)};
   if (auto warning = naming_warning(seen)) {
     verdict.warnings.push_back(std::move(*warning));
   }
-  for (std::size_t index = 0; index < seam_names().size() && !verdict.seam; ++index) {
+  for (std::size_t index = 0; index < enum_names<Seam>().size() && !verdict.seam; ++index) {
     if (auto problem = check(static_cast<Seam>(index), seen, verdict.warnings)) {
-      verdict.status = "fail";
+      verdict.status = Status::fail;
       verdict.seam = static_cast<Seam>(index);
       verdict.problem = std::move(*problem);
     }

@@ -3,14 +3,15 @@
 // The seam checks. Every function is pure.
 
 #include "domain/seam.hpp"
+#include "domain/status.hpp"
 #include "judge/observations.hpp"
 
 namespace wfcore {
 
 struct Verdict {
-  std::string status; ///< "pass", "fail" or "error".
+  Status status = Status::pass; ///< Or fail or error.
   std::optional<Seam> seam{};
-  Problem problem{};
+  SeamProblem problem{};
   /// Nothing unless the seams up to tool-call held, so that no broken seam scores as a bad model.
   std::optional<Verified> scored{};
   Strings warnings{};

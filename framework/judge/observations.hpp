@@ -1,14 +1,14 @@
 #pragma once
 
 #include "base/process.hpp"
+#include "domain/constraints.hpp"
+#include "domain/tool_traffic.hpp"
 #include "endpoints/model/transcript.hpp"
-#include "endpoints/tools/ledger.hpp"
-#include "endpoints/tools/mcp_traffic.hpp"
 
 namespace wfcore {
 
 /// Why a seam broke, and how to mend it.
-struct Problem {
+struct SeamProblem {
   std::string reason;
   std::string fix;
 };
@@ -41,7 +41,7 @@ struct Observations {
   std::string harness{};
   std::string environment{};
   std::string live_model{};
-  json::value harness_constraints{};
+  Constraints harness_constraints{};
   Toolset apps{}; ///< The environment's tools.
   Toolset
       toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
@@ -51,9 +51,9 @@ struct Observations {
   Milliseconds exit_grace{};
 
   // What happened. A step that did not run leaves its fields empty.
-  std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
-  std::optional<Problem> sandbox{};
-  std::optional<Problem> launch{};
+  std::optional<SeamProblem> error{}; ///< The machinery broke, so there is no verdict.
+  std::optional<SeamProblem> sandbox{};
+  std::optional<SeamProblem> launch{};
   json::value launched{}; ///< {argv, env, input, files}
   std::optional<HarnessEnd> end{};
   Transcript transcript{};
@@ -62,8 +62,8 @@ struct Observations {
   std::size_t refused_calls = 0;
   std::vector<Arrival> arrivals{};
   std::optional<Verified> verified{};
-  std::optional<Problem> verification{};
-  std::optional<Problem> cleanup{};
+  std::optional<SeamProblem> verification{};
+  std::optional<SeamProblem> cleanup{};
 };
 
 } // namespace wfcore

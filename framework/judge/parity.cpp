@@ -7,7 +7,7 @@
 namespace wfcore {
 
 void Parity::add(const Result& episode) {
-  if (episode.reward && !episode.live && episode.status != "xfail") {
+  if (episode.reward && !episode.live && episode.status != Status::xfail) {
     groups_[{episode.environment, episode.model, episode.task}]
            [{*episode.reward, episode.state_digest}]
                .push_back(episode.id);
@@ -23,12 +23,12 @@ std::vector<Result> Parity::differences() const {
     }
     const auto& [environment, model, task] = group;
     Result& line = lines.emplace_back(Result{
-        .kind = "parity",
+        .kind = ResultKind::parity,
         .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
         .environment = environment,
         .model = model,
         .task = task,
-        .status = "fail",
+        .status = Status::fail,
         .fix = "compare their calls: if those differ, a harness changed one; if not, make the "
                "environment's state depend on the calls alone"});
     Strings parts;

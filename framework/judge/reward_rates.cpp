@@ -20,14 +20,14 @@ Interval wilson_interval(double rate, std::size_t trials) {
 }
 
 void RewardRates::add(const Result& episode) {
-  if (!episode.live || episode.status == "skip") {
+  if (!episode.live || episode.status == Status::skip) {
     return;
   }
   const std::string id = join({episode.provider, episode.harness, episode.environment,
                                episode.exposure, episode.model, every_task},
                               "/");
   Group& group = groups_[id];
-  group.line = {.kind = "reward",
+  group.line = {.kind = ResultKind::reward,
                 .id = id,
                 .provider = episode.provider,
                 .harness = episode.harness,
@@ -38,8 +38,8 @@ void RewardRates::add(const Result& episode) {
   ++(episode.reward ? group.scored : group.unscored);
   // Every attempt was paid for.
   for (const Result& attempt : episode.attempts.empty() ? std::vector{episode} : episode.attempts) {
-    group.input_tokens += integer_at(attempt.tokens, "input").value_or(0);
-    group.output_tokens += integer_at(attempt.tokens, "output").value_or(0);
+    group.input_tokens += attempt.tokens.value_or(TokenCount()).input;
+    group.output_tokens += attempt.tokens.value_or(TokenCount()).output;
   }
 }
 
@@ -89,7 +89,7 @@ std::vector<Result> RewardRates::shortfalls() const {
     const auto gate = gates_.find(group.line.model);
     if (gate != gates_.end() && group.scored > 0 && group.rate() < gate->second - tolerance) {
       Result& line = lines.emplace_back(group.line);
-      line.status = "fail";
+      line.status = Status::fail;
       line.reason = fmt::format("{} is below min_reward = {}", group.rate_text(), gate->second);
       line.fix = "read the episodes' calls; raise repeats if the interval is wide";
     }

@@ -2,6 +2,7 @@
 
 // A matrix file, read and checked. Nothing here has run any plugin's code yet.
 
+#include "domain/seam.hpp"
 #include "endpoints/model/script.hpp"
 #include "matrix/document.hpp"
 #include "matrix/live_choice.hpp"
@@ -46,7 +47,7 @@ using Axes = std::array<std::string, axis_names.size()>;
 struct Rule {
   Axes patterns; ///< Globs; an empty one matches all.
   std::string reason;
-  std::string seam;
+  std::optional<Seam> seam;
   Node table;
 
   bool matches(const Axes& axes) const;

@@ -22,8 +22,8 @@ std::vector<Rule> read_rules(const Node& root, const std::string& section) {
   std::vector<Rule> found;
   for (const Node& item : node != nullptr ? node->children : std::vector<Node>()) {
     const json::value values = complete_table(item, section, title);
-    Rule& rule =
-        found.emplace_back(Rule{{}, text_at(values, "reason"), text_at(values, "seam"), item});
+    Rule& rule = found.emplace_back(
+        Rule{{}, text_at(values, "reason"), enum_named<Seam>(text_at(values, "seam")), item});
     for (std::size_t axis = 0; axis < axis_names.size(); ++axis) {
       rule.patterns[axis] = id_text(field(values, axis_names[axis]));
     }

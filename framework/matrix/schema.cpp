@@ -1,6 +1,7 @@
 #include "matrix/schema.hpp"
 
 #include "base/text.hpp"
+#include "domain/constraints.hpp"
 #include "domain/seam.hpp"
 #include "endpoints/model/codecs/api.hpp"
 
@@ -114,62 +115,6 @@ constexpr const char* environment_core_keys = R"({
                               "about": "Answer initialize this late"}
 })";
 
-constexpr const char* constraint_schemas = R"({
-  "provider": {
-    "name_max_length": {"type": "integer", "min": 1, "about": "The longest name of a sandbox"},
-    "name_pattern": {"type": "string", "about": "A regular expression for a sandbox's whole name"},
-    "max_argument_bytes": {"type": "integer", "min": 1,
-                           "about": "The longest argument that exec takes"},
-    "max_input_bytes": {"type": "integer", "min": 1, "about": "The most input that exec takes"},
-    "max_concurrent": {"type": "integer", "min": 1, "about": "Sandboxes at a time"},
-    "line_breaks": {"type": "strings", "one_of": ["arguments", "variables"],
-                    "default": ["arguments", "variables"],
-                    "about": "Where exec allows line breaks"},
-    "features": {"type": "strings", "default": [],
-                 "about": "What it offers, such as mounts or images"}
-  },
-  "harness": {
-    "mcp": {"type": "strings", "one_of": ["http", "sse", "stdio"], "default": [],
-            "about": "Its MCP transports"},
-    "model_apis": {"type": "strings", "default": ["openai-chat"],
-                   "about": "The model APIs that it speaks"},
-    "tool_prefix": {"type": "string", "about": "What a shown tool's name begins with"},
-    "tool_separator": {"type": "string", "about": "What stands between server and tool"},
-    "tool_namespace": {"type": "boolean", "about": "Prefix and server form a namespace"},
-    "tool_name_punctuation": {"type": "string",
-                              "about": "The characters kept beside letters and digits"},
-    "tool_name_replacement": {"type": "string", "about": "What replaces other characters"},
-    "tool_name_max_length": {"type": "integer", "min": 1,
-                             "about": "Its own limit on a tool's name"},
-    "tool_name_overflow": {"type": "string", "one_of": ["refused", "cut", "middle-cut", "hashed"],
-                           "about": "What becomes of a longer name"},
-    "max_result_bytes": {"type": "integer", "min": 1,
-                         "about": "A larger MCP result may reach the model cut"},
-    "max_shell_output_bytes": {"type": "integer", "min": 1,
-                               "about": "Larger shell output may reach the model cut"},
-    "max_repeated_calls": {"type": "integer", "min": 1,
-                           "about": "How often running it allows one call"},
-    "max_prompt_bytes": {"type": "integer", "min": 1, "about": "The longest prompt that it takes"},
-    "skills_dir": {"type": "string", "about": "Where, under its home, it finds skills"},
-    "instructions_file": {"type": "string",
-                          "about": "Where, under its home, it finds instructions"},
-    "shortcomings": {"type": "table", "about": "Checklist items that it is known to fail, and how"},
-    "features": {"type": "strings", "default": [],
-                 "about": "What it offers, such as shell or resume"},
-    "needs": {"type": "strings", "default": [],
-              "about": "The features that it needs of the provider"}
-  },
-  "environment": {
-    "exposures": {"type": "strings", "one_of": ["tools", "cli", "api_search", "shell"],
-                  "about": "Those that it offers; the first is the default"},
-    "needs": {"type": "strings", "default": [],
-              "about": "Features that the provider or the harness must have"},
-    "evaluator_names": {"type": "strings", "about": "Words that the agent must not come upon"},
-    "shown_names": {"type": "boolean",
-                    "about": "Give the verifier each call's name as the model saw it"}
-  }
-})";
-
 bool is_id(const json::value& value) {
   return value.is_string() || value.is_int64();
 }
@@ -261,7 +206,7 @@ Strings keys_of(const json::object& object) {
 
 const json::object& constraint_schema(Kind kind) {
   static const json::value schemas = [] {
-    json::value parsed = parse_json(constraint_schemas);
+    json::value parsed = parse_json(constraint_rules);
     json::array& apis = parsed.at("harness").at("model_apis").as_object()["one_of"].emplace_array();
     for (const ModelApi& api : model_apis()) {
       apis.emplace_back(api.id);
@@ -289,7 +234,7 @@ const json::object& table_schema(std::string_view table) {
     json::object expect_fail = parsed["exclude"].as_object();
     expect_fail["seam"] = {{"type", "string"},
                            {"required", true},
-                           {"one_of", to_json(seam_names())},
+                           {"one_of", to_json(enum_names<Seam>())},
                            {"about", "The seam at which it fails"}};
     const json::object& scope = parsed.at("family").as_object();
     parsed.at("service").as_object().insert(scope.begin(), scope.end());

@@ -12,13 +12,13 @@ std::string listed(const Strings& names) {
 }
 
 std::optional<Skip> need_skip(const Part& needer, const std::vector<const Part*>& others) {
-  for (const std::string& need : strings_at(needer.constraints, "needs")) {
+  for (const std::string& need : needer.constraints.needs) {
     Strings offers;
     bool met = false;
     for (const Part* other : others) {
       met = met || other->has_feature(need);
-      offers.push_back(fmt::format("{} has {}", other->choice.label(),
-                                   listed(strings_at(other->constraints, "features"))));
+      offers.push_back(
+          fmt::format("{} has {}", other->choice.label(), listed(other->constraints.features)));
     }
     if (!met) {
       return Skip{
@@ -44,7 +44,7 @@ std::optional<Skip> setup_skip(const Part& provider, const Task& task) {
     if (!provider.has_feature(need)) {
       return Skip{"missing-feature",
                   fmt::format("task {} needs '{}', and {} has {}", task.id, need, label,
-                              listed(strings_at(provider.constraints, "features"))),
+                              listed(provider.constraints.features)),
                   fmt::format("use a provider with the feature '{}'", need)};
     }
   }
@@ -87,8 +87,8 @@ std::optional<Skip> part_skip(const Part& part) {
     return Skip{"no-sandbox-name",
                 fmt::format("wfcore finds no sandbox name that {} takes: name_max_length = {}, "
                             "name_pattern = {}",
-                            label, dump(field(part.constraints, "name_max_length")),
-                            dump(field(part.constraints, "name_pattern"))),
+                            label, dump(field(part.stated_constraints, "name_max_length")),
+                            dump(field(part.stated_constraints, "name_pattern"))),
                 "correct the two constraints"};
   }
   for (const auto& [key, feature] :
@@ -102,7 +102,7 @@ std::optional<Skip> part_skip(const Part& part) {
           "drop the limit, or use a provider that enforces it"};
     }
   }
-  if (kind == Kind::harness && strings_at(part.constraints, "model_apis").empty()) {
+  if (kind == Kind::harness && part.constraints.model_apis.empty()) {
     return Skip{"no-model-api", label + " declares model_apis = [], so no model can answer it",
                 "declare the APIs that it speaks"};
   }
@@ -133,7 +133,7 @@ std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
                             harness.choice.label(), model.choice.name),
                 "turn the harness's tool search off for a live model"};
   }
-  const Strings spoken = strings_at(harness.constraints, "model_apis");
+  const Strings spoken = harness.constraints.model_apis;
   if (!live || std::ranges::any_of(
                    spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {
     return std::nullopt;
@@ -162,7 +162,7 @@ std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
 }
 
 Strings exposures_of(const Part& environment) {
-  Strings declared = strings_at(environment.constraints, "exposures");
+  Strings declared = environment.constraints.exposures;
   if (!declared.empty()) {
     return declared;
   }
@@ -188,14 +188,13 @@ std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
   if (exposure != "tools" && !harness.has_feature("shell")) {
     return Skip{"no-shell",
                 fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
-                            harness.choice.label(),
-                            listed(strings_at(harness.constraints, "features"))),
+                            harness.choice.label(), listed(harness.constraints.features)),
                 "use the tools exposure, or a harness with the feature 'shell'"};
   }
   if (exposure == "cli" || exposure == "shell") {
     return std::nullopt;
   }
-  if (const Strings transports = strings_at(harness.constraints, "mcp"); !has(transports, "http")) {
+  if (const Strings transports = harness.constraints.mcp; !has(transports, "http")) {
     return Skip{transports.empty() ? "no-mcp" : "mcp-transport",
                 fmt::format("{} offers its tools by MCP over http, and {} declares mcp = {}",
                             environment.name(), harness.name(), listed(transports)),
@@ -230,18 +229,16 @@ std::optional<Skip> task_skip(const Part& provider, const Part& harness, const T
   if (std::any_of(steps.begin(), steps.end(), is_shell) && !harness.has_feature("shell")) {
     return Skip{"no-shell",
                 fmt::format("task {} is solved by shell commands, and {} has the features {}",
-                            task.id, harness.choice.label(),
-                            listed(strings_at(harness.constraints, "features"))),
+                            task.id, harness.choice.label(), listed(harness.constraints.features)),
                 "use a harness with the feature 'shell'"};
   }
-  if (const auto most = integer_at(harness.constraints, "max_prompt_bytes");
-      most && std::ssize(task.prompt) > *most) {
+  if (const auto most = harness.constraints.max_prompt_bytes; most && task.prompt.size() > *most) {
     return Skip{"prompt-too-long",
                 fmt::format("task {}'s prompt has {} bytes, and {} takes at most {}", task.id,
                             task.prompt.size(), harness.choice.label(), *most),
                 "use another harness, or move part of the prompt into a file"};
   }
-  if (const auto most = integer_at(harness.constraints, "max_repeated_calls")) {
+  if (const auto most = harness.constraints.max_repeated_calls) {
     if (const std::size_t run = longest_repetition(steps); run > static_cast<std::size_t>(*most)) {
       return Skip{
           "repeated-calls",

@@ -34,7 +34,8 @@ void take_constraints(Part& part, const json::object& declared) {
       constraints[key] = member.value();
     }
   }
-  part.constraints = with_defaults(schema, std::move(constraints));
+  part.stated_constraints = with_defaults(schema, std::move(constraints));
+  part.constraints = decode<Constraints>(part.stated_constraints);
   if (kind == Kind::provider) {
     try {
       const NameMaker checked(part.constraints);
@@ -105,7 +106,7 @@ void describe(Part& part, bool with_catalog) {
 } // namespace
 
 bool Part::has_feature(std::string_view feature) const {
-  return has(strings_at(constraints, "features"), feature);
+  return constraints.has_feature(feature);
 }
 
 std::vector<const Part*> Parts::all() const {
@@ -123,7 +124,7 @@ std::vector<Part> describe_parts(const std::vector<Choice>& choices, bool with_c
   // More threads than cores, since a probe mostly waits for a daemon.
   for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
     const Choice& choice = choices[index];
-    Part& part = parts[index] = {choice, {choice.manifest.path, choice.settings}, json::object()};
+    Part& part = parts[index] = {choice, {choice.manifest.path, choice.settings}};
     try {
       describe(part, with_catalog);
     } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 // A matrix with what its plugins say of themselves on this machine: all that planning needs.
 
+#include "domain/constraints.hpp"
 #include "install/runtime.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/replay.hpp"
@@ -10,8 +11,9 @@ namespace wfcore {
 
 struct Part {
   Choice choice;
-  PluginConfig config{};     ///< With the settings that the plugin pinned.
-  json::value constraints{}; ///< Declared, overridden by the matrix, with defaults.
+  PluginConfig config{};             ///< With the settings that the plugin pinned.
+  Constraints constraints{};         ///< Declared, overridden by the matrix, with defaults.
+  json::object stated_constraints{}; ///< The same, as run.json and `list` show them.
   std::string program_version{};
   std::optional<Error> unusable{};
   Strings notes{};

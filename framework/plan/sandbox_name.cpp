@@ -89,10 +89,10 @@ struct NameMaker::Pattern {
   }
 };
 
-NameMaker::NameMaker(const json::value& constraints)
-    : max_length_(static_cast<std::size_t>(std::min<std::int64_t>(
-          integer_at(constraints, "name_max_length").value_or(longest), longest))) {
-  const std::string pattern = text_at(constraints, "name_pattern");
+NameMaker::NameMaker(const Constraints& constraints)
+    : max_length_(static_cast<std::size_t>(
+          std::min<std::int64_t>(constraints.name_max_length.value_or(longest), longest))) {
+  const std::string pattern = constraints.name_pattern;
   try {
     pattern_ = std::make_shared<Pattern>(Pattern{boost::regex(pattern.empty() ? ".+" : pattern)});
   } catch (const boost::regex_error& error) {

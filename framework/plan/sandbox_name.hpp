@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.hpp"
+#include "domain/constraints.hpp"
 
 #include <memory>
 
@@ -10,7 +10,7 @@ namespace wfcore {
 class NameMaker {
 public:
   /// Throws Error::bad_input if the pattern is no regular expression.
-  explicit NameMaker(const json::value& constraints);
+  explicit NameMaker(const Constraints& constraints);
 
   /// Like wf-k3x9q2mf7a1c where that fits. The same seed gives the same name. Nothing if no
   /// fitting name was found.

@@ -10,7 +10,7 @@ namespace {
 /// Nothing if any API that the harness speaks takes the name.
 std::optional<Skip> api_skip(const Part& harness, const std::string& origin, const ToolName& name) {
   std::optional<Skip> skip;
-  for (const std::string& id : strings_at(harness.constraints, "model_apis")) {
+  for (const std::string& id : harness.constraints.model_apis) {
     const ModelApi& api = *find_model_api(id);
     const auto problem = name_problem(api, name);
     if (!problem) {
@@ -76,7 +76,7 @@ std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environmen
                        fmt::format("has a tool, {}, whose schema has {}", tool.name, *odd));
     }
   }
-  for (const auto& [item, known] : string_map_at(harness.constraints, "shortcomings")) {
+  for (const auto& [item, known] : harness.constraints.shortcomings) {
     if (triggers.contains(item)) {
       return Skip{
           "shortcoming",

@@ -80,7 +80,7 @@ Discovered discover_plugins(const std::vector<fs::path>& folders,
       if (const json::value& refusal = field(answers[index], "refused"); !refusal.is_null()) {
         throw error_from_json(WF_BROKEN, refusal);
       }
-      const Manifest manifest = manifest_from_json(field(answers[index], "manifest"));
+      const Manifest manifest = decode<Manifest>(field(answers[index], "manifest"));
       if (const Manifest* earlier = discovered.find(manifest.kind, manifest.name)) {
         throw Error::broken(
             fmt::format("{} comes from {}", manifest.label(), earlier->path.string()));
@@ -106,7 +106,7 @@ json::value serve_manifests(const json::value& job) {
       if (file.extension() != ".so") {
         throw Error::broken("it is no plugin: its name does not end in .so");
       }
-      send_event({{"manifest", to_json(load_library(file).manifest)}});
+      send_event({{"manifest", encode(load_library(file).manifest)}});
     } catch (const Error& error) {
       send_event({{"refused", error_to_json(error)}});
     }
@@ -116,7 +116,7 @@ json::value serve_manifests(const json::value& job) {
 
 Description describe_plugin(const PluginConfig& config, bool with_catalog) {
   const WorkerOutcome outcome =
-      run_worker({{"job", "describe"}, {"plugin", to_json(config)}, {"catalog", with_catalog}});
+      run_worker({{"job", "describe"}, {"plugin", encode(config)}, {"catalog", with_catalog}});
   if (outcome.error && outcome.error->status != WF_BAD_INPUT) {
     return {.unusable = outcome.error};
   }
@@ -130,7 +130,7 @@ Description describe_plugin(const PluginConfig& config, bool with_catalog) {
 }
 
 json::value serve_description(const json::value& job) {
-  const Instance instance(plugin_config_from_json(field(job, "plugin")));
+  const Instance instance(decode<PluginConfig>(field(job, "plugin")));
   const Library& library = instance.library();
   json::object reply;
   reply["described"] = instance.call("describe", library.plugin.describe);

@@ -2,7 +2,7 @@
 
 #include "base/full_disk.hpp"
 #include "base/interrupt.hpp"
-#include "episode/job.hpp"
+#include "domain/episode_job.hpp"
 #include "run/disk_guard.hpp"
 #include "run/journal.hpp"
 #include "worker/worker.hpp"
@@ -14,7 +14,7 @@ namespace {
 constexpr Milliseconds hang_margin = 12s;
 constexpr Milliseconds cleanup_grace = 30s;
 
-Participant participant(const Part& part) {
+EpisodePlugin for_episode(const Part& part) {
   return {part.name(), part.config, part.constraints};
 }
 
@@ -45,9 +45,9 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
   const json::value& core = episode.environment->choice.core;
-  return {participant(*episode.provider),
-          participant(*episode.harness),
-          participant(*episode.environment),
+  return {for_episode(*episode.provider),
+          for_episode(*episode.harness),
+          for_episode(*episode.environment),
           episode.harness->runtime,
           episode.exposure,
           episode.environment->toolset,
@@ -58,36 +58,30 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
            Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
           sandbox_name,
-          limits_from(episode.provider->choice.core),
+          decode<ResourceLimits>(episode.provider->choice.core),
           timeout_for(*episode.task, options.run.timeout),
           options.run.exit_grace,
           options.keep_failed,
           options.run.all_evidence,
+          episode.model->choice.name,
           live_model(*episode.model),
           text_at(episode.harness->choice.core, "context")};
 }
 
-void take_reply(Result& result, const json::value& reply) {
-  result.status = text_at(reply, "status");
-  result.code = text_at(reply, "code");
-  result.seam = text_at(reply, "seam");
-  result.reason = text_at(reply, "reason");
-  result.fix = text_at(reply, "fix");
-  result.warnings = strings_at(reply, "warnings");
-  result.reward = number_at(reply, "reward");
-  result.state_digest = text_at(reply, "state_digest");
-  result.calls = field(reply, "calls");
-  result.refused_calls = integer_at(reply, "refused_calls");
-  result.turns = integer_at(reply, "turns");
-  result.tokens = field(reply, "tokens");
-  result.harness_seconds = number_at(reply, "harness_seconds");
-  if (text_at(reply, "sandbox") == "kept") {
-    result.kept = strings_at(reply, "enter");
-  }
+/// The worker's result, with what only the plan and the run know.
+Result with_identity(Result result, const Result& planned) {
+  result.id = planned.id;
+  result.exposure = planned.exposure;
+  result.task = planned.task;
+  result.repeat = planned.repeat;
+  result.live = planned.live;
+  result.sandbox_name = planned.sandbox_name;
+  result.stages = planned.stages;
+  return result;
 }
 
 void take_error(Result& result, const Error& error) {
-  result.status = "error";
+  result.status = Status::error;
   result.reason = error.what();
   result.fix = error.fix;
 }
@@ -111,7 +105,7 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
   const WorkerOutcome outcome =
       run_worker({{"job", "episode"},
                   {"journal", entry.file().string()},
-                  {"episode", to_json(job_for(episode, entry.name(), options))}},
+                  {"episode", encode(job_for(episode, entry.name(), options))}},
                  {.silence_limit = options.run.timeout + hang_margin,
                   .interrupt_grace = cleanup_grace,
                   .on_event = [&](const json::value& event) {
@@ -124,9 +118,10 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
   end_stage();
   Traces traces;
   if (outcome.reply) {
-    take_reply(result, *outcome.reply);
-    traces = {string_map_at(*outcome.reply, "evidence"), text_at(*outcome.reply, "full_folder")};
-    if (text_at(*outcome.reply, "sandbox") == "removed") {
+    auto returned = decode<EpisodeOutcome>(*outcome.reply);
+    result = with_identity(std::move(returned.result), result);
+    traces = {std::move(returned.evidence), returned.full_folder};
+    if (returned.sandbox_removed) {
       entry.erase();
     }
   } else {
@@ -159,7 +154,7 @@ Result planned_result(const Planned& episode) {
           .task = task,
           .repeat = episode.repeat,
           .live = episode.repeat && episode.model->choice.live,
-          .status = episode.skip ? "skip" : "planned",
+          .status = episode.skip ? Status::skip : Status::planned,
           .code = skip.code,
           .reason = skip.reason,
           .fix = skip.fix};
@@ -179,14 +174,14 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
     take_error(result, Error::broken(error.what()));
   }
   // The interrupt itself may be what broke it.
-  if (interrupted() != 0 && result.status != "pass") {
+  if (interrupted() != 0 && result.status != Status::pass) {
     return std::nullopt;
   }
-  if (result.status != "pass") {
+  if (result.status != Status::pass) {
     stop_if_disk_is_full(result, folder, traces.full_folder);
   }
-  result.total_seconds = seconds_since(started);
-  if (result.status != "pass" || options.run.all_evidence) {
+  result.seconds = {seconds_since(started), result.seconds.value_or(Durations()).harness};
+  if (result.status != Status::pass || options.run.all_evidence) {
     result.evidence = RunFolder::evidence_dir(result, options.number);
     try {
       folder.write_evidence(result, traces.evidence);

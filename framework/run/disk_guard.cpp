@@ -12,8 +12,8 @@ void stop_if_disk_is_full(const Result& result, const RunFolder& run, std::strin
     }
   }
   // A disk's free space says nothing of a user's quota.
-  const bool over_quota =
-      result.status == "error" && contains(result.reason, std::generic_category().message(EDQUOT));
+  const bool over_quota = result.status == Status::error &&
+                          contains(result.reason, std::generic_category().message(EDQUOT));
   if (!full_folder.empty() || over_quota) {
     throw full_disk_error(
         fmt::format("{}, so {} has no result; it ended with: {}",

@@ -35,7 +35,7 @@ std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
   Fd lock(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   const bool recorded =
       lock && ::flock(lock.get(), LOCK_SH) == 0 &&
-      write_all(lock.get(), dump({{"name", name}, {"provider", to_json(provider)}})) &&
+      write_all(lock.get(), dump({{"name", name}, {"provider", encode(provider)}})) &&
       ::link(partial.c_str(), file.c_str()) == 0;
   const int cause = errno;
   ::unlink(partial.c_str());
@@ -55,7 +55,7 @@ void JournalEntry::erase() const {
 }
 
 void JournalEntry::destroy_and_erase() const {
-  run_worker({{"job", "destroy"}, {"provider", to_json(provider_)}, {"name", name_}},
+  run_worker({{"job", "destroy"}, {"provider", encode(provider_)}, {"name", name_}},
              {.interrupt_grace = std::nullopt})
       .value();
   erase();
@@ -71,7 +71,7 @@ bool JournalEntry::reclaim(const fs::path& file) {
   }
   if (lock && still_linked(lock)) {
     const json::value stored = parse_json(read_file(file));
-    JournalEntry(file, std::move(lock), plugin_config_from_json(field(stored, "provider")),
+    JournalEntry(file, std::move(lock), decode<PluginConfig>(field(stored, "provider")),
                  text_at(stored, "name"))
         .destroy_and_erase();
   }
@@ -102,7 +102,7 @@ std::size_t JournalEntry::sweep(const std::function<void(const Swept&)>& report)
   return live;
 }
 
-JournalEntry record_fresh_name(const PluginConfig& provider, const json::value& constraints,
+JournalEntry record_fresh_name(const PluginConfig& provider, const Constraints& constraints,
                                std::size_t length) {
   constexpr int tries = 1000;
   const NameMaker names(constraints);
@@ -125,7 +125,7 @@ Fd hold_journal_entry(const fs::path& file) {
 }
 
 json::value serve_destroy(const json::value& job) {
-  destroy_sandbox(Instance(plugin_config_from_json(field(job, "provider"))), text_at(job, "name"));
+  destroy_sandbox(Instance(decode<PluginConfig>(field(job, "provider"))), text_at(job, "name"));
   return json::object();
 }
 

@@ -5,6 +5,7 @@
 // behind.
 
 #include "base/fd.hpp"
+#include "domain/constraints.hpp"
 #include "domain/manifest.hpp"
 #include "plan/sandbox_name.hpp"
 
@@ -49,7 +50,7 @@ private:
 };
 
 /// Records a fresh name that fits the provider's constraints, of about this length.
-JournalEntry record_fresh_name(const PluginConfig& provider, const json::value& constraints,
+JournalEntry record_fresh_name(const PluginConfig& provider, const Constraints& constraints,
                                std::size_t length = NameMaker::usual_length);
 
 /// For a worker: keeps `sweep` off the entry even if the run itself is killed.

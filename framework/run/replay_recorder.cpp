@@ -56,7 +56,8 @@ ReplayRecorder::ReplayRecorder(fs::path file, const std::vector<Planned>& plan)
 }
 
 void ReplayRecorder::add(const Result& episode) {
-  if (!episode.live || !episode.reward || !has({"pass", "flaky"}, episode.status)) {
+  if (!episode.live || !episode.reward ||
+      !is_one_of(episode.status, {Status::pass, Status::flaky})) {
     return;
   }
   const auto rank = [](const Result& result) {

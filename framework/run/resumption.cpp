@@ -88,7 +88,7 @@ bool has_results(const fs::path& folder) {
 
 bool outlasts_resume(const Result& result) {
   const bool planned_skip =
-      result.kind == "episode" && result.status == "skip" && !result.total_seconds;
+      result.kind == ResultKind::episode && result.status == Status::skip && !result.seconds;
   return !result.is_derived() && !planned_skip;
 }
 

@@ -44,7 +44,7 @@ json::object run_record(const Parts& parts) {
                                    {"program_version", null_if_empty(part->program_version)},
                                    {"owner", field(part->choice.core, "owner")},
                                    {"settings", part->config.settings},
-                                   {"constraints", part->constraints}});
+                                   {"constraints", part->stated_constraints}});
   }
   return {{"schema_version", results_schema_version},
           {"wfcore_version", WFCORE_VERSION},

@@ -28,7 +28,7 @@ public:
     for (bool waiting = true; waiting && interrupted() == 0; freed_.wait(lock)) {
       waiting = false;
       for (auto& [provider, lane] : lanes_) {
-        const auto limit = integer_at(provider->constraints, "max_concurrent");
+        const auto limit = provider->constraints.max_concurrent;
         waiting = waiting || !lane.waiting.empty();
         if (!lane.waiting.empty() && (!limit || lane.running < *limit)) {
           const Planned* episode = lane.waiting.front();
@@ -53,7 +53,7 @@ public:
 private:
   struct Lane {
     std::deque<const Planned*> waiting;
-    std::int64_t running = 0;
+    std::size_t running = 0;
   };
 
   std::mutex mutex_;
@@ -62,7 +62,7 @@ private:
 };
 
 bool fails_as_expected(const Result& attempt, const Rule* expected_failure) {
-  return expected_failure != nullptr && attempt.status == "fail" &&
+  return expected_failure != nullptr && attempt.status == Status::fail &&
          attempt.seam == expected_failure->seam;
 }
 
@@ -88,8 +88,9 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
       return {};
     }
     Result& last = attempts.emplace_back(std::move(*attempt));
-    if ((options.services != nullptr && options.services->blame(last)) || last.status == "pass" ||
-        last.status == "skip" || fails_as_expected(last, episode.expected_failure)) {
+    if ((options.services != nullptr && options.services->blame(last)) ||
+        last.status == Status::pass || last.status == Status::skip ||
+        fails_as_expected(last, episode.expected_failure)) {
       break;
     }
   }
@@ -101,15 +102,15 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
 Result conclude(std::vector<Result> attempts, const Rule* expected_failure) {
   Result result = attempts.back();
   if (fails_as_expected(result, expected_failure)) {
-    result.status = "xfail";
-  } else if (result.status == "pass" && expected_failure != nullptr) {
-    result.status = "xpass";
+    result.status = Status::xfail;
+  } else if (result.status == Status::pass && expected_failure != nullptr) {
+    result.status = Status::xpass;
     result.reason = fmt::format("it passed, though the matrix expects it to fail at {}",
-                                expected_failure->seam);
+                                name_of(expected_failure->seam));
     result.fix = "remove the [[expect_fail]] at " + expected_failure->table.place;
-  } else if (result.status == "pass" && attempts.size() > 1) {
+  } else if (result.status == Status::pass && attempts.size() > 1) {
     const Result& first = attempts.front();
-    result.status = "flaky";
+    result.status = Status::flaky;
     result.seam = first.seam;
     result.reason =
         fmt::format("it passed on attempt {}; at first: {}", attempts.size(), first.reason);

@@ -23,10 +23,6 @@ Output read_back(const Fd& file, std::size_t limit) {
 
 } // namespace
 
-ResourceLimits limits_from(const json::value& keys) {
-  return {integer_at(keys, "memory_mb").value_or(0), integer_at(keys, "max_processes").value_or(0)};
-}
-
 int exec_on(const Instance& provider, const std::string& name, const Command& command,
             wf_streams streams) {
   const json::value reply = provider.call("exec", provider.library().provider.exec,
@@ -94,14 +90,14 @@ std::string collect_diagnostics(const PluginConfig& provider, const std::string&
   }
   send_event({{"stage", "diagnose"}});
   const WorkerOutcome outcome =
-      run_worker({{"job", "diagnostics"}, {"provider", to_json(provider)}, {"name", name}},
+      run_worker({{"job", "diagnostics"}, {"provider", encode(provider)}, {"name", name}},
                  {.silence_limit = diagnostics_limit});
   return outcome.reply ? text_at(*outcome.reply, "text")
                        : fmt::format("no diagnostics: {}\n", outcome.error->what());
 }
 
 json::value serve_diagnostics(const json::value& job) {
-  const Instance provider(plugin_config_from_json(field(job, "provider")));
+  const Instance provider(decode<PluginConfig>(field(job, "provider")));
   return provider
       .call_optional("diagnostics", provider.library().provider.diagnostics,
                      {{"name", text_at(job, "name")}})

@@ -3,17 +3,10 @@
 // Calls on a provider that need no guest helper.
 
 #include "base/process.hpp"
+#include "domain/resource_limits.hpp"
 #include "plugin/instance.hpp"
 
 namespace wfcore {
-
-/// Zero is no limit.
-struct ResourceLimits {
-  std::int64_t memory_mb = 0;
-  std::int64_t max_processes = 0;
-};
-
-ResourceLimits limits_from(const json::value& keys);
 
 /// The provider's own `exec`, on these streams. It has no timeout.
 int exec_on(const Instance& provider, const std::string& name, const Command& command,

@@ -259,7 +259,7 @@ TEST_CASE("a harness's words stay text in the table") {
   const std::string table = capability_table(
       {{"a|b",
         "1",
-        {{.id = "tools.call", .status = "xfail", .reason = "<b>x</b> | [y](z)\nnext"}}}});
+        {{.id = "tools.call", .status = Status::xfail, .reason = "<b>x</b> | [y](z)\nnext"}}}});
   CHECK_CONTAINS(table, R"(| `a\x7cb` 1 | tools.call | `<b>x</b> \x7c [y](z)` next |)");
 }
 

@@ -12,9 +12,9 @@ Result episode(const std::string& task, const std::string& status, const std::st
   return {.id = "box/agent/toy/tools/scripted/" + task,
           .harness = "agent",
           .task = task,
-          .status = status,
-          .seam = seam,
-          .total_seconds = seconds};
+          .status = enum_named<Status>(status).value(),
+          .seam = enum_named<Seam>(seam),
+          .seconds = Durations{seconds}};
 }
 
 RunDigest run_of(const std::vector<Result>& lines, std::string_view record = "{}") {
@@ -51,7 +51,8 @@ TEST_CASE("each change of status has its kind") {
   CHECK(change_of({}, {pass}) == "added");
   CHECK(change_of({pass, pass, pass}, {pass, fail, pass}) == "newly-failing");
 
-  const Result parity{.kind = "parity", .id = "*/*/toy", .status = "fail", .episodes = {pass.id}};
+  const Result parity{
+      .kind = ResultKind::parity, .id = "*/*/toy", .status = Status::fail, .episodes = {pass.id}};
   CHECK(change_of({pass, parity}, {pass}) == "mended");
   CHECK(change_of({parity}, {}) == "gone");
 }

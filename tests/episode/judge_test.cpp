@@ -94,7 +94,7 @@ TEST_CASE("arguments may not be trimmed, folded, dropped or invented") {
 }
 
 TEST_CASE("whatever faults are combined, the first broken seam is the verdict") {
-  REQUIRE(judge(good_episode()).status == "pass");
+  REQUIRE(judge(good_episode()).status == Status::pass);
   std::mt19937 random(7);
   for (int round = 0; round < 500; ++round) {
     Observations seen = good_episode();
@@ -107,7 +107,7 @@ TEST_CASE("whatever faults are combined, the first broken seam is the verdict") 
       }
     }
     const Verdict verdict = judge(seen);
-    CHECK(verdict.status == "fail");
+    CHECK(verdict.status == Status::fail);
     CHECK(verdict.seam == first);
     CHECK(verdict.scored.has_value() == (first > Seam::tool_call));
   }
@@ -123,7 +123,7 @@ TEST_CASE("a model's mistake need not arrive, but must be answered") {
       mistake.intent->arguments = json::object();
     }
     seen.arrivals.pop_back();
-    CHECK(judge(seen).status == "pass");
+    CHECK(judge(seen).status == Status::pass);
     mistake.answer.reset();
     CHECK(judge(seen).seam == Seam::tool_call);
   }
@@ -132,9 +132,9 @@ TEST_CASE("a model's mistake need not arrive, but must be answered") {
 TEST_CASE("a result may be cut only past the declared limit") {
   Observations seen = good_episode();
   seen.transcript.calls[0].answer = "o";
-  seen.harness_constraints = json::object{{"max_result_bytes", 3}};
+  seen.harness_constraints = {.max_result_bytes = 3};
   CHECK(judge(seen).seam == Seam::tool_call);
-  seen.harness_constraints = json::object{{"max_result_bytes", 2}};
-  CHECK(judge(seen).status == "pass");
+  seen.harness_constraints = {.max_result_bytes = 2};
+  CHECK(judge(seen).status == Status::pass);
   CHECK(judge(seen).warnings.size() == 1);
 }

@@ -15,7 +15,8 @@ namespace {
 
 Part part(Kind kind, const std::string& name, const char* constraints = "{}") {
   Part made{{name, {.kind = kind}}};
-  made.constraints = with_defaults(constraint_schema(kind), parse_json(constraints).as_object());
+  made.constraints = decode<Constraints>(
+      with_defaults(constraint_schema(kind), parse_json(constraints).as_object()));
   return made;
 }
 
@@ -32,8 +33,9 @@ Parts one_workflow() {
 void declare(Part& declarer, const char* constraints) {
   const json::value added = parse_json(constraints);
   for (const auto& member : added.as_object()) {
-    declarer.constraints.as_object()[member.key()] = member.value();
+    declarer.stated_constraints[member.key()] = member.value();
   }
+  declarer.constraints = decode<Constraints>(declarer.stated_constraints);
 }
 
 } // namespace
@@ -103,7 +105,7 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
       {"runtime-needs-host", "host's /usr",
        [](Parts& parts) { parts.harnesses[0].runtime = Runtime{.self_contained = false}; }},
       {"excluded", "not deployed", [](Parts& parts) {
-         parts.matrix.excludes = {{{"", "ag*"}, "not deployed", "", {}}};
+         parts.matrix.excludes = {{{"", "ag*"}, "not deployed", {}, {}}};
        }}};
   Parts possible = one_workflow();
   declare(possible.harnesses[0],
@@ -148,7 +150,7 @@ TEST_CASE("generated names fit their constraints and differ") {
        {"[a-z0-9]+(-[a-z0-9]+)*", "^[a-z]+$", "[A-Z][A-Z_]*", "sbx[0-9a-f]+", "[a-z]{3}-[0-9]{8}",
         "[a-z]+-x", "(?!-)[a-z-]{1,63}", "(?=sbx).*", "[a-z-]+-box"}) {
     for (const int limit : {12, 19, 63}) {
-      const NameMaker maker(json::object{{"name_pattern", pattern}, {"name_max_length", limit}});
+      const NameMaker maker(Constraints{.name_max_length = limit, .name_pattern = pattern});
       std::set<std::string> names;
       for (std::uint64_t seed = 0; seed < 30; ++seed) {
         const std::string name = maker.make(seed).value_or("");
@@ -160,7 +162,7 @@ TEST_CASE("generated names fit their constraints and differ") {
       CHECK(names.size() == 30);
     }
   }
-  CHECK(std::regex_match(*NameMaker(json::object()).make(1), std::regex("wf-[a-z0-9]{12}")));
+  CHECK(std::regex_match(*NameMaker(Constraints()).make(1), std::regex("wf-[a-z0-9]{12}")));
 }
 
 TEST_CASE("a replay as people save it reads as the clean file does") {

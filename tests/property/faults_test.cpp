@@ -47,7 +47,7 @@ Observations some_good_episode(Dice& dice) {
   return seen;
 }
 
-const Problem broke{"it broke", "mend it"};
+const SeamProblem broke{"it broke", "mend it"};
 
 #define FAULT(...)                                                                                 \
   {                                                                                                \
@@ -134,13 +134,13 @@ json::value run_episode(Dice quirks, const Setup& fault) {
 TEST_CASE("no fault in what was observed yields a pass") {
   for_seeds(100, [](Dice& dice) {
     const Observations good = some_good_episode(dice);
-    REQUIRE(judge(good).status == "pass");
+    REQUIRE(judge(good).status == Status::pass);
     for (const auto& fault : faults) {
       Observations seen = good;
       fault.second(seen, dice);
       const Verdict verdict = judge(seen);
-      const bool spoiled = verdict.status == "error" || verdict.seam <= Seam::tool_call;
-      REQUIRE_MESSAGE(verdict.status != "pass", fault.first);
+      const bool spoiled = verdict.status == Status::error || verdict.seam <= Seam::tool_call;
+      REQUIRE_MESSAGE(verdict.status != Status::pass, fault.first);
       REQUIRE_MESSAGE(verdict.scored.has_value() == !spoiled, fault.first);
     }
   });

@@ -60,7 +60,7 @@ bool matches(const std::string& pattern, const std::string& name) {
 
 /// Checks that each of them fits.
 std::set<std::string> make_names(const std::string& pattern, std::size_t limit, std::size_t count) {
-  const NameMaker maker(json::object{{"name_pattern", pattern}, {"name_max_length", limit}});
+  const NameMaker maker(Constraints{.name_max_length = limit, .name_pattern = pattern});
   std::set<std::string> names;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     const std::string name = maker.make(seed).value_or("");

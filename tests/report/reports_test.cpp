@@ -21,8 +21,8 @@ Result episode(const std::string& provider, const std::string& harness, const st
           .exposure = "tools",
           .model = "scripted",
           .task = task,
-          .status = seam.empty() ? "pass" : "fail",
-          .seam = seam,
+          .status = seam.empty() ? Status::pass : Status::fail,
+          .seam = enum_named<Seam>(seam),
           .reason = reason};
 }
 
@@ -129,7 +129,7 @@ TEST_CASE("an error is blamed on what its reason names") {
   for (const char* reason : {"env could not seed task t", "environment toy, in call: crashed"}) {
     Causes causes(record_with_owner("environment", "env", "tasks"));
     Result line = episode("box", "one", "t", "", reason);
-    line.status = "error";
+    line.status = Status::error;
     causes.add(line);
     CHECK(causes.list().at(0).owner == "tasks");
   }
@@ -139,7 +139,7 @@ TEST_CASE("junit.xml has a case for each line, and keeps earlier attempts") {
   const Project project;
   const auto with = [](const char* task, const char* status, std::vector<Result> attempts = {}) {
     Result line = episode("p", "h", task);
-    line.status = status;
+    line.status = enum_named<Status>(status).value();
     line.attempts = std::move(attempts);
     return line;
   };
@@ -168,15 +168,15 @@ TEST_CASE("markup and stray bytes in any stored text stay text") {
   project.write("run/episodes/a/harness.stdout", hostile + '\0' + "after the null");
   Result skipped = failed;
   skipped.id += "2";
-  skipped.status = "skip";
+  skipped.status = Status::skip;
   skipped.code = hostile;
   Result flaky = episode("p", hostile, hostile);
-  flaky.status = "flaky";
+  flaky.status = Status::flaky;
   flaky.attempts = {failed, episode("p", hostile, hostile)};
-  const Result item{.kind = "check",
+  const Result item{.kind = ResultKind::check,
                     .id = "harness/h/tools.call",
                     .harness = hostile,
-                    .status = "fail",
+                    .status = Status::fail,
                     .reason = hostile};
   store(project, "run", {failed, skipped, flaky, item}, record_with_owner("harness", "h", hostile));
   store(project, "old", {episode(hostile, "h", hostile)});
@@ -249,7 +249,8 @@ TEST_CASE("merged shards have a whole run's lines, evidence and parity") {
 
 TEST_CASE("a merge names missing and unfinished shards, and does not pass") {
   const Project project;
-  const Result item{.kind = "check", .id = "harness/h/a.b", .harness = "h", .status = "pass"};
+  const Result item{
+      .kind = ResultKind::check, .id = "harness/h/a.b", .harness = "h", .status = Status::pass};
   store(project, "1", {episode("p", "h", "a"), item}, shard_record(1, 4, 2));
   store(project, "3", {episode("p", "h", "b")}, shard_record(3, 4, 2));
   CHECK(project.wfcore({"report", "1"}).code == 0);

@@ -7,10 +7,10 @@
 using namespace wfcore;
 
 TEST_CASE("a pass after a failure is flaky, and keeps both attempts") {
-  const Result result = conclude(
-      {{.status = "fail", .seam = "model", .reason = "401"}, {.status = "pass", .reward = 1.0}},
-      nullptr);
-  CHECK(result.status == "flaky");
+  const Result result = conclude({{.status = Status::fail, .seam = Seam::model, .reason = "401"},
+                                  {.status = Status::pass, .reward = 1.0}},
+                                 nullptr);
+  CHECK(result.status == Status::flaky);
   CHECK(result.reward == 1.0);
   CHECK(text_at(array_at(to_json(result), "attempts").at(0), "reason") == "401");
 }
@@ -29,8 +29,8 @@ TEST_CASE("parity compares only episodes of one environment, model and task that
 
 TEST_CASE("an episode without a reward is left out of the rate") {
   Summary summary;
-  summary.add({.model = "m", .status = "pass", .reward = 1.0});
-  summary.add({.model = "m", .status = "pass", .reward = 0.0});
-  summary.add({.model = "m", .status = "error"});
+  summary.add({.model = "m", .status = Status::pass, .reward = 1.0});
+  summary.add({.model = "m", .status = Status::pass, .reward = 0.0});
+  summary.add({.model = "m", .status = Status::error});
   CHECK(summary.rewards() == "m solved 1 of 2 (50.0%)\n");
 }

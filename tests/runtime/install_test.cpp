@@ -61,7 +61,7 @@ TEST_CASE("an npm package runs from another path with the host's Node") {
   CHECK_FALSE(find_runtime(semver(), machine.cache()));
   const Runtime runtime = install_with_private_umask(machine, semver());
   CHECK_FALSE(runtime.self_contained);
-  CHECK(to_json(find_runtime(semver(), machine.cache()).value()) == to_json(runtime));
+  CHECK(encode(find_runtime(semver(), machine.cache()).value()) == encode(runtime));
   CHECK(output_elsewhere(machine, runtime, {"-i", "minor", "1.2.3"}) == "1.3.0\n");
   CHECK_FALSE(find_runtime(semver("7.6.2"), machine.cache()));
 

@@ -115,8 +115,8 @@ TEST_CASE("a folder is used in place and its key follows its content") {
 TEST_CASE("a runtime survives JSON") {
   const Runtime runtime{"/cache/x", "x",   "1.0",      {"bin/python", "bin/x"},
                         {"bin"},    false, {"/opt/p"}, {{"NODE_PATH", "node_modules"}}};
-  const Runtime read = runtime_from_json(to_json(runtime));
-  CHECK(to_json(read) == to_json(runtime));
+  const Runtime read = decode<Runtime>(encode(runtime));
+  CHECK(encode(read) == encode(runtime));
   CHECK(read.host_dirs == runtime.host_dirs);
   CHECK(read.path_variables == runtime.path_variables);
 }

@@ -13,7 +13,7 @@ namespace {
 
 json::value serve_episode(const json::value& job) {
   const Fd lock = hold_journal_entry(text_at(job, "journal"));
-  return run_episode(episode_job_from_json(field(job, "episode")));
+  return encode(run_episode(decode<EpisodeJob>(field(job, "episode"))));
 }
 
 json::value serve_any(const json::value& job) {

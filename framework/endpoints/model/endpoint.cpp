@@ -1,28 +1,11 @@
 #include "endpoints/model/endpoint.hpp"
 
 #include "base/error.hpp"
+#include "endpoints/model/sending.hpp"
 
 #include <sys/eventfd.h>
 
 namespace wfcore {
-namespace {
-
-/// Sends the start of an answer, up to the middle of its text, and drops the connection.
-void send_cut(const ModelApi& api, const ModelRequest& request, httplib::Response& response) {
-  constexpr std::string_view start = "This answer breaks";
-  const ModelReply reply{std::string(start) + " off."};
-  const std::string whole =
-      request.stream ? api.encode_events(request, reply) : dump(api.encode(request, reply));
-  const std::string sent = whole.substr(0, whole.find(start) + start.size());
-  response.set_chunked_content_provider(request.stream ? "text/event-stream" : "application/json",
-                                        [sent](std::size_t /*offset*/, httplib::DataSink& sink) {
-                                          sink.write(sent.data(), sent.size());
-                                          return false;
-                                        });
-}
-
-} // namespace
-
 ModelEndpoint::ModelEndpoint()
     : finished_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
 
@@ -32,20 +15,6 @@ void ModelEndpoint::refuse_unreadable(const ModelApi& api, const std::string& ca
   const ModelFailure failure{400, cause};
   note_unreadable(failure);
   send_failure(api, failure, response);
-}
-
-void ModelEndpoint::send_reply(const ModelApi& api, const ModelRequest& request,
-                               const ModelReply& reply, httplib::Response& response) {
-  if (request.stream) {
-    response.set_content(api.encode_events(request, reply), "text/event-stream");
-  } else {
-    send_json(response, 200, api.encode(request, reply));
-  }
-}
-
-void ModelEndpoint::send_failure(const ModelApi& api, const ModelFailure& failure,
-                                 httplib::Response& response) {
-  send_json(response, failure.status, api.encode_error(failure.status, failure.message));
 }
 
 void ModelEndpoint::announce() {

@@ -36,11 +36,6 @@ protected:
   /// Brings finished_fd() up to date.
   void announce();
 
-  static void send_reply(const ModelApi& api, const ModelRequest& request, const ModelReply& reply,
-                         httplib::Response& response);
-  static void send_failure(const ModelApi& api, const ModelFailure& failure,
-                           httplib::Response& response);
-
 private:
   virtual const Transcript& current() const = 0;
   virtual void note_unreadable(const ModelFailure& failure) = 0;

@@ -8,16 +8,6 @@
 
 namespace wfcore {
 
-/// Makes the model fail.
-struct ModelFault {
-  int status = 0;        ///< Of FaultKind::status. Zero for no fault.
-  std::size_t after = 0; ///< Good turns before the first error.
-  std::size_t times = 0; ///< Zero for ever.
-  FaultKind kind = FaultKind::status;
-
-  bool is_set() const { return status != 0 || kind != FaultKind::status; }
-};
-
 /// One step of a script. Without `worded`, it is the MCP call of the intent's tool, whose name is
 /// known only once the harness shows it.
 struct Move {

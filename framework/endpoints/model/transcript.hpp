@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/clock.hpp"
+#include "domain/model_fault.hpp"
 #include "endpoints/model/codecs/reply_reader.hpp"
 #include "judge/matching.hpp"
 
@@ -22,15 +23,6 @@ struct IssuedCall {
   Clock::time_point at{};
   std::optional<std::string> answer{}; ///< What the model was told.
   std::string sought{}; ///< The offered tool that it asks the harness's tool search for.
-};
-
-/// An HTTP error, an answer with nothing in it, one that breaks off, or none at all.
-enum class FaultKind { status, empty, cut, hang };
-
-struct ModelFailure {
-  int status = 0;
-  std::string message;
-  FaultKind kind = FaultKind::status;
 };
 
 /// Why a live model gave no usable answer.

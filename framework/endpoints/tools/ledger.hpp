@@ -2,20 +2,13 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
-#include "domain/catalog.hpp"
+#include "domain/tool_traffic.hpp"
 
 #include <atomic>
 #include <functional>
 #include <mutex>
 
 namespace wfcore {
-
-struct ToolResult {
-  std::string text;
-  bool is_error = false;
-  json::array content{}; ///< MCP content blocks; empty if the result is only text.
-  int status = 0;        ///< An error's HTTP status, if the app gives one.
-};
 
 /// Sends {method, params} to the client that made a call; see wf_client in abi.h.
 using ClientChannel = std::function<json::value(const json::value& message)>;
@@ -33,16 +26,6 @@ struct CallFailure : std::runtime_error {
   CallFailure(int status, const std::string& text)
       : std::runtime_error(text), http_status(status) {}
   int http_status;
-};
-
-/// A call as it reached the environment.
-struct Arrival {
-  std::string tool;
-  json::value arguments;
-  std::string result;
-  bool is_error = false;
-  Clock::time_point at{};
-  bool is_search = false; ///< Of one of api_search's own two tools, which no verifier sees.
 };
 
 /// The one door to the environment's tools, whatever the exposure. Calls pass one at a time.

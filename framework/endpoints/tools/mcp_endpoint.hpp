@@ -1,10 +1,10 @@
 #pragma once
 
+#include "domain/tool_traffic.hpp"
 #include "endpoints/http/server.hpp"
 #include "endpoints/tools/call_stream.hpp"
 #include "endpoints/tools/ledger.hpp"
 #include "endpoints/tools/mcp_stateless_calls.hpp"
-#include "endpoints/tools/mcp_traffic.hpp"
 
 namespace wfcore {
 

@@ -69,15 +69,15 @@ private:
                                    fmt::format("it cannot be judged while {} fails", blocker),
                                    "mend " + blocker));
     }
-    if (result.status == "fail") {
+    if (result.status == Status::fail) {
       blockers_[id] = id;
     }
     const auto declared = checklist_.shortcomings.find(id);
-    if (declared != checklist_.shortcomings.end() && result.status == "fail") {
-      return {id, "xfail", declared->second, result.fix, result.reason, "", result.observed};
+    if (declared != checklist_.shortcomings.end() && result.status == Status::fail) {
+      return {id, Status::xfail, declared->second, result.fix, result.reason, "", result.observed};
     }
-    if (declared != checklist_.shortcomings.end() && result.status == "pass") {
-      return {id, "xpass",
+    if (declared != checklist_.shortcomings.end() && result.status == Status::pass) {
+      return {id, Status::xpass,
               fmt::format("{} mends the declared shortcoming: {}",
                           checklist_.version.empty() ? "this release"
                                                      : "this release, " + checklist_.version + ",",
@@ -100,7 +100,7 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
   std::erase_if(ids, [&](const std::string& id) {
     const bool blocked = progress.is_blocked(id);
     if (blocked) {
-      progress.add({id, "skip"});
+      progress.add({id, Status::skip});
     }
     return blocked;
   });
@@ -110,7 +110,7 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
   const std::vector<ItemResult> results = checklist.run(ids);
   for (const std::string& id : interrupted() == 0 ? ids : Strings()) {
     const ItemResult& result = *std::ranges::find(results, id, &ItemResult::id);
-    if (result.status == "fail" && ids.size() > 1 && has(checklist.retried_alone, id)) {
+    if (result.status == Status::fail && ids.size() > 1 && has(checklist.retried_alone, id)) {
       run_trial(checklist, {id}, progress);
     } else {
       progress.add(result);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/error.hpp"
-#include "base/json.hpp"
+#include "domain/problem.hpp"
+#include "domain/status.hpp"
 
 #include <functional>
 #include <string>
@@ -52,42 +52,36 @@ inline bool is_refused(const std::function<void()>& action) {
 
 struct ItemResult {
   std::string id;
-  /// "pass", "fail", "skip" or "error"; for a declared shortcoming, "xfail" or "xpass".
-  std::string status;
+  Status status = Status::planned;
   std::string reason{}; ///< For a pass, what was observed, if anything.
   std::string fix{};
   std::string diagnostics{};
   std::string code{};      ///< A skip's.
   json::object observed{}; ///< Constraints that were seen to differ from the declaration.
 
-  bool failed() const { return status == "fail" || status == "xpass"; }
+  bool failed() const { return status == Status::fail || status == Status::xpass; }
 };
+BOOST_DESCRIBE_STRUCT(ItemResult, (), (id, status, reason, fix, diagnostics, code, observed))
 
 /// What it means for an item that `error` was thrown.
 inline ItemResult result_of(const std::string& id, const Error& error) {
   if (error.status != WF_UNSUPPORTED) {
-    return {id, error.status == WF_REFUSED ? "fail" : "error", error.what(), error.fix};
+    return {id, error.status == WF_REFUSED ? Status::fail : Status::error, error.what(), error.fix};
   }
   const auto* skipped = dynamic_cast<const Skipped*>(&error);
-  return {id,        "skip", error.what(),
-          error.fix, "",     skipped != nullptr ? skipped->code : "not-offered"};
+  return {id,        Status::skip, error.what(),
+          error.fix, "",           skipped != nullptr ? skipped->code : "not-offered"};
 }
 
 /// A line of `check --json`.
 inline json::object to_json(const ItemResult& result) {
   return {{"id", result.id},
-          {"status", result.status},
+          {"status", name_of(result.status)},
           {"code", null_if_empty(result.code)},
           {"reason", null_if_empty(result.reason)},
           {"fix", null_if_empty(result.fix)},
           {"observed", result.observed.empty() ? json::value() : json::value(result.observed)},
           {"diagnostics", null_if_empty(result.diagnostics)}};
-}
-
-inline ItemResult item_result_from_json(const json::value& line) {
-  return {text_at(line, "id"),        text_at(line, "status"),      text_at(line, "reason"),
-          text_at(line, "fix"),       text_at(line, "diagnostics"), text_at(line, "code"),
-          object_at(line, "observed")};
 }
 
 } // namespace wfcore

@@ -9,15 +9,15 @@ ItemResult outcome_of(const std::string& id, std::string_view rule,
                       const std::function<void()>& body) {
   try {
     body();
-    return {id, "pass"};
+    return {id, Status::pass};
   } catch (const Error& error) {
     ItemResult result = result_of(id, error);
-    if (result.status == "fail" && result.fix.empty()) {
+    if (result.status == Status::fail && result.fix.empty()) {
       result.fix = fmt::format("see to it that {}", rule);
     }
     return result;
   } catch (const std::exception& error) {
-    return {id, "error", error.what()};
+    return {id, Status::error, error.what()};
   }
 }
 
@@ -33,7 +33,7 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
     if (!field(event, "journal").is_null()) {
       journal.push_back(text_at(event, "journal"));
     } else if (const json::value& result = field(event, "result"); !result.is_null()) {
-      said[text_at(result, "id")] = item_result_from_json(result);
+      said[text_at(result, "id")] = decode<ItemResult>(result);
     }
   };
   const WorkerOutcome outcome =
@@ -41,10 +41,10 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
   std::vector<ItemResult> results;
   for (const std::string& id : ids) {
     const ItemResult& result = said[id];
-    const bool lost =
-        outcome.error && (result.status.empty() || (result.status == "pass" && id == ids.back()));
-    results.push_back(lost ? ItemResult{id, "error", outcome.error->what(), outcome.error->fix}
-                           : result);
+    const bool lost = outcome.error && (result.status == Status::planned ||
+                                        (result.status == Status::pass && id == ids.back()));
+    results.push_back(
+        lost ? ItemResult{id, Status::error, outcome.error->what(), outcome.error->fix} : result);
   }
   std::string& diagnostics = results.back().diagnostics;
   diagnostics += outcome.reply ? text_at(*outcome.reply, "diagnostics") : "";
@@ -68,10 +68,11 @@ json::value serve_item(const char* id, const char* rule, const std::function<voi
   // The outcome goes out at once, so that nothing that follows can lose it.
   const ItemResult outcome = outcome_of(id, rule, body);
   send_result(outcome);
-  const std::string diagnostics =
-      outcome.status == "fail" || outcome.status == "error" ? sandboxes.diagnostics() : "";
+  const std::string diagnostics = outcome.status == Status::fail || outcome.status == Status::error
+                                      ? sandboxes.diagnostics()
+                                      : "";
   const ItemResult cleaned = outcome_of(id, rule, [&] { sandboxes.clean_up(); });
-  if (outcome.status == "pass" && cleaned.status != "pass") {
+  if (outcome.status == Status::pass && cleaned.status != Status::pass) {
     send_result({id, cleaned.status,
                  "its sandbox could not be removed afterwards: " + cleaned.reason,
                  "mend what the lifecycle items say of destroy"});
@@ -80,7 +81,7 @@ json::value serve_item(const char* id, const char* rule, const std::function<voi
 }
 
 ItemResult unusable_result(const std::string& id, const Part& part) {
-  return {id, "error",
+  return {id, Status::error,
           fmt::format("{} is unusable here: {}", part.choice.label(), part.unusable->what()),
           part.unusable->fix};
 }

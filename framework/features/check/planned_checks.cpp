@@ -39,7 +39,7 @@ std::string PlannedChecks::id_of(const std::string& item) const {
 }
 
 Result PlannedChecks::planned_result(const std::string& item) const {
-  Result result{.kind = "check", .id = id_of(item), .status = "planned"};
+  Result result{.kind = ResultKind::check, .id = id_of(item), .status = Status::planned};
   const Kind kind = plugin.manifest.kind;
   (kind == Kind::provider  ? result.provider
    : kind == Kind::harness ? result.harness
@@ -92,7 +92,7 @@ void run_checks(const PlannedChecks& checks, const RunFolder& folder,
     result.code = item.code;
     result.reason = item.reason;
     result.fix = item.fix;
-    if (item.status != "pass" && item.status != "skip") {
+    if (item.status != Status::pass && item.status != Status::skip) {
       stop_if_disk_is_full(result, folder, full_sandbox_folder(json::object()));
     }
     StringMap evidence;
@@ -102,7 +102,7 @@ void run_checks(const PlannedChecks& checks, const RunFolder& folder,
     if (!item.observed.empty()) {
       evidence["observed.json"] = dump_indented(item.observed);
     }
-    if (item.status != "pass" && !evidence.empty()) {
+    if (item.status != Status::pass && !evidence.empty()) {
       result.evidence = RunFolder::evidence_dir(result, 0);
       folder.write_evidence(result, evidence);
     }

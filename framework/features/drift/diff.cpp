@@ -15,8 +15,9 @@ namespace {
 constexpr double slower_ratio = 1.5;
 constexpr double slower_floor_seconds = 2;
 
-std::ptrdiff_t severity(const std::string& status) {
-  static const Strings mildest_first{"skip", "pass", "xfail", "flaky", "error", "xpass", "fail"};
+std::ptrdiff_t severity(Status status) {
+  static const std::array mildest_first{Status::skip,  Status::pass,  Status::xfail, Status::flaky,
+                                        Status::error, Status::xpass, Status::fail};
   return std::ranges::find(mildest_first, status) - mildest_first.begin();
 }
 
@@ -26,7 +27,7 @@ Ending ending_of(const Result& line) {
 }
 
 bool passes(const Outcome& outcome) {
-  return has({"pass", "flaky"}, outcome.worst->status);
+  return is_one_of(outcome.worst->status, {Status::pass, Status::flaky});
 }
 
 bool is_slower(const Outcome& before, const Outcome& after) {
@@ -42,10 +43,10 @@ std::optional<Change::Kind> change_between(const Outcome& before, const Outcome&
   if (after.failing()) {
     return Change::newly_failing;
   }
-  if (after.worst->status == "skip" && before.worst->status != "skip") {
+  if (after.worst->status == Status::skip && before.worst->status != Status::skip) {
     return Change::newly_skipped;
   }
-  const bool was_broken = before.failing() || before.worst->status == "xfail";
+  const bool was_broken = before.failing() || before.worst->status == Status::xfail;
   return was_broken && passes(after) ? Change::mended : Change::other;
 }
 
@@ -55,10 +56,11 @@ bool comparison_holds(const std::string& id, const Ending& comparison, const Run
     const auto found = now.outcomes.find(episode);
     return found != now.outcomes.end() && passes(found->second);
   };
-  if (comparison.kind == "parity") {
+  if (comparison.kind == ResultKind::parity) {
     return std::ranges::all_of(comparison.episodes, passing);
   }
-  return comparison.kind == "reward" && std::ranges::any_of(now.outcomes, [&](const auto& entry) {
+  return comparison.kind == ResultKind::reward &&
+         std::ranges::any_of(now.outcomes, [&](const auto& entry) {
            return entry.second.worst->rated && covers(id, entry.first);
          });
 }
@@ -68,8 +70,8 @@ json::value side(const std::optional<Outcome>& outcome) {
     return nullptr;
   }
   const Ending& line = *outcome->worst;
-  return {{"status", line.status},
-          {"seam", null_if_empty(line.seam)},
+  return {{"status", name_of(line.status)},
+          {"seam", encode(line.seam)},
           {"code", null_if_empty(line.code)},
           {"reason", null_if_empty(line.reason)},
           {"fix", null_if_empty(line.fix)},
@@ -82,11 +84,11 @@ json::value side(const std::optional<Outcome>& outcome) {
 } // namespace
 
 std::string Outcome::label() const {
-  if (worst->status == "skip" && !worst->code.empty()) {
+  if (worst->status == Status::skip && !worst->code.empty()) {
     return fmt::format("skip ({})", worst->code);
   }
-  const bool at_seam = has({"fail", "xfail"}, worst->status) && !worst->seam.empty();
-  return at_seam ? fmt::format("{} at {}", worst->status, worst->seam) : worst->status;
+  const bool at_seam = is_one_of(worst->status, {Status::fail, Status::xfail}) && worst->seam;
+  return at_seam ? fmt::format("{} at {}", worst->status, *worst->seam) : name_of(worst->status);
 }
 
 std::optional<double> Outcome::median_seconds() const {
@@ -107,8 +109,8 @@ void RunDigest::add(const Result& result) {
     outcome.evidence = result.evidence;
   }
   outcome.failures += result.is_broken() ? 1 : 0;
-  if (result.status == "pass" && result.total_seconds) {
-    outcome.seconds.push_back(*result.total_seconds);
+  if (result.status == Status::pass && result.seconds) {
+    outcome.seconds.push_back(result.seconds->total);
   }
   if (!result.calls.is_array()) {
     return;
@@ -166,7 +168,7 @@ std::string name_of(Change::Kind kind) {
 
 json::object to_json(const Change& change) {
   return {{"change", name_of(change.kind)},
-          {"kind", (change.after ? change.after : change.before).value().worst->kind},
+          {"kind", name_of((change.after ? change.after : change.before).value().worst->kind)},
           {"id", change.id},
           {"old", side(change.before)},
           {"new", side(change.after)}};

@@ -13,10 +13,10 @@ namespace wfcore {
 
 /// What a comparison needs of a line. Most lines of a large run agree in this, and share one.
 struct Ending {
-  std::string kind;
+  ResultKind kind;
   std::string harness;
-  std::string status;
-  std::string seam;
+  Status status;
+  std::optional<Seam> seam;
   std::string code;
   std::string reason;
   std::string fix;

@@ -41,7 +41,7 @@ std::string label_of(const std::optional<Outcome>& outcome) {
 const Ending* explanation(const Change& change) {
   const bool explained = change.kind == Change::newly_failing ||
                          change.kind == Change::newly_skipped || change.kind == Change::other;
-  return explained && change.after && change.after->worst->status != "pass"
+  return explained && change.after && change.after->worst->status != Status::pass
              ? change.after->worst.get()
              : nullptr;
 }
@@ -53,7 +53,7 @@ std::vector<Group> groups_of(const Diff& diff, Change::Kind kind) {
     if (change.kind == kind) {
       const Ending* line = explanation(change);
       const Ending& any = *(change.after ? change.after : change.before).value().worst;
-      by_cause[{any.kind, label_of(change.before), label_of(change.after),
+      by_cause[{name_of(any.kind), label_of(change.before), label_of(change.after),
                 line != nullptr          ? line->cause
                 : kind == Change::slower ? any.harness
                                          : ""}]

@@ -74,13 +74,13 @@ std::string generalised(std::string text, const Result& result) {
 
 /// The parts that can break this line, the likeliest first.
 std::vector<Axis> suspects(const Result& result) {
-  if (result.kind == "check") {
+  if (result.kind == ResultKind::check) {
     return {!result.provider.empty() ? provider : !result.harness.empty() ? harness : environment};
   }
   if (result.is_derived()) {
-    return {result.kind == "parity" ? environment : model};
+    return {result.kind == ResultKind::parity ? environment : model};
   }
-  if (result.status == "error") {
+  if (result.status == Status::error) {
     // The machinery's errors name what broke, or for a crash, its kind and plugin.
     std::vector axes{provider, harness, environment, model};
     std::ranges::sort(axes, {}, [&result, parts = parts_of(result)](Axis axis) {
@@ -90,13 +90,13 @@ std::vector<Axis> suspects(const Result& result) {
     });
     return axes;
   }
-  if (result.seam == "sandbox") {
+  if (result.seam == Seam::sandbox) {
     return {provider, environment};
   }
-  if (result.seam == "cleanup") {
+  if (result.seam == Seam::cleanup) {
     return {provider, harness};
   }
-  if (result.seam == "verification") {
+  if (result.seam == Seam::verification) {
     return {environment, model, harness, provider};
   }
   return {harness, provider, environment, model};
@@ -171,17 +171,18 @@ Causes::Causes(const json::value& record) : run_again_(strings_at(record, "again
 
 void Causes::add(const Result& result) {
   const Parts parts = parts_of(result);
-  if (result.kind == "episode" && result.status != "skip") {
+  if (result.kind == ResultKind::episode && result.status != Status::skip) {
     for (std::size_t axis = 0; axis < parts.size(); ++axis) {
       bool& passed = passed_.at(axis)[parts.at(axis)];
-      passed =
-          passed || result.status == "pass" || result.status == "flaky" || result.status == "xpass";
+      passed = passed || result.status == Status::pass || result.status == Status::flaky ||
+               result.status == Status::xpass;
     }
   }
   if (!result.is_broken()) {
     return;
   }
-  const std::string head = join({result.status, result.kind, result.seam, ""}, "\n");
+  const std::string head =
+      join({name_of(result.status), name_of(result.kind), name_of(result.seam), ""}, "\n");
   std::string key = head + general_reason(result);
   if (groups_.size() >= most_groups && !groups_.contains(key)) {
     key = head + (groups_.size() < 2 * most_groups ? generalised(result.fix, result) : "");
@@ -226,8 +227,8 @@ std::vector<Cause> Causes::list() const {
     const auto part = passed_.at(axis).find(name);
     // A part that passed nowhere is one cause at each seam, however its harnesses word it.
     const bool wholly_broken =
-        example.kind == "episode" && part != passed_.at(axis).end() && !part->second;
-    Cause& cause = causes[{example.status, example.where(), axis_names.at(axis), name,
+        example.kind == ResultKind::episode && part != passed_.at(axis).end() && !part->second;
+    Cause& cause = causes[{name_of(example.status), example.where(), axis_names.at(axis), name,
                            wholly_broken ? "" : group}];
     if (!cause.ids.empty()) {
       cause.other_reasons.push_back(example.key() < cause.example.key() ? cause.example.reason
@@ -255,7 +256,7 @@ std::vector<Cause> Causes::list() const {
   }
   std::vector<Cause> listed;
   for (auto& [key, cause] : causes) {
-    cause.status = key[0];
+    cause.status = enum_named<Status>(key[0]).value();
     cause.where = key[1];
     cause.kind = key[2];
     cause.name = key[3];
@@ -280,7 +281,7 @@ Strings Causes::again(const Result& result) const {
 }
 
 Strings Causes::again(const Cause& cause) const {
-  const std::size_t segments = cause.example.kind == "check" ? 3 : 6;
+  const std::size_t segments = cause.example.kind == ResultKind::check ? 3 : 6;
   Strings argv = run_again_;
   if (cause.ids.size() > most_ids_in_command) {
     argv.insert(argv.end(), {"--only", common_glob(cause.ids, segments)});

@@ -6,7 +6,7 @@ namespace wfcore {
 
 /// Lines that broke for one reason, and whom to ask.
 struct Cause {
-  std::string status{};    ///< "fail", "error" or "xpass".
+  Status status{};         ///< Fail, error or xpass.
   std::string where{};     ///< The seam, or the kind of a line that is no episode; may be empty.
   std::string kind{};      ///< Of the part that is blamed, such as "provider".
   std::string name{};      ///< That part's, in the matrix.

@@ -43,12 +43,12 @@ Overview::Overview(fs::path run)
     tally.add(result);
     causes.add(result);
     ++statuses[result.status];
-    seconds += result.total_seconds.value_or(0);
+    seconds += (result.seconds ? result.seconds->total : 0);
     has_evidence = has_evidence || !result.evidence.empty() || !result.attempts.empty();
   };
   for_each_result(folder, [&](const Result& result) {
     count(result);
-    if (result.kind == "check") {
+    if (result.kind == ResultKind::check) {
       checks.push_back(result);
     } else if (result.is_derived()) {
       derived.insert(result.id);

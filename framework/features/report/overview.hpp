@@ -21,8 +21,8 @@ struct Overview {
   Tally tally;
   Causes causes;
   Strings gaps;
-  std::map<std::string, std::size_t> statuses; ///< The number of lines with each.
-  double seconds = 0;                          ///< Of all lines together.
+  std::map<Status, std::size_t> statuses; ///< The number of lines with each.
+  double seconds = 0;                     ///< Of all lines together.
   bool has_evidence = false;
   std::vector<Result> checks;
   /// Parity and rate lines that a killed run did not get to store.

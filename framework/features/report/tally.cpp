@@ -33,7 +33,7 @@ Tally::Tally(const json::value& record)
 void Tally::add(const Result& result) {
   lines_ += result.is_derived() ? 0 : 1;
   // The plan could not foresee this skip, so the episode was expected to run.
-  incomplete_ = incomplete_ || (result.status == "skip" && result.total_seconds);
+  incomplete_ = incomplete_ || (result.status == Status::skip && result.seconds);
   summary.add(result);
   parity_.add(result);
   rates.add(result);
@@ -54,8 +54,8 @@ ExitStatus Tally::exit_status() const {
     return something_failed;
   }
   const bool idle = summary.ran() == 0 && !summary.any_check_ran() && !is_shard_;
-  return incomplete_ || idle || missing() > 0 || summary.count("error") > 0 ? could_not_run
-                                                                            : all_well;
+  return incomplete_ || idle || missing() > 0 || summary.count(Status::error) > 0 ? could_not_run
+                                                                                  : all_well;
 }
 
 } // namespace wfcore

@@ -136,9 +136,10 @@ private:
 };
 
 bool needs(const Result& line, const Service& service) {
-  return line.kind == "check" ? service.serves_check(line.id)
-                              : service.serves({line.provider, line.harness, line.environment,
-                                                line.exposure, line.model, line.task});
+  return line.kind == ResultKind::check
+             ? service.serves_check(line.id)
+             : service.serves({line.provider, line.harness, line.environment, line.exposure,
+                               line.model, line.task});
 }
 
 Services::Services(std::function<void(std::string_view)> tell) : tell_(std::move(tell)) {}
@@ -177,7 +178,7 @@ bool Services::refuse(Result& line) const {
 }
 
 bool Services::blame(Result& line) const {
-  if (has({"pass", "xpass", "skip"}, line.status) || !condemn(line, true)) {
+  if (is_one_of(line.status, {Status::pass, Status::xpass, Status::skip}) || !condemn(line, true)) {
     return false;
   }
   if (const fs::path stored = run_ / line.evidence / "result.json"; fs::exists(stored)) {
@@ -192,11 +193,12 @@ bool Services::condemn(Result& line, bool probe) const {
     if (!failure) {
       continue;
     }
-    line.status = "error";
+    line.status = Status::error;
     line.code = service_down_code;
     line.reason = failure->what();
     line.fix = failure->fix;
-    line.seam = line.state_digest = "";
+    line.seam.reset();
+    line.state_digest.clear();
     line.reward.reset();
     const std::string log = started->save_log(run_);
     if (line.evidence.empty()) {

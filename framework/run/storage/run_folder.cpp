@@ -160,7 +160,7 @@ void RunFolder::append(const Result& result) {
 }
 
 std::string RunFolder::evidence_dir(const Result& episode, std::size_t attempt) {
-  if (episode.kind == "check") {
+  if (episode.kind == ResultKind::check) {
     std::string folder = "checks";
     for (const fs::path& part : fs::path(episode.id)) {
       folder += "/" + folder_name(part);

@@ -2,14 +2,10 @@
 
 // Reads a real model's answer, plain or streamed, in any of the APIs. Pure.
 
+#include "domain/result.hpp"
 #include "endpoints/model/codecs/api.hpp"
 
 namespace wfcore {
-
-struct TokenCount {
-  std::int64_t input = 0; ///< Cached ones too.
-  std::int64_t output = 0;
-};
 
 /// An answer, as far as it has come.
 struct Reading {

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "endpoints/model/live/redaction.hpp"
+#include "endpoints/model/sending.hpp"
 
 #include <fmt/core.h>
 

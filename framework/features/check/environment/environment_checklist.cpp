@@ -61,7 +61,7 @@ public:
 private:
   /// Some tasks, such as one whose image cannot be built, are skips only once they run.
   static void drop_skips(Results& results) {
-    const auto is_skip = [](const auto& entry) { return entry.second.status == "skip"; };
+    const auto is_skip = [](const auto& entry) { return entry.second.status == Status::skip; };
     if (!results.empty() && std::all_of(results.begin(), results.end(), is_skip)) {
       const Result& first = results.begin()->second;
       throw Skipped(first.code, "no task can run: " + first.reason, first.fix);
@@ -83,7 +83,7 @@ private:
     }
     drop_skips(*results);
     for (const auto& [task, result] : *results) {
-      if (result.status == "error") {
+      if (result.status == Status::error) {
         throw Error::broken(fmt::format("task {}: {}", task, result.reason), result.fix);
       }
     }
@@ -138,7 +138,7 @@ std::string known_tools(Subject& subject) {
 void expect_all_pass(const Subject::Results& results, std::string_view when) {
   Strings failed;
   for (const auto& [task, result] : results) {
-    if (result.status != "pass") {
+    if (result.status != Status::pass) {
       failed.push_back(task);
     }
   }
@@ -216,17 +216,18 @@ ItemResult run_trial_item(Subject& subject, const std::string& id) {
     }
   }
   const Part& environment = subject.environment();
-  ItemResult result = run_item_in_worker({{"job", "check-environment"},
-                                          {"provider", to_json(subject.provider().config)},
-                                          {"provider_constraints", subject.provider().constraints},
-                                          {"environment", to_json(environment.config)},
-                                          {"constraints", environment.constraints},
-                                          {"toolset", to_json(environment.toolset)},
-                                          {"tasks", std::move(tasks)}},
-                                         id);
-  if (id == "calls.bad-call" && result.status == "error" &&
+  ItemResult result =
+      run_item_in_worker({{"job", "check-environment"},
+                          {"provider", encode(subject.provider().config)},
+                          {"provider_constraints", encode(subject.provider().constraints)},
+                          {"environment", encode(environment.config)},
+                          {"constraints", encode(environment.constraints)},
+                          {"toolset", to_json(environment.toolset)},
+                          {"tasks", std::move(tasks)}},
+                         id);
+  if (id == "calls.bad-call" && result.status == Status::error &&
       contains(result.reason, ", in call: ")) {
-    result = {id, "fail", "on a bad call: " + result.reason,
+    result = {id, Status::fail, "on a bad call: " + result.reason,
               "answer a bad call with an error result"};
   }
   return result;
@@ -241,7 +242,7 @@ ItemResult run_item(Subject& subject, const std::string& id) {
   try {
     const auto own = std::find_if(own_items.begin(), own_items.end(),
                                   [&id](const auto& item) { return item.first == id; });
-    return own != own_items.end() ? ItemResult{id, "pass", own->second(subject)}
+    return own != own_items.end() ? ItemResult{id, Status::pass, own->second(subject)}
                                   : run_trial_item(subject, id);
   } catch (const Error& error) {
     return result_of(id, error);

@@ -17,7 +17,7 @@ namespace {
 struct EnvironmentTrial {
   ProviderTrial sandboxes;
   Instance environment;
-  json::value constraints;
+  Constraints constraints;
   Toolset toolset;
   std::vector<Task> tasks;
 
@@ -157,7 +157,7 @@ bool gives_away(std::string_view text, const Task& task) {
 
 void expect_discreet(const EnvironmentTrial& trial, const Task& task, const std::string& where,
                      const std::string& text) {
-  Strings names = strings_at(trial.constraints, "evaluator_names");
+  Strings names = trial.constraints.evaluator_names;
   names.emplace_back("wfcore");
   for (const std::string& name : names) {
     const auto same = [](unsigned char left, unsigned char right) {
@@ -254,12 +254,12 @@ const std::vector<Item<EnvironmentTrial>> items{
 } // namespace
 
 json::value serve_environment_item(const json::value& job) {
-  EnvironmentTrial trial{
-      {plugin_config_from_json(field(job, "provider")), field(job, "provider_constraints")},
-      Instance(plugin_config_from_json(field(job, "environment"))),
-      field(job, "constraints"),
-      toolset_from_json(field(job, "toolset")),
-      {}};
+  EnvironmentTrial trial{{decode<PluginConfig>(field(job, "provider")),
+                          decode<Constraints>(field(job, "provider_constraints"))},
+                         Instance(decode<PluginConfig>(field(job, "environment"))),
+                         decode<Constraints>(field(job, "constraints")),
+                         toolset_from_json(field(job, "toolset")),
+                         {}};
   for (const json::value& task : array_at(job, "tasks")) {
     trial.tasks.push_back(task_from_json(task));
   }

@@ -4,7 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "episode/job.hpp"
+#include "domain/episode_job.hpp"
 #include "features/check/harness/harness_item.hpp"
 #include "features/check/item_worker.hpp"
 #include "matrix/release_choice.hpp"
@@ -94,11 +94,10 @@ json::object job_for(const Subject& subject, const Part& provider, const Strings
   episode.harness = {harness.name(), harness.config, harness.constraints};
   episode.environment.name = "the check";
   episode.runtime = harness.runtime;
-  episode.limits = limits_from(provider.choice.core);
+  episode.limits = decode<ResourceLimits>(provider.choice.core);
   episode.timeout = subject.run.timeout;
   episode.exit_grace = subject.run.exit_grace;
-  json::object job{
-      {"job", "check-harness"}, {"episode", to_json(episode)}, {"items", to_json(ids)}};
+  json::object job{{"job", "check-harness"}, {"episode", encode(episode)}, {"items", to_json(ids)}};
   for (const json::value& item : harness.checks) {
     if (text_at(item, "id") == ids.front()) {
       job["protocol"] = item;
@@ -110,8 +109,8 @@ json::object job_for(const Subject& subject, const Part& provider, const Strings
 /// The seam at which a known shortcoming shows, and so that seam's fix, is often beside the point.
 void advise_on_shortcoming(const Part& harness, ItemResult& result) {
   const HarnessItem* item = find_own_item(result.id);
-  if (item != nullptr && result.status == "fail" &&
-      object_at(harness.constraints, "shortcomings").contains(result.id)) {
+  if (item != nullptr && result.status == Status::fail &&
+      harness.constraints.shortcomings.contains(result.id)) {
     result.fix = fmt::format("use {}a release in which {}",
                              item->need == Need::mcp ? "the cli exposure, or " : "", item->rule);
   }
@@ -185,7 +184,7 @@ void check_shortcomings(const Part& harness, const Checklist& checklist) {
 bool disturbs(const Part& harness, const HarnessItem& item) {
   const auto naming = naming_from(harness.constraints);
   const bool keeps_dots = naming && contains(naming->kept_punctuation.value_or("."), ".");
-  return object_at(harness.constraints, "shortcomings").contains(item.id) ||
+  return harness.constraints.shortcomings.contains(item.id) ||
          (keeps_dots && std::string_view(item.id) == "tools.naming-dotted");
 }
 
@@ -195,12 +194,12 @@ Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>
                             const Discovered& plugins) {
   const auto subject = std::make_shared<const Subject>(gather(harness, matrix, plugins));
   const Part& part = subject->harness;
-  const auto most = integer_at(subject->provider.constraints, "max_concurrent");
+  const auto most = subject->provider.constraints.max_concurrent;
   Checklist checklist{.version = part.program_version,
                       .jobs = most ? std::min(static_cast<std::size_t>(*most), core_count())
                                    : core_count(),
                       .run = [subject](const Strings& ids) { return run_trial(*subject, ids); },
-                      .shortcomings = string_map_at(part.constraints, "shortcomings")};
+                      .shortcomings = part.constraints.shortcomings};
   for (const HarnessItem& item : harness_items()) {
     checklist.ids.emplace_back(item.id);
     checklist.after[item.id] = item.after;

@@ -20,7 +20,7 @@ void arrange_context(Probe& probe) {
 void expect_told(const Probe& probe, const Played& played, const std::string& text,
                  const char* constraint, ItemResult& result) {
   expect_conversation(played.seen);
-  const std::string place = text_at(probe.constraints, constraint);
+  const std::string place = text_at(encode(probe.constraints), constraint);
   result.reason = place.empty() ? "by prompt" : "native, from " + place;
   if (!carries_text(opening_text(played.seen), text)) {
     result.observed[constraint] = "";

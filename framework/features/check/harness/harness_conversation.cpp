@@ -71,8 +71,7 @@ std::string odd_prompt(std::size_t bytes) {
 }
 
 void arrange_odd(Probe& probe) {
-  const auto limit =
-      static_cast<std::size_t>(integer_at(probe.constraints, "max_prompt_bytes").value_or(0));
+  const auto limit = static_cast<std::size_t>(probe.constraints.max_prompt_bytes.value_or(0));
   const std::size_t bytes = limit == 0                  ? prompt_margin
                             : limit > 2 * prompt_margin ? limit - prompt_margin
                                                         : limit / 2 + 2;
@@ -100,7 +99,7 @@ std::optional<std::size_t> prompt_limit(const Probe& probe, const Observations& 
 void prompt_arrives(const Probe& probe, const Played& played, ItemResult& result) {
   const auto limit =
       played.seen.transcript.prompt_arrived ? std::nullopt : prompt_limit(probe, played.seen);
-  const auto declared = integer_at(probe.constraints, "max_prompt_bytes");
+  const auto declared = probe.constraints.max_prompt_bytes;
   if (limit && (!declared || static_cast<std::size_t>(*declared) > *limit + prompt_margin)) {
     result.observed["max_prompt_bytes"] = *limit;
   }

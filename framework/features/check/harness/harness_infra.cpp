@@ -32,7 +32,7 @@ void model(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/)
 void model_api(const Probe& probe, const Played& played, ItemResult& result) {
   expect_conversation(played.seen);
   const std::string& api = result.reason = played.seen.transcript.api;
-  if (const Strings declared = strings_at(probe.constraints, "model_apis"); !has(declared, api)) {
+  if (const Strings declared = probe.constraints.model_apis; !has(declared, api)) {
     result.observed["model_apis"] = to_json(Strings{api});
     throw Error::refused(fmt::format("it declares {}, and spoke {}", join(declared), api),
                          "declare the API that it speaks");

@@ -44,15 +44,15 @@ const HarnessItems& harness_items() {
   return items;
 }
 
-bool declares(const json::value& constraints, std::string_view feature) {
-  return has(strings_at(constraints, "features"), feature);
+bool declares(const Constraints& constraints, std::string_view feature) {
+  return constraints.has_feature(feature);
 }
 
-bool speaks_mcp(const json::value& constraints) {
-  return has(strings_at(constraints, "mcp"), "http");
+bool speaks_mcp(const Constraints& constraints) {
+  return has(constraints.mcp, "http");
 }
 
-Probe plain_probe(json::value constraints) {
+Probe plain_probe(Constraints constraints) {
   Probe probe{.constraints = std::move(constraints)};
   if (speaks_mcp(probe.constraints) || declares(probe.constraints, "shell")) {
     probe.call(plain_tool, {{"topic", "Spring delivery, \"urgent\""}});
@@ -91,7 +91,7 @@ std::string filler(std::size_t bytes, std::string_view words) {
   }
 }
 
-void expect_none(const std::optional<Problem>& problem) {
+void expect_none(const std::optional<SeamProblem>& problem) {
   if (problem) {
     throw Error::refused(problem->reason, problem->fix);
   }
@@ -110,8 +110,8 @@ void expect_success(const Observations& seen) {
 void expect_tools_work(const Probe& probe, const Observations& seen, const Strings& tools) {
   expect_conversation(seen);
   Observations own = seen;
-  own.harness_constraints.as_object().erase("max_result_bytes");
-  own.harness_constraints.as_object().erase("max_shell_output_bytes");
+  own.harness_constraints.max_result_bytes.reset();
+  own.harness_constraints.max_shell_output_bytes.reset();
   if (!own.toolset.tools.empty() && !declares(probe.constraints, "tool_search")) {
     own.transcript.missing_own_tool.reset();
   }

@@ -15,7 +15,7 @@ inline const std::string plain_tool = "read_note";
 
 /// What the items of one trial want played.
 struct Probe {
-  json::value constraints; ///< The harness's.
+  Constraints constraints; ///< The harness's.
   bool alone = false;      ///< For one item, which may then take the time to measure.
 
   std::string prompt = "Read the note about the spring delivery, and say when you are done.";
@@ -87,11 +87,11 @@ HarnessItems fault_items();
 /// All of those, in the order in which they are reported.
 const HarnessItems& harness_items();
 
-bool declares(const json::value& constraints, std::string_view feature);
-bool speaks_mcp(const json::value& constraints);
+bool declares(const Constraints& constraints, std::string_view feature);
+bool speaks_mcp(const Constraints& constraints);
 
 /// A probe with the plain tool and its call, if the harness can have tools.
-Probe plain_probe(json::value constraints);
+Probe plain_probe(Constraints constraints);
 
 /// The result is an error if the arguments have `fail`, and has `bytes` bytes if they have that.
 ToolResult answer_probe(const std::string& tool, const json::value& arguments);
@@ -100,7 +100,7 @@ ToolResult answer_probe(const std::string& tool, const json::value& arguments);
 std::string filler(std::size_t bytes, std::string_view words = "crates of apples went north ");
 
 /// Fails the item if there is a problem.
-void expect_none(const std::optional<Problem>& problem);
+void expect_none(const std::optional<SeamProblem>& problem);
 /// The harness started, and the prompt reached the model.
 void expect_conversation(const Observations& seen);
 /// That, and it ended by itself with success.

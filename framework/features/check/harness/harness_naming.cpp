@@ -30,13 +30,11 @@ const ToolName& expect_shown(const Observations& seen, const std::string& tool) 
 
 /// The declared naming, but with the prefix that the plain tool was seen to get.
 Naming corrected_naming(const Observations& seen) {
-  json::object constraints = seen.harness_constraints.as_object();
-  const auto prefix = observed_prefix(probe_server, plain_tool, expect_shown(seen, plain_tool));
-  if (prefix) {
-    constraints.erase("tool_separator");
-    for (const auto& member : *prefix) {
-      constraints[member.key()] = member.value();
-    }
+  Constraints constraints = seen.harness_constraints;
+  if (const auto prefix =
+          observed_prefix(probe_server, plain_tool, expect_shown(seen, plain_tool))) {
+    constraints.tool_separator.reset();
+    decode_into(*prefix, constraints, "the naming");
   }
   return naming_from(constraints).value_or(Naming());
 }
@@ -94,9 +92,8 @@ void arrange_long(Probe& probe) {
 void over_long(const Probe& probe, const Played& played, ItemResult& result) {
   const Observations& seen = played.seen;
   expect_none(seen.launch);
-  const ModelApi* api =
-      find_model_api(seen.transcript.api.empty() ? strings_at(probe.constraints, "model_apis").at(0)
-                                                 : seen.transcript.api);
+  const ModelApi* api = find_model_api(
+      seen.transcript.api.empty() ? probe.constraints.model_apis.at(0) : seen.transcript.api);
   const json::object refusal{{"tool_name_max_length", api->max_tool_name_length},
                              {"tool_name_overflow", "refused"}};
   const auto declared = naming_from(probe.constraints);

@@ -2,7 +2,7 @@
 
 // The harness checklist's sandboxes. Only wf-worker may call these: they serve HTTP.
 
-#include "episode/job.hpp"
+#include "domain/episode_job.hpp"
 #include "features/check/harness/harness_item.hpp"
 
 namespace wfcore {

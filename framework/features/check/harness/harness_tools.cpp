@@ -157,7 +157,7 @@ void parallel_calls(const Probe& probe, const Played& played, ItemResult& /*resu
 
 /// The size that must pass, and then, for an item that is alone, smaller ones that may.
 std::vector<std::size_t> sizes_for(const Probe& probe, const char* constraint) {
-  const auto declared = integer_at(probe.constraints, constraint).value_or(large_bytes);
+  const auto declared = integer_at(encode(probe.constraints), constraint).value_or(large_bytes);
   std::vector sizes{std::min(static_cast<std::size_t>(declared), large_bytes)};
   for (const std::size_t size : smaller_sizes) {
     if (probe.alone && size < sizes.front()) {

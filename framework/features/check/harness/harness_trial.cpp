@@ -14,9 +14,9 @@ void judge_and_send(const std::string& id, std::string_view rule,
   ItemResult found;
   ItemResult result = outcome_of(id, rule, [&] { judge(found); });
   result.observed = found.observed;
-  if (result.status == "pass") {
+  if (result.status == Status::pass) {
     result.reason = found.reason;
-  } else if (result.status != "skip") {
+  } else if (result.status != Status::skip) {
     result.diagnostics = found.diagnostics;
   }
   send_result(result);
@@ -25,7 +25,7 @@ void judge_and_send(const std::string& id, std::string_view rule,
 } // namespace
 
 json::value serve_harness_trial(const json::value& job) {
-  const EpisodeJob episode = episode_job_from_json(field(job, "episode"));
+  const EpisodeJob episode = decode<EpisodeJob>(field(job, "episode"));
   if (const json::value& item = field(job, "protocol"); !item.is_null()) {
     judge_and_send(text_at(item, "id"), text_at(item, "rule"),
                    [&](ItemResult& found) { play_protocol_item(episode, item, found); });

@@ -87,9 +87,9 @@ std::string observed_table(const std::string& harness, const Checklist& checklis
     constraints.insert(result.observed.begin(), result.observed.end());
     // A limit on prompts keeps the plan from long ones, but makes none arrive.
     const bool mended = !result.observed.empty() && !result.observed.contains("max_prompt_bytes");
-    if (result.status == "xpass" || mended) {
+    if (result.status == Status::xpass || mended) {
       shortcomings.erase(result.id);
-    } else if (result.status == "fail") {
+    } else if (result.status == Status::fail) {
       shortcomings[result.id] =
           fmt::format("{}{}{}", checklist.version, checklist.version.empty() ? "" : ": ",
                       excerpt(result.reason, 300));

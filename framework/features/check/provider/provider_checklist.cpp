@@ -30,7 +30,7 @@ ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
   const Planned episode = make_plan(parts, {.require_installed = true}).at(0);
   if (episode.skip) {
     return {episode_item,
-            episode.required_but_unusable ? "error" : "skip",
+            episode.required_but_unusable ? Status::error : Status::skip,
             episode.skip->reason,
             episode.skip->fix,
             "",
@@ -42,7 +42,7 @@ ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
                             .value_or(Result());
   const fs::path log = scratch / "run" / result.evidence / "provider.log";
   return {episode_item, result.status,
-          result.seam.empty() ? result.reason : result.seam + ": " + result.reason, result.fix,
+          !result.seam ? result.reason : name_of(result.seam) + ": " + result.reason, result.fix,
           fs::exists(log) ? read_file(log) : ""};
 }
 
@@ -54,8 +54,8 @@ ItemResult run_item(const Part& provider, const Discovered& plugins, const std::
     return run_episode_item(provider, plugins);
   }
   return run_item_in_worker({{"job", "check-provider"},
-                             {"provider", to_json(provider.config)},
-                             {"constraints", provider.constraints}},
+                             {"provider", encode(provider.config)},
+                             {"constraints", encode(provider.constraints)}},
                             id);
 }
 
@@ -65,7 +65,7 @@ Checklist provider_checklist(const Choice& provider, const Discovered& plugins) 
   const Part part = describe_parts({provider}, false).front();
   // One item may use all the sandboxes that a provider allows.
   Checklist checklist{.version = part.program_version,
-                      .jobs = integer_at(part.constraints, "max_concurrent") ? 1 : core_count()};
+                      .jobs = part.constraints.max_concurrent ? 1 : core_count()};
   for (const ProviderItem& item : all_items()) {
     checklist.ids.emplace_back(item.id);
   }
@@ -78,7 +78,8 @@ Checklist provider_checklist(const Choice& provider, const Discovered& plugins) 
 
 json::value serve_provider_item(const json::value& job) {
   const ProviderItem& item = find_item(all_items(), text_at(job, "item"));
-  ProviderTrial trial(plugin_config_from_json(field(job, "provider")), field(job, "constraints"));
+  ProviderTrial trial(decode<PluginConfig>(field(job, "provider")),
+                      decode<Constraints>(field(job, "constraints")));
   return serve_item(
       item.id, item.rule, [&] { item.run(trial); }, trial);
 }

@@ -10,7 +10,7 @@ namespace {
 void expect_limit(const ProviderTrial& trial, const char* constraint, std::size_t least,
                   std::size_t assumed, std::size_t most,
                   const std::function<bool(std::size_t)>& takes) {
-  const auto declared = integer_at(trial.constraints(), constraint);
+  const auto declared = integer_at(encode(trial.constraints()), constraint);
   const std::size_t limit =
       std::min(declared ? static_cast<std::size_t>(*declared) : assumed, most);
   if (takes(limit)) {
@@ -64,7 +64,7 @@ void input_size(ProviderTrial& trial) {
 }
 
 void line_breaks(ProviderTrial& trial, const std::string& where, const Command& command) {
-  Strings allowed = strings_at(trial.constraints(), "line_breaks");
+  Strings allowed = trial.constraints().line_breaks;
   skip_unless(has(allowed, where), "not-declared",
               fmt::format("line_breaks does not list {}", where),
               "list it, if the provider takes them");
@@ -75,7 +75,7 @@ void line_breaks(ProviderTrial& trial, const std::string& where, const Command& 
 }
 
 void concurrency(ProviderTrial& trial) {
-  const auto declared = integer_at(trial.constraints(), "max_concurrent");
+  const auto declared = trial.constraints().max_concurrent;
   skip_unless(declared.has_value(), "not-declared", "max_concurrent is not declared",
               "declare it, if the provider has a limit");
   for (std::int64_t made = 0; made < std::min<std::int64_t>(*declared, 8); ++made) {

@@ -148,7 +148,7 @@ ProviderItems lifecycle_items() {
        [](ProviderTrial& trial) {
          const Sandbox& sandbox = trial.create();
          run_worker(
-             {{"job", "destroy"}, {"provider", to_json(trial.config())}, {"name", sandbox.name()}})
+             {{"job", "destroy"}, {"provider", encode(trial.config())}, {"name", sandbox.name()}})
              .value();
          expect_gone(trial, sandbox);
        }},

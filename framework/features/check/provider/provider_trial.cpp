@@ -8,12 +8,12 @@
 
 namespace wfcore {
 
-ProviderTrial::ProviderTrial(PluginConfig config, json::value constraints)
+ProviderTrial::ProviderTrial(PluginConfig config, Constraints constraints)
     : config_(std::move(config)), constraints_(std::move(constraints)),
       provider_(std::make_shared<const Instance>(config_)) {}
 
 bool ProviderTrial::has_feature(std::string_view feature) const {
-  return has(strings_at(constraints_, "features"), feature);
+  return constraints_.has_feature(feature);
 }
 
 void ProviderTrial::require_feature(const std::string& feature) const {
@@ -23,7 +23,7 @@ void ProviderTrial::require_feature(const std::string& feature) const {
 }
 
 void ProviderTrial::require_room_for(std::size_t sandboxes) const {
-  const auto most = integer_at(constraints_, "max_concurrent");
+  const auto most = constraints_.max_concurrent;
   skip_unless(!most || static_cast<std::size_t>(*most) >= sandboxes, "max-concurrent",
               fmt::format("it needs {} sandboxes at once, and max_concurrent is {}", sandboxes,
                           most.value_or(0)),
@@ -34,7 +34,7 @@ Sandbox& ProviderTrial::plan(SandboxRequest request, std::size_t name_length) {
   JournalEntry entry = record_fresh_name(config_, constraints_, name_length);
   send_event({{"journal", entry.file().string()}});
   request.name = entry.name();
-  request.features = strings_at(constraints_, "features");
+  request.features = constraints_.features;
   sandboxes_.emplace_back(new Named{std::move(entry), Sandbox(provider_, std::move(request))});
   return sandboxes_.back()->sandbox;
 }

@@ -11,12 +11,12 @@ namespace wfcore {
 /// What one item has of the provider under test. Every sandbox that it names is in the journal.
 class ProviderTrial {
 public:
-  ProviderTrial(PluginConfig config, json::value constraints);
+  ProviderTrial(PluginConfig config, Constraints constraints);
 
   const PluginConfig& config() const { return config_; }
   const Instance& provider() const { return *provider_; }
   const wf_provider_api& api() const { return provider_->library().provider; }
-  const json::value& constraints() const { return constraints_; }
+  const Constraints& constraints() const { return constraints_; }
   bool has_feature(std::string_view feature) const;
   /// Skips the item unless the provider declares this.
   void require_feature(const std::string& feature) const;
@@ -57,7 +57,7 @@ private:
   };
 
   PluginConfig config_;
-  json::value constraints_;
+  Constraints constraints_;
   std::shared_ptr<const Instance> provider_;
   std::list<std::unique_ptr<Named>> sandboxes_;
 };

@@ -39,10 +39,10 @@ std::string cell(const CheckedPlugin& plugin, const std::string& id) {
   if (found == plugin.results.end()) {
     return "";
   }
-  if (found->status == "skip") {
+  if (found->status == Status::skip) {
     return "skip: " + markdown_cell(found->code);
   }
-  return found->status == "pass" ? "pass" : "**" + markdown_cell(found->status) + "**";
+  return found->status == Status::pass ? "pass" : "**" + name_of(found->status) + "**";
 }
 
 std::string tier_table(const Plugins& plugins, const std::string& tier, Strings ids) {
@@ -72,7 +72,7 @@ std::string skip_rows(const Plugins& plugins) {
   for (const CheckedPlugin& plugin : plugins) {
     std::map<Why, Strings> skipped;
     for (const Result& result : plugin.results) {
-      if (result.status == "skip") {
+      if (result.status == Status::skip) {
         skipped[{result.code, result.reason, result.fix}].push_back(result.id);
       }
     }
@@ -93,11 +93,11 @@ std::string skip_rows(const Plugins& plugins) {
   return rows;
 }
 
-std::string rows_with(const Plugins& plugins, const Strings& statuses) {
+std::string rows_with(const Plugins& plugins, std::initializer_list<Status> statuses) {
   std::string rows;
   for (const CheckedPlugin& plugin : plugins) {
     for (const Result& result : plugin.results) {
-      if (has(statuses, result.status)) {
+      if (is_one_of(result.status, statuses)) {
         rows += row({label_of(plugin), markdown_cell(result.id), markdown_cell(result.reason),
                      markdown_cell(result.fix)});
       }
@@ -112,7 +112,7 @@ std::string observation_rows(const Plugins& plugins, const Strings& ids) {
     std::map<std::string, Strings> names;
     for (const CheckedPlugin& plugin : plugins) {
       for (const Result& result : plugin.results) {
-        if (result.id == id && result.status == "pass" && !result.reason.empty()) {
+        if (result.id == id && result.status == Status::pass && !result.reason.empty()) {
           names[result.reason].push_back(markdown_cell(plugin.name));
         }
       }
@@ -140,8 +140,9 @@ std::string capability_table(const Plugins& plugins) {
     text += tier_table(plugins, tier, ids);
   }
   const Strings finding{"plugin", "item", "finding", "fix"};
-  text += table("Failures", finding, rows_with(plugins, {"fail", "xpass", "error"}));
-  text += table("Shortcomings", finding, rows_with(plugins, {"xfail"}));
+  text +=
+      table("Failures", finding, rows_with(plugins, {Status::fail, Status::xpass, Status::error}));
+  text += table("Shortcomings", finding, rows_with(plugins, {Status::xfail}));
   text += table("Skips", {"code", "plugins", "items", "reason", "fix"}, skip_rows(plugins));
   text += table("Observations", {"item", "plugins", "observed"}, observation_rows(plugins, ids));
   return std::string(trim(text)) + "\n";

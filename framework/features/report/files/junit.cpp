@@ -25,19 +25,19 @@ void set(pugi::xml_node node, const char* name, std::string_view value) {
 }
 
 /// The element that gives a case its verdict; empty for one that passed.
-std::string_view verdict_tag(const std::string& status) {
-  if (status == "pass" || status == "flaky") {
+std::string_view verdict_tag(Status status) {
+  if (status == Status::pass || status == Status::flaky) {
     return "";
   }
-  if (status == "skip" || status == "xfail") {
+  if (status == Status::skip || status == Status::xfail) {
     return "skipped";
   }
-  return status == "fail" || status == "xpass" ? "failure" : "error";
+  return status == Status::fail || status == Status::xpass ? "failure" : "error";
 }
 
 void for_each_case(const Overview& run, const std::function<void(const Result&)>& take) {
   for (const std::string& gap : run.gaps) {
-    take({.kind = "run", .id = gap, .status = "error", .reason = gap});
+    take({.kind = ResultKind::run, .id = gap, .status = Status::error, .reason = gap});
   }
   for_each_result(run.folder, take);
   std::ranges::for_each(run.unstored, take);
@@ -52,12 +52,13 @@ public:
     pugi::xml_node test = document.append_child("testcase");
     set(test, "name", result.id + (result.repeat ? fmt::format(" #{}", *result.repeat) : ""));
     set(test, "classname",
-        result.kind == "episode" ? result.provider + "." + result.harness : result.kind);
-    set(test, "time", fmt::format("{:.3f}", result.total_seconds.value_or(0)));
+        result.kind == ResultKind::episode ? result.provider + "." + result.harness
+                                           : name_of(result.kind));
+    set(test, "time", fmt::format("{:.3f}", (result.seconds ? result.seconds->total : 0)));
     const std::string tag(verdict_tag(result.status));
     if (tag == "skipped") {
       set(test.append_child("skipped"), "message",
-          fmt::format("{}: {}{}", result.status == "skip" ? result.code : "expected to fail",
+          fmt::format("{}: {}{}", result.status == Status::skip ? result.code : "expected to fail",
                       result.reason, result.fix.empty() ? "" : "; fix: " + result.fix));
     } else if (!tag.empty()) {
       add_problem(test, tag, result).text() = details(result).c_str();
@@ -65,10 +66,11 @@ public:
     // The last attempt is the case itself.
     for (std::size_t at = 0; tag != "skipped" && at + 1 < result.attempts.size(); ++at) {
       const Result& attempt = result.attempts[at];
-      pugi::xml_node earlier = add_problem(test,
-                                           std::string(tag.empty() ? "flaky" : "rerun") +
-                                               (attempt.status == "error" ? "Error" : "Failure"),
-                                           attempt);
+      pugi::xml_node earlier =
+          add_problem(test,
+                      std::string(tag.empty() ? "flaky" : "rerun") +
+                          (attempt.status == Status::error ? "Error" : "Failure"),
+                      attempt);
       earlier.append_child("stackTrace").text() = details(attempt).c_str();
       add_output(earlier, attempt);
     }
@@ -83,10 +85,7 @@ private:
                                     const Result& result) {
     const pugi::xml_node problem = test.append_child(tag.c_str());
     set(problem, "message", result.reason);
-    set(problem, "type",
-        !result.seam.empty()       ? result.seam
-        : result.kind != "episode" ? result.kind
-                                   : result.status);
+    set(problem, "type", result.where().empty() ? name_of(result.status) : result.where());
     return problem;
   }
 
@@ -98,7 +97,7 @@ private:
     if (evidence_folder(run_.folder, result)) {
       text += "\nevidence: " + line_of(result.evidence);
     }
-    if (result.kind != "run") {
+    if (result.kind != ResultKind::run) {
       text += "\nagain: " + line_of(shell_words(run_.causes.again(result)));
     }
     return text;
@@ -110,7 +109,7 @@ private:
     if (!folder) {
       return;
     }
-    const char* printed = result.kind == "check" ? "diagnostics.log" : "harness.stdout";
+    const char* printed = result.kind == ResultKind::check ? "diagnostics.log" : "harness.stdout";
     for (const auto& [tag, name] :
          {std::pair{"system-out", printed}, std::pair{"system-err", "harness.stderr"}}) {
       const std::string end = file_end(*folder / name, stream_bytes);

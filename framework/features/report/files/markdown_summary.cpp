@@ -90,10 +90,11 @@ std::string some_ids(const Strings& ids) {
 std::string failure_entry(const Overview& run, const Cause& cause) {
   constexpr std::size_t longest_command = 4000;
   const Result& example = cause.example;
-  const bool is_episode = example.kind == "episode";
-  const std::string lines = count_of(cause.ids.size(), is_episode                ? "episode"
-                                                       : example.kind == "check" ? "check item"
-                                                                                 : "comparison");
+  const bool is_episode = example.kind == ResultKind::episode;
+  const std::string lines =
+      count_of(cause.ids.size(), is_episode                          ? "episode"
+                                 : example.kind == ResultKind::check ? "check item"
+                                                                     : "comparison");
   std::string text = fmt::format(
       "### {} {}: {}{}, {}{}\n\n", cause.kind, markdown_text(cause.name, 200), cause.status,
       cause.where.empty() ? "" : (is_episode ? " at " : " in ") + markdown_text(cause.where, 100),
@@ -126,7 +127,7 @@ Strings skip_rows(const Overview& run) {
     add(first, count);
   }
   for (const Result& item : run.checks) {
-    if (item.status == "skip") {
+    if (item.status == Status::skip) {
       add(item, 1);
     }
   }

@@ -78,9 +78,9 @@ std::optional<json::object> trajectory_of(const Result& attempt, const json::val
     return std::nullopt;
   }
   json::object metrics{{"total_steps", steps.list.size()}};
-  if (attempt.tokens.is_object()) {
-    metrics["total_prompt_tokens"] = or_null(integer_at(attempt.tokens, "input"));
-    metrics["total_completion_tokens"] = or_null(integer_at(attempt.tokens, "output"));
+  if (attempt.tokens) {
+    metrics["total_prompt_tokens"] = attempt.tokens->input;
+    metrics["total_completion_tokens"] = attempt.tokens->output;
   }
   return json::object{
       {"schema_version", "ATIF-v1.8"},
@@ -91,8 +91,8 @@ std::optional<json::object> trajectory_of(const Result& attempt, const json::val
       {"steps", std::move(steps.list)},
       {"final_metrics", std::move(metrics)},
       {"extra", json::object{{"id", attempt.id},
-                             {"status", attempt.status},
-                             {"seam", null_if_empty(attempt.seam)},
+                             {"status", name_of(attempt.status)},
+                             {"seam", encode(attempt.seam)},
                              {"reward", or_null(attempt.reward)}}}};
 }
 

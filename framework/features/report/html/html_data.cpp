@@ -36,7 +36,7 @@ json::array lines_of(std::string_view text) {
 json::value cause_entry(const Cause& cause) {
   json::value others = to_json(cause.other_reasons);
   clip(others, most_field_bytes);
-  return {{"status", cause.status},
+  return {{"status", name_of(cause.status)},
           {"where", excerpt(cause.where)},
           {"part", excerpt(cause.kind + " " + cause.name)},
           {"owner", cause.owner},
@@ -97,7 +97,7 @@ private:
   std::size_t want_evidence(const Result& attempt, std::size_t cause) {
     const auto [known, fresh] = numbers_.emplace(attempt.evidence, numbers_.size());
     if (fresh) {
-      const int harmless = attempt.status == "pass" ? 2 : 1;
+      const int harmless = attempt.status == Status::pass ? 2 : 1;
       wanted_.push_back(
           {cause != 0 ? 0 : harmless, folders_of_cause_[cause]++, known->second, attempt.evidence});
     }
@@ -141,11 +141,11 @@ private:
     if (cause != 0) {
       line["cause"] = cause;
     }
-    if (result.status != "skip") {
+    if (result.status != Status::skip) {
       line["again"] = command_text(run_.causes.again(result));
     }
     if (result.kept) {
-      line["enter"] = command_text(*result.kept);
+      line["enter"] = command_text(result.kept->enter);
     }
     page_ << embeddable(line) << '\n';
   }
@@ -199,7 +199,7 @@ private:
             {"shards", integer_at(shard, "count").value_or(1)},
             {"lacks_plugin", flag_at(run_.record, "lacks_plugin")},
             {"gaps", to_json(run_.gaps)},
-            {"seams", to_json(seam_names())},
+            {"seams", to_json(enum_names<Seam>())},
             {"causes", std::move(causes)},
             {"plugins", std::move(plugins)},
             {"flakes", to_json(run_.tally.flakes.lines())},

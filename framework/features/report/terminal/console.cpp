@@ -53,23 +53,24 @@ void Console::forget(const std::string& id) {
 std::string Console::describe(const Result& result) const {
   const std::string head = fmt::format("{} {}   {}", terminal_.status_word(result.status),
                                        one_line(result.id), repeat_note(result));
-  if (result.status == "pass") {
+  if (result.status == Status::pass) {
     return head +
-           terminal_.paint(Tint::dim, fmt::format("{:.2f} s", result.total_seconds.value_or(0))) +
+           terminal_.paint(Tint::dim,
+                           fmt::format("{:.2f} s", (result.seconds ? result.seconds->total : 0))) +
            "\n";
   }
   std::string text = std::string(trim(head + terminal_.paint(Tint::bold, result.where()))) +
                      "\n      " + one_line(result.reason) + "\n";
-  if (result.status == "xfail") {
+  if (result.status == Status::xfail) {
     return text;
   }
   if (!result.fix.empty()) {
     text += "      fix: " + one_line(result.fix) + "\n";
   }
   if (result.kept) {
-    text += fmt::format(
-        "      kept: {}{}{}    remove: wfcore sweep\n", result.sandbox_name,
-        result.kept->empty() ? "" : "    enter: ", printable(shell_words(*result.kept)));
+    text += fmt::format("      kept: {}{}{}    remove: wfcore sweep\n", result.sandbox_name,
+                        result.kept->enter.empty() ? "" : "    enter: ",
+                        printable(shell_words(result.kept->enter)));
   }
   Strings again = context_.run_again;
   again.insert(again.end(), {"--only", only_pattern(result)});
@@ -84,11 +85,12 @@ std::string Console::describe(const Result& result) const {
 void Console::result(const Result& result) {
   const std::lock_guard lock(mutex_);
   running_.erase(result.id);
-  done_ += result.kind == "episode" || result.kind == "check" ? 1 : 0;
+  done_ += result.kind == ResultKind::episode || result.kind == ResultKind::check ? 1 : 0;
   bad_ += result.is_broken() ? 1 : 0;
-  const bool quiet = result.kind == "check" ? has({"pass", "skip", "xfail"}, result.status)
-                                            : result.status == "pass" && terminal_.live &&
-                                                  context_.episodes > most_passes_shown;
+  const bool quiet = result.kind == ResultKind::check
+                         ? is_one_of(result.status, {Status::pass, Status::skip, Status::xfail})
+                         : result.status == Status::pass && terminal_.live &&
+                               context_.episodes > most_passes_shown;
   std::string text = quiet ? "" : describe(result);
   for (const std::string& warning : result.warnings) {
     if (warned_.insert(warning).second) {

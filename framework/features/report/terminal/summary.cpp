@@ -8,7 +8,8 @@ namespace wfcore {
 namespace {
 
 /// The gravest first.
-const Strings statuses{"fail", "xpass", "error", "flaky", "xfail", "pass", "planned", "skip"};
+constexpr std::array statuses{Status::fail,  Status::xpass, Status::error,   Status::flaky,
+                              Status::xfail, Status::pass,  Status::planned, Status::skip};
 
 void add_once(Strings& names, const std::string& name) {
   if (!name.empty() && !has(names, name)) {
@@ -16,7 +17,7 @@ void add_once(Strings& names, const std::string& name) {
   }
 }
 
-std::size_t count_in(const std::map<std::string, std::size_t>& counts, const std::string& status) {
+std::size_t count_in(const std::map<Status, std::size_t>& counts, Status status) {
   const auto found = counts.find(status);
   return found != counts.end() ? found->second : 0;
 }
@@ -29,23 +30,23 @@ void Summary::add_axes(const std::string& provider, const std::string& harness) 
 }
 
 void Summary::add(const Result& result) {
-  if (result.kind == "check") {
+  if (result.kind == ResultKind::check) {
     ++check_counts_[result.status];
     ++checked_[result.id.substr(0, result.id.rfind('/'))].counts[result.status];
     return;
   }
-  if (result.kind != "episode") {
-    ++(result.kind == "parity" ? parity_failures_ : low_rewards_);
+  if (result.kind != ResultKind::episode) {
+    ++(result.kind == ResultKind::parity ? parity_failures_ : low_rewards_);
     return;
   }
   ++counts_[result.status];
   add_axes(result.provider, result.harness);
   Cell& cell = cells_[{result.provider, result.harness}];
   ++cell.counts[result.status];
-  if (result.status == "fail") {
-    add_once(cell.seams, result.seam);
+  if (result.status == Status::fail) {
+    add_once(cell.seams, name_of(result.seam));
   }
-  if (result.status == "skip") {
+  if (result.status == Status::skip) {
     add_skip(result);
   }
   if (result.reward && !result.live) {
@@ -67,24 +68,24 @@ void Summary::add_skip(const Result& result) {
   ++(group != skips_.end() ? *group : skips_.emplace_back(SkipGroup{result})).count;
 }
 
-std::size_t Summary::count(const std::string& status) const {
+std::size_t Summary::count(Status status) const {
   return count_in(counts_, status) + count_in(check_counts_, status);
 }
 
 bool Summary::failed() const {
-  return count("fail") + count("xpass") + parity_failures_ + low_rewards_ > 0;
+  return count(Status::fail) + count(Status::xpass) + parity_failures_ + low_rewards_ > 0;
 }
 
 std::size_t Summary::ran() const {
   std::size_t total = 0;
   for (const auto& [status, number] : counts_) {
-    total += status == "skip" ? 0 : number;
+    total += status == Status::skip ? 0 : number;
   }
   return total;
 }
 
 bool Summary::any_check_ran() const {
-  return check_counts_.size() > check_counts_.count("skip");
+  return check_counts_.size() > check_counts_.count(Status::skip);
 }
 
 std::string Summary::skips(const Terminal& terminal) const {
@@ -100,17 +101,17 @@ std::string Summary::skips(const Terminal& terminal) const {
 
 TableCell Summary::table_cell(const Cell& cell) {
   Strings parts;
-  std::string gravest;
-  for (const std::string& status : statuses) {
+  std::optional<Status> gravest;
+  for (Status status : statuses) {
     if (const auto found = cell.counts.find(status); found != cell.counts.end()) {
-      gravest = gravest.empty() ? status : gravest;
+      gravest = gravest.value_or(status);
       const bool alone = cell.counts.size() == 1 && found->second == 1;
       parts.push_back(
-          (alone ? "" : fmt::format("{} ", found->second)) + status +
-          (status == "fail" && cell.seams.size() == 1 ? " (" + cell.seams[0] + ")" : ""));
+          (alone ? "" : fmt::format("{} ", found->second)) + name_of(status) +
+          (status == Status::fail && cell.seams.size() == 1 ? " (" + cell.seams[0] + ")" : ""));
     }
   }
-  return {parts.empty() ? "-" : join(parts), tint_of_status(gravest.empty() ? "skip" : gravest)};
+  return {parts.empty() ? "-" : join(parts), tint_of_status(gravest.value_or(Status::skip))};
 }
 
 Table Summary::check_table() const {
@@ -159,7 +160,7 @@ std::string Summary::rewards() const {
 
 std::string Summary::totals(const Terminal& terminal) const {
   Strings parts;
-  for (const std::string& status : statuses) {
+  for (Status status : statuses) {
     if (count(status) > 0) {
       parts.push_back(
           terminal.paint(tint_of_status(status), fmt::format("{} {}", count(status), status)));

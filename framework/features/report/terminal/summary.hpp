@@ -18,7 +18,7 @@ public:
   void add(const Result& result);
 
   /// Of episodes and check items together.
-  std::size_t count(const std::string& status) const;
+  std::size_t count(Status status) const;
   bool failed() const;
   /// Episodes that ran, whatever came of them.
   std::size_t ran() const;
@@ -41,7 +41,7 @@ public:
   std::string totals(const Terminal& terminal) const;
 
 private:
-  using Counts = std::map<std::string, std::size_t>;
+  using Counts = std::map<Status, std::size_t>;
   struct Cell {
     Counts counts;
     Strings seams;

@@ -28,8 +28,9 @@ std::string Terminal::paint(Tint tint, std::string_view text) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tint)), text);
 }
 
-std::string Terminal::status_word(std::string status) const {
-  const Tint tint = tint_of_status(status);
+std::string Terminal::status_word(Status value) const {
+  std::string status = name_of(value);
+  const Tint tint = tint_of_status(value);
   for (char& letter : status) {
     letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   }
@@ -56,17 +57,17 @@ std::string Terminal::lay_out(const Table& table) const {
   return text;
 }
 
-Tint tint_of_status(std::string_view status) {
-  if (status == "pass" || status == "planned") {
+Tint tint_of_status(Status status) {
+  if (status == Status::pass || status == Status::planned) {
     return Tint::green;
   }
-  if (status == "fail" || status == "xpass") {
+  if (status == Status::fail || status == Status::xpass) {
     return Tint::red;
   }
-  if (status == "error") {
+  if (status == Status::error) {
     return Tint::magenta;
   }
-  return status == "skip" ? Tint::dim : Tint::yellow;
+  return status == Status::skip ? Tint::dim : Tint::yellow;
 }
 
 void print(std::string_view text) {

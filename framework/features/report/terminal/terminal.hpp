@@ -1,5 +1,7 @@
 #pragma once
 
+#include "domain/status.hpp"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,12 +26,12 @@ struct Terminal {
 
   std::string paint(Tint tint, std::string_view text) const;
   /// "PASS ", "ERROR": in its colour, and five wide.
-  std::string status_word(std::string status) const;
+  std::string status_word(Status status) const;
   /// Aligned columns, a line for each row.
   std::string lay_out(const Table& table) const;
 };
 
-Tint tint_of_status(std::string_view status);
+Tint tint_of_status(Status status);
 
 /// Writes to standard output at once. A reader that has gone is no reason to stop a run.
 void print(std::string_view text);

@@ -1,0 +1,120 @@
+#pragma once
+
+// What a plugin declares about itself. A new constraint is a member, its name in the list, and its
+// rule, all in this file.
+
+#include "base/described.hpp"
+#include "base/text.hpp"
+
+namespace wfcore {
+
+/// A plugin has only the constraints of its kind; `constraint_rules` says what each means.
+struct Constraints {
+  Strings features{};
+  Strings needs{};
+
+  // A provider's.
+  std::optional<std::size_t> name_max_length{};
+  std::string name_pattern{};
+  std::optional<std::size_t> max_argument_bytes{};
+  std::optional<std::size_t> max_input_bytes{};
+  std::optional<std::size_t> max_concurrent{};
+  Strings line_breaks{};
+
+  // A harness's.
+  Strings mcp{};
+  Strings model_apis{};
+  std::optional<std::string> tool_prefix{};
+  std::optional<std::string> tool_separator{};
+  bool tool_namespace = false;
+  std::optional<std::string> tool_name_punctuation{};
+  std::optional<std::string> tool_name_replacement{};
+  std::optional<std::size_t> tool_name_max_length{};
+  std::optional<std::string> tool_name_overflow{};
+  std::optional<std::size_t> max_result_bytes{};
+  std::optional<std::size_t> max_shell_output_bytes{};
+  Strings unsupported_content{};
+  std::optional<std::size_t> max_repeated_calls{};
+  std::optional<std::size_t> max_prompt_bytes{};
+  std::string skills_dir{};
+  std::string instructions_file{};
+  StringMap shortcomings{};
+
+  // An environment's.
+  Strings exposures{};
+  Strings evaluator_names{};
+  bool shown_names = false;
+
+  bool has_feature(std::string_view feature) const { return has(features, feature); }
+};
+BOOST_DESCRIBE_STRUCT(Constraints, (),
+                      (features, needs, name_max_length, name_pattern, max_argument_bytes,
+                       max_input_bytes, max_concurrent, line_breaks, mcp, model_apis, tool_prefix,
+                       tool_separator, tool_namespace, tool_name_punctuation, tool_name_replacement,
+                       tool_name_max_length, tool_name_overflow, max_result_bytes,
+                       max_shell_output_bytes, unsupported_content, max_repeated_calls,
+                       max_prompt_bytes, skills_dir, instructions_file, shortcomings, exposures,
+                       evaluator_names, shown_names))
+
+/// For each kind of plugin, the values that a declaration or a matrix may give.
+inline constexpr const char* constraint_rules = R"({
+  "provider": {
+    "name_max_length": {"type": "integer", "min": 1, "about": "The longest name of a sandbox"},
+    "name_pattern": {"type": "string", "about": "A regular expression for a sandbox's whole name"},
+    "max_argument_bytes": {"type": "integer", "min": 1,
+                           "about": "The longest argument that exec takes"},
+    "max_input_bytes": {"type": "integer", "min": 1, "about": "The most input that exec takes"},
+    "max_concurrent": {"type": "integer", "min": 1, "about": "Sandboxes at a time"},
+    "line_breaks": {"type": "strings", "one_of": ["arguments", "variables"],
+                    "default": ["arguments", "variables"],
+                    "about": "Where exec allows line breaks"},
+    "features": {"type": "strings", "default": [],
+                 "about": "What it offers, such as mounts or images"}
+  },
+  "harness": {
+    "mcp": {"type": "strings", "one_of": ["http", "sse", "stdio"], "default": [],
+            "about": "Its MCP transports"},
+    "model_apis": {"type": "strings", "default": ["openai-chat"],
+                   "about": "The model APIs that it speaks"},
+    "tool_prefix": {"type": "string", "about": "What a shown tool's name begins with"},
+    "tool_separator": {"type": "string", "about": "What stands between server and tool"},
+    "tool_namespace": {"type": "boolean", "about": "Prefix and server form a namespace"},
+    "tool_name_punctuation": {"type": "string",
+                              "about": "The characters kept beside letters and digits"},
+    "tool_name_replacement": {"type": "string", "about": "What replaces other characters"},
+    "tool_name_max_length": {"type": "integer", "min": 1,
+                             "about": "Its own limit on a tool's name"},
+    "tool_name_overflow": {"type": "string", "one_of": ["refused", "cut", "middle-cut", "hashed"],
+                           "about": "What becomes of a longer name"},
+    "max_result_bytes": {"type": "integer", "min": 1,
+                         "about": "A larger MCP result may reach the model cut"},
+    "max_shell_output_bytes": {"type": "integer", "min": 1,
+                               "about": "Larger shell output may reach the model cut"},
+    "unsupported_content": {"type": "strings",
+                            "one_of": ["image", "audio", "resource", "resource_link", "structured",
+                                       "text-beside-structured"],
+                            "about": "Parts of an MCP result that it cannot pass on to the model"},
+    "max_repeated_calls": {"type": "integer", "min": 1,
+                           "about": "How often running it allows one call"},
+    "max_prompt_bytes": {"type": "integer", "min": 1, "about": "The longest prompt that it takes"},
+    "skills_dir": {"type": "string", "about": "Where, under its home, it finds skills"},
+    "instructions_file": {"type": "string",
+                          "about": "Where, under its home, it finds instructions"},
+    "shortcomings": {"type": "table", "about": "Checklist items that it is known to fail, and how"},
+    "features": {"type": "strings", "default": [],
+                 "about": "What it offers, such as shell or resume"},
+    "needs": {"type": "strings", "default": [],
+              "about": "The features that it needs of the provider"}
+  },
+  "environment": {
+    "exposures": {"type": "strings", "one_of": ["tools", "cli", "api_search", "shell"],
+                  "about": "Those that it offers; the first is the default"},
+    "needs": {"type": "strings", "default": [],
+              "about": "Features that the provider or the harness must have"},
+    "evaluator_names": {"type": "strings", "about": "Words that the agent must not come upon"},
+    "shown_names": {"type": "boolean",
+                    "about": "Give the verifier each call's name as the model saw it"}
+  }
+})";
+
+} // namespace wfcore

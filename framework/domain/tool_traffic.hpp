@@ -1,0 +1,58 @@
+#pragma once
+
+// What passes between a harness and an environment's tools.
+
+#include "base/clock.hpp"
+#include "domain/catalog.hpp"
+
+#include <set>
+
+namespace wfcore {
+
+/// Ways to make the MCP server as awkward as real ones are.
+struct McpOptions {
+  std::size_t page_size = 0; ///< Zero lists all tools at once.
+  Milliseconds initialize_delay{0};
+};
+BOOST_DESCRIBE_STRUCT(McpOptions, (), (page_size, initialize_delay))
+
+struct ToolResult {
+  std::string text;
+  bool is_error = false;
+  json::array content{};    ///< MCP content blocks; empty if the result is only text.
+  int status = 0;           ///< An error's HTTP status, if the app gives one.
+  json::value structured{}; ///< MCP's structuredContent, or null.
+};
+
+/// A call as it reached the environment.
+struct Arrival {
+  std::string tool;
+  json::value arguments;
+  std::string result; ///< Its text.
+  bool is_error = false;
+  Clock::time_point at{};
+  bool is_search = false;   ///< Of one of api_search's own two tools, which no verifier sees.
+  json::array content{};    ///< As in ToolResult.
+  json::value structured{}; ///< As in ToolResult.
+  Clock::time_point ended_at{};
+  /// When the harness cancelled the call, if it did so before the result was ready.
+  Clock::time_point cancelled_at = never;
+};
+
+/// The environment's tools changed, and the harness was told if it was listening.
+struct ToolListChange {
+  Clock::time_point at{};
+  Toolset toolset{};                   ///< All tools from then on.
+  Clock::time_point listed_at = never; ///< When the harness next listed them.
+};
+
+/// What the harness did at the MCP endpoint.
+struct McpTraffic {
+  std::size_t messages = 0;
+  std::string protocol_version{};
+  std::set<std::string> listed{};
+  Clock::time_point first_listing = never;
+  std::vector<ToolListChange> changes{};
+};
+
+} // namespace wfcore
