@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   try {
     const TemporaryFolder scratch("wf-bench-");
     catch_interrupts();
-    const Parts parts =
+    const ResolvedMatrix parts =
         gather_parts(read_matrix(arguments[0], discover_plugins({own_library_dir() / "plugins"})));
     for (const Planned& episode : make_plan(parts, {.require_installed = true})) {
       if (!glob_matches(arguments[1], episode.id())) {

@@ -18,7 +18,7 @@ constexpr Milliseconds run_interrupt_grace = 120s;
 
 struct Subject {
   std::string id;
-  Choice harness;
+  PluginSpec harness;
   Package package;
 };
 
@@ -31,7 +31,7 @@ struct Trial {
 
 Subject find_subject(const Arguments& arguments) {
   Services services(tell);
-  const Parts parts = load_parts(arguments, services);
+  const ResolvedMatrix parts = load_parts(arguments, services);
   const Selection selection(parts, arguments, false);
   if (services.any_failed_to_start()) {
     throw Error::broken("cannot bisect while a service that it needs does not start");
@@ -56,15 +56,15 @@ Subject find_subject(const Arguments& arguments) {
                 "give one whole id");
   }
   const auto& [id, name] = *harnesses.begin();
-  const auto harness = std::ranges::find(parts.harnesses, name, &Part::name);
+  const auto harness = std::ranges::find(parts.harnesses, name, &ResolvedPlugin::name);
   if (harness != parts.harnesses.end() && harness->unusable) {
     throw Error(*harness->unusable);
   }
-  if (harness == parts.harnesses.end() || !harness->package || !has_release(harness->choice)) {
+  if (harness == parts.harnesses.end() || !harness->package || !has_release(harness->spec)) {
     throw Error::bad_input(
         fmt::format("{} has no harness with a `version` from npm or PyPI to bisect", id));
   }
-  return {id, harness->choice, *harness->package};
+  return {id, harness->spec, *harness->package};
 }
 
 fs::path results_folder(const Arguments& arguments) {
@@ -106,11 +106,11 @@ public:
 private:
   /// The plugin describes each release anew, since its package may depend on the version.
   Runtime install(const std::string& version) const {
-    Choice choice = subject_.harness;
-    choice.settings["version"] = version;
-    const Part part = describe_parts({choice}, false).front();
+    PluginSpec spec = subject_.harness;
+    spec.settings["version"] = version;
+    const ResolvedPlugin part = describe_parts({spec}, false).front();
     if (!part.package) {
-      throw part.unusable.value_or(Error::broken(choice.label() + " names no package for it"));
+      throw part.unusable.value_or(Error::broken(spec.label() + " names no package for it"));
     }
     return install_runtime(*part.package, cache_dir(), tell);
   }

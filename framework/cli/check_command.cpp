@@ -70,15 +70,17 @@ private:
   std::string last_reason_;
 };
 
-std::vector<Choice> chosen_plugins(const Arguments& arguments, const std::optional<fs::path>& file,
-                                   const Discovered& plugins) {
-  const Kind kind = arguments.kind == name_of(Kind::provider)  ? Kind::provider
-                    : arguments.kind == name_of(Kind::harness) ? Kind::harness
-                                                               : Kind::environment;
-  std::vector<Choice> choices;
+std::vector<PluginSpec> chosen_plugins(const Arguments& arguments,
+                                       const std::optional<fs::path>& file,
+                                       const Discovered& plugins) {
+  const PluginKind kind = arguments.kind == name_of(PluginKind::provider) ? PluginKind::provider
+                          : arguments.kind == name_of(PluginKind::harness)
+                              ? PluginKind::harness
+                              : PluginKind::environment;
+  std::vector<PluginSpec> specs;
   for (const std::string& name : arguments.names) {
     if (name != "*") {
-      choices.push_back(read_choice(file, plugins, kind, name));
+      specs.push_back(read_choice(file, plugins, kind, name));
       continue;
     }
     if (!file) {
@@ -86,22 +88,22 @@ std::vector<Choice> chosen_plugins(const Arguments& arguments, const std::option
                   "add --matrix FILE");
     }
     const Matrix matrix = read_matrix(*file, plugins);
-    const std::vector<Choice>& listed = kind == Kind::provider  ? matrix.providers
-                                        : kind == Kind::harness ? matrix.harnesses
-                                                                : matrix.environments;
-    choices.insert(choices.end(), listed.begin(), listed.end());
+    const std::vector<PluginSpec>& listed = kind == PluginKind::provider  ? matrix.providers
+                                            : kind == PluginKind::harness ? matrix.harnesses
+                                                                          : matrix.environments;
+    specs.insert(specs.end(), listed.begin(), listed.end());
   }
-  return choices;
+  return specs;
 }
 
-std::vector<ItemResult> run_as_text(const Choice& choice, const Checklist& checklist,
+std::vector<ItemResult> run_as_text(const PluginSpec& spec, const Checklist& checklist,
                                     const Strings& ids) {
   ResultText text;
   auto results =
       run_checklist(checklist, ids, [&](const ItemResult& result) { print(text.item(result)); });
   print(text.counts(results));
-  if (choice.manifest.kind == Kind::harness) {
-    if (const std::string table = observed_table(choice.name, checklist, results); !table.empty()) {
+  if (spec.manifest.kind == PluginKind::harness) {
+    if (const std::string table = observed_table(spec.name, checklist, results); !table.empty()) {
       print("\n# As observed. Declare it in the plugin, or paste it into the matrix.\n" +
             printable(table));
     }
@@ -109,11 +111,11 @@ std::vector<ItemResult> run_as_text(const Choice& choice, const Checklist& check
   return results;
 }
 
-std::vector<ItemResult> run_as_json(const Choice& choice, const Checklist& checklist,
+std::vector<ItemResult> run_as_json(const PluginSpec& spec, const Checklist& checklist,
                                     const Strings& ids) {
   return run_checklist(checklist, ids, [&](const ItemResult& result) {
     json::object line = to_json(result);
-    line["name"] = choice.name;
+    line["name"] = spec.name;
     print(dump(line) + "\n");
   });
 }
@@ -138,30 +140,30 @@ int check_command(const Arguments& arguments) {
   const Discovered plugins = find_plugins(arguments);
   const auto file =
       arguments.matrix.empty() ? std::nullopt : std::optional<fs::path>(arguments.matrix);
-  const std::vector<Choice> choices = chosen_plugins(arguments, file, plugins);
+  const std::vector<PluginSpec> specs = chosen_plugins(arguments, file, plugins);
   std::vector<Checklist> checklists;
   Strings all_ids;
-  for (const Choice& choice : choices) {
-    const Strings& ids = checklists.emplace_back(checklist_for(choice, file, plugins)).ids;
+  for (const PluginSpec& spec : specs) {
+    const Strings& ids = checklists.emplace_back(checklist_for(spec, file, plugins)).ids;
     all_ids.insert(all_ids.end(), ids.begin(), ids.end());
   }
   const Strings wanted = selected(all_ids, arguments.only);
   catch_interrupts();
 
   std::vector<CheckedPlugin> checked;
-  for (std::size_t index = 0; index < choices.size() && interrupted() == 0; ++index) {
-    const Choice& choice = choices[index];
+  for (std::size_t index = 0; index < specs.size() && interrupted() == 0; ++index) {
+    const PluginSpec& spec = specs[index];
     const Checklist& checklist = checklists[index];
     Strings ids = checklist.ids;
     std::erase_if(ids, [&](const std::string& id) { return !has(wanted, id); });
-    if (choices.size() > 1 && !arguments.json && !arguments.markdown) {
+    if (specs.size() > 1 && !arguments.json && !arguments.markdown) {
       print(printable(
-          fmt::format("{}{} {}\n", index == 0 ? "" : "\n", choice.label(), checklist.version)));
+          fmt::format("{}{} {}\n", index == 0 ? "" : "\n", spec.label(), checklist.version)));
     }
-    checked.push_back({choice.name, checklist.version, {}});
+    checked.push_back({spec.name, checklist.version, {}});
     for (const ItemResult& item : arguments.markdown ? run_checklist(checklist, ids)
-                                  : arguments.json   ? run_as_json(choice, checklist, ids)
-                                                     : run_as_text(choice, checklist, ids)) {
+                                  : arguments.json   ? run_as_json(spec, checklist, ids)
+                                                     : run_as_text(spec, checklist, ids)) {
       checked.back().results.push_back({.id = item.id,
                                         .status = item.status,
                                         .code = item.code,

@@ -65,7 +65,7 @@ Discovered find_plugins(const Arguments& arguments);
 /// The matrix, narrowed to the chosen families, with the chosen releases.
 Matrix load_matrix(const Arguments& arguments);
 /// The same, with what its plugins say.
-Parts load_parts(const Arguments& arguments);
+ResolvedMatrix load_parts(const Arguments& arguments);
 
 /// The command to which --only is added to run one episode again.
 Strings run_again(const Arguments& arguments);

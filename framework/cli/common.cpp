@@ -75,9 +75,9 @@ Strings run_again(const Arguments& arguments) {
   return argv;
 }
 
-Parts load_parts(const Arguments& arguments) {
-  Parts parts = gather_parts(load_matrix(arguments));
-  for (const Part* part : parts.all()) {
+ResolvedMatrix load_parts(const Arguments& arguments) {
+  ResolvedMatrix parts = gather_parts(load_matrix(arguments));
+  for (const ResolvedPlugin* part : parts.all()) {
     for (const std::string& note : part->notes) {
       tell("warning: " + note);
     }

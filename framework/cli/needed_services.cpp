@@ -16,10 +16,10 @@ bool serves_any(const Service& service, const PlannedChecks& list) {
       list.items, [&](const std::string& item) { return service.serves_check(list.id_of(item)); });
 }
 
-bool may_mend(const Service& service, const Selection& selection, const Parts& parts) {
-  const auto lacks_it = [&](const Part* part) {
+bool may_mend(const Service& service, const Selection& selection, const ResolvedMatrix& parts) {
+  const auto lacks_it = [&](const ResolvedPlugin* part) {
     return part->unusable && std::ranges::any_of(selection.checks, [&](const PlannedChecks& list) {
-             return list.plugin.label() == part->choice.label() && serves_any(service, list);
+             return list.plugin.label() == part->spec.label() && serves_any(service, list);
            });
   };
   return std::ranges::any_of(parts.all(), lacks_it) ||
@@ -29,7 +29,7 @@ bool may_mend(const Service& service, const Selection& selection, const Parts& p
 }
 
 /// Returns whether any was started.
-bool start_for_plugins(const Parts& parts, Arguments arguments, Services& services) {
+bool start_for_plugins(const ResolvedMatrix& parts, Arguments arguments, Services& services) {
   arguments.shard = {}; // All shards must come to one plan.
   std::optional<Selection> selection;
   try {
@@ -51,9 +51,9 @@ bool start_for_plugins(const Parts& parts, Arguments arguments, Services& servic
   return last != nullptr;
 }
 
-void check_task_names(const Parts& parts, const Services& services) {
+void check_task_names(const ResolvedMatrix& parts, const Services& services) {
   Strings tasks;
-  for (const Part& environment : parts.environments) {
+  for (const ResolvedPlugin& environment : parts.environments) {
     if (environment.unusable || !parts.matrix.chosen_families.empty()) {
       return;
     }
@@ -66,13 +66,14 @@ void check_task_names(const Parts& parts, const Services& services) {
 
 } // namespace
 
-Parts load_parts(const Arguments& arguments, Services& services) {
-  Parts parts = load_parts(arguments);
+ResolvedMatrix load_parts(const Arguments& arguments, Services& services) {
+  ResolvedMatrix parts = load_parts(arguments);
   services.declare(services_of(parts.matrix));
   if (services.declared().empty()) {
     return parts;
   }
-  if (std::ranges::any_of(parts.all(), [](const Part* part) { return bool(part->unusable); }) &&
+  if (std::ranges::any_of(parts.all(),
+                          [](const ResolvedPlugin* part) { return bool(part->unusable); }) &&
       start_for_plugins(parts, arguments, services)) {
     if (interrupted() != 0) {
       throw Interruption{"interrupted while a service was starting"};

@@ -8,7 +8,7 @@ namespace wfcore {
 
 int plan_command(const Arguments& arguments) {
   Services services(tell);
-  const Parts parts = load_parts(arguments, services);
+  const ResolvedMatrix parts = load_parts(arguments, services);
   Selection selection(parts, arguments, false);
   revoke_skips(selection, services);
   const Terminal terminal = Terminal::detect();
@@ -39,10 +39,10 @@ int plan_command(const Arguments& arguments) {
     print(fmt::format("{}\n{}\n{}{}\n", summary.skips(terminal), summary.grid(terminal),
                       summary.checks(terminal), summary.totals(terminal)));
   }
-  for (const Part& harness : parts.harnesses) {
+  for (const ResolvedPlugin& harness : parts.harnesses) {
     if (harness.needs_install()) {
       tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
-                       install_words(arguments.matrix, harness.choice)));
+                       install_words(arguments.matrix, harness.spec)));
     }
   }
   return selection.lacks_required_plugin() || services.any_failed_to_start() ? could_not_run

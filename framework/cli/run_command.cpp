@@ -139,7 +139,7 @@ private:
   const Arguments& arguments_;
   std::optional<fs::path> out_;
   Services services_{tell};
-  Parts parts_;
+  ResolvedMatrix parts_;
   Selection selection_;
   Tally tally_;
   std::optional<ReplayRecorder> recorder_;

@@ -11,7 +11,8 @@
 
 namespace wfcore {
 
-Selection::Selection(const Parts& parts, const Arguments& arguments, bool require_installed)
+Selection::Selection(const ResolvedMatrix& parts, const Arguments& arguments,
+                     bool require_installed)
     : plan(make_plan(parts, {require_installed, arguments.repeat})), record_(run_record(parts)) {
   if (!parts.matrix.checks.empty()) {
     plugins_ = find_plugins(arguments);

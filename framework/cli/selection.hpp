@@ -12,7 +12,7 @@ namespace wfcore {
 /// nothing is thrown as Error::bad_input.
 class Selection {
 public:
-  Selection(const Parts& parts, const Arguments& arguments, bool require_installed);
+  Selection(const ResolvedMatrix& parts, const Arguments& arguments, bool require_installed);
 
   /// The content of run.json.
   const json::object& record() const { return record_; }

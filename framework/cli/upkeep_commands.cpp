@@ -18,7 +18,7 @@ std::string with_fix(const Error& error) {
 }
 
 /// Why it cannot run now; empty if it can.
-std::string obstacle(const Part& part) {
+std::string obstacle(const ResolvedPlugin& part) {
   if (part.unusable) {
     return with_fix(*part.unusable);
   }
@@ -28,7 +28,7 @@ std::string obstacle(const Part& part) {
 }
 
 /// Adds its runtime to `installed`. False if the matrix needs it and it cannot be had.
-bool install(const Part& harness, bool for_image, std::vector<Runtime>& installed) {
+bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>& installed) {
   try {
     if (harness.unusable) {
       throw Error(*harness.unusable);
@@ -48,8 +48,8 @@ bool install(const Part& harness, bool for_image, std::vector<Runtime>& installe
     }
     return true;
   } catch (const Error& error) {
-    tell(fmt::format("{} cannot be installed: {}", harness.choice.label(), with_fix(error)));
-    return harness.choice.optional();
+    tell(fmt::format("{} cannot be installed: {}", harness.spec.label(), with_fix(error)));
+    return harness.spec.optional();
   }
 }
 
@@ -61,11 +61,11 @@ int install_command(const Arguments& arguments) {
     require_unused_folder(arguments.image_context, "--image-context");
   }
   const Matrix matrix = load_matrix(arguments);
-  const std::vector<Part> harnesses = describe_parts(matrix.harnesses, false);
+  const std::vector<ResolvedPlugin> harnesses = describe_parts(matrix.harnesses, false);
   catch_interrupts();
   bool complete = true;
   std::vector<Runtime> installed;
-  for (const Part& harness : harnesses) {
+  for (const ResolvedPlugin& harness : harnesses) {
     complete = interrupted() == 0 && install(harness, for_image, installed) && complete;
   }
   if (for_image && complete) {
@@ -78,13 +78,13 @@ int install_command(const Arguments& arguments) {
 }
 
 int list_command(const Arguments& arguments) {
-  std::vector<Choice> choices;
+  std::vector<PluginSpec> choices;
   for (const Manifest& manifest : find_plugins(arguments).plugins) {
     choices.push_back(default_choice(manifest));
   }
   const Terminal terminal = Terminal::detect();
-  for (const Part& part : describe_parts(choices, false)) {
-    const Manifest& manifest = part.choice.manifest;
+  for (const ResolvedPlugin& part : describe_parts(choices, false)) {
+    const Manifest& manifest = part.spec.manifest;
     const std::string reason = obstacle(part);
     if (arguments.json) {
       print(dump({{"kind", name_of(manifest.kind)},

@@ -7,13 +7,14 @@
 
 namespace wfcore {
 
-BOOST_DEFINE_ENUM_CLASS(Kind, provider, harness, environment)
-inline constexpr std::array all_kinds{Kind::provider, Kind::harness, Kind::environment};
+BOOST_DEFINE_ENUM_CLASS(PluginKind, provider, harness, environment)
+inline constexpr std::array all_kinds{PluginKind::provider, PluginKind::harness,
+                                      PluginKind::environment};
 
 /// What a plugin file says of itself.
 struct Manifest {
   fs::path path;
-  Kind kind = Kind::provider;
+  PluginKind kind = PluginKind::provider;
   std::string name;
   std::string version;
   std::string summary;

@@ -15,7 +15,8 @@ void add_or_replace(std::vector<Named>& items, Named item) {
   (found != items.end() ? *found : items.emplace_back()) = std::move(item);
 }
 
-Choice configured(Kind kind, const Node& node, const Discovered& plugins, const fs::path& base) {
+PluginSpec configured(PluginKind kind, const Node& node, const Discovered& plugins,
+                      const fs::path& base) {
   const std::string title = fmt::format("[{}.{}]", name_of(kind), node.key);
   const Node* named = node.find("plugin");
   if (named != nullptr && !named->value.is_string()) {
@@ -37,26 +38,26 @@ Choice configured(Kind kind, const Node& node, const Discovered& plugins, const 
   const json::object& core_keys = core_key_schema(kind);
   json::object schema = core_keys;
   schema.insert(manifest->settings.begin(), manifest->settings.end());
-  Choice choice{.name = node.key, .manifest = *manifest, .core = json::object(), .table = node};
+  PluginSpec spec{.name = node.key, .manifest = *manifest, .core = json::object(), .table = node};
   for (const auto& member : checked_table(node, schema, title, base)) {
-    (core_keys.contains(member.key()) ? choice.core.get_object() : choice.settings).insert(member);
+    (core_keys.contains(member.key()) ? spec.core.get_object() : spec.settings).insert(member);
   }
   if (const Node* overrides = node.find("constraints")) {
     checked_table(*overrides, constraint_schema(kind),
                   fmt::format("[{}.{}.constraints]", name_of(kind), node.key), {});
   }
-  return choice;
+  return spec;
 }
 
 } // namespace
 
-Choice default_choice(const Manifest& manifest) {
+PluginSpec default_choice(const Manifest& manifest) {
   return {manifest.name, manifest, with_defaults(manifest.settings, {})};
 }
 
-std::vector<Choice> known_choices(Kind kind, const Node& root, const Discovered& plugins,
-                                  const fs::path& base, const std::string& default_place) {
-  std::vector<Choice> known;
+std::vector<PluginSpec> known_choices(PluginKind kind, const Node& root, const Discovered& plugins,
+                                      const fs::path& base, const std::string& default_place) {
+  std::vector<PluginSpec> known;
   for (const Manifest& manifest : plugins.plugins) {
     if (manifest.kind == kind) {
       known.push_back(default_choice(manifest));
@@ -69,16 +70,16 @@ std::vector<Choice> known_choices(Kind kind, const Node& root, const Discovered&
   return known;
 }
 
-std::vector<ModelChoice> known_models(const Node& root, const fs::path& base) {
-  std::vector<ModelChoice> models{{"scripted"}};
+std::vector<ModelSpec> known_models(const Node& root, const fs::path& base) {
+  std::vector<ModelSpec> models{{"scripted"}};
   for (const Node& node : named_tables(root, "model")) {
     const json::value values =
         complete_table(node, "model", fmt::format("[model.{}]", node.key), base);
     const auto count = [&](const char* key) { return integer_at(values, key).value_or(0); };
-    ModelChoice model{.name = node.key,
-                      .fault = {static_cast<int>(count("fail_status")),
-                                static_cast<std::size_t>(count("fail_after")),
-                                static_cast<std::size_t>(count("fail_times"))}};
+    ModelSpec model{.name = node.key,
+                    .fault = {static_cast<int>(count("fail_status")),
+                              static_cast<std::size_t>(count("fail_after")),
+                              static_cast<std::size_t>(count("fail_times"))}};
     if ((text_at(values, "kind") == "replay") != (node.find("file") != nullptr)) {
       throw node.error(R"(kind = "replay" and the key 'file' go together)");
     }

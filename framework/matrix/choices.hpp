@@ -8,10 +8,10 @@ namespace wfcore {
 
 /// Every plugin of a kind, and every table that configures one. A plugin without a table is
 /// reported at `default_place`.
-std::vector<Choice> known_choices(Kind kind, const Node& root, const Discovered& plugins,
-                                  const fs::path& base, const std::string& default_place);
+std::vector<PluginSpec> known_choices(PluginKind kind, const Node& root, const Discovered& plugins,
+                                      const fs::path& base, const std::string& default_place);
 
 /// The scripted model, and every [model.NAME].
-std::vector<ModelChoice> known_models(const Node& root, const fs::path& base);
+std::vector<ModelSpec> known_models(const Node& root, const fs::path& base);
 
 } // namespace wfcore

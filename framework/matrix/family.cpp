@@ -59,7 +59,7 @@ Family read_family(const Node& table, const Matrix& matrix) {
   check_family_names(
       family, exposure_axis,
       listed ? matrix.exposures
-             : strings_at(constraint_schema(Kind::environment).at("exposures"), "one_of"));
+             : strings_at(constraint_schema(PluginKind::environment).at("exposures"), "one_of"));
   check_family_names(family, model_axis, names_of(matrix.models));
   return family;
 }

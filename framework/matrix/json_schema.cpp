@@ -111,14 +111,15 @@ json::object lists_table() {
   for (const char* key : {"providers", "harnesses", "environments", "exposures", "models"}) {
     schema["properties"].at(key).as_object()["uniqueItems"] = true;
   }
-  json::array exposures = array_at(constraint_schema(Kind::environment).at("exposures"), "one_of");
+  json::array exposures =
+      array_at(constraint_schema(PluginKind::environment).at("exposures"), "one_of");
   exposures.emplace_back("*");
   schema["properties"].at("exposures").as_object()["items"] = json::object{{"enum", exposures}};
   return schema;
 }
 
 /// A table's plugin is the one that its key `plugin` names, or else the one of its own name.
-json::object plugin_tables(Kind kind, const Discovered& plugins, json::object& definitions) {
+json::object plugin_tables(PluginKind kind, const Discovered& plugins, json::object& definitions) {
   json::object core = closed_table(core_key_schema(kind));
   core.erase("additionalProperties");
   core["properties"].at("constraints") = closed_table(constraint_schema(kind));
@@ -160,7 +161,7 @@ json::object plugin_tables(Kind kind, const Discovered& plugins, json::object& d
 json::object matrix_json_schema(const Discovered& plugins) {
   json::object definitions;
   json::object sections{{"matrix", lists_table()}, {"run", closed_table(table_schema("run"))}};
-  for (const Kind kind : all_kinds) {
+  for (const PluginKind kind : all_kinds) {
     sections[name_of(kind)] = plugin_tables(kind, plugins, definitions);
   }
   for (const char* name : {"model", "family", "service"}) {

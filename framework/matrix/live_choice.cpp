@@ -17,7 +17,7 @@ bool is_variable_name(const std::string& name) {
 
 } // namespace
 
-std::optional<LiveChoice> read_live_choice(const Node& table, const json::value& values) {
+std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::value& values) {
   const auto refusal = [&](const char* key, std::string_view cause) {
     return Error::bad_input(fmt::format("{}: '{}' {}", table.place_of(key), key, cause));
   };
@@ -30,7 +30,7 @@ std::optional<LiveChoice> read_live_choice(const Node& table, const json::value&
     }
     return std::nullopt;
   }
-  LiveChoice choice{
+  LiveModelSpec spec{
       {table.key, text_at(values, "url"), text_at(values, "model"), strings_at(values, "apis"),
        static_cast<std::size_t>(integer_at(values, "max_turns").value_or(default_max_turns))},
       text_at(values, "key_env"),
@@ -38,25 +38,25 @@ std::optional<LiveChoice> read_live_choice(const Node& table, const json::value&
       number_at(values, "min_reward"),
       flag_at(values, "optional")};
   // Neither this value nor key_env's is quoted: a wrong one may well hold a key.
-  if (!split_url(choice.model.url)) {
+  if (!split_url(spec.model.url)) {
     throw refusal("url", "must be like https://host/v1, without a login or a query");
   }
-  if (table.find("key_env") != nullptr && !is_variable_name(choice.key_env)) {
+  if (table.find("key_env") != nullptr && !is_variable_name(spec.key_env)) {
     throw refusal("key_env", "must be the name of a variable, not the key itself");
   }
-  if (choice.model.model.empty()) {
+  if (spec.model.model.empty()) {
     throw refusal("model", "must give the name by which the server knows the model");
   }
-  if (choice.model.apis.empty()) {
+  if (spec.model.apis.empty()) {
     throw refusal("apis", R"(must list the APIs that the server speaks, such as ["openai-chat"])");
   }
-  if (const auto least = choice.min_reward; least && (!(*least >= 0) || *least > 1)) {
+  if (const auto least = spec.min_reward; least && (!(*least >= 0) || *least > 1)) {
     throw refusal("min_reward", "must be from 0 to 1");
   }
   if (table.find("fail_status") != nullptr) {
     throw refusal("fail_status", "is not for a live model");
   }
-  return choice;
+  return spec;
 }
 
 StringMap withdraw_keys(const Strings& variables) {

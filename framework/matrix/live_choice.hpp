@@ -6,7 +6,7 @@
 namespace wfcore {
 
 /// A [model.NAME] of kind "live".
-struct LiveChoice {
+struct LiveModelSpec {
   LiveModel model; ///< Without its key.
   std::string key_env{};
   std::size_t repeats = 1;
@@ -16,7 +16,7 @@ struct LiveChoice {
 
 /// Nothing for another kind. `values` are the table's, checked by its schema. Throws
 /// Error::bad_input.
-std::optional<LiveChoice> read_live_choice(const Node& table, const json::value& values);
+std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::value& values);
 
 /// Reads the variables and removes them from this process, so that nothing it starts inherits a
 /// key, or finds one in /proc. Those that are unset or blank are absent. Call it before any thread.

@@ -76,25 +76,24 @@ public:
                   .run = run_options(),
                   .excludes = read_rules(root_, "exclude"),
                   .expected_failures = read_rules(root_, "expect_fail")};
-    matrix.providers = choices(matrix, Kind::provider, lists->find("providers"));
-    matrix.harnesses = choices(matrix, Kind::harness, lists->find("harnesses"));
-    matrix.environments = choices(matrix, Kind::environment, lists->find("environments"));
+    matrix.providers = choices(matrix, PluginKind::provider, lists->find("providers"));
+    matrix.harnesses = choices(matrix, PluginKind::harness, lists->find("harnesses"));
+    matrix.environments = choices(matrix, PluginKind::environment, lists->find("environments"));
 
     if (const Node* checks = lists->find("checks")) {
       matrix.checks = checks->children;
     }
 
     const Strings exposures =
-        strings_at(constraint_schema(Kind::environment).at("exposures"), "one_of");
+        strings_at(constraint_schema(PluginKind::environment).at("exposures"), "one_of");
     matrix.exposures = listed_names(lists->find("exposures"), "exposure", exposures);
     check_rules_name(matrix, exposure_axis, exposures);
 
-    const std::vector<ModelChoice> models = known_models(root_, file_.parent_path());
+    const std::vector<ModelSpec> models = known_models(root_, file_.parent_path());
     const Strings names = listed_names(lists->find("models"), "model", names_of(models));
-    matrix.models =
-        select(models, names.empty() ? Strings{"scripted"} : names, [](ModelChoice&) {});
+    matrix.models = select(models, names.empty() ? Strings{"scripted"} : names, [](ModelSpec&) {});
     check_rules_name(matrix, model_axis, names_of(models));
-    for (const ModelChoice& model : models) {
+    for (const ModelSpec& model : models) {
       if (model.live && !model.live->key_env.empty()) {
         matrix.key_variables.push_back(model.live->key_env);
       }
@@ -119,17 +118,17 @@ private:
             static_cast<std::size_t>(integer("retries")), text_at(values, "evidence") == "all"};
   }
 
-  std::vector<Choice> choices(const Matrix& matrix, Kind kind, const Node* list) const {
-    const std::vector<Choice> known =
+  std::vector<PluginSpec> choices(const Matrix& matrix, PluginKind kind, const Node* list) const {
+    const std::vector<PluginSpec> known =
         known_choices(kind, root_, plugins_, file_.parent_path(), list->place);
     check_rules_name(matrix, static_cast<std::size_t>(kind), names_of(known));
     auto chosen = select(known, listed_names(list, name_of(kind), names_of(known)),
-                         [](Choice& choice) { choice.wildcard = true; });
-    for (const Choice& choice : chosen) {
-      const auto missing = missing_key(choice.manifest.settings, choice.settings);
-      if (missing && (!choice.wildcard || !choice.table.key.empty())) {
-        throw choice.table.error(fmt::format("{} needs the key '{}' in [{}.{}]", choice.label(),
-                                             *missing, name_of(kind), choice.name));
+                         [](PluginSpec& spec) { spec.wildcard = true; });
+    for (const PluginSpec& spec : chosen) {
+      const auto missing = missing_key(spec.manifest.settings, spec.settings);
+      if (missing && (!spec.wildcard || !spec.table.key.empty())) {
+        throw spec.table.error(fmt::format("{} needs the key '{}' in [{}.{}]", spec.label(),
+                                           *missing, name_of(kind), spec.name));
       }
     }
     return chosen;
@@ -150,15 +149,16 @@ Matrix read_matrix(const fs::path& file, const Discovered& plugins) {
   return Reader(file, plugins).read();
 }
 
-Choice read_choice(const std::optional<fs::path>& file, const Discovered& plugins, Kind kind,
-                   const std::string& name) {
+PluginSpec read_choice(const std::optional<fs::path>& file, const Discovered& plugins,
+                       PluginKind kind, const std::string& name) {
   if (file) {
     read_matrix(*file, plugins); // for its mistakes
   }
-  const std::vector<Choice> known = known_choices(kind, file ? read_matrix_document(*file) : Node(),
-                                                  plugins, file.value_or("").parent_path(), "");
+  const std::vector<PluginSpec> known =
+      known_choices(kind, file ? read_matrix_document(*file) : Node(), plugins,
+                    file.value_or("").parent_path(), "");
   const auto found = std::find_if(known.begin(), known.end(),
-                                  [&](const Choice& choice) { return choice.name == name; });
+                                  [&](const PluginSpec& spec) { return spec.name == name; });
   if (found == known.end()) {
     throw Error::bad_input(fmt::format("there is no {} '{}'{}", name_of(kind), excerpt(name, 60),
                                        wf::did_you_mean(name, names_of(known))));

@@ -12,7 +12,7 @@
 namespace wfcore {
 
 /// One configuration of a plugin, under the name that the matrix gives it.
-struct Choice {
+struct PluginSpec {
   std::string name;
   Manifest manifest;
   json::object settings{};
@@ -28,11 +28,11 @@ struct Choice {
   std::string path() const { return name_of(manifest.kind) + "/" + name; }
 };
 
-struct ModelChoice {
+struct ModelSpec {
   std::string name;
   std::optional<fs::path> replay_file{};
   ModelFault fault{};
-  std::optional<LiveChoice> live{};
+  std::optional<LiveModelSpec> live{};
 };
 
 /// The axes of an episode's id, in order.
@@ -73,11 +73,11 @@ struct RunOptions {
 struct Matrix {
   fs::path file;
   json::value content; ///< The file as it was written.
-  std::vector<Choice> providers;
-  std::vector<Choice> harnesses;
-  std::vector<Choice> environments;
+  std::vector<PluginSpec> providers;
+  std::vector<PluginSpec> harnesses;
+  std::vector<PluginSpec> environments;
   Strings exposures; ///< Empty for each environment's first; "*" for all of them.
-  std::vector<ModelChoice> models;
+  std::vector<ModelSpec> models;
   Strings key_variables; ///< Of every live model in the file, chosen or not.
   RunOptions run;
   std::vector<Rule> excludes;
@@ -95,11 +95,11 @@ Matrix read_matrix(const fs::path& file, const Discovered& plugins);
 
 /// One plugin, as the file configures it, whether or not the file's lists name it. Without a file,
 /// as it is by default. Throws as read_matrix does.
-Choice read_choice(const std::optional<fs::path>& file, const Discovered& plugins, Kind kind,
-                   const std::string& name);
+PluginSpec read_choice(const std::optional<fs::path>& file, const Discovered& plugins,
+                       PluginKind kind, const std::string& name);
 
 /// A plugin as it is without any matrix.
-Choice default_choice(const Manifest& manifest);
+PluginSpec default_choice(const Manifest& manifest);
 
 template <class Named>
 Strings names_of(const std::vector<Named>& items) {

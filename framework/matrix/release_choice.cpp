@@ -6,12 +6,12 @@
 
 namespace wfcore {
 
-bool has_release(const Choice& harness) {
+bool has_release(const PluginSpec& harness) {
   return harness.settings.contains("version");
 }
 
 void choose_releases(Matrix& matrix, bool latest, const Strings& releases) {
-  for (Choice& harness : matrix.harnesses) {
+  for (PluginSpec& harness : matrix.harnesses) {
     if (latest && has_release(harness)) {
       harness.settings["version"] = "latest";
     }
@@ -23,7 +23,7 @@ void choose_releases(Matrix& matrix, bool latest, const Strings& releases) {
           fmt::format("--release takes HARNESS=VERSION, not '{}'", excerpt(release, 60)));
     }
     const std::string name = release.substr(0, equals);
-    const auto harness = std::ranges::find(matrix.harnesses, name, &Choice::name);
+    const auto harness = std::ranges::find(matrix.harnesses, name, &PluginSpec::name);
     if (harness == matrix.harnesses.end()) {
       throw Error::bad_input(fmt::format("--release: {} lists no harness '{}'{}",
                                          matrix.file.string(), excerpt(name, 60),
@@ -36,7 +36,7 @@ void choose_releases(Matrix& matrix, bool latest, const Strings& releases) {
   }
 }
 
-std::string install_words(const fs::path& matrix, const Choice& harness) {
+std::string install_words(const fs::path& matrix, const PluginSpec& harness) {
   const std::string written = text_at(harness.table.value, "version");
   const std::string usual =
       written.empty() ? text_at(field(harness.manifest.settings, "version"), "default") : written;

@@ -204,7 +204,7 @@ Strings keys_of(const json::object& object) {
   return keys;
 }
 
-const json::object& constraint_schema(Kind kind) {
+const json::object& constraint_schema(PluginKind kind) {
   static const json::value schemas = [] {
     json::value parsed = parse_json(constraint_rules);
     json::array& apis = parsed.at("harness").at("model_apis").as_object()["one_of"].emplace_array();
@@ -216,7 +216,7 @@ const json::object& constraint_schema(Kind kind) {
   return object_at(schemas, name_of(kind));
 }
 
-const json::object& core_key_schema(Kind kind) {
+const json::object& core_key_schema(PluginKind kind) {
   const auto with_shared = [](const char* own) {
     json::object keys = parse_json(own).as_object();
     const json::object shared = parse_json(shared_core_keys).as_object();

@@ -17,10 +17,10 @@ json::object with_defaults(const json::object& schema, json::object values);
 Strings keys_of(const json::object& object);
 
 /// The constraints that a plugin of this kind may declare.
-const json::object& constraint_schema(Kind kind);
+const json::object& constraint_schema(PluginKind kind);
 
 /// The keys that the core reads from a plugin's table, beside the plugin's own settings.
-const json::object& core_key_schema(Kind kind);
+const json::object& core_key_schema(PluginKind kind);
 
 /// The keys of "matrix", "run", "model", "family", "service", "exclude" or "expect_fail".
 const json::object& table_schema(std::string_view table);

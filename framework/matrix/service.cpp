@@ -31,8 +31,8 @@ void check_commands(const Node& table, const std::string& title) {
 void check_plugins_named(const Node& patterns, const Matrix& matrix) {
   Strings plugins;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
-    for (const Choice& choice : *kind) {
-      plugins.push_back(choice.path());
+    for (const PluginSpec& spec : *kind) {
+      plugins.push_back(spec.path());
     }
   }
   for (const Node& pattern : patterns.children) {

@@ -11,28 +11,29 @@ std::string listed(const Strings& names) {
   return "[" + join(names) + "]";
 }
 
-std::optional<Skip> need_skip(const Part& needer, const std::vector<const Part*>& others) {
+std::optional<Skip> need_skip(const ResolvedPlugin& needer,
+                              const std::vector<const ResolvedPlugin*>& others) {
   for (const std::string& need : needer.constraints.needs) {
     Strings offers;
     bool met = false;
-    for (const Part* other : others) {
+    for (const ResolvedPlugin* other : others) {
       met = met || other->has_feature(need);
       offers.push_back(
-          fmt::format("{} has {}", other->choice.label(), listed(other->constraints.features)));
+          fmt::format("{} has {}", other->spec.label(), listed(other->constraints.features)));
     }
     if (!met) {
       return Skip{
           "missing-feature",
-          fmt::format("{} needs '{}', and {}", needer.choice.label(), need, join(offers, " and ")),
+          fmt::format("{} needs '{}', and {}", needer.spec.label(), need, join(offers, " and ")),
           fmt::format("combine it with a plugin that has the feature '{}'", need)};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Skip> setup_skip(const Part& provider, const Task& task) {
+std::optional<Skip> setup_skip(const ResolvedPlugin& provider, const Task& task) {
   const json::value& setup = field(task.given, "setup");
-  const std::string label = provider.choice.label();
+  const std::string label = provider.spec.label();
   if (const std::string build = text_at(setup, "build");
       !build.empty() && !provider.has_feature("builds_images")) {
     return Skip{"needs-image",
@@ -71,19 +72,19 @@ std::size_t longest_repetition(const std::vector<Step>& steps) {
 
 } // namespace
 
-std::optional<Skip> part_skip(const Part& part) {
-  const std::string label = part.choice.label();
+std::optional<Skip> part_skip(const ResolvedPlugin& part) {
+  const std::string label = part.spec.label();
   if (part.unusable) {
     return Skip{"unusable", fmt::format("{} is unusable here: {}", label, part.unusable->what()),
                 part.unusable->fix.empty() ? "mend it, or mark it optional = true"
                                            : part.unusable->fix};
   }
-  const Kind kind = part.choice.manifest.kind;
-  if (kind == Kind::provider && part.choice.wildcard && part.has_feature("no_isolation")) {
+  const PluginKind kind = part.spec.manifest.kind;
+  if (kind == PluginKind::provider && part.spec.wildcard && part.has_feature("no_isolation")) {
     return Skip{"not-named", label + R"( isolates nothing, so "*" does not choose it)",
                 "name it in the list of providers"};
   }
-  if (kind == Kind::provider && !NameMaker(part.constraints).make(0)) {
+  if (kind == PluginKind::provider && !NameMaker(part.constraints).make(0)) {
     return Skip{"no-sandbox-name",
                 fmt::format("wfcore finds no sandbox name that {} takes: name_max_length = {}, "
                             "name_pattern = {}",
@@ -93,7 +94,7 @@ std::optional<Skip> part_skip(const Part& part) {
   }
   for (const auto& [key, feature] :
        {std::pair{"memory_mb", "memory_limit"}, {"max_processes", "process_limit"}}) {
-    if (const auto limit = integer_at(part.choice.core, key); limit && !part.has_feature(feature)) {
+    if (const auto limit = integer_at(part.spec.core, key); limit && !part.has_feature(feature)) {
       return Skip{
           "limit-not-enforced",
           fmt::format(
@@ -102,7 +103,7 @@ std::optional<Skip> part_skip(const Part& part) {
           "drop the limit, or use a provider that enforces it"};
     }
   }
-  if (kind == Kind::harness && part.constraints.model_apis.empty()) {
+  if (kind == PluginKind::harness && part.constraints.model_apis.empty()) {
     return Skip{"no-model-api", label + " declares model_apis = [], so no model can answer it",
                 "declare the APIs that it speaks"};
   }
@@ -110,27 +111,27 @@ std::optional<Skip> part_skip(const Part& part) {
 }
 
 std::optional<Skip> model_skip(const Model& model) {
-  const auto& live = model.choice.live;
+  const auto& live = model.spec.live;
   const auto is_visible = [](unsigned char letter) { return std::isgraph(letter) != 0; };
   if (!live || live->key_env.empty() ||
       (!model.key.empty() && std::ranges::all_of(model.key, is_visible))) {
     return std::nullopt;
   }
   return Skip{"unusable",
-              fmt::format("model {} is unusable here: the variable {} {}", model.choice.name,
+              fmt::format("model {} is unusable here: the variable {} {}", model.spec.name,
                           live->key_env,
                           model.key.empty() ? "is not set" : "holds characters that no key has"),
               fmt::format("export {} with the model's key, or drop key_env if it needs none",
                           live->key_env)};
 }
 
-std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
-  const auto& live = model.choice.live;
+std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& model) {
+  const auto& live = model.spec.live;
   if (live && harness.has_feature("tool_search")) {
     return Skip{"live-tool-search",
                 fmt::format("{} hides its tools behind a search, and model {} would look only for "
                             "some, so their delivery cannot be judged",
-                            harness.choice.label(), model.choice.name),
+                            harness.spec.label(), model.spec.name),
                 "turn the harness's tool search off for a live model"};
   }
   const Strings spoken = harness.constraints.model_apis;
@@ -140,19 +141,19 @@ std::optional<Skip> model_api_skip(const Part& harness, const Model& model) {
   }
   return Skip{
       "model-api",
-      fmt::format("{} speaks {}, and model {} speaks {}", harness.choice.label(), join(spoken),
-                  model.choice.name, join(live->model.apis)),
+      fmt::format("{} speaks {}, and model {} speaks {}", harness.spec.label(), join(spoken),
+                  model.spec.name, join(live->model.apis)),
       "put a proxy that translates, such as LiteLLM, before the model, and add to its apis"};
 }
 
-std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
-                                 const Part& environment) {
+std::optional<Skip> hosting_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
+                                 const ResolvedPlugin& environment) {
   if (harness.runtime && !harness.runtime->self_contained && !provider.has_feature("host_usr")) {
     return Skip{
         "runtime-needs-host",
         fmt::format("{} is installed for the host's Node or Python, and {} does not show the "
                     "host's /usr",
-                    harness.choice.label(), provider.choice.label()),
+                    harness.spec.label(), provider.spec.label()),
         "put micromamba on PATH and run wfcore install again"};
   }
   if (auto skip = need_skip(harness, {&provider})) {
@@ -161,7 +162,7 @@ std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
   return need_skip(environment, {&provider, &harness});
 }
 
-Strings exposures_of(const Part& environment) {
+Strings exposures_of(const ResolvedPlugin& environment) {
   Strings declared = environment.constraints.exposures;
   if (!declared.empty()) {
     return declared;
@@ -170,25 +171,25 @@ Strings exposures_of(const Part& environment) {
   return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
 }
 
-std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
+std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                   const std::string& exposure) {
   if (harness.has_feature("deployed")) {
     return Skip{
         "deployed",
         fmt::format("{} is deployed with a model of its own, so it cannot take {}'s tasks",
-                    harness.choice.label(), environment.name()),
+                    harness.spec.label(), environment.name()),
         fmt::format("run its protocol's items, with checks = [\"harness/{}\"]", harness.name())};
   }
   if (const Strings offered = exposures_of(environment); !has(offered, exposure)) {
     return Skip{"exposure-not-offered",
                 fmt::format("the matrix asks for the {} exposure, and {} offers {}", exposure,
-                            environment.choice.label(), listed(offered)),
+                            environment.spec.label(), listed(offered)),
                 "use one that it offers"};
   }
   if (exposure != "tools" && !harness.has_feature("shell")) {
     return Skip{"no-shell",
                 fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
-                            harness.choice.label(), listed(harness.constraints.features)),
+                            harness.spec.label(), listed(harness.constraints.features)),
                 "use the tools exposure, or a harness with the feature 'shell'"};
   }
   if (exposure == "cli" || exposure == "shell") {
@@ -211,15 +212,15 @@ std::optional<Skip> declared_skip(const Task& task, const char* key) {
   return Skip{text_at(skip, "code"), text_at(skip, "reason"), text_at(skip, "fix")};
 }
 
-std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
-                              const std::vector<Step>& steps) {
+std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
+                              const Task& task, const std::vector<Step>& steps) {
   if (auto skip = declared_skip(task, "skip")) {
     return skip;
   }
   if (!task.image.empty() && !provider.has_feature("images")) {
     return Skip{"needs-image",
                 fmt::format("task {} needs the image {}, and {} runs no images", task.id,
-                            task.image, provider.choice.label()),
+                            task.image, provider.spec.label()),
                 "use a provider with the feature 'images'"};
   }
   if (auto skip = setup_skip(provider, task)) {
@@ -229,13 +230,13 @@ std::optional<Skip> task_skip(const Part& provider, const Part& harness, const T
   if (std::any_of(steps.begin(), steps.end(), is_shell) && !harness.has_feature("shell")) {
     return Skip{"no-shell",
                 fmt::format("task {} is solved by shell commands, and {} has the features {}",
-                            task.id, harness.choice.label(), listed(harness.constraints.features)),
+                            task.id, harness.spec.label(), listed(harness.constraints.features)),
                 "use a harness with the feature 'shell'"};
   }
   if (const auto most = harness.constraints.max_prompt_bytes; most && task.prompt.size() > *most) {
     return Skip{"prompt-too-long",
                 fmt::format("task {}'s prompt has {} bytes, and {} takes at most {}", task.id,
-                            task.prompt.size(), harness.choice.label(), *most),
+                            task.prompt.size(), harness.spec.label(), *most),
                 "use another harness, or move part of the prompt into a file"};
   }
   if (const auto most = harness.constraints.max_repeated_calls) {

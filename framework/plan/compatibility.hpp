@@ -13,25 +13,25 @@ struct Skip {
 };
 
 /// What rules a part out whatever it is combined with.
-std::optional<Skip> part_skip(const Part& part);
+std::optional<Skip> part_skip(const ResolvedPlugin& part);
 
-std::optional<Skip> hosting_skip(const Part& provider, const Part& harness,
-                                 const Part& environment);
+std::optional<Skip> hosting_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
+                                 const ResolvedPlugin& environment);
 
-std::optional<Skip> exposure_skip(const Part& harness, const Part& environment,
+std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                   const std::string& exposure);
 
 /// Why a live model cannot be used here, whatever the harness.
 std::optional<Skip> model_skip(const Model& model);
 
-std::optional<Skip> model_api_skip(const Part& harness, const Model& model);
+std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& model);
 
 /// `steps` is what the model will do.
-std::optional<Skip> task_skip(const Part& provider, const Part& harness, const Task& task,
-                              const std::vector<Step>& steps);
+std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
+                              const Task& task, const std::vector<Step>& steps);
 
 /// The ways in which an environment can be reached; the first is its default.
-Strings exposures_of(const Part& environment);
+Strings exposures_of(const ResolvedPlugin& environment);
 
 /// The skip that the environment gave under this key of the task's setup.
 std::optional<Skip> declared_skip(const Task& task, const char* key);

@@ -15,16 +15,16 @@
 namespace wfcore {
 namespace {
 
-void take_constraints(Part& part, const json::object& declared) {
-  const Kind kind = part.choice.manifest.kind;
+void take_constraints(ResolvedPlugin& part, const json::object& declared) {
+  const PluginKind kind = part.spec.manifest.kind;
   const json::object& schema = constraint_schema(kind);
-  json::object constraints = object_at(part.choice.core, "constraints");
+  json::object constraints = object_at(part.spec.core, "constraints");
   for (const auto& member : declared) {
     const std::string key(member.key());
     if (!schema.contains(key)) {
       // Not an error: the plugin may be written for a later wfcore.
       part.notes.push_back(fmt::format("{} declares the unknown constraint '{}'{}",
-                                       part.choice.label(), key,
+                                       part.spec.label(), key,
                                        wf::did_you_mean(key, keys_of(schema))));
     } else if (member.value().is_null() || constraints.contains(key)) {
       continue;
@@ -36,25 +36,25 @@ void take_constraints(Part& part, const json::object& declared) {
   }
   part.stated_constraints = with_defaults(schema, std::move(constraints));
   part.constraints = decode<Constraints>(part.stated_constraints);
-  if (kind == Kind::provider) {
+  if (kind == PluginKind::provider) {
     try {
       const NameMaker checked(part.constraints);
     } catch (const Error& error) {
-      const Node* overrides = part.choice.table.find("constraints");
+      const Node* overrides = part.spec.table.find("constraints");
       const Node* pattern = overrides != nullptr ? overrides->find("name_pattern") : nullptr;
       throw pattern != nullptr ? pattern->error(error.what()) : Error::broken(error.what());
     }
   }
 }
 
-void take_catalog(Part& part, Catalog catalog) {
+void take_catalog(ResolvedPlugin& part, Catalog catalog) {
   part.toolset = std::move(catalog.toolset);
   std::map<std::string, Task*> by_id;
   for (Task& task : catalog.tasks) {
     part.task_ids.push_back(task.id);
     by_id[task.id] = &task;
   }
-  const Node* wanted = part.choice.table.find("tasks");
+  const Node* wanted = part.spec.table.find("tasks");
   if (wanted == nullptr || !wanted->value.is_array()) {
     catalog.tasks.resize(wanted == nullptr ? 1 : catalog.tasks.size());
     part.tasks = std::move(catalog.tasks);
@@ -64,7 +64,7 @@ void take_catalog(Part& part, Catalog catalog) {
     const std::string id = id_text(item.value);
     const auto found = by_id.find(id);
     if (found == by_id.end()) {
-      throw item.error(fmt::format("{} has no task '{}'{}", part.choice.label(), excerpt(id, 60),
+      throw item.error(fmt::format("{} has no task '{}'{}", part.spec.label(), excerpt(id, 60),
                                    wf::did_you_mean(id, part.task_ids)));
     }
     if (found->second == nullptr) {
@@ -74,18 +74,17 @@ void take_catalog(Part& part, Catalog catalog) {
   }
 }
 
-void describe(Part& part, bool with_catalog) {
-  const Choice& choice = part.choice;
-  if (const auto missing = missing_key(choice.manifest.settings, choice.settings)) {
-    throw Error::broken(
-        fmt::format("it needs the setting '{}'", *missing),
-        fmt::format("set it in [{}.{}]", name_of(choice.manifest.kind), choice.name));
+void describe(ResolvedPlugin& part, bool with_catalog) {
+  const PluginSpec& spec = part.spec;
+  if (const auto missing = missing_key(spec.manifest.settings, spec.settings)) {
+    throw Error::broken(fmt::format("it needs the setting '{}'", *missing),
+                        fmt::format("set it in [{}.{}]", name_of(spec.manifest.kind), spec.name));
   }
-  if (const std::string context = text_at(choice.core, "context"); !context.empty()) {
+  if (const std::string context = text_at(spec.core, "context"); !context.empty()) {
     read_context_folder(context);
   }
   Description description =
-      describe_plugin(part.config, with_catalog && choice.manifest.kind == Kind::environment);
+      describe_plugin(part.config, with_catalog && spec.manifest.kind == PluginKind::environment);
   part.program_version = description.program_version;
   part.unusable = description.unusable;
   take_constraints(part, object_at(description.described, "constraints"));
@@ -105,66 +104,66 @@ void describe(Part& part, bool with_catalog) {
 
 } // namespace
 
-bool Part::has_feature(std::string_view feature) const {
+bool ResolvedPlugin::has_feature(std::string_view feature) const {
   return constraints.has_feature(feature);
 }
 
-std::vector<const Part*> Parts::all() const {
-  std::vector<const Part*> every;
+std::vector<const ResolvedPlugin*> ResolvedMatrix::all() const {
+  std::vector<const ResolvedPlugin*> every;
   for (const auto* kind : {&providers, &harnesses, &environments}) {
-    for (const Part& part : *kind) {
+    for (const ResolvedPlugin& part : *kind) {
       every.push_back(&part);
     }
   }
   return every;
 }
 
-std::vector<Part> describe_parts(const std::vector<Choice>& choices, bool with_catalog) {
-  std::vector<Part> parts(choices.size());
+std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs,
+                                           bool with_catalog) {
+  std::vector<ResolvedPlugin> parts(specs.size());
   // More threads than cores, since a probe mostly waits for a daemon.
   for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
-    const Choice& choice = choices[index];
-    Part& part = parts[index] = {choice, {choice.manifest.path, choice.settings}};
+    const PluginSpec& spec = specs[index];
+    ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
     try {
       describe(part, with_catalog);
     } catch (const Error& error) {
       part.unusable = error;
     }
   });
-  for (const Part& part : parts) {
+  for (const ResolvedPlugin& part : parts) {
     if (part.unusable && part.unusable->status == WF_BAD_INPUT) {
       const Error& error = *part.unusable;
-      const std::string& place = part.choice.table.place_of(error.setting);
+      const std::string& place = part.spec.table.place_of(error.setting);
       const bool placed = error.setting.empty() || place.empty();
       throw Error(WF_BAD_INPUT,
                   placed ? error.what()
-                         : fmt::format("{}: {}: {}", place, part.choice.label(), error.what()),
+                         : fmt::format("{}: {}: {}", place, part.spec.label(), error.what()),
                   error.fix);
     }
   }
   return parts;
 }
 
-Parts gather_parts(Matrix matrix) {
+ResolvedMatrix gather_parts(Matrix matrix) {
   StringMap keys = withdraw_keys(matrix.key_variables);
-  std::vector<Choice> choices;
+  std::vector<PluginSpec> specs;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
-    choices.insert(choices.end(), kind->begin(), kind->end());
+    specs.insert(specs.end(), kind->begin(), kind->end());
   }
-  Parts parts{std::move(matrix)};
+  ResolvedMatrix parts{std::move(matrix)};
   const std::array by_kind{&parts.providers, &parts.harnesses, &parts.environments};
-  for (Part& part : describe_parts(choices, true)) {
-    by_kind.at(static_cast<std::size_t>(part.choice.manifest.kind))->push_back(std::move(part));
+  for (ResolvedPlugin& part : describe_parts(specs, true)) {
+    by_kind.at(static_cast<std::size_t>(part.spec.manifest.kind))->push_back(std::move(part));
   }
-  for (const ModelChoice& choice : parts.matrix.models) {
-    parts.models.push_back({choice,
-                            choice.replay_file ? read_replay(*choice.replay_file) : Replay(),
-                            choice.live ? keys[choice.live->key_env] : ""});
+  for (const ModelSpec& spec : parts.matrix.models) {
+    parts.models.push_back({spec, spec.replay_file ? read_replay(*spec.replay_file) : Replay(),
+                            spec.live ? keys[spec.live->key_env] : ""});
   }
   Strings task_ids;
   Strings chosen_ids;
   bool all_known = true;
-  for (const Part& environment : parts.environments) {
+  for (const ResolvedPlugin& environment : parts.environments) {
     task_ids.insert(task_ids.end(), environment.task_ids.begin(), environment.task_ids.end());
     for (const Task& task : environment.tasks) {
       chosen_ids.push_back(task.id);

@@ -9,8 +9,8 @@
 
 namespace wfcore {
 
-struct Part {
-  Choice choice;
+struct ResolvedPlugin {
+  PluginSpec spec;
   PluginConfig config{};             ///< With the settings that the plugin pinned.
   Constraints constraints{};         ///< Declared, overridden by the matrix, with defaults.
   json::object stated_constraints{}; ///< The same, as run.json and `list` show them.
@@ -26,29 +26,29 @@ struct Part {
   std::vector<Task> tasks{}; ///< Those that the matrix selects.
   Strings task_ids{};        ///< All of them.
 
-  const std::string& name() const { return choice.name; }
+  const std::string& name() const { return spec.name; }
   bool needs_install() const { return package && !runtime; }
   bool has_feature(std::string_view feature) const;
 };
 
 struct Model {
-  ModelChoice choice;
+  ModelSpec spec;
   Replay replay{};
   std::string key{}; ///< A live model's; empty if its variable is not set.
 };
 
-struct Parts {
+struct ResolvedMatrix {
   Matrix matrix;
-  std::vector<Part> providers{};
-  std::vector<Part> harnesses{};
-  std::vector<Part> environments{};
+  std::vector<ResolvedPlugin> providers{};
+  std::vector<ResolvedPlugin> harnesses{};
+  std::vector<ResolvedPlugin> environments{};
   std::vector<Model> models{};
 
-  std::vector<const Part*> all() const;
+  std::vector<const ResolvedPlugin*> all() const;
 };
 
 /// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
-std::vector<Part> describe_parts(const std::vector<Choice>& choices, bool with_catalog);
-Parts gather_parts(Matrix matrix);
+std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog);
+ResolvedMatrix gather_parts(Matrix matrix);
 
 } // namespace wfcore

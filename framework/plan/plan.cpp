@@ -19,16 +19,17 @@ const Rule* first_match(const std::vector<Rule>& rules, const Axes& axes) {
 
 class Planner {
 public:
-  Planner(const Parts& parts, const PlanOptions& options) : parts_(parts), options_(options) {
-    for (const Part* part : parts.all()) {
+  Planner(const ResolvedMatrix& parts, const PlanOptions& options)
+      : parts_(parts), options_(options) {
+    for (const ResolvedPlugin* part : parts.all()) {
       part_skips_[part] = shared(part_skip(*part));
     }
   }
 
   std::vector<Planned> plan() {
-    for (const Part& provider : parts_.providers) {
-      for (const Part& harness : parts_.harnesses) {
-        for (const Part& environment : parts_.environments) {
+    for (const ResolvedPlugin& provider : parts_.providers) {
+      for (const ResolvedPlugin& harness : parts_.harnesses) {
+        for (const ResolvedPlugin& environment : parts_.environments) {
           for (const std::string& exposure : exposures(environment)) {
             add_workflow({&provider, &harness, &environment, exposure});
           }
@@ -39,7 +40,7 @@ public:
   }
 
 private:
-  Strings exposures(const Part& environment) const {
+  Strings exposures(const ResolvedPlugin& environment) const {
     const Strings& asked = parts_.matrix.exposures;
     const Strings offered = exposures_of(environment);
     if (asked.empty()) {
@@ -50,15 +51,15 @@ private:
 
   /// What rules out every task of a workflow.
   void rule_out(Planned& workflow) const {
-    for (const Part* part : {workflow.provider, workflow.harness, workflow.environment}) {
-      const bool required = part->unusable && !part->choice.optional();
+    for (const ResolvedPlugin* part : {workflow.provider, workflow.harness, workflow.environment}) {
+      const bool required = part->unusable && !part->spec.optional();
       if (const auto& skip = part_skips_.at(part);
           skip && (!workflow.skip || (required && !workflow.required_but_unusable))) {
         workflow.skip = skip;
         workflow.required_but_unusable = required;
       }
     }
-    const Part& harness = *workflow.harness;
+    const ResolvedPlugin& harness = *workflow.harness;
     if (!workflow.skip) {
       workflow.skip = shared(exposure_skip(harness, *workflow.environment, workflow.exposure));
     }
@@ -68,9 +69,9 @@ private:
     if (!workflow.skip && options_.require_installed && harness.needs_install()) {
       workflow.skip = shared(Skip{"not-installed",
                                   fmt::format("{} needs {}, which is not installed",
-                                              harness.choice.label(), harness.package->label()),
-                                  "run " + install_words(parts_.matrix.file, harness.choice)});
-      workflow.required_but_unusable = !harness.choice.optional();
+                                              harness.spec.label(), harness.package->label()),
+                                  "run " + install_words(parts_.matrix.file, harness.spec)});
+      workflow.required_but_unusable = !harness.spec.optional();
     }
   }
 
@@ -90,7 +91,7 @@ private:
 
   static std::optional<Skip> episode_skip(const Planned& episode) {
     const Recording* recording = episode.recording();
-    const ModelChoice& model = episode.model->choice;
+    const ModelSpec& model = episode.model->spec;
     if (auto skip = model_api_skip(*episode.harness, *episode.model)) {
       return skip;
     }
@@ -115,7 +116,7 @@ private:
         })) {
       return;
     }
-    const std::optional<LiveChoice>& live = episode.model->choice.live;
+    const std::optional<LiveModelSpec>& live = episode.model->spec.live;
     if (const Rule* rule = first_match(parts_.matrix.excludes, axes)) {
       episode.skip =
           shared(Skip{"excluded", rule->reason.empty() ? "the matrix excludes it" : rule->reason,
@@ -138,17 +139,17 @@ private:
     }
   }
 
-  const Parts& parts_;
+  const ResolvedMatrix& parts_;
   const PlanOptions& options_;
-  std::map<const Part*, std::shared_ptr<const Skip>> part_skips_;
+  std::map<const ResolvedPlugin*, std::shared_ptr<const Skip>> part_skips_;
   std::vector<Planned> plan_;
 };
 
 } // namespace
 
 Axes Planned::axes() const {
-  return {provider->name(), harness->name(),    environment->name(),
-          exposure,         model->choice.name, task != nullptr ? task->id : every_task};
+  return {provider->name(), harness->name(),  environment->name(),
+          exposure,         model->spec.name, task != nullptr ? task->id : every_task};
 }
 
 std::string Planned::id() const {
@@ -161,7 +162,7 @@ const Recording* Planned::recording() const {
   return found != model->replay.end() ? &found->second : nullptr;
 }
 
-std::vector<Planned> make_plan(const Parts& parts, const PlanOptions& options) {
+std::vector<Planned> make_plan(const ResolvedMatrix& parts, const PlanOptions& options) {
   return Planner(parts, options).plan();
 }
 

@@ -4,11 +4,11 @@
 
 namespace wfcore {
 
-/// One combination of the matrix. It points into the Parts that it was planned from.
+/// One combination of the matrix. It points into the ResolvedMatrix that it was planned from.
 struct Planned {
-  const Part* provider = nullptr;
-  const Part* harness = nullptr;
-  const Part* environment = nullptr;
+  const ResolvedPlugin* provider = nullptr;
+  const ResolvedPlugin* harness = nullptr;
+  const ResolvedPlugin* environment = nullptr;
   std::string exposure;
   const Model* model = nullptr;
   const Task* task = nullptr; ///< Null if the environment is unusable and so gave no tasks.
@@ -34,6 +34,6 @@ struct PlanOptions {
 };
 
 /// Every combination exactly once, or once for each repeat, in a fixed order. Pure.
-std::vector<Planned> make_plan(const Parts& parts, const PlanOptions& options);
+std::vector<Planned> make_plan(const ResolvedMatrix& parts, const PlanOptions& options);
 
 } // namespace wfcore

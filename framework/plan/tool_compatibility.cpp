@@ -8,7 +8,8 @@ namespace wfcore {
 namespace {
 
 /// Nothing if any API that the harness speaks takes the name.
-std::optional<Skip> api_skip(const Part& harness, const std::string& origin, const ToolName& name) {
+std::optional<Skip> api_skip(const ResolvedPlugin& harness, const std::string& origin,
+                             const ToolName& name) {
   std::optional<Skip> skip;
   for (const std::string& id : harness.constraints.model_apis) {
     const ModelApi& api = *find_model_api(id);
@@ -25,7 +26,7 @@ std::optional<Skip> api_skip(const Part& harness, const std::string& origin, con
   return skip;
 }
 
-std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
+std::optional<Skip> naming_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                 const Toolset& toolset) {
   const std::optional<Naming> naming = naming_from(harness.constraints);
   if (!naming) {
@@ -56,13 +57,14 @@ std::optional<Skip> naming_skip(const Part& harness, const Part& environment,
 }
 
 /// Where the environment does what the harness is declared to get wrong.
-std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environment,
-                                     const std::string& exposure, const Toolset& toolset) {
+std::optional<Skip> shortcoming_skip(const ResolvedPlugin& harness,
+                                     const ResolvedPlugin& environment, const std::string& exposure,
+                                     const Toolset& toolset) {
   StringMap triggers;
   if (exposure == "api_search") {
     triggers["tools.learned-path"] = "gives paths for the shell in its search results";
   }
-  const json::value& core = environment.choice.core;
+  const json::value& core = environment.spec.core;
   if (const auto page = integer_at(core, "mcp_page_size");
       page && *page < std::ssize(toolset.tools)) {
     triggers["tools.paged-list"] = fmt::format("lists its tools in pages of {}", *page);
@@ -80,8 +82,8 @@ std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environmen
     if (triggers.contains(item)) {
       return Skip{
           "shortcoming",
-          fmt::format("{} {}, and {} fails {}: {}", environment.choice.label(), triggers[item],
-                      harness.choice.label(), item, known),
+          fmt::format("{} {}, and {} fails {}: {}", environment.spec.label(), triggers[item],
+                      harness.spec.label(), item, known),
           "use the cli exposure, or a release that passes that item of wfcore check harness"};
     }
   }
@@ -90,7 +92,7 @@ std::optional<Skip> shortcoming_skip(const Part& harness, const Part& environmen
 
 } // namespace
 
-std::optional<Skip> mcp_tools_skip(const Part& harness, const Part& environment,
+std::optional<Skip> mcp_tools_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                    const std::string& exposure) {
   const Toolset& by_mcp =
       exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server);

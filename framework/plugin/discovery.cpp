@@ -46,14 +46,14 @@ std::vector<json::value> ask_manifests(const Strings& files) {
 
 } // namespace
 
-const Manifest* Discovered::find(Kind kind, std::string_view name) const {
+const Manifest* Discovered::find(PluginKind kind, std::string_view name) const {
   const auto found = std::find_if(plugins.begin(), plugins.end(), [&](const Manifest& plugin) {
     return plugin.kind == kind && plugin.name == name;
   });
   return found != plugins.end() ? &*found : nullptr;
 }
 
-Strings Discovered::names(Kind kind) const {
+Strings Discovered::names(PluginKind kind) const {
   Strings found;
   for (const Manifest& plugin : plugins) {
     if (plugin.kind == kind) {

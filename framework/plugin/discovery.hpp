@@ -12,8 +12,8 @@ struct Discovered {
   Strings problems;              ///< One for each file that was left out, with its path.
 
   /// Null if there is none.
-  const Manifest* find(Kind kind, std::string_view name) const;
-  Strings names(Kind kind) const;
+  const Manifest* find(PluginKind kind, std::string_view name) const;
+  Strings names(PluginKind kind) const;
 };
 
 /// Loads the files in a worker, and in a fresh one after each that crashes. Where two plugins share

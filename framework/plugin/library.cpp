@@ -39,7 +39,7 @@ void require(bool present, std::string_view what) {
   }
 }
 
-Kind checked_kind(const Library& library) {
+PluginKind checked_kind(const Library& library) {
   const wf_plugin& plugin = library.plugin;
   const std::array given{plugin.provider != nullptr, plugin.harness != nullptr,
                          plugin.environment != nullptr};
@@ -49,17 +49,17 @@ Kind checked_kind(const Library& library) {
     const wf_provider_api& api = library.provider;
     require(api.create != nullptr && api.exec != nullptr && api.destroy != nullptr,
             "all of create, exec and destroy");
-    return Kind::provider;
+    return PluginKind::provider;
   }
   if (plugin.harness != nullptr) {
     require(library.harness.launch != nullptr, "launch");
-    return Kind::harness;
+    return PluginKind::harness;
   }
   const wf_environment_api& api = library.environment;
   require(api.catalog != nullptr && api.open != nullptr && api.call != nullptr &&
               api.verify != nullptr && api.close != nullptr,
           "all of catalog, open, call, verify and close");
-  return Kind::environment;
+  return PluginKind::environment;
 }
 
 json::object checked_settings(const char* text) {

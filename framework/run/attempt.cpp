@@ -14,7 +14,7 @@ namespace {
 constexpr Milliseconds hang_margin = 12s;
 constexpr Milliseconds cleanup_grace = 30s;
 
-EpisodePlugin for_episode(const Part& part) {
+EpisodePlugin for_episode(const ResolvedPlugin& part) {
   return {part.name(), part.config, part.constraints};
 }
 
@@ -25,10 +25,10 @@ Milliseconds timeout_for(const Task& task, Milliseconds most) {
 }
 
 std::optional<LiveModel> live_model(const Model& model) {
-  if (!model.choice.live) {
+  if (!model.spec.live) {
     return std::nullopt;
   }
-  LiveModel live = model.choice.live->model;
+  LiveModel live = model.spec.live->model;
   live.key = model.key;
   return live;
 }
@@ -38,13 +38,13 @@ std::optional<double> expected_reward(const Planned& episode) {
   if (const Recording* recording = episode.recording()) {
     return recording->reward;
   }
-  return episode.model->choice.live ? std::nullopt : std::optional(1.0);
+  return episode.model->spec.live ? std::nullopt : std::optional(1.0);
 }
 
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
-  const json::value& core = episode.environment->choice.core;
+  const json::value& core = episode.environment->spec.core;
   return {for_episode(*episode.provider),
           for_episode(*episode.harness),
           for_episode(*episode.environment),
@@ -54,18 +54,18 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
           *episode.task,
           recording != nullptr ? recording->steps : episode.task->solution,
           expected_reward(episode),
-          episode.model->choice.fault,
+          episode.model->spec.fault,
           {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
            Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
           sandbox_name,
-          decode<ResourceLimits>(episode.provider->choice.core),
+          decode<ResourceLimits>(episode.provider->spec.core),
           timeout_for(*episode.task, options.run.timeout),
           options.run.exit_grace,
           options.keep_failed,
           options.run.all_evidence,
-          episode.model->choice.name,
+          episode.model->spec.name,
           live_model(*episode.model),
-          text_at(episode.harness->choice.core, "context")};
+          text_at(episode.harness->spec.core, "context")};
 }
 
 /// The worker's result, with what only the plan and the run know.
@@ -153,7 +153,7 @@ Result planned_result(const Planned& episode) {
           .model = model,
           .task = task,
           .repeat = episode.repeat,
-          .live = episode.repeat && episode.model->choice.live,
+          .live = episode.repeat && episode.model->spec.live,
           .status = episode.skip ? Status::skip : Status::planned,
           .code = skip.code,
           .reason = skip.reason,

@@ -39,10 +39,10 @@ ReplayRecorder::ReplayRecorder(fs::path file, const std::vector<Planned>& plan)
   }
   std::set<std::string> sources;
   for (const Planned& episode : plan) {
-    if (!episode.model->choice.live) {
+    if (!episode.model->spec.live) {
       continue;
     }
-    sources.insert(episode.model->choice.name + " on " + episode.environment->name());
+    sources.insert(episode.model->spec.name + " on " + episode.environment->name());
     if (episode.exposure == "shell" && !episode.skip) {
       throw refusal("a replay holds calls of tools, and the shell exposure has none",
                     "leave its episodes out with --only");

@@ -53,7 +53,7 @@ StringMap harness_releases(const json::value& record) {
   StringMap releases;
   for (const json::value& plugin : array_at(record, "plugins")) {
     const std::string release = text_at(plugin, "program_version");
-    if (text_at(plugin, "kind") == name_of(Kind::harness) && !release.empty()) {
+    if (text_at(plugin, "kind") == name_of(PluginKind::harness) && !release.empty()) {
       releases[text_at(plugin, "name")] = release;
     }
   }

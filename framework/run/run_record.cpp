@@ -12,12 +12,12 @@ namespace wfcore {
 namespace {
 
 /// Of the tools, tasks and recordings, which may come from files beside the matrix.
-std::string tasks_digest(const Parts& parts) {
+std::string tasks_digest(const ResolvedMatrix& parts) {
   std::string digest;
   const auto add = [&digest](const json::value& value) {
     digest = sha256_hex(digest + dump(value));
   };
-  for (const Part& environment : parts.environments) {
+  for (const ResolvedPlugin& environment : parts.environments) {
     add(to_json(environment.toolset));
     for (const Task& task : environment.tasks) {
       add(task.given);
@@ -33,16 +33,16 @@ std::string tasks_digest(const Parts& parts) {
 
 } // namespace
 
-json::object run_record(const Parts& parts) {
+json::object run_record(const ResolvedMatrix& parts) {
   json::array plugins;
-  for (const Part* part : parts.all()) {
-    const Manifest& manifest = part->choice.manifest;
+  for (const ResolvedPlugin* part : parts.all()) {
+    const Manifest& manifest = part->spec.manifest;
     plugins.push_back(json::object{{"kind", name_of(manifest.kind)},
                                    {"name", part->name()},
                                    {"plugin", manifest.name},
                                    {"version", manifest.version},
                                    {"program_version", null_if_empty(part->program_version)},
-                                   {"owner", field(part->choice.core, "owner")},
+                                   {"owner", field(part->spec.core, "owner")},
                                    {"settings", part->config.settings},
                                    {"constraints", part->stated_constraints}});
   }
@@ -58,7 +58,7 @@ json::object run_record(const Parts& parts) {
 
 json::array grid_of(const std::vector<Planned>& plan) {
   json::array cells;
-  std::set<std::pair<const Part*, const Part*>> seen;
+  std::set<std::pair<const ResolvedPlugin*, const ResolvedPlugin*>> seen;
   for (const Planned& episode : plan) {
     if (seen.emplace(episode.provider, episode.harness).second) {
       cells.push_back(json::object{{"provider", episode.provider->name()},

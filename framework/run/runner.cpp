@@ -58,7 +58,7 @@ private:
 
   std::mutex mutex_;
   std::condition_variable freed_;
-  std::map<const Part*, Lane> lanes_;
+  std::map<const ResolvedPlugin*, Lane> lanes_;
 };
 
 bool fails_as_expected(const Result& attempt, const Rule* expected_failure) {

@@ -13,24 +13,25 @@ using namespace wfcore::test;
 
 namespace {
 
-Part part(Kind kind, const std::string& name, const char* constraints = "{}") {
-  Part made{{name, {.kind = kind}}};
-  made.constraints = decode<Constraints>(
-      with_defaults(constraint_schema(kind), parse_json(constraints).as_object()));
+ResolvedPlugin part(PluginKind kind, const std::string& name, const char* constraints = "{}") {
+  ResolvedPlugin made{{name, {.kind = kind}}};
+  made.stated_constraints =
+      with_defaults(constraint_schema(kind), parse_json(constraints).as_object());
+  made.constraints = decode<Constraints>(made.stated_constraints);
   return made;
 }
 
-Parts one_workflow() {
-  Parts parts{.providers = {part(Kind::provider, "box")},
-              .harnesses = {part(Kind::harness, "agent", R"({"mcp": ["http"]})")},
-              .environments = {part(Kind::environment, "app")},
-              .models = {{{"scripted"}}}};
+ResolvedMatrix one_workflow() {
+  ResolvedMatrix parts{.providers = {part(PluginKind::provider, "box")},
+                       .harnesses = {part(PluginKind::harness, "agent", R"({"mcp": ["http"]})")},
+                       .environments = {part(PluginKind::environment, "app")},
+                       .models = {{{"scripted"}}}};
   parts.environments[0].toolset = {"app", {{"a.b", "", json::object()}}};
   parts.environments[0].tasks = {{"1", "", {{.tool = "a.b"}, {.tool = "a.b"}}, "", {}}};
   return parts;
 }
 
-void declare(Part& declarer, const char* constraints) {
+void declare(ResolvedPlugin& declarer, const char* constraints) {
   const json::value added = parse_json(constraints);
   for (const auto& member : added.as_object()) {
     declarer.stated_constraints[member.key()] = member.value();
@@ -44,10 +45,10 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
   struct Case {
     std::string code;
     std::string reason;
-    std::function<void(Parts&)> change;
+    std::function<void(ResolvedMatrix&)> change;
   };
   const auto harness = [](const char* constraints) {
-    return [constraints](Parts& parts) { declare(parts.harnesses[0], constraints); };
+    return [constraints](ResolvedMatrix& parts) { declare(parts.harnesses[0], constraints); };
   };
   const std::vector<Case> cases{
       {"mcp-transport", "over http, and agent declares mcp = [stdio]",
@@ -64,55 +65,59 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
        "drops it",
        harness(R"({"shortcomings": {"tools.awkward-schemas": "1.0 drops it"}})")},
       {"shortcoming", "in pages of 1, and harness agent fails tools.paged-list",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"shortcomings": {"tools.paged-list": "1.0 reads one"}})");
          parts.environments[0].toolset.tools.push_back({"c", "", json::object()});
-         parts.environments[0].choice.core = {{"mcp_page_size", 1}};
+         parts.environments[0].spec.core = {{"mcp_page_size", 1}};
        }},
       {"shortcoming", "paths for the shell in its search results, and harness agent fails",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(
              parts.harnesses[0],
              R"({"features": ["shell"], "shortcomings": {"tools.learned-path": "1.0 denies"}})");
          declare(parts.environments[0], R"({"exposures": ["api_search"]})");
        }},
       {"shortcoming", "takes 900 ms",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"shortcomings": {"tools.slow-list": "1.0 goes on"}})");
-         parts.environments[0].choice.core = {{"mcp_initialize_delay_ms", 900}};
+         parts.environments[0].spec.core = {{"mcp_initialize_delay_ms", 900}};
        }},
       {"prompt-too-long", "has 5 bytes, and harness agent takes at most 4",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"max_prompt_bytes": 4})");
          parts.environments[0].tasks[0].prompt = "Do it";
        }},
       {"live-tool-search", "behind a search",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"features": ["tool_search"]})");
-         parts.models[0].choice.live.emplace();
+         parts.models[0].spec.live.emplace();
        }},
       {"missing-feature", "needs 'gpu', and provider box has []", harness(R"({"needs": ["gpu"]})")},
       {"no-sandbox-name", "name_max_length = 3",
-       [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
          declare(parts.providers[0], R"({"name_max_length": 3, "name_pattern": "a{4}"})");
        }},
       {"exposure-not-offered", "shell exposure",
-       [](Parts& parts) { parts.matrix.exposures = {"shell"}; }},
+       [](ResolvedMatrix& parts) { parts.matrix.exposures = {"shell"}; }},
       {"needs-image", "the image debian",
-       [](Parts& parts) { parts.environments[0].tasks[0].image = "debian"; }},
+       [](ResolvedMatrix& parts) { parts.environments[0].tasks[0].image = "debian"; }},
       {"no-shell", "shell commands",
-       [](Parts& parts) { parts.environments[0].tasks[0].solution[0].kind = Step::Kind::shell; }},
+       [](ResolvedMatrix& parts) {
+         parts.environments[0].tasks[0].solution[0].kind = Step::Kind::shell;
+       }},
       {"runtime-needs-host", "host's /usr",
-       [](Parts& parts) { parts.harnesses[0].runtime = Runtime{.self_contained = false}; }},
-      {"excluded", "not deployed", [](Parts& parts) {
+       [](ResolvedMatrix& parts) {
+         parts.harnesses[0].runtime = Runtime{.self_contained = false};
+       }},
+      {"excluded", "not deployed", [](ResolvedMatrix& parts) {
          parts.matrix.excludes = {{{"", "ag*"}, "not deployed", {}, {}}};
        }}};
-  Parts possible = one_workflow();
+  ResolvedMatrix possible = one_workflow();
   declare(possible.harnesses[0],
           R"({"shortcomings": {"tools.paged-list": "", "tools.slow-list": ""}})");
   REQUIRE_FALSE(make_plan(possible, {}).at(0).skip);
   for (const Case& expected : cases) {
-    Parts parts = one_workflow();
+    ResolvedMatrix parts = one_workflow();
     expected.change(parts);
     const auto skip = make_plan(parts, {}).at(0).skip;
     REQUIRE_MESSAGE(skip, expected.code);
@@ -125,13 +130,14 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
 TEST_CASE("the plan holds every combination exactly once") {
   std::mt19937 random(11);
   for (int round = 0; round < 20; ++round) {
-    Parts parts = one_workflow();
+    ResolvedMatrix parts = one_workflow();
     parts.matrix.exposures = {"tools", "shell"};
     std::size_t combinations = 2;
-    for (std::vector<Part>* kind : {&parts.providers, &parts.harnesses, &parts.environments}) {
+    for (std::vector<ResolvedPlugin>* kind :
+         {&parts.providers, &parts.harnesses, &parts.environments}) {
       for (auto more = random() % 4; more > 0; --more) {
-        Part added = kind->front();
-        added.choice.name += std::to_string(more);
+        ResolvedPlugin added = kind->front();
+        added.spec.name += std::to_string(more);
         added.unusable = random() % 3 == 0 ? std::optional(Error::broken("down")) : std::nullopt;
         kind->push_back(added);
       }

@@ -120,13 +120,13 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
 
 } // namespace
 
-Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+Checklist checklist_for(const PluginSpec& spec, const std::optional<fs::path>& matrix,
                         const Discovered& plugins) {
-  if (choice.manifest.kind == Kind::provider) {
-    return provider_checklist(choice, plugins);
+  if (spec.manifest.kind == PluginKind::provider) {
+    return provider_checklist(spec, plugins);
   }
-  return choice.manifest.kind == Kind::harness ? harness_checklist(choice, matrix, plugins)
-                                               : environment_checklist(choice, matrix, plugins);
+  return spec.manifest.kind == PluginKind::harness ? harness_checklist(spec, matrix, plugins)
+                                                   : environment_checklist(spec, matrix, plugins);
 }
 
 std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings& ids,

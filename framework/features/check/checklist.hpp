@@ -28,18 +28,18 @@ std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings&
                                       const std::function<void(const ItemResult&)>& report = {});
 
 /// `plugins` must outlive the checklist.
-Checklist provider_checklist(const Choice& provider, const Discovered& plugins);
+Checklist provider_checklist(const PluginSpec& provider, const Discovered& plugins);
 
 /// The sandboxes come from the first usable provider of `matrix`, or else from the default one.
-Checklist environment_checklist(Choice environment, const std::optional<fs::path>& matrix,
+Checklist environment_checklist(PluginSpec environment, const std::optional<fs::path>& matrix,
                                 const Discovered& plugins);
 
 /// Likewise. Throws Error::bad_input for a shortcoming that is no item.
-Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>& matrix,
+Checklist harness_checklist(const PluginSpec& harness, const std::optional<fs::path>& matrix,
                             const Discovered& plugins);
 
 /// Whichever of the three fits the plugin.
-Checklist checklist_for(const Choice& choice, const std::optional<fs::path>& matrix,
+Checklist checklist_for(const PluginSpec& spec, const std::optional<fs::path>& matrix,
                         const Discovered& plugins);
 
 /// The workers' ends.

@@ -80,9 +80,9 @@ json::value serve_item(const char* id, const char* rule, const std::function<voi
   return {{"diagnostics", diagnostics}};
 }
 
-ItemResult unusable_result(const std::string& id, const Part& part) {
+ItemResult unusable_result(const std::string& id, const ResolvedPlugin& part) {
   return {id, Status::error,
-          fmt::format("{} is unusable here: {}", part.choice.label(), part.unusable->what()),
+          fmt::format("{} is unusable here: {}", part.spec.label(), part.unusable->what()),
           part.unusable->fix};
 }
 

@@ -33,7 +33,7 @@ const Item<Trial>& find_item(const std::vector<Item<Trial>>& items, const std::s
 }
 
 /// The error that every item gives when a part that it needs cannot run here.
-ItemResult unusable_result(const std::string& id, const Part& part);
+ItemResult unusable_result(const std::string& id, const ResolvedPlugin& part);
 
 /// The matrix that gives a checklist its other parts.
 Matrix default_matrix(const Discovered& plugins);

@@ -11,15 +11,16 @@ namespace wfcore {
 namespace {
 
 /// The matrix lets this plugin be left out, so that is no error for its items either.
-std::optional<Skip> excuse(const Part& part) {
+std::optional<Skip> excuse(const ResolvedPlugin& part) {
   auto skip = part_skip(part);
-  return skip && (skip->code == "not-named" || (part.unusable && part.choice.optional()))
+  return skip && (skip->code == "not-named" || (part.unusable && part.spec.optional()))
              ? skip
              : std::nullopt;
 }
 
-Checklist checklist_of(const Part& part, const fs::path& matrix, const Discovered& plugins) {
-  Checklist checklist = checklist_for(part.choice, matrix, plugins);
+Checklist checklist_of(const ResolvedPlugin& part, const fs::path& matrix,
+                       const Discovered& plugins) {
+  Checklist checklist = checklist_for(part.spec, matrix, plugins);
   if (const auto skip = excuse(part)) {
     checklist.run = [skip = *skip](const Strings& ids) {
       std::vector<ItemResult> results;
@@ -40,14 +41,14 @@ std::string PlannedChecks::id_of(const std::string& item) const {
 
 Result PlannedChecks::planned_result(const std::string& item) const {
   Result result{.kind = ResultKind::check, .id = id_of(item), .status = Status::planned};
-  const Kind kind = plugin.manifest.kind;
-  (kind == Kind::provider  ? result.provider
-   : kind == Kind::harness ? result.harness
-                           : result.environment) = plugin.name;
+  const PluginKind kind = plugin.manifest.kind;
+  (kind == PluginKind::provider  ? result.provider
+   : kind == PluginKind::harness ? result.harness
+                                 : result.environment) = plugin.name;
   return result;
 }
 
-std::vector<PlannedChecks> plan_checks(const Parts& parts, const Discovered& plugins) {
+std::vector<PlannedChecks> plan_checks(const ResolvedMatrix& parts, const Discovered& plugins) {
   const std::vector<Node>& patterns = parts.matrix.checks;
   const auto is_wanted = [&patterns](const std::string& id) {
     return std::ranges::any_of(patterns, [&id](const Node& pattern) {
@@ -57,8 +58,8 @@ std::vector<PlannedChecks> plan_checks(const Parts& parts, const Discovered& plu
   std::vector<PlannedChecks> planned;
   Strings valid;
   Strings chosen;
-  for (const Part* part : parts.all()) {
-    const Choice& plugin = part->choice;
+  for (const ResolvedPlugin* part : parts.all()) {
+    const PluginSpec& plugin = part->spec;
     valid.push_back(plugin.path());
     if (!is_wanted(plugin.path())) {
       continue;

@@ -8,7 +8,7 @@
 namespace wfcore {
 
 struct PlannedChecks {
-  Choice plugin;
+  PluginSpec plugin;
   Checklist checklist;
   Strings items; ///< The chosen ones, in the checklist's order.
 
@@ -19,7 +19,7 @@ struct PlannedChecks {
 };
 
 /// `plugins` must outlive them. Throws Error::bad_input for a pattern that matches nothing.
-std::vector<PlannedChecks> plan_checks(const Parts& parts, const Discovered& plugins);
+std::vector<PlannedChecks> plan_checks(const ResolvedMatrix& parts, const Discovered& plugins);
 
 /// Writes the evidence of items that did not pass. After an interrupt there are fewer results.
 void run_checks(const PlannedChecks& checks, const RunFolder& folder,

@@ -25,10 +25,10 @@ constexpr std::size_t most_trial_tasks = 50;
 /// The environment under test, and the episodes that have been run on it.
 class Subject {
 public:
-  explicit Subject(Parts parts) : parts_(std::move(parts)) {}
+  explicit Subject(ResolvedMatrix parts) : parts_(std::move(parts)) {}
 
-  const Part& environment() const { return parts_.environments.front(); }
-  const Part& provider() const { return parts_.providers.front(); }
+  const ResolvedPlugin& environment() const { return parts_.environments.front(); }
+  const ResolvedPlugin& provider() const { return parts_.providers.front(); }
 
   /// By task id.
   using Results = std::map<std::string, Result>;
@@ -90,7 +90,7 @@ private:
     return *results;
   }
 
-  Parts parts_;
+  ResolvedMatrix parts_;
   std::array<std::optional<Results>, 3> runs_;
 };
 
@@ -215,7 +215,7 @@ ItemResult run_trial_item(Subject& subject, const std::string& id) {
       tasks.push_back(task->given);
     }
   }
-  const Part& environment = subject.environment();
+  const ResolvedPlugin& environment = subject.environment();
   ItemResult result =
       run_item_in_worker({{"job", "check-environment"},
                           {"provider", encode(subject.provider().config)},
@@ -234,7 +234,7 @@ ItemResult run_trial_item(Subject& subject, const std::string& id) {
 }
 
 ItemResult run_item(Subject& subject, const std::string& id) {
-  for (const Part* part : {&subject.environment(), &subject.provider()}) {
+  for (const ResolvedPlugin* part : {&subject.environment(), &subject.provider()}) {
     if (part->unusable) {
       return unusable_result(id, *part);
     }
@@ -251,7 +251,7 @@ ItemResult run_item(Subject& subject, const std::string& id) {
 
 } // namespace
 
-Checklist environment_checklist(Choice environment, const std::optional<fs::path>& matrix,
+Checklist environment_checklist(PluginSpec environment, const std::optional<fs::path>& matrix,
                                 const Discovered& plugins) {
   if (environment.table.find("tasks") == nullptr) {
     environment.table.children.push_back({"tasks", "", "all"});
@@ -264,9 +264,9 @@ Checklist environment_checklist(Choice environment, const std::optional<fs::path
                             given.providers.end());
     chosen.run.timeout = given.run.timeout;
   }
-  Parts parts = gather_parts(std::move(chosen));
+  ResolvedMatrix parts = gather_parts(std::move(chosen));
   const auto usable = std::find_if(parts.providers.begin(), parts.providers.end() - 1,
-                                   [](const Part& part) { return !part_skip(part); });
+                                   [](const ResolvedPlugin& part) { return !part_skip(part); });
   parts.providers = {*usable};
   // A tool's name may be too long for this harness on the first exposure, which is no fault.
   for (const std::string& exposure : exposures_of(parts.environments.front())) {

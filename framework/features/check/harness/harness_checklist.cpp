@@ -21,10 +21,10 @@ constexpr const char* no_protocol_item = "protocol.operations";
 constexpr Milliseconds usual_exit_grace = 30s;
 
 struct Subject {
-  Part harness;
-  Part provider;
-  Part as_root;
-  Part as_user;
+  ResolvedPlugin harness;
+  ResolvedPlugin provider;
+  ResolvedPlugin as_root;
+  ResolvedPlugin as_user;
   RunOptions run;
   std::string matrix; ///< For the command that installs the harness.
 };
@@ -34,7 +34,7 @@ const HarnessItem* find_own_item(const std::string& id) {
   return found != harness_items().end() ? &*found : nullptr;
 }
 
-void require(const Part& harness, Need need) {
+void require(const ResolvedPlugin& harness, Need need) {
   const bool mcp = speaks_mcp(harness.constraints);
   const bool shell = harness.has_feature("shell");
   skip_unless(need != Need::mcp || mcp, "no-mcp", "the harness declares no MCP over http",
@@ -48,15 +48,15 @@ void require(const Part& harness, Need need) {
               "declare it and launch later turns, if the harness can go on with a conversation");
 }
 
-void require_usable(const Subject& subject, const Part& provider) {
-  const Part& harness = subject.harness;
+void require_usable(const Subject& subject, const ResolvedPlugin& provider) {
+  const ResolvedPlugin& harness = subject.harness;
   std::optional<Skip> skip = part_skip(harness);
   if (!skip && harness.needs_install()) {
     skip = {"not-installed", fmt::format("{} is not installed", harness.package->label()),
             subject.matrix.empty() ? "name the harness in a matrix, and run wfcore install on that"
-                                   : "run " + install_words(subject.matrix, harness.choice)};
+                                   : "run " + install_words(subject.matrix, harness.spec)};
   }
-  if (skip && !harness.choice.optional()) {
+  if (skip && !harness.spec.optional()) {
     throw Error::broken(skip->reason, skip->fix);
   }
   if (!skip && !harness.has_feature("deployed")) {
@@ -70,7 +70,8 @@ void require_usable(const Subject& subject, const Part& provider) {
   }
 }
 
-void require_applies(const Subject& subject, const Part& provider, const std::string& id) {
+void require_applies(const Subject& subject, const ResolvedPlugin& provider,
+                     const std::string& id) {
   require_usable(subject, provider);
   skip_unless(id != no_protocol_item, "no-protocol", "the harness is not driven over a protocol",
               "none is needed");
@@ -87,14 +88,14 @@ void require_applies(const Subject& subject, const Part& provider, const std::st
   }
 }
 
-json::object job_for(const Subject& subject, const Part& provider, const Strings& ids) {
-  const Part& harness = subject.harness;
+json::object job_for(const Subject& subject, const ResolvedPlugin& provider, const Strings& ids) {
+  const ResolvedPlugin& harness = subject.harness;
   EpisodeJob episode{};
   episode.provider = {provider.name(), provider.config, provider.constraints};
   episode.harness = {harness.name(), harness.config, harness.constraints};
   episode.environment.name = "the check";
   episode.runtime = harness.runtime;
-  episode.limits = decode<ResourceLimits>(provider.choice.core);
+  episode.limits = decode<ResourceLimits>(provider.spec.core);
   episode.timeout = subject.run.timeout;
   episode.exit_grace = subject.run.exit_grace;
   json::object job{{"job", "check-harness"}, {"episode", encode(episode)}, {"items", to_json(ids)}};
@@ -107,7 +108,7 @@ json::object job_for(const Subject& subject, const Part& provider, const Strings
 }
 
 /// The seam at which a known shortcoming shows, and so that seam's fix, is often beside the point.
-void advise_on_shortcoming(const Part& harness, ItemResult& result) {
+void advise_on_shortcoming(const ResolvedPlugin& harness, ItemResult& result) {
   const HarnessItem* item = find_own_item(result.id);
   if (item != nullptr && result.status == Status::fail &&
       harness.constraints.shortcomings.contains(result.id)) {
@@ -117,9 +118,9 @@ void advise_on_shortcoming(const Part& harness, ItemResult& result) {
 }
 
 std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
-  const Part& provider = ids == Strings{"infra.root"}   ? subject.as_root
-                         : ids == Strings{"infra.user"} ? subject.as_user
-                                                        : subject.provider;
+  const ResolvedPlugin& provider = ids == Strings{"infra.root"}   ? subject.as_root
+                                   : ids == Strings{"infra.user"} ? subject.as_user
+                                                                  : subject.provider;
   std::vector<ItemResult> results;
   Strings applying;
   for (const std::string& id : ids) {
@@ -141,23 +142,23 @@ std::vector<ItemResult> run_trial(const Subject& subject, const Strings& ids) {
   return results;
 }
 
-Subject gather(const Choice& harness, const std::optional<fs::path>& file,
+Subject gather(const PluginSpec& harness, const std::optional<fs::path>& file,
                const Discovered& plugins) {
   const Matrix defaults = default_matrix(plugins);
   const Matrix matrix = file ? read_matrix(*file, plugins) : defaults;
   withdraw_keys(matrix.key_variables);
   const fs::path defaults_file = defaults.file;
-  const std::vector<Part> parts =
+  const std::vector<ResolvedPlugin> parts =
       describe_parts({harness, defaults.providers.front(),
-                      read_choice(defaults_file, plugins, Kind::provider, "as-root"),
-                      read_choice(defaults_file, plugins, Kind::provider, "as-user")},
+                      read_choice(defaults_file, plugins, PluginKind::provider, "as-root"),
+                      read_choice(defaults_file, plugins, PluginKind::provider, "as-user")},
                      false);
   Subject subject{parts[0], parts[1], parts[2], parts[3], matrix.run, file.value_or("")};
   if (!integer_at(field(matrix.content, "run"), "exit_grace_seconds")) {
     subject.run.exit_grace = usual_exit_grace;
   }
-  for (const Choice& choice : file ? matrix.providers : std::vector<Choice>()) {
-    const Part provider = describe_parts({choice}, false).front();
+  for (const PluginSpec& choice : file ? matrix.providers : std::vector<PluginSpec>()) {
+    const ResolvedPlugin provider = describe_parts({choice}, false).front();
     if (!part_skip(provider) && !hosting_skip(provider, subject.harness, {})) {
       subject.provider = provider;
       break;
@@ -166,22 +167,22 @@ Subject gather(const Choice& harness, const std::optional<fs::path>& file,
   return subject;
 }
 
-void check_shortcomings(const Part& harness, const Checklist& checklist) {
+void check_shortcomings(const ResolvedPlugin& harness, const Checklist& checklist) {
   for (const auto& [id, sentence] : checklist.shortcomings) {
     if (has(checklist.ids, id)) {
       continue;
     }
     const std::string message =
-        fmt::format("{} declares the shortcoming '{}', which is no item{}", harness.choice.label(),
+        fmt::format("{} declares the shortcoming '{}', which is no item{}", harness.spec.label(),
                     excerpt(id, 60), wf::did_you_mean(id, checklist.ids));
-    const Node* overrides = harness.choice.table.find("constraints");
+    const Node* overrides = harness.spec.table.find("constraints");
     const Node* table = overrides != nullptr ? overrides->find("shortcomings") : nullptr;
     throw table != nullptr ? table->find(id)->error(message) : Error::bad_input(message);
   }
 }
 
 /// Whether the item is known to end or spoil a conversation, so that it had better run alone.
-bool disturbs(const Part& harness, const HarnessItem& item) {
+bool disturbs(const ResolvedPlugin& harness, const HarnessItem& item) {
   const auto naming = naming_from(harness.constraints);
   const bool keeps_dots = naming && contains(naming->kept_punctuation.value_or("."), ".");
   return harness.constraints.shortcomings.contains(item.id) ||
@@ -190,10 +191,10 @@ bool disturbs(const Part& harness, const HarnessItem& item) {
 
 } // namespace
 
-Checklist harness_checklist(const Choice& harness, const std::optional<fs::path>& matrix,
+Checklist harness_checklist(const PluginSpec& harness, const std::optional<fs::path>& matrix,
                             const Discovered& plugins) {
   const auto subject = std::make_shared<const Subject>(gather(harness, matrix, plugins));
-  const Part& part = subject->harness;
+  const ResolvedPlugin& part = subject->harness;
   const auto most = subject->provider.constraints.max_concurrent;
   Checklist checklist{.version = part.program_version,
                       .jobs = most ? std::min(static_cast<std::size_t>(*most), core_count())

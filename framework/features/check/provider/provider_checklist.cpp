@@ -22,10 +22,10 @@ const ProviderItems& all_items() {
   return items;
 }
 
-ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
+ItemResult run_episode_item(const ResolvedPlugin& provider, const Discovered& plugins) {
   Matrix matrix = default_matrix(plugins);
   matrix.providers.clear();
-  Parts parts = gather_parts(std::move(matrix));
+  ResolvedMatrix parts = gather_parts(std::move(matrix));
   parts.providers = {provider};
   const Planned episode = make_plan(parts, {.require_installed = true}).at(0);
   if (episode.skip) {
@@ -46,7 +46,8 @@ ItemResult run_episode_item(const Part& provider, const Discovered& plugins) {
           fs::exists(log) ? read_file(log) : ""};
 }
 
-ItemResult run_item(const Part& provider, const Discovered& plugins, const std::string& id) {
+ItemResult run_item(const ResolvedPlugin& provider, const Discovered& plugins,
+                    const std::string& id) {
   if (provider.unusable) {
     return unusable_result(id, provider);
   }
@@ -61,8 +62,8 @@ ItemResult run_item(const Part& provider, const Discovered& plugins, const std::
 
 } // namespace
 
-Checklist provider_checklist(const Choice& provider, const Discovered& plugins) {
-  const Part part = describe_parts({provider}, false).front();
+Checklist provider_checklist(const PluginSpec& provider, const Discovered& plugins) {
+  const ResolvedPlugin part = describe_parts({provider}, false).front();
   // One item may use all the sandboxes that a provider allows.
   Checklist checklist{.version = part.program_version,
                       .jobs = part.constraints.max_concurrent ? 1 : core_count()};
