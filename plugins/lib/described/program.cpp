@@ -38,6 +38,7 @@ wf::Object Program::settings(wf::Member argv) {
           setting("extras", "strings", "The PyPI package's extras"),
           setting("with", "strings", "More packages of the same registry"),
           setting("programs", "strings", "System programs that it needs, by conda-forge's names"),
+          setting("model", "string", "{model}, unless the model is live; default 'gpt-5.5'"),
           setting("shell_tool", "string", "Its tool that runs a command in a shell"),
           setting("shell_argument", "string", "That tool's argument; default 'command'")};
 }
@@ -132,6 +133,7 @@ wf::StringMap Program::values(const wf::Turn& turn) const {
   const wf::McpServer mcp = turn.mcp_servers.empty() ? wf::McpServer() : turn.mcp_servers.front();
   wf::StringMap values{{"model_url", turn.model_url},
                        {"model_origin", turn.origin()},
+                       {"model", turn.model_or(settings_["model"].string_or("gpt-5.5"))},
                        {"token", turn.token},
                        {"mcp_url", mcp.url},
                        {"mcp_name", mcp.name},
@@ -156,6 +158,7 @@ wf::StringMap Program::values(const wf::Turn& turn) const {
 wf::Launch Program::launch(const wf::Turn& turn) const {
   const wf::StringMap known = values(turn);
   wf::Launch launch;
+  launch.model = known.at("model");
   for (const std::string& word : settings_["argv"].strings()) {
     if (word == "{program}" && from_registry()) {
       launch.argv.insert(launch.argv.end(), turn.program.begin(), turn.program.end());
@@ -168,6 +171,7 @@ wf::Launch Program::launch(const wf::Turn& turn) const {
   }
   for (const auto& [variable, name] : wf::StringMap{{"WF_PROMPT_FILE", "prompt_file"},
                                                     {"WF_MODEL_URL", "model_url"},
+                                                    {"WF_MODEL", "model"},
                                                     {"WF_TOKEN", "token"},
                                                     {"WF_CONVERSATION", "conversation"},
                                                     {"WF_MCP_URL", "mcp_url"},

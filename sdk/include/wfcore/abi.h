@@ -215,18 +215,21 @@ typedef struct wf_provider_api {
 typedef struct wf_harness_api {
   size_t struct_size;
   /* A turn: {prompt, prompt_file, model_url, token, mcp_servers: [{name, url}], program: [argv],
-   *          package_dir, home, workspace, conversation, previous?, port}
-   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?}
+   *          package_dir, home, workspace, conversation, previous?, port, model?}
+   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?, model?}
    * Paths are the sandbox's; relative file paths start at `home`. `model_url` ends in /v1. `token`
    * is both the model's key and the MCP bearer token. `program` starts the installed package.
    * `conversation` is a UUID that all turns of one conversation share. `previous` is what its last
    * turn printed, or what `drive` gave as `state`; it comes only with the feature `resume` or to a
    * driven harness. `port` is free on the sandbox's loopback.
+   * `model` is a live model's name. Without it, tell the program the name of a real model that its
+   * users run. Reply with the name that it was told, and /v1/models lists it.
    * With `drive` the program takes its turns through that method. "stdio" keeps standard input
    * open until the last turn, and the program must then end. "port" is a server: it is stopped. */
   wf_method launch;
   /* {step} -> {text?, calls?: [{name, arguments}], times?}
-   * What the model must say for the harness to take a step:
+   * What the model must say for the harness to take a step. `arguments` is a string for a tool that
+   * takes free text.
    *   {kind: "shell", command}  By default unsupported. Without `calls`, the harness reads the
    *                             text, and its next user message is the result.
    *   {kind: "finish", text}    By default plain text. It is said `times` times, for a harness that

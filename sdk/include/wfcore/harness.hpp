@@ -52,7 +52,11 @@ struct Turn {
   std::string conversation; ///< A UUID, the same in every turn of one conversation.
   /// In a later turn, what the last one printed. Only a harness with the feature "resume" gets one.
   std::optional<std::string> previous;
-  int port = 0; ///< Free on the sandbox's loopback.
+  int port = 0;        ///< Free on the sandbox's loopback.
+  std::string model{}; ///< The live model's name. Empty for a scripted or replayed model.
+
+  /// The name to tell the harness: the live model's, or else `usual`, a real model's name.
+  std::string model_or(const std::string& usual) const { return model.empty() ? usual : model; }
 
   /// `model_url` without /v1.
   std::string origin() const { return model_url.substr(0, model_url.rfind('/')); }
@@ -108,9 +112,17 @@ struct Launch {
   StringMap files{};   ///< Path to content. Relative paths start at the home.
   std::string input{}; ///< Standard input, closed after the last byte.
   std::string drive{}; ///< For a wf::DrivenHarness: "stdio" or "port".
+  std::string model{}; ///< The model's name as the program is told it, which /v1/models then lists.
 };
 
-/// What the scripted model says.
+/// The setting `model`, for Turn::model_or. Harnesses choose prompts, tools and limits by the name,
+/// so `usual` should be a model that this harness's users run.
+inline Member model_setting(const char* usual) {
+  return setting("model", "string", "The model's name that it is told, unless the model is live",
+                 usual);
+}
+
+/// What the scripted model says. For a tool that takes free text, `arguments` is a string.
 struct Phrase {
   std::string text{};
   std::string tool{}; ///< One of the harness's own tools, or empty.
@@ -190,7 +202,8 @@ inline Turn turn_of(const Json& request) {
             request["conversation"].string_or(),
             request["previous"].is_null() ? std::nullopt
                                           : std::optional(request["previous"].string()),
-            static_cast<int>(request["port"].integer_or(0))};
+            static_cast<int>(request["port"].integer_or(0)),
+            request["model"].string_or()};
   for (const Json& server : request["mcp_servers"].array()) {
     turn.mcp_servers.push_back({server["name"].string(), server["url"].string()});
   }
@@ -203,11 +216,8 @@ inline Json launch(Harness& self, const Json& request) {
   for (const auto& [path, content] : wanted.files) {
     files.push(Object{{"path", path}, {"content", content}});
   }
-  return Object{{"argv", wanted.argv},
-                {"env", wanted.env},
-                {"files", files},
-                {"input", wanted.input},
-                {"drive", wanted.drive}};
+  return Object{{"argv", wanted.argv},   {"env", wanted.env},     {"files", files},
+                {"input", wanted.input}, {"drive", wanted.drive}, {"model", wanted.model}};
 }
 
 inline Phrase word(const Harness& self, const Json& step) {

@@ -6,9 +6,13 @@ namespace {
 
 class Agent : public wf::Harness {
 public:
-  static wf::Manifest manifest() { return {"my-plugin", "0.1.0", "A small agent loop in Python"}; }
+  static wf::Manifest manifest() {
+    return {"my-plugin", "0.1.0", "A small agent loop in Python",
+            wf::Object{wf::model_setting("gpt-5.5")}};
+  }
 
-  explicit Agent(const wf::Config& config) : folder_(config.plugin_dir + "/my-plugin") {}
+  explicit Agent(const wf::Config& config)
+      : folder_(config.plugin_dir + "/my-plugin"), model_(config.settings["model"].string()) {}
 
   /// For a published agent: {"npm", "PACKAGE", "1.2.3", "PROGRAM", "18"}, or "pypi" likewise.
   std::optional<wf::Package> package() const override { return wf::Package{"folder", folder_}; }
@@ -29,15 +33,19 @@ public:
     for (const wf::McpServer& server : turn.mcp_servers) {
       servers[server.name] = server.url;
     }
-    const wf::Json settings = wf::Object{{"model_url", turn.model_url}, {"mcp_servers", servers}};
+    const std::string model = turn.model_or(model_);
+    const wf::Json settings =
+        wf::Object{{"model", model}, {"model_url", turn.model_url}, {"mcp_servers", servers}};
     return {.argv = {"python3", turn.package_dir + "/agent.py"},
             .env = {{"AGENT_TOKEN", turn.token}},
             .files = {{"agent.json", settings.dump()}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = model};
   }
 
 private:
   std::string folder_;
+  std::string model_;
 };
 
 } // namespace

@@ -62,7 +62,7 @@ def main() -> None:
         for tool in list_tools(url)
     }
     messages = [{"role": "user", "content": sys.stdin.read()}]
-    body: Json = {"model": "default", "messages": messages}
+    body: Json = {"model": settings["model"], "messages": messages}
     if tools:
         body["tools"] = [as_function(name, tool) for name, (_, tool) in tools.items()]
     while True:
