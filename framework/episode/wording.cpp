@@ -18,7 +18,10 @@ std::optional<Said> phrase(const Instance& harness, const json::object& step) {
   }
   Said said{{text_at(*reply, "text")}, integer_at(*reply, "times").value_or(1)};
   for (const json::value& call : array_at(*reply, "calls")) {
-    said.reply.calls.push_back({"", {"", text_at(call, "name")}, object_at(call, "arguments")});
+    const json::value& arguments = field(call, "arguments"); // Text, for a freeform tool.
+    said.reply.calls.push_back({"",
+                                {"", text_at(call, "name")},
+                                arguments.is_string() ? arguments : object_at(call, "arguments")});
   }
   return said;
 }

@@ -127,13 +127,6 @@ std::optional<Skip> model_skip(const Model& model) {
 
 std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& model) {
   const auto& live = model.spec.live;
-  if (live && harness.has_feature("tool_search")) {
-    return Skip{"live-tool-search",
-                fmt::format("{} hides its tools behind a search, and model {} would look only for "
-                            "some, so their delivery cannot be judged",
-                            harness.spec.label(), model.spec.name),
-                "turn the harness's tool search off for a live model"};
-  }
   const Strings spoken = harness.constraints.model_apis;
   if (!live || std::ranges::any_of(
                    spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {

@@ -41,7 +41,7 @@ def main() -> None:
     agent = LlmAgent(
         name="assistant",
         description="Does office work with the tools that it is given.",
-        model=Gemini(model="gemini-2.5-flash", base_url=os.environ["MODEL_ORIGIN"]),
+        model=Gemini(model=os.environ["WF_MODEL"], base_url=os.environ["MODEL_ORIGIN"]),
         tools=[shell, *toolsets()],
     )
     # On disk, so that a conversation outlives the program.

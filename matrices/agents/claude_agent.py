@@ -33,7 +33,7 @@ async def answer(prompt: str, context_id: str) -> ResultMessage:
     session = str(uuid.uuid5(uuid.NAMESPACE_URL, context_id))
     known = get_session_info(session) is not None
     options = ClaudeAgentOptions(
-        model="claude-sonnet-4-5",
+        model=os.environ["WF_MODEL"],
         mcp_servers=mcp_servers(),
         permission_mode="bypassPermissions",
         resume=session if known else None,

@@ -87,11 +87,6 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
          declare(parts.harnesses[0], R"({"max_prompt_bytes": 4})");
          parts.environments[0].tasks[0].prompt = "Do it";
        }},
-      {"live-tool-search", "behind a search",
-       [](ResolvedMatrix& parts) {
-         declare(parts.harnesses[0], R"({"features": ["tool_search"]})");
-         parts.models[0].spec.live.emplace();
-       }},
       {"missing-feature", "needs 'gpu', and provider box has []", harness(R"({"needs": ["gpu"]})")},
       {"no-sandbox-name", "name_max_length = 3",
        [](ResolvedMatrix& parts) {

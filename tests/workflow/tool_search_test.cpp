@@ -28,6 +28,37 @@ TEST_CASE("real harnesses that hide their tools find them all, and reach the sam
   }
 }
 
+TEST_CASE("Codex is told a model that it knows, and is tested with the tools of that model") {
+  Project project;
+  project.matrix("'bubblewrap'", "'codex', 'direct', 'code-mode', 'overridden'", "'toy'", R"(
+exposures = ["tools", "cli"]
+[harness]
+direct = { plugin = "codex", tool_search = false }
+code-mode = { plugin = "codex", model = "gpt-6.3-astra" }
+overridden = { plugin = "codex", config = ['model="unknown"'] }
+[run]
+evidence = "all"
+)");
+  project.install();
+  const Ran ran = project.run();
+  CHECK_MESSAGE(ran.code == 0, ran.out);
+  REQUIRE(ran.lines.size() == 8);
+  const StringMap first_tool{{"codex", "tool_search"},
+                             {"direct", "mcp__toy.first"},
+                             {"code-mode", "functions.exec"},
+                             {"overridden", "mcp__toy.first"}};
+  for (const json::value& line : ran.lines) {
+    const std::string harness = text_at(line, "harness");
+    INFO(harness);
+    CHECK(contains(ran.evidence(line, "harness.stdout"), "fallback metadata") ==
+          (harness == "overridden"));
+    if (text_at(line, "exposure") == "tools") {
+      const Strings shown = strings_at(parse_json(ran.evidence(line, "tools.json")), "shown");
+      CHECK(has(shown, first_tool.at(harness)));
+    }
+  }
+}
+
 TEST_CASE("a tool that the search does not find breaks tool-delivery") {
   Project project;
   // The model then asks for names that Claude Code does not know.

@@ -9,6 +9,7 @@ public:
         "claude-code", WFCORE_VERSION, "Claude Code, from npm",
         wf::Object{
             wf::setting("version", "string", "The release of @anthropic-ai/claude-code", "2.1.358"),
+            wf::model_setting("claude-opus-5-5"),
             wf::setting("arguments", "strings", "Added to its command line"),
             wf::setting("tool_search", "boolean", "Hide MCP tools behind ToolSearch", false)}};
   }
@@ -41,13 +42,14 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     const wf::Json servers = turn.servers([&](const std::string& url) {
       return wf::Object{{"type", "http"}, {"url", url}, {"headers", turn.bearer_header()}};
     });
     wf::Strings argv = turn.program_with(
         {"-p", "--mcp-config", turn.home + "/mcp.json", "--strict-mcp-config", "--output-format",
-         "stream-json", "--verbose", "--dangerously-skip-permissions", "--model",
-         "claude-sonnet-4-5", turn.previous ? "--resume" : "--session-id", turn.conversation});
+         "stream-json", "--verbose", "--dangerously-skip-permissions", "--model", model,
+         turn.previous ? "--resume" : "--session-id", turn.conversation});
     for (const std::string& argument : settings_["arguments"].strings()) {
       argv.push_back(argument);
     }
@@ -60,7 +62,8 @@ public:
                     // Without this it refuses to skip permissions as root.
                     {"IS_SANDBOX", "1"}},
             .files = {{"mcp.json", wf::Json(wf::Object{{"mcpServers", servers}}).dump()}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {

@@ -2,25 +2,38 @@
 
 namespace {
 
+constexpr const char* usual_model = "gpt-5.5";
+
 /// A JSON string is a TOML string too.
 std::string toml_string(const std::string& text) {
   return wf::Json(text).dump();
+}
+
+/// Codex gives these models one tool, `exec`, whose JavaScript calls the shell and the MCP tools.
+bool uses_code_mode(std::string_view model) {
+  return model.starts_with("gpt-5.6") || model.starts_with("gpt-6");
+}
+
+wf::Phrase run_script(const std::string& code) {
+  // Without the first line, a slow script is left running and the model must poll for its end.
+  return {.tool = "exec", .arguments = "// @exec: {\"yield_time_ms\": 3600000}\n" + code};
 }
 
 class Codex : public wf::Harness {
 public:
   static wf::Manifest manifest() {
     return {"codex", WFCORE_VERSION, "Codex CLI, from npm",
-            wf::Object{
-                wf::setting("version", "string", "The release of @openai/codex", "0.177.4"),
-                wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c"),
-                wf::setting("tool_search", "boolean", "Hide MCP tools behind tool_search", false)}};
+            wf::Object{wf::setting("version", "string", "The release of @openai/codex", "0.177.4"),
+                       wf::model_setting(usual_model),
+                       wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c"),
+                       wf::setting("tool_search", "boolean",
+                                   "Hide MCP tools; by default as Codex does for the model")}};
   }
 
   explicit Codex(const wf::Config& config) : settings_(config.settings) {}
 
   std::optional<wf::Package> package() const override {
-    return wf::Package{"npm", "@openai/codex", settings_["version"].string(), "codex", "16"};
+    return wf::Package{"npm", "@openai/codex", version(), "codex", "16"};
   }
 
   wf::Json constraints() const override {
@@ -58,29 +71,79 @@ public:
     return {.argv = argv,
             .env = {{"WF_TOKEN", turn.token}},
             .files = {{".codex/config.toml", config(turn)}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = turn.model_or(model())};
   }
 
   wf::Phrase shell(const std::string& command) const override {
-    return {.tool = "exec_command", .arguments = wf::Object{{"cmd", command}}};
+    const wf::Json arguments = wf::Object{{"cmd", command}};
+    if (uses_code_mode(model())) {
+      return run_script("text((await tools.exec_command(" + arguments.dump() + ")).output);");
+    }
+    return {.tool = "exec_command", .arguments = arguments};
   }
 
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    if (uses_code_mode(model())) {
+      return run_script("text(" + script_entry(wanted) + ");");
+    }
     return {.tool = "tool_search",
             .arguments = wf::Object{{"query", wanted.tool + " " + wanted.description}}};
   }
 
+  wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
+    if (!uses_code_mode(model())) {
+      return Harness::call(found, arguments);
+    }
+    return run_script("const result = await tools[" + script_entry(found) + ".name](" +
+                      arguments.dump() +
+                      ");\n"
+                      "for (const part of result.content) part.type == 'image' ? image(part) : "
+                      "text(part.text ?? part);\n"
+                      "if (result.structuredContent) text(result.structuredContent);");
+  }
+
 private:
+  /// JavaScript for the tool's entry in ALL_TOOLS, where "__" joins the namespace and the name.
+  static std::string script_entry(const wf::HiddenTool& tool) {
+    std::string name = tool.name;
+    name.replace(std::min(name.find('.'), name.size()), 1, "__");
+    return "ALL_TOOLS.find(tool => tool.name == " + wf::Json(name).dump() + ")";
+  }
+
   static wf::StringMap shortcomings() {
     return {{"context.skill", "0.177.4 lists a skill by name and path, without its description"},
             {"faults.empty-answer", "0.177.4 takes an empty answer for success"}};
   }
 
-  bool searches() const { return settings_["tool_search"].boolean(); }
+  const std::string& version() const { return settings_["version"].string(); }
+
+  /// The name for a scripted model. An override in `config` wins, as it does in Codex.
+  std::string model() const {
+    std::string name = settings_["model"].string();
+    if (name == usual_model && wf::version_before(version(), "0.124")) {
+      name = "gpt-5.3-codex"; // These releases do not know the usual one.
+    }
+    for (std::string pair : settings_["config"].strings()) {
+      std::erase_if(pair,
+                    [](char letter) { return letter == ' ' || letter == '"' || letter == '\''; });
+      name = pair.starts_with("model=") ? pair.substr(pair.find('=') + 1) : name;
+    }
+    return name;
+  }
+
+  /// Codex hides MCP tools only from models in its own table, and before 0.142.2 only 100 or more.
+  bool searches() const {
+    if (uses_code_mode(model())) {
+      return true;
+    }
+    return settings_["tool_search"].is_null()
+               ? model().starts_with(usual_model) && !wf::version_before(version(), "0.142.2")
+               : settings_["tool_search"].boolean();
+  }
 
   std::string config(const wf::Turn& turn) const {
-    // Codex hides tools only from a model that it knows to be able to search.
-    std::string text = "model = " + toml_string(searches() ? "gpt-5.5" : "scripted") + R"(
+    std::string text = "model = " + toml_string(turn.model_or(model())) + R"(
 model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -98,6 +161,9 @@ base_url = )" + toml_string(turn.model_url) +
       // Unless a server is required, Codex waits about a second and goes on without its tools.
       text += "\n[mcp_servers." + toml_string(server.name) + "]\nurl = " + toml_string(server.url) +
               "\nbearer_token_env_var = \"WF_TOKEN\"\nrequired = true\n";
+      if (!settings_["tool_search"].is_null() && !searches()) {
+        text += "omit_tools_from = [\"deferred\"]\n";
+      }
     }
     return text;
   }

@@ -8,6 +8,7 @@ public:
     return {
         "gemini-cli", WFCORE_VERSION, "Gemini CLI, from npm",
         wf::Object{wf::setting("version", "string", "The release of @google/gemini-cli", "0.72.0"),
+                   wf::model_setting("gemini-3.1-pro-preview"),
                    wf::setting("arguments", "strings", "Added to its command line")}};
   }
 
@@ -34,9 +35,10 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     // Without a model's name it first asks a model which one to use.
     wf::Strings argv =
-        turn.program_with({"--yolo", "--output-format", "stream-json", "--model", "gemini-2.5-pro",
+        turn.program_with({"--yolo", "--output-format", "stream-json", "--model", model,
                            turn.previous ? "--resume" : "--session-id", turn.conversation});
     for (const std::string& argument : settings_["arguments"].strings()) {
       argv.push_back(argument);
@@ -47,7 +49,8 @@ public:
                     {"GEMINI_CLI_NO_RELAUNCH", "true"},
                     {"GEMINI_CLI_TRUST_WORKSPACE", "true"}},
             .files = {{".gemini/settings.json", config(turn).dump()}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {

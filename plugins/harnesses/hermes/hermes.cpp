@@ -26,6 +26,7 @@ public:
         "hermes", WFCORE_VERSION, "Hermes Agent, from PyPI",
         wf::Object{
             wf::setting("version", "string", "The release of hermes-agent", "0.19.0"),
+            wf::model_setting("z-ai/glm-5.2"),
             wf::setting("extras", "strings", "Its extras; MCP needs 'mcp'", wf::Strings{"mcp"}),
             wf::setting("toolsets", "strings", "The toolsets to enable; 'no_mcp' turns MCP off"),
             wf::setting("tool_search", "boolean", "Hide MCP tools behind tool_search", false)}};
@@ -39,15 +40,15 @@ public:
   }
 
   wf::Json constraints() const override {
-    const char* joint = wf::version_before(version(), "0.18.1") ? "_" : "__";
+    const char* separator = wf::version_before(version(), "0.18.1") ? "_" : "__";
     wf::Strings features{"shell", "resume"};
     if (searches()) {
       features.emplace_back("tool_search");
     }
     return wf::Object{{"mcp", wf::Strings{"http", "sse", "stdio"}},
                       {"model_apis", wf::Strings{"openai-chat"}},
-                      {"tool_prefix", std::string("mcp") + joint},
-                      {"tool_separator", joint},
+                      {"tool_prefix", std::string("mcp") + separator},
+                      {"tool_separator", separator},
                       {"tool_name_punctuation", "_"},
                       {"max_result_bytes", 99000},
                       {"max_shell_output_bytes", 49000},
@@ -58,6 +59,7 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     wf::Strings argv = turn.program_with({"chat", "-Q", "--yolo"});
     if (turn.previous) {
       argv.insert(argv.end(), {"--resume", session_in(*turn.previous)});
@@ -70,8 +72,9 @@ public:
     }
     return {.argv = argv,
             .env = {{"HERMES_HOME", turn.home + "/.hermes"}},
-            .files = {{".hermes/config.yaml", config(turn).dump()}}, // JSON is YAML
-            .input = fits ? "" : turn.prompt};
+            .files = {{".hermes/config.yaml", config(turn, model).dump()}}, // JSON is YAML
+            .input = fits ? "" : turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
@@ -96,7 +99,7 @@ private:
   bool searches() const { return settings_["tool_search"].boolean(); }
   const std::string& version() const { return settings_["version"].string(); }
 
-  wf::Json config(const wf::Turn& turn) const {
+  wf::Json config(const wf::Turn& turn, const std::string& model) const {
     const wf::Json servers = turn.servers([&](const std::string& url) {
       return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
     });
@@ -104,7 +107,7 @@ private:
     wf::Json config = wf::Object{
         {"model", wf::Object{{"provider", "custom"},
                              {"base_url", turn.model_url},
-                             {"default", "scripted"},
+                             {"default", model},
                              {"api_key", turn.token},
                              {"context_length", 1000000}}},
         // The probe runs the sandbox's python3 and pip, for one line of the system message.

@@ -6,14 +6,13 @@ class Kilo : public OpenCodeFamily {
 public:
   static wf::Manifest manifest() {
     return {"kilo", WFCORE_VERSION, "Kilo CLI, from npm",
-            wf::Object{wf::setting("version", "string", "The release of @kilocode/cli", "7.7.7")}};
+            settings("The release of @kilocode/cli", "7.7.7")};
   }
 
-  explicit Kilo(const wf::Config& config)
-      : OpenCodeFamily("kilo", "KILO_"), version_(config.settings["version"].string()) {}
+  explicit Kilo(const wf::Config& config) : OpenCodeFamily(config, "kilo", "KILO_") {}
 
   std::optional<wf::Package> package() const override {
-    return wf::Package{"npm", "@kilocode/cli", version_, "kilo", "18"};
+    return wf::Package{"npm", "@kilocode/cli", version(), "kilo", "18"};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -27,8 +26,6 @@ private:
     return wf::Object{{"tools.awkward-schemas",
                        "7.7.7 drops all of a server's tools if one has a property that is `true`"}};
   }
-
-  std::string version_;
 };
 
 } // namespace

@@ -12,6 +12,7 @@ public:
     return {
         "mini-swe", WFCORE_VERSION, "mini-SWE-agent, from PyPI",
         wf::Object{wf::setting("version", "string", "The release of mini-swe-agent", "2.4.6"),
+                   wf::model_setting("gpt-5.4"),
                    wf::setting("config", "strings", "KEY=VALUE overrides, each passed with -c")}};
   }
 
@@ -29,6 +30,7 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     // Any -c replaces the default, so mini.yaml is named again.
     wf::Strings arguments{"--task=" + turn.prompt, "--yolo", "--exit-immediately",
                           "--config=mini.yaml", "--config=" + turn.home + "/model.yaml"};
@@ -36,13 +38,13 @@ public:
       arguments.push_back("--config=" + pair);
     }
     return {.argv = turn.program_with({"-I", turn.home + "/driver.py"}),
-            .env = {{"MSWEA_CONFIGURED", "1"}, // or it asks for its settings
-                                               // Otherwise it spends six minutes on a failing
-                                               // model, beyond its SDK's retries.
-                    {"MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT", "1"},
+            .env = {{"MSWEA_CONFIGURED", "1"},                     // Skips its setup wizard.
+                    {"MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT", "1"}, // Its own 10 take six minutes.
                     {"LITELLM_LOCAL_MODEL_COST_MAP", "True"}},
-            .files = {{"driver.py", driver}, {"model.yaml", model(turn).dump()}}, // JSON is YAML
-            .input = wf::Json(arguments).dump()};
+            .files = {{"driver.py", driver},
+                      {"model.yaml", model_config(turn, model).dump()}}, // JSON is YAML
+            .input = wf::Json(arguments).dump(),
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
@@ -56,9 +58,9 @@ public:
   }
 
 private:
-  static wf::Json model(const wf::Turn& turn) {
+  static wf::Json model_config(const wf::Turn& turn, const std::string& model) {
     const wf::Json access = wf::Object{{"api_base", turn.model_url}, {"api_key", turn.token}};
-    return wf::Object{{"model", wf::Object{{"model_name", "openai/scripted"},
+    return wf::Object{{"model", wf::Object{{"model_name", "openai/" + model},
                                            {"model_kwargs", access},
                                            // A model without a price is otherwise fatal.
                                            {"cost_tracking", "ignore_errors"}}}};

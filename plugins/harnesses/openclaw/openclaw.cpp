@@ -7,13 +7,14 @@ public:
   static wf::Manifest manifest() {
     return {"openclaw", WFCORE_VERSION, "OpenClaw, from npm",
             wf::Object{wf::setting("version", "string", "The release of openclaw", "2026.9.6"),
+                       wf::model_setting("gpt-6-astra"),
                        wf::setting("tool_search", "boolean",
                                    "Hide MCP tools from the model, as OpenClaw does by default",
                                    false)}};
   }
 
   explicit OpenClaw(const wf::Config& config)
-      : version_(config.settings["version"].string()),
+      : version_(config.settings["version"].string()), model_(config.settings["model"].string()),
         tool_search_(config.settings["tool_search"].boolean()) {}
 
   std::optional<wf::Package> package() const override {
@@ -46,11 +47,13 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(model_);
     return {.argv = turn.program_with({"agent", "--local", "--json", "--session-id",
                                        turn.conversation, "--message-file", turn.prompt_file}),
             // It would write compiled code for a later start, in a home that has none.
             .env = {{"NODE_DISABLE_COMPILE_CACHE", "1"}},
-            .files = {{".openclaw/openclaw.json", config(turn).dump()}}};
+            .files = {{".openclaw/openclaw.json", config(turn, model).dump()}},
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
@@ -66,14 +69,17 @@ public:
   }
 
 private:
-  wf::Json config(const wf::Turn& turn) const {
-    const wf::Json model = wf::Object{
-        {"id", "scripted"}, {"name", "scripted"}, {"contextWindow", 200000}, {"maxTokens", 8000}};
+  wf::Json config(const wf::Turn& turn, const std::string& model) const {
+    const wf::Json entry = wf::Object{{"id", model},
+                                      {"name", model},
+                                      {"input", wf::Strings{"text", "image"}},
+                                      {"contextWindow", 200000},
+                                      {"maxTokens", 8000}};
     const wf::Json provider = wf::Object{{"baseUrl", turn.model_url},
                                          {"apiKey", turn.token},
                                          {"api", "openai-completions"},
-                                         {"models", wf::Array{model}}};
-    const wf::Json agent = wf::Object{{"model", wf::Object{{"primary", "local/scripted"}}},
+                                         {"models", wf::Array{entry}}};
+    const wf::Json agent = wf::Object{{"model", wf::Object{{"primary", "local/" + model}}},
                                       {"workspace", turn.workspace},
                                       {"skipBootstrap", true}};
     const auto server = [&](const std::string& url) {
@@ -91,6 +97,7 @@ private:
   }
 
   std::string version_;
+  std::string model_;
   bool tool_search_;
 };
 

@@ -6,14 +6,13 @@ class OpenCode : public OpenCodeFamily {
 public:
   static wf::Manifest manifest() {
     return {"opencode", WFCORE_VERSION, "OpenCode, from npm",
-            wf::Object{wf::setting("version", "string", "The release of opencode-ai", "1.19.5")}};
+            settings("The release of opencode-ai", "1.19.5")};
   }
 
-  explicit OpenCode(const wf::Config& config)
-      : OpenCodeFamily("opencode", "OPENCODE_"), version_(config.settings["version"].string()) {}
+  explicit OpenCode(const wf::Config& config) : OpenCodeFamily(config, "opencode", "OPENCODE_") {}
 
   std::optional<wf::Package> package() const override {
-    return wf::Package{"npm", "opencode-ai", version_, "opencode", "18"};
+    return wf::Package{"npm", "opencode-ai", version(), "opencode", "18"};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -36,8 +35,6 @@ private:
                        "1.19.5 drops all of a server's tools if one has a property that is `true`"},
                       {"faults.empty-answer", "1.19.5 takes an empty answer for a success"}};
   }
-
-  std::string version_;
 };
 
 } // namespace

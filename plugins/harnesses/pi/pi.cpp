@@ -8,12 +8,13 @@ public:
     return {"pi", WFCORE_VERSION, "Pi, from npm",
             wf::Object{wf::setting("version", "string",
                                    "The release of @earendil-works/pi-coding-agent", "1.11.0"),
+                       wf::model_setting("moonshotai/kimi-k2.7-code"),
                        wf::setting("tool_search", "boolean",
                                    "Hide MCP tools from the model, as Pi does by default", false)}};
   }
 
   explicit Pi(const wf::Config& config)
-      : version_(config.settings["version"].string()),
+      : version_(config.settings["version"].string()), model_(config.settings["model"].string()),
         tool_search_(config.settings["tool_search"].boolean()) {}
 
   std::optional<wf::Package> package() const override {
@@ -42,39 +43,42 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(model_);
+    // Unless a model is declared to take images, Pi leaves them out of tool results.
+    const wf::Json entry = wf::Object{{"id", model}, {"input", wf::Strings{"text", "image"}}};
     const wf::Json provider = wf::Object{{"baseUrl", turn.model_url},
                                          {"api", "openai-completions"},
                                          {"apiKey", turn.token},
-                                         {"models", wf::Array{wf::Object{{"id", "scripted"}}}}};
+                                         {"models", wf::Array{entry}}};
     const wf::Json models = wf::Object{{"providers", wf::Object{{"local", provider}}}};
     const auto server = [&](const std::string& url) {
-      wf::Json entry = wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+      wf::Json options = wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
       if (!tool_search_) {
-        entry.set("exposure", "direct");
+        options.set("exposure", "direct");
       }
-      return entry;
+      return options;
     };
     const wf::Json mcp = wf::Object{{"mcpServers", turn.servers(server)}};
-    return {.argv = turn.program_with({"--provider", "local", "--model", "scripted", "--session-id",
+    return {.argv = turn.program_with({"--model", "local/" + model, "--session-id",
                                        turn.conversation, "--mode", "json", "-p"}),
             .env = {{"PI_OFFLINE", "1"}},
             .files = {{".pi/agent/models.json", models.dump()}, {".pi/agent/mcp.json", mcp.dump()}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
     return {.tool = "bash", .arguments = wf::Object{{"command", command}}};
   }
 
-  // Pi's default is no search tool but `codemode`, which runs JavaScript that finds and calls
-  // tools.
+  // Pi has no search tool. Its tool `codemode` runs JavaScript that finds and calls MCP tools.
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
     return script("return await describeTool(" + name_of(wanted) + ");");
   }
 
   wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
     return script("const result = await tools[" + name_of(found) + "](" + arguments.dump() +
-                  ");\nfor (const part of result.content) text(part.text);");
+                  ");\nfor (const part of result.content) text(part.text ?? part);");
   }
 
   /// In JSON mode it exits with 0 after a model error. Its last event but one repeats the whole
@@ -106,6 +110,7 @@ private:
   }
 
   std::string version_;
+  std::string model_;
   bool tool_search_;
 };
 

@@ -25,14 +25,17 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or("gpt-5.5");
     wf::Strings arguments{turn.model_url};
     for (const wf::McpServer& server : turn.mcp_servers) {
       arguments.insert(arguments.end(), {server.name, server.url});
     }
     return {.argv = turn.program_with(arguments),
             .env = {{"WF_TOKEN", turn.token},
+                    {"WF_MODEL", model},
                     {"WF_SESSION", turn.home + "/" + turn.conversation + ".json"}},
-            .input = turn.prompt};
+            .input = turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {

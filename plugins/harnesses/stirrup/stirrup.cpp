@@ -12,6 +12,7 @@ public:
     return {"stirrup", WFCORE_VERSION, "Stirrup, from PyPI",
             wf::Object{
                 wf::setting("version", "string", "The release of stirrup", "0.2.1"),
+                wf::model_setting("deepseek-v4-flash"),
                 wf::setting("max_turns", "integer", "The turns after which it gives up", 10000)}};
   }
 
@@ -33,16 +34,18 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     const auto server = [&turn](const std::string& url) {
       return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
     };
     const wf::Json job = wf::Object{{"prompt", turn.prompt},
-                                    {"client", client(turn)},
+                                    {"client", client(turn, model)},
                                     {"servers", turn.servers(server)},
                                     {"max_turns", settings_["max_turns"]}};
     return {.argv = turn.program_with({"-I", turn.home + "/driver.py"}),
             .files = {{"driver.py", driver}},
-            .input = job.dump()};
+            .input = job.dump(),
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
@@ -62,9 +65,9 @@ private:
                        "0.2.1 crashes on a tool whose schema has an anyOf branch without a type"}};
   }
 
-  wf::Json client(const wf::Turn& turn) const {
+  wf::Json client(const wf::Turn& turn, const std::string& model) const {
     wf::Json client =
-        wf::Object{{"model", "scripted"}, {"base_url", turn.model_url}, {"api_key", turn.token}};
+        wf::Object{{"model", model}, {"base_url", turn.model_url}, {"api_key", turn.token}};
     if (!wf::version_before(version(), "0.2")) {
       client.set("context_window_tokens", 1000000);
     }

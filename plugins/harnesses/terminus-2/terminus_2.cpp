@@ -44,6 +44,7 @@ public:
   static wf::Manifest manifest() {
     return {"terminus-2", WFCORE_VERSION, "Harbor's Terminus 2, from PyPI",
             wf::Object{wf::setting("version", "string", "The release of harbor", "0.26.0"),
+                       wf::model_setting("gpt-5.4"),
                        wf::setting("pane_width", "integer",
                                    "The terminal's columns; longer lines are broken", 10000)}};
   }
@@ -69,7 +70,8 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
-    const wf::Json options = wf::Object{{"model_name", "openai/scripted"},
+    const std::string model = turn.model_or(settings_["model"].string());
+    const wf::Json options = wf::Object{{"model_name", "openai/" + model},
                                         {"api_base", turn.model_url},
                                         {"llm_kwargs", wf::Object{{"api_key", turn.token}}},
                                         {"skills_dir", turn.home + "/skills"},
@@ -82,7 +84,8 @@ public:
             .env = {{"LITELLM_LOCAL_MODEL_COST_MAP", "True"}},
             // It sets this limit too late for its own pane, and loses output after 2,000 lines.
             .files = {{"driver.py", driver}, {".tmux.conf", "set -g history-limit 10000000\n"}},
-            .input = job.dump()};
+            .input = job.dump(),
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {

@@ -20,6 +20,7 @@ public:
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
+    const std::string model = turn.model_or(settings_["model"].string());
     // Without a title it asks the model for one.
     wf::Strings argv = turn.program_with({"run", "--format", "json", "--title", "task"});
     if (turn.previous) {
@@ -32,8 +33,9 @@ public:
     // As an argument, the prompt would reach the model quoted and escaped.
     return {.argv = argv,
             .env = env,
-            .files = {{"config.json", config(turn).dump()}},
-            .input = turn.prompt};
+            .files = {{"config.json", config(turn, model).dump()}},
+            .input = turn.prompt,
+            .model = model};
   }
 
   wf::Phrase shell(const std::string& command) const override {
@@ -41,32 +43,44 @@ public:
   }
 
 protected:
-  OpenCodeFamily(std::string command, std::string variable_prefix)
-      : command_(std::move(command)), variable_prefix_(std::move(variable_prefix)) {}
+  OpenCodeFamily(const wf::Config& config, std::string command, std::string variable_prefix)
+      : settings_(config.settings), command_(std::move(command)),
+        variable_prefix_(std::move(variable_prefix)) {}
+
+  static wf::Object settings(const char* about_version, const char* version) {
+    return {wf::setting("version", "string", about_version, version),
+            wf::model_setting("kimi-k2.7-code")};
+  }
 
   virtual wf::Json shortcomings() const = 0;
 
+  const std::string& version() const { return settings_["version"].string(); }
   std::string config_dir() const { return ".config/" + command_; }
 
 private:
-  static wf::Json config(const wf::Turn& turn) {
-    const wf::Json model = wf::Object{{"tool_call", true},
+  static wf::Json config(const wf::Turn& turn, const std::string& model) {
+    // Unless a model is declared to take images, they are left out of tool results.
+    const wf::Json modalities =
+        wf::Object{{"input", wf::Strings{"text", "image"}}, {"output", wf::Strings{"text"}}};
+    const wf::Json entry = wf::Object{{"tool_call", true},
+                                      {"modalities", modalities},
                                       {"limit", wf::Object{{"context", 200000}, {"output", 8000}}}};
     const wf::Json provider =
         wf::Object{{"npm", "@ai-sdk/openai-compatible"},
                    {"options", wf::Object{{"baseURL", turn.model_url}, {"apiKey", turn.token}}},
-                   {"models", wf::Object{{"scripted", model}}}};
+                   {"models", wf::Object{{model, entry}}}};
     const auto server = [&](const std::string& url) {
       return wf::Object{
           {"type", "remote"}, {"url", url}, {"oauth", false}, {"headers", turn.bearer_header()}};
     };
-    return wf::Object{{"model", "local/scripted"},
+    return wf::Object{{"model", "local/" + model},
                       {"permission", "allow"},
                       {"enabled_providers", wf::Strings{"local"}},
                       {"provider", wf::Object{{"local", provider}}},
                       {"mcp", turn.servers(server)}};
   }
 
+  wf::Json settings_;
   std::string command_;
   std::string variable_prefix_;
 };

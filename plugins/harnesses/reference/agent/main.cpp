@@ -107,7 +107,7 @@ void converse(const std::vector<std::string>& arguments) {
     toolbox.connect(arguments[index], arguments[index + 1], token);
   }
   Endpoint model(arguments.at(0) + "/chat/completions", token);
-  json::value request{{"model", "scripted"},
+  json::value request{{"model", variable("WF_MODEL")},
                       {"tools", toolbox.take_definitions()},
                       {"messages", earlier_messages(session)}};
   json::array& messages = request.at("messages").as_array();
