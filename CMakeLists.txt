@@ -21,20 +21,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 
 add_link_options("LINKER:--as-needed")
 
-find_package(Boost 1.81 REQUIRED CONFIG)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(OpenSSL REQUIRED)
-find_package(pugixml REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-# Static, because programs that run inside a sandbox use it too.
-find_library(BOOST_JSON_ARCHIVE libboost_json.a REQUIRED)
-find_library(BOOST_CONTAINER_ARCHIVE libboost_container.a REQUIRED)
-add_library(boost_json INTERFACE)
-target_link_libraries(boost_json INTERFACE
-  Boost::headers ${BOOST_JSON_ARCHIVE} ${BOOST_CONTAINER_ARCHIVE})
+include(cmake/dependencies.cmake)
 
 # The build tree has the layout of an installation, so wfcore finds its parts in the same way.
 set(WFCORE_BIN_DIR "${PROJECT_BINARY_DIR}/bin")

@@ -12,14 +12,16 @@ endfunction()
 
 wfcore_library(base base)
 target_link_libraries(wfcore_base
-  PUBLIC wfcore::sdk boost_json fmt::fmt OpenSSL::Crypto Threads::Threads)
+  PUBLIC wfcore::sdk wfcore_url boost_json fmt::fmt OpenSSL::Crypto Threads::Threads
+  PRIVATE boost_process_library)
 target_compile_definitions(wfcore_base PUBLIC WFCORE_VERSION="${PROJECT_VERSION}")
 
 wfcore_library(guest sandbox/guest)
+target_link_libraries(wfcore_guest PUBLIC wfcore_support)
 
 wfcore_library(core domain plugin worker matrix plan install sandbox endpoints episode judge run)
 target_link_libraries(wfcore_core
-  PUBLIC wfcore_base wfcore_guest PkgConfig::httplib PkgConfig::toml ${CMAKE_DL_LIBS})
+  PUBLIC wfcore_base wfcore_guest httplib::httplib PkgConfig::toml ${CMAKE_DL_LIBS})
 target_compile_definitions(wfcore_core PRIVATE VALIJSON_USE_EXCEPTIONS)
 
 wfcore_library(features features)

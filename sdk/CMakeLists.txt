@@ -6,6 +6,8 @@ target_include_directories(wfcore_sdk INTERFACE
 
 include(cmake/wfcore-plugin.cmake)
 
+add_subdirectory(support)
+
 # What `wfcore new` copies.
 file(GLOB_RECURSE template_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   "templates/*")

@@ -1,6 +1,7 @@
 #include "base/child.hpp"
 
 #include "base/interrupt.hpp"
+#include "support/process_tree.hpp"
 
 #include <fmt/core.h>
 
@@ -143,8 +144,8 @@ Finished run_child(const Command& command, const ProcessOptions& options,
   err.write.close();
   Watch(command, options, std::move(out.read), std::move(err.read), finished).until_exit(*child);
   const int status = child->reap();
-  finished.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  finished.code = WIFSIGNALED(status) ? 128 + finished.signal : WEXITSTATUS(status);
+  finished.signal = signal_of(status);
+  finished.code = exit_code_of(status);
   return finished;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <limits>
 
 namespace wfcore {
@@ -28,6 +29,13 @@ inline int poll_timeout(Clock::time_point deadline) {
 
 inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// In this host's time zone.
+inline std::tm local_time(std::time_t time) {
+  std::tm parts{};
+  ::localtime_r(&time, &parts);
+  return parts;
 }
 
 } // namespace wfcore

@@ -6,6 +6,7 @@
 #include <openssl/sha.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -34,17 +34,6 @@ std::string shell_word(const std::string& word) {
 
 } // namespace
 
-std::string valid_utf8(std::string text) {
-  if (utf8::is_valid(text.begin(), text.end())) {
-    return text;
-  }
-  // utfcpp throws on a sequence that the end of the text cuts short, so one more byte follows it.
-  text += ' ';
-  std::string valid = utf8::replace_invalid(text);
-  valid.pop_back();
-  return valid;
-}
-
 std::string printable(std::string_view text) {
   std::string shown;
   for (const char32_t code : utf8::utf8to32(valid_utf8(std::string(text)))) {
@@ -84,14 +73,6 @@ std::vector<std::string_view> split_lines(std::string_view text) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return lines;
-}
-
-std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    text.append(&part == parts.data() ? "" : separator).append(part);
-  }
-  return text;
 }
 
 std::string name_some(const std::vector<std::string>& names, std::size_t most) {

@@ -1,14 +1,13 @@
 #pragma once
 
+#include "support/text.hpp"
+
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace wfcore {
-
-/// Invalid sequences become U+FFFD.
-std::string valid_utf8(std::string text);
 
 /// Safe for a terminal: valid UTF-8, with control characters but the line break written as \xNN.
 std::string printable(std::string_view text);
@@ -24,8 +23,6 @@ std::string_view trim(std::string_view text);
 /// Without the line ends, which may be LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 
-std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
-
 /// "a, b, c and 4 more".
 std::string name_some(const std::vector<std::string>& names, std::size_t most = 5);
 
@@ -34,13 +31,5 @@ std::string count_of(std::size_t count, std::string_view noun);
 
 /// A command line that a person can paste into a shell.
 std::string shell_words(const std::vector<std::string>& argv);
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-inline bool has(const std::vector<std::string>& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 } // namespace wfcore

@@ -8,16 +8,12 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/spawn.hpp"
+#include "support/process_tree.hpp"
 
 #include <fmt/core.h>
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
-
-#include <csignal>
-#include <fstream>
-#include <set>
 
 namespace wfcore {
 namespace {
@@ -26,21 +22,6 @@ constexpr std::size_t log_limit = std::size_t{1} << 20;
 constexpr int line = STDOUT_FILENO;
 constexpr Milliseconds reap_interval = 250ms;
 constexpr Milliseconds stopping_interval = 10ms;
-
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  std::error_code ignored;
-  for (const fs::directory_entry& process : fs::directory_iterator("/proc", ignored)) {
-    std::ifstream status(process.path() / "status");
-    std::string text;
-    while (std::getline(status, text) && !text.starts_with("PPid:")) {
-    }
-    if (text == fmt::format("PPid:\t{}", ::getpid())) {
-      children.push_back(std::stoi(process.path().filename()));
-    }
-  }
-  return children;
-}
 
 class Keeper {
 public:
@@ -56,42 +37,31 @@ public:
     }
     const Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     Pipe output = make_pipe();
-    root_ = spawn(*program, {argv.begin() + 1, argv.end()}, own_variables(), text_at(job, "cwd"),
-                  {nothing.get(), output.write.get(), output.write.get()});
+    tree_ = ProcessTree(spawn(*program, {argv.begin() + 1, argv.end()}, own_variables(),
+                              text_at(job, "cwd"),
+                              {nothing.get(), output.write.get(), output.write.get()}));
     output_ = std::move(output.read);
     set_nonblocking(output_.get());
   }
 
   /// Until the service ends, or wfcore no longer wants it.
   void watch() {
-    for (bool wanted = true; wanted && !ending_ && interrupted() == 0;) {
+    for (bool wanted = true; wanted && !tree_.root_status() && interrupted() == 0;) {
       const bool asked = wait(line, reap_interval);
-      reap();
-      wanted = !asked || ending_ || (!buffer_.read(line).empty() && write_all(line, "\n"));
+      tree_.reap();
+      wanted =
+          !asked || tree_.root_status() || (!buffer_.read(line).empty() && write_all(line, "\n"));
     }
   }
 
-  /// A subreaper inherits each orphan, so ending its own children until none is left ends the
-  /// whole tree, whatever sessions that made.
+  /// SIGTERM, and after `grace` SIGKILL.
   void end_tree(Milliseconds grace) {
-    const auto deadline = Clock::now() + grace;
-    std::set<pid_t> asked;
-    const pid_t asked_group = ending_ ? 0 : root_;
-    if (!ending_) {
-      ::kill(-root_, SIGTERM);
+    for (const auto deadline = Clock::now() + grace; tree_.reap() && Clock::now() < deadline;
+         wait(-1, stopping_interval)) {
+      tree_.ask_to_end();
     }
-    for (bool reachable = true; reachable && reap(); wait(-1, stopping_interval)) {
-      const bool late = Clock::now() >= deadline;
-      reachable = !late;
-      for (const pid_t child : own_children()) {
-        if (late) {
-          reachable = ::kill(child, SIGKILL) == 0 || reachable;
-        } else if (::getpgid(child) != asked_group && asked.insert(child).second) {
-          ::kill(child, SIGTERM);
-        }
-      }
-    }
-    if (reap()) {
+    tree_.kill_all();
+    if (tree_.reap()) {
       log_.append("\n[wfcore: a process of this service belongs to another user, and is left]\n");
       return;
     }
@@ -99,23 +69,15 @@ public:
     }
   }
 
-  std::string report() const { return ending_.value_or("stopped") + "\n" + log_.marked(); }
-
-private:
-  /// Whether any process is left.
-  bool reap() {
-    int status = 0;
-    pid_t ended = 0;
-    while ((ended = ::waitpid(-1, &status, WNOHANG)) > 0) {
-      if (ended == root_ && !ending_) {
-        ending_ = Finished{.code = WEXITSTATUS(status),
-                           .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0}
-                      .ending();
-      }
-    }
-    return ended == 0;
+  std::string report() const {
+    const std::optional<int> status = tree_.root_status();
+    const std::string ending =
+        status ? Finished{.code = exit_code_of(*status), .signal = signal_of(*status)}.ending()
+               : "stopped";
+    return ending + "\n" + log_.marked();
   }
 
+private:
   bool read_output() {
     const std::string_view bytes = buffer_.read(output_.get());
     log_.append(bytes);
@@ -135,8 +97,7 @@ private:
     return events[0].revents != 0;
   }
 
-  pid_t root_ = 0;
-  std::optional<std::string> ending_;
+  ProcessTree tree_{0};
   Fd output_;
   Output log_{log_limit};
   ReadBuffer buffer_;
@@ -186,7 +147,7 @@ void KeptProcess::stop() {
 int keep_service() {
   // With another name, so that one who kills wfcore by name leaves this process to clean up.
   ::prctl(PR_SET_NAME, "wf-service");
-  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  adopt_orphans();
   catch_interrupts();
   const json::value job = parse_json(read_to_end(STDIN_FILENO));
   try {

@@ -1,15 +1,15 @@
 #include "process.hpp"
 
+#include "support/process_tree.hpp"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 
 namespace mcp {
 namespace {
@@ -17,35 +17,6 @@ namespace {
 constexpr int lifeline_number = 3;
 constexpr int grace_milliseconds = 500;
 constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-
-int checked(int result) {
-  if (result < 0) {
-    throw Error::broken("cannot start the MCP server: " + std::generic_category().message(errno));
-  }
-  return result;
-}
-
-void join(Descriptor& reading, Descriptor& writing, bool as_sockets = false) {
-  std::array<int, 2> ends{};
-  checked(as_sockets ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
-                     : ::pipe2(ends.data(), O_CLOEXEC));
-  reading.reset(ends[0]);
-  writing.reset(ends[1]);
-}
-
-int wait_for(pid_t child) {
-  int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-/// Orphans come to a subreaper, so this reaches those that left the server's group too.
-void kill_descendants() {
-  const std::string list = "/proc/self/task/" + std::to_string(::getpid()) + "/children";
-  for (pid_t child = 0; std::ifstream(list) >> child && ::kill(child, SIGKILL) == 0;) {
-    wait_for(child);
-  }
-}
 
 [[noreturn]] void become_server(const Strings& argv, const Strings& variables,
                                 const std::string& scratch) {
@@ -65,9 +36,9 @@ void kill_descendants() {
 
 /// `streams` become the descriptors 0 to 3, and no other stays open.
 [[noreturn]] void become_keeper(std::array<int, 4> streams, const Strings& argv,
-                                const Strings& variables, const std::string& scratch) {
+                                const Strings& variables, const std::string& scratch) noexcept {
   ::setsid();
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  wfcore::adopt_orphans();
   for (const int number : ignored_signals) {
     static_cast<void>(::signal(number, SIG_IGN));
   }
@@ -92,41 +63,41 @@ void kill_descendants() {
                                 {lifeline_number, POLLIN, 0}}};
   TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1));
   // The specification's order: the end of its input, then SIGTERM, then SIGKILL.
-  for (const int number : {SIGTERM, SIGKILL}) {
-    ::poll(events.data(), 1, grace_milliseconds);
-    ::kill(-server, number);
-  }
-  ::kill(server, SIGKILL);
-  const int status = wait_for(server);
-  kill_descendants();
+  wfcore::ProcessTree tree(server);
+  ::poll(events.data(), 1, grace_milliseconds);
+  ::kill(-server, SIGTERM);
+  ::poll(events.data(), 1, grace_milliseconds);
+  tree.kill_all();
   std::error_code ignored;
   std::filesystem::remove_all(scratch, ignored);
-  ::_exit(status);
+  ::_exit(wfcore::exit_code_of(tree.root_status().value_or(SIGKILL)));
 }
 
 } // namespace
 
-Process::Process(const Strings& argv, const StringMap& variables, const std::string& scratch) {
+Process::Process(const Strings& argv, const StringMap& variables, const std::string& scratch) try {
   Strings entries;
   for (const auto& [name, value] : variables) {
     entries.push_back(name);
     entries.back().append("=").append(value);
   }
-  Descriptor its_input;
-  Descriptor its_output;
-  Descriptor its_lifeline;
-  join(its_input, input_, true);
-  join(output_, its_output);
-  join(its_lifeline, lifeline_);
+  auto [its_input, input] = wfcore::make_socket_pair();
+  wfcore::Pipe output = wfcore::make_pipe();
+  wfcore::Pipe lifeline = wfcore::make_pipe();
+  input_ = std::move(input);
+  output_ = std::move(output.read);
+  lifeline_ = std::move(lifeline.write);
   // A file with no name: a pipe would stall a server that logs between calls.
   std::string log = scratch + "/stderr-XXXXXX";
-  errors_.reset(checked(::mkostemp(log.data(), O_CLOEXEC | O_APPEND)));
+  errors_ = wfcore::Fd(wfcore::checked(::mkostemp(log.data(), O_CLOEXEC | O_APPEND), "mkostemp"));
   ::unlink(log.c_str());
-  keeper_ = checked(::fork());
+  keeper_ = wfcore::checked(::fork(), "fork");
   if (keeper_ == 0) {
-    become_keeper({its_input.get(), its_output.get(), errors_.get(), its_lifeline.get()}, argv,
+    become_keeper({its_input.get(), output.write.get(), errors_.get(), lifeline.read.get()}, argv,
                   entries, scratch);
   }
+} catch (const std::system_error& error) {
+  throw Error::broken("cannot start the MCP server: " + error.code().message());
 }
 
 std::string Process::last_words() const {
@@ -139,10 +110,13 @@ std::string Process::last_words() const {
 }
 
 int Process::end() {
-  input_.reset();
-  lifeline_.reset();
+  input_.close();
+  lifeline_.close();
   if (keeper_ > 0) {
-    status_ = wait_for(std::exchange(keeper_, 0));
+    int status = 0;
+    TEMP_FAILURE_RETRY(::waitpid(keeper_, &status, 0));
+    keeper_ = 0;
+    status_ = wfcore::exit_code_of(status);
   }
   return status_;
 }

@@ -1,30 +1,9 @@
 #pragma once
 
+#include "support/fd.hpp"
 #include "values.hpp"
 
-#include <unistd.h>
-
-#include <utility>
-
 namespace mcp {
-
-class Descriptor {
-public:
-  Descriptor() = default;
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { reset(); }
-
-  int get() const { return number_; }
-  void reset(int number = -1) {
-    if (const int old = std::exchange(number_, number); old >= 0) {
-      ::close(old);
-    }
-  }
-
-private:
-  int number_ = -1;
-};
 
 /// A server and all that it starts. They run under a keeper process, which ends them when the
 /// server exits or this process lets go, even by SIGKILL. wf::run cannot do that: it blocks, and
@@ -46,10 +25,10 @@ public:
   int end();
 
 private:
-  Descriptor input_;
-  Descriptor output_;
-  Descriptor errors_;
-  Descriptor lifeline_;
+  wfcore::Fd input_;
+  wfcore::Fd output_;
+  wfcore::Fd errors_;
+  wfcore::Fd lifeline_;
   pid_t keeper_ = 0;
   int status_ = 0;
 };

@@ -37,14 +37,6 @@ std::string fold_case(std::string_view text) {
   return folded;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  }
-  return lower;
-}
-
 std::string_view trim(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
   const auto is_space = [](char letter) {
@@ -57,14 +49,6 @@ std::string_view trim(std::string_view text) {
     text.remove_suffix(is_space(text.back()) ? 1 : no_break_space.size());
   }
   return text;
-}
-
-std::string valid_utf8(std::string text) {
-  // utfcpp throws on a sequence that the end of the text cuts short, so one more byte follows it.
-  text += ' ';
-  std::string valid = utf8::replace_invalid(text);
-  valid.pop_back();
-  return valid;
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
@@ -87,14 +71,6 @@ std::string quote(std::string_view text) {
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
   return "'" + shown + "'";
-}
-
-std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    joined.append(&part == parts.data() ? "" : separator).append(part);
-  }
-  return joined;
 }
 
 bool is_digits(std::string_view text) {

@@ -1,5 +1,7 @@
 #include "marked_processes.hpp"
 
+#include "support/fd.hpp"
+
 #include <wfcore/error.hpp>
 
 #include <poll.h>
@@ -21,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr int end_limit_ms = 10000;
 
 /// Process ids, each with a pidfd, so that no signal can reach a later owner of the id.
-using Handles = std::map<pid_t, int>;
+using Handles = std::map<pid_t, wfcore::Fd>;
 
 /// Empty if the process has ended or is another user's.
 std::string read_whole(const fs::path& file) {
@@ -48,12 +50,12 @@ bool belongs(const fs::path& process, const char* place, const wf::Strings& mark
          });
 }
 
-int handle_of(pid_t id) {
-  return static_cast<int>(::syscall(SYS_pidfd_open, id, 0));
+wfcore::Fd handle_of(pid_t id) {
+  return wfcore::Fd(static_cast<int>(::syscall(SYS_pidfd_open, id, 0)));
 }
 
-void send(int handle, int signal) {
-  ::syscall(SYS_pidfd_send_signal, handle, signal, nullptr, 0);
+void send(const wfcore::Fd& handle, int signal) {
+  ::syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
 }
 
 /// Stopped, a process can neither fork nor orphan its children. Returns whether any was new.
@@ -65,12 +67,9 @@ bool stop_more(const char* place, const wf::Strings& marks, Handles& found) {
     if (id == 0 || id == ::getpid() || found.contains(id)) {
       continue;
     }
-    const int handle = handle_of(id);
-    if (handle >= 0 && belongs(entry.path(), place, marks, found)) {
+    if (wfcore::Fd handle = handle_of(id); handle && belongs(entry.path(), place, marks, found)) {
       send(handle, SIGSTOP);
-      found[id] = handle;
-    } else if (handle >= 0) {
-      ::close(handle);
+      found[id] = std::move(handle);
     }
   }
   return found.size() > before;
@@ -82,9 +81,8 @@ bool kill_and_wait(const Handles& found) {
   }
   bool all_ended = true;
   for (const auto& [id, handle] : found) {
-    pollfd ended{handle, POLLIN, 0};
+    pollfd ended{handle.get(), POLLIN, 0};
     all_ended = all_ended && TEMP_FAILURE_RETRY(::poll(&ended, 1, end_limit_ms)) == 1;
-    ::close(handle);
   }
   return all_ended;
 }
@@ -92,8 +90,8 @@ bool kill_and_wait(const Handles& found) {
 } // namespace
 
 bool end_process(pid_t id) {
-  const int handle = handle_of(id);
-  return handle < 0 ? errno == ESRCH : kill_and_wait({{id, handle}});
+  Handles one;
+  return (one[id] = handle_of(id)) ? kill_and_wait(one) : errno == ESRCH;
 }
 
 void end_marked_processes(const char* place, const wf::Strings& marks) {

@@ -1,85 +1,25 @@
 #include "sandbox/guest/program/services.hpp"
+#include "support/process_tree.hpp"
 
-#include <dirent.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <cstdlib>
-#include <memory>
 
 namespace wfcore {
 namespace {
 
-std::vector<pid_t> living_children() {
-  std::vector<pid_t> children;
-  const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
-  ReadBuffer buffer;
-  while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
-    const Fd file(::open(("/proc/" + std::string(entry->d_name) + "/stat").c_str(), O_RDONLY));
-    // The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
-    const std::string line(buffer.read(file.get()));
-    const std::size_t name_end = line.rfind(") ");
-    if (name_end != std::string::npos && name_end + 4 < line.size() &&
-        std::strtol(&line[name_end + 4], nullptr, 10) == ::getpid()) {
-      children.push_back(static_cast<pid_t>(std::strtol(line.c_str(), nullptr, 10)));
-    }
-  }
-  return children;
+/// The fields of an `exited` frame: the exit code, the signal, the orphans killed, and 1 if a
+/// process survived.
+std::vector<std::string> end_and_report(ProcessTree& tree) {
+  const std::size_t orphans = tree.kill_all();
+  const bool survived = tree.reap();
+  const int status = tree.root_status().value_or(SIGKILL);
+  return {std::to_string(exit_code_of(status)), std::to_string(signal_of(status)),
+          std::to_string(orphans), survived ? "1" : "0"};
 }
-
-/// A command and all that it starts. As their subreaper we inherit every orphan, so ending our own
-/// children until none is left ends the whole tree, whatever sessions it made.
-class ProcessTree {
-public:
-  explicit ProcessTree(pid_t root) : root_(root) {}
-
-  /// Whether any process is left.
-  bool reap() {
-    pid_t ended = 0;
-    do {
-      ended = wait_for(-1, WNOHANG);
-    } while (ended > 0);
-    return ended == 0;
-  }
-
-  bool root_ended() const { return status_.has_value(); }
-
-  std::vector<std::string> end_and_report() {
-    std::size_t ended = 0;
-    std::size_t survivors = 0;
-    while (reap() && survivors == 0) {
-      ::kill(-root_, SIGKILL);
-      std::vector<pid_t> children = living_children();
-      std::erase_if(children, [](pid_t child) { return ::kill(child, SIGKILL) != 0; });
-      for (const pid_t child : children) {
-        wait_for(child, 0);
-        ended += child == root_ ? 0 : 1;
-      }
-      survivors = children.empty() && reap() ? 1 : 0;
-    }
-    const int status = status_.value_or(SIGKILL);
-    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return {std::to_string(signal != 0 ? 128 + signal : WEXITSTATUS(status)),
-            std::to_string(signal), std::to_string(ended), std::to_string(survivors)};
-  }
-
-private:
-  pid_t wait_for(pid_t process, int options) {
-    int status = 0;
-    const pid_t ended = ::waitpid(process, &status, options);
-    if (ended == root_) {
-      status_ = status;
-    }
-    return ended;
-  }
-
-  pid_t root_;
-  std::optional<int> status_;
-};
 
 pid_t start(std::vector<std::string> fields, int in, int out, int err) {
   const std::size_t first_variable = 2 + parse_count(fields[1]);
@@ -126,7 +66,7 @@ Fd watch_children() {
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
   ::sigprocmask(SIG_BLOCK, &signals, nullptr);
-  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  adopt_orphans();
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 }
 
@@ -199,7 +139,7 @@ void supervise(FrameStream& stream, const Frame& request) {
   }
 
   Input input(std::move(in.write));
-  for (bool wanted = true; wanted && !tree.root_ended();) {
+  for (bool wanted = true; wanted && !tree.root_status();) {
     input.take(stream);
     std::array<pollfd, 5> events{{{stream.fd(), POLLIN, 0},
                                   {child_events.get(), POLLIN, 0},
@@ -219,7 +159,7 @@ void supervise(FrameStream& stream, const Frame& request) {
     forward(err.read, FrameType::err, stream);
   }
 
-  const auto report = tree.end_and_report();
+  const auto report = end_and_report(tree);
   // Bounded, in case a process that could not be ended keeps writing. A pipe holds 1 MiB at most.
   for (int reads = 0; reads < 16; ++reads) {
     const bool more_out = forward(out.read, FrameType::out, stream);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wfcore {
+
+/// Invalid sequences become U+FFFD.
+std::string valid_utf8(std::string text);
+
+/// Lower case for ASCII letters only, as in keywords and host names.
+std::string lower_case(std::string_view text);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+inline bool has(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+} // namespace wfcore
