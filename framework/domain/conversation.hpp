@@ -22,14 +22,16 @@ enum class ToolKind { function, freeform, search };
 struct ShownTool {
   ToolName name;
   std::string description;
-  json::value schema;
+  json::value schema; ///< JSON Schema, into which Gemini's own type is converted. Null if none.
   ToolKind kind = ToolKind::function;
+  std::string place{}; ///< In the request's body: "tools[2]".
 };
 
 struct ToolCall {
   std::string id;
   ToolName name;
-  json::value arguments; ///< Parsed; a string if they were not JSON.
+  json::value arguments;      ///< Parsed; a string if they were not JSON.
+  bool has_signature = false; ///< It came with a thought signature, as in Gemini.
 };
 
 enum class Role { system, user, assistant, tool };
@@ -49,6 +51,7 @@ struct Message {
   std::vector<Attachment> attachments{};
   /// The signatures or encrypted content of an assistant's reasoning, as they were sent back.
   Strings signatures{};
+  std::string place{}; ///< In the request's body: "messages[3]".
 };
 
 /// A way in which a request breaks a rule of the real API.
@@ -57,8 +60,17 @@ struct RuleBreach {
   std::string rule;                             ///< A stable name: "root-combinator".
   std::string message;                          ///< Names the place, and the tool or call.
   Subject subject = Subject::other;
-  int status = 400; ///< Zero if the evidence for the rule is weak, so that it only warns.
-  std::string param{};
+  int status = 400;    ///< Zero if the evidence for the rule is weak, so that it only warns.
+  std::string param{}; ///< The place alone.
+  std::string code{};  ///< The API's own, if it has one: "invalid_function_parameters".
+};
+using RuleBreaches = std::vector<RuleBreach>;
+
+/// What a request asks of the model's reasoning.
+struct ReasoningRequest {
+  bool wanted = false;
+  bool with_text = false; ///< A summary that the harness can show.
+  bool with_signature = false;
 };
 
 struct ModelRequest {
@@ -67,13 +79,18 @@ struct ModelRequest {
   bool stream_usage = false; ///< Chat Completions sends usage in a stream only on request.
   std::vector<ShownTool> tools;
   std::vector<Message> messages;
-  std::vector<RuleBreach> breaches{};
+  RuleBreaches breaches{};
+  bool forbids_tools = false; ///< Its tool choice is "none", so the model may call nothing.
+  bool compacts = false;      ///< It asks the API itself for a summary: /responses/compact.
+  ReasoningRequest reasoning{};
 };
 
 struct ModelReply {
   std::string text{};
   std::vector<ToolCall> calls{};
   Strings signatures{}; ///< Of its reasoning, which the harness must send back unchanged.
+  std::optional<std::string> reasoning{}; ///< Empty if the model reasoned and shows no text.
+  std::string text_after_calls{};         ///< Chat Completions cannot carry it, and leaves it out.
 };
 
 } // namespace wfcore

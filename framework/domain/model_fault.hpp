@@ -23,6 +23,8 @@ struct ModelFailure {
   int status = 0;
   std::string message;
   FaultKind kind = FaultKind::status;
+  std::string code{};  ///< For OpenAI's errors. Empty for the status's usual one.
+  std::string param{}; ///< For OpenAI's errors: the place in the request.
 };
 
 } // namespace wfcore

@@ -26,7 +26,7 @@ std::optional<ModelRequest> decode(const ModelApi& api, const json::value& body)
     return api.decode(body);
   } catch (const Error& refusal) {
     require(refusal.status == WF_BAD_INPUT, "a refusal blames the request", refusal.what());
-    require(error_message(api.encode_error(400, refusal.what())) == refusal.what(),
+    require(error_message(api.encode_error({400, refusal.what()})) == refusal.what(),
             "a client can read why it was refused", refusal.what());
     return std::nullopt;
   }

@@ -58,12 +58,12 @@ TEST_CASE("a body of the wrong shape is refused with the place at fault") {
 }
 
 TEST_CASE("errors have each vendor's shape") {
-  const json::value anthropic = api_named("anthropic-messages").encode_error(401, "no key");
+  const json::value anthropic = api_named("anthropic-messages").encode_error({401, "no key"});
   CHECK(anthropic.at("type") == "error");
   CHECK(anthropic.at("error") ==
         parse_json(R"({"type": "authentication_error", "message": "no key"})"));
-  CHECK(api_named("openai-chat").encode_error(400, "bad") == parse_json(R"({"error":
+  CHECK(api_named("openai-chat").encode_error({400, "bad"}) == parse_json(R"({"error":
     {"message": "bad", "type": "invalid_request_error", "param": null, "code": null}})"));
-  CHECK(api_named("openai-responses").encode_error(503, "down").at_pointer("/error/type") ==
+  CHECK(api_named("openai-responses").encode_error({503, "down"}).at_pointer("/error/type") ==
         "server_error");
 }

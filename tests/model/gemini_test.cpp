@@ -66,11 +66,11 @@ TEST_CASE("Gemini: a bad body is refused with the place at fault, in Google's sh
   CHECK(refusal_of(gemini(), R"({"contents": [{"parts": [
           {"functionResponse": {"name": "f", "response": "text"}}]}]})") ==
         "contents[0].parts[0].functionResponse.response: must be an object");
-  CHECK_CONTAINS(refusal_of(gemini(), R"({"tools": [{"functionDeclarations": [
+  CHECK_CONTAINS(refusal_of(gemini(), R"({"contents": {}, "tools": [{"functionDeclarations": [
                    {"name": "f", "parameters": {}, "parametersJsonSchema": {}}]}]})"),
                  "parametersJsonSchema: cannot be given together");
   CHECK_CONTAINS(refusal_of(gemini(), R"({"cachedContent": "c"})"), "stores no content");
-  CHECK(gemini().encode_error(429, "slow") == parse_json(R"({"error":
+  CHECK(gemini().encode_error({429, "slow"}) == parse_json(R"({"error":
     {"code": 429, "message": "slow", "status": "RESOURCE_EXHAUSTED"}})"));
 }
 

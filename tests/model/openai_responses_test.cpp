@@ -50,15 +50,6 @@ TEST_CASE("Responses: a deferred tool is shown once after searches found it") {
   CHECK(request.messages[1].call_id == "a");
 }
 
-TEST_CASE("Responses: what refers to stored state is refused") {
-  CHECK_CONTAINS(
-      refusal_of(responses(), R"({"model": "m", "input": "x", "previous_response_id": "r"})"),
-      "previous_response_id: wfcore stores no responses");
-  CHECK_CONTAINS(refusal_of(responses(),
-                            R"({"model": "m", "input": [{"type": "item_reference", "id": "i"}]})"),
-                 "input[0]: wfcore stores no items");
-}
-
 TEST_CASE("Responses: a call takes the form of its tool") {
   const ModelRequest request{
       .tools = {{.name = {.name = "patch"}, .kind = ToolKind::freeform},

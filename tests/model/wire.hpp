@@ -13,10 +13,16 @@ inline const ModelApi& api_named(std::string_view id) {
   return *api;
 }
 
+/// Why the API refuses a body: for its shape, or by one of its rules.
 inline std::string refusal_of(const ModelApi& api, std::string_view body) {
-  const Error error = error_of([&] { api.decode(parse_json(body)); });
-  CHECK(error.status == WF_BAD_INPUT);
-  return error.what();
+  try {
+    const auto refusal = refusal_of(api.decode(parse_json(body)));
+    REQUIRE(refusal);
+    return refusal->message;
+  } catch (const Error& error) {
+    CHECK(error.status == WF_BAD_INPUT);
+    return error.what();
+  }
 }
 
 /// A line for each message: "assistant: TEXT <ID NAME ARGUMENTS>" or "tool ID: TEXT".

@@ -99,7 +99,7 @@ void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
   }
   const std::shared_ptr<ModelEndpoint> endpoint = endpoint_for(decoded);
   if (!endpoint) {
-    send_json(response, 503, api.encode_error(503, "No turn has begun."));
+    send_json(response, 503, api.encode_error({503, "No turn has begun."}));
   } else if (unreadable) {
     endpoint->refuse_unreadable(api, *unreadable, response);
   } else {

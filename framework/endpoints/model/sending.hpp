@@ -8,9 +8,11 @@
 
 namespace wfcore {
 
+/// A stream has a keep-alive in it, and each event is a write of its own.
 void send_reply(const ModelApi& api, const ModelRequest& request, const ModelReply& reply,
                 httplib::Response& response);
-void send_failure(const ModelApi& api, const ModelFailure& failure, httplib::Response& response);
+/// 402 stands for used-up credit, and is sent as the status that the API gives for that.
+void send_failure(const ModelApi& api, ModelFailure failure, httplib::Response& response);
 /// Sends the start of an answer, up to the middle of its text, and drops the connection.
 void send_cut(const ModelApi& api, const ModelRequest& request, httplib::Response& response);
 

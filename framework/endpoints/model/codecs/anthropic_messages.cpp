@@ -1,6 +1,7 @@
 #include "endpoints/model/codecs/codec.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/model/codecs/rules/rules.hpp"
 
 namespace wfcore::codec {
 namespace {
@@ -11,25 +12,28 @@ bool runs_in_harness(const std::string& type) {
          type.starts_with("computer_") || type.starts_with("memory_");
 }
 
-/// A deferred tool is hidden from the model until a tool search has found it.
-void read_tool(const Part& tool, const Strings& found, ModelRequest& request) {
-  const std::string type = tool["type"].text();
-  const bool custom = type.empty() || type == "custom";
-  if (!custom && !runs_in_harness(type)) {
-    return;
+/// A deferred tool is hidden from the model until a tool search has `found` it.
+void read_anthropic_tools(const RequestField& list, const Strings& found, ModelRequest& request) {
+  std::vector<ShownTool> declared;
+  for (const RequestField& tool : list.items()) {
+    const std::string type = tool["type"].text();
+    const bool custom = type.empty() || type == "custom";
+    if (!custom && !runs_in_harness(type)) {
+      continue;
+    }
+    declared.push_back(
+        {.name = {.name = tool["name"].required().text()},
+         .description = tool["description"].text(),
+         .schema = (custom ? tool["input_schema"].required() : tool["input_schema"]).value(),
+         .place = tool.place()});
+    if (!tool["defer_loading"].flag() || has(found, declared.back().name.name)) {
+      request.tools.push_back(declared.back());
+    }
   }
-  const std::string name = tool["name"].required().text();
-  if (custom && tool["input_schema"].required()["type"].value() != "object") {
-    tool["input_schema"]["type"].refuse("must be \"object\"");
-  }
-  if (!tool["defer_loading"].flag() || has(found, name)) {
-    request.tools.push_back({.name = {.name = name},
-                             .description = tool["description"].text(),
-                             .schema = tool["input_schema"].value()});
-  }
+  check_tools(anthropic_messages(), declared, request.breaches);
 }
 
-ToolCall read_call(const Part& block) {
+ToolCall read_call(const RequestField& block) {
   if (!block["input"].value().is_object()) {
     block["input"].refuse("must be an object");
   }
@@ -38,10 +42,9 @@ ToolCall read_call(const Part& block) {
           .arguments = block["input"].value()};
 }
 
-Message read_result(const Part& block, Strings& found) {
-  Message result{.role = Role::tool,
-                 .text = content_text(block["content"]),
-                 .call_id = block["tool_use_id"].required().text()};
+Message read_result(const RequestField& block, Strings& found) {
+  Message result = read_content(Role::tool, block["content"], block.place());
+  result.call_id = block["tool_use_id"].required().text();
   for (const json::value& part : array_at(block.value(), "content")) {
     if (text_at(part, "type") == "tool_reference") {
       found.push_back(text_at(part, "tool_name"));
@@ -50,43 +53,53 @@ Message read_result(const Part& block, Strings& found) {
   return result;
 }
 
-void read_message(const Part& source, Strings& found, ModelRequest& request) {
-  const Part content = source["content"].required();
-  Message message{.role = speaker(source["role"]), .text = content_text(content)};
+void read_message(const RequestField& source, Strings& found, ModelRequest& request) {
+  const RequestField content = source["content"].required();
+  Message message = read_content(speaker(source["role"]), content, source.place());
   bool has_results = false;
-  for (const Part& block : content.value().is_array() ? content.items() : std::vector<Part>()) {
+  for (const RequestField& block : content.items_if_array()) {
     const std::string type = block["type"].text();
     if (type == "tool_use") {
       message.calls.push_back(read_call(block));
     } else if (type == "tool_result") {
       request.messages.push_back(read_result(block, found));
       has_results = true;
+    } else if (type == "thinking" || type == "redacted_thinking") {
+      message.signatures.push_back(block[type == "thinking" ? "signature" : "data"].text());
     }
   }
-  if (!has_results || !message.text.empty()) {
-    request.messages.push_back(std::move(message));
+  if (!has_results || !message.text.empty() || !message.attachments.empty()) {
+    add_or_continue(std::move(message), request);
   }
 }
 
-/// Does not ask for `max_tokens`, because a request to count tokens has none.
 ModelRequest decode(const json::value& value) {
-  const Part body(value);
+  const RequestField body(value);
   ModelRequest request = start_request(body);
+  request.forbids_tools = text_at(body["tool_choice"].value(), "type") == "none";
+  const json::value& thinking = body["thinking"].value();
+  request.reasoning = {.wanted = has({"enabled", "adaptive"}, text_at(thinking, "type")),
+                       .with_text = text_at(thinking, "display") != "omitted",
+                       .with_signature = true};
   if (!body["system"].absent()) {
-    request.messages.push_back({.role = Role::system, .text = content_text(body["system"])});
+    request.messages.push_back(read_content(Role::system, body["system"], "system"));
   }
   Strings found;
-  for (const Part& message : messages_of(body)) {
+  for (const RequestField& message : messages_of(body)) {
     read_message(message, found, request);
   }
-  for (const Part& tool : body["tools"].items()) {
-    read_tool(tool, found, request);
-  }
+  read_anthropic_tools(body["tools"], found, request);
+  check_anthropic_request(body, request);
   return request;
 }
 
 json::array content_of(const ModelReply& reply) {
   json::array blocks;
+  if (reply.reasoning && !reply.signatures.empty()) {
+    blocks.emplace_back(json::object{{"type", "thinking"},
+                                     {"thinking", *reply.reasoning},
+                                     {"signature", reply.signatures.front()}});
+  }
   if (!reply.text.empty()) {
     blocks.emplace_back(json::object{{"type", "text"}, {"text", reply.text}});
   }
@@ -97,6 +110,9 @@ json::array content_of(const ModelReply& reply) {
                      {"id", call.id},
                      {"name", call.name.name},
                      {"input", call.arguments.is_object() ? call.arguments : json::object()}});
+  }
+  if (!reply.text_after_calls.empty()) {
+    blocks.emplace_back(json::object{{"type", "text"}, {"text", reply.text_after_calls}});
   }
   return blocks;
 }
@@ -116,17 +132,28 @@ json::value encode(const ModelRequest& request, const ModelReply& reply) {
                                              {"output_tokens", usage.output}}}};
 }
 
+/// A block opens empty, and deltas then fill it.
 std::string block_events(std::size_t index, json::object block) {
-  const bool is_text = block["type"] == "text";
-  const std::string whole = is_text ? text_at(block, "text") : dump(block["input"]);
-  block[is_text ? "text" : "input"] = is_text ? json::value("") : json::object();
-  std::string events =
-      named_event({{"type", "content_block_start"}, {"index", index}, {"content_block", block}});
-  for (const std::string& piece : stream_pieces(whole)) {
-    const json::object delta{{"type", is_text ? "text_delta" : "input_json_delta"},
-                             {is_text ? "text" : "partial_json", piece}};
-    events += named_event({{"type", "content_block_delta"}, {"index", index}, {"delta", delta}});
+  std::string deltas;
+  const auto add_delta = [&](const std::string& type, const std::string& key,
+                             const std::string& piece) {
+    deltas += named_event({{"type", "content_block_delta"},
+                           {"index", index},
+                           {"delta", json::object{{"type", type + "_delta"}, {key, piece}}}});
+  };
+  const std::string type = text_at(block, "type");
+  const bool is_call = type == "tool_use";
+  for (const auto& piece : stream_pieces(is_call ? dump(block["input"]) : text_at(block, type))) {
+    add_delta(is_call ? "input_json" : type, is_call ? "partial_json" : type, piece);
   }
+  block[is_call ? "input" : type] = is_call ? json::object() : json::value("");
+  if (type == "thinking") {
+    add_delta("signature", "signature", text_at(block, "signature"));
+    block["signature"] = "";
+  }
+  const std::string events =
+      named_event({{"type", "content_block_start"}, {"index", index}, {"content_block", block}}) +
+      deltas;
   return events + named_event({{"type", "content_block_stop"}, {"index", index}});
 }
 
@@ -170,10 +197,11 @@ const char* error_type(int status) {
   }
 }
 
-json::value encode_error(int status, std::string_view message) {
-  return json::object{{"type", "error"},
-                      {"error", json::object{{"type", error_type(status)}, {"message", message}}},
-                      {"request_id", fresh_id("req_")}};
+json::value encode_error(const ModelFailure& failure) {
+  return json::object{
+      {"type", "error"},
+      {"error", json::object{{"type", error_type(failure.status)}, {"message", failure.message}}},
+      {"request_id", fresh_id("req_")}};
 }
 
 } // namespace
@@ -190,6 +218,10 @@ ModelApi anthropic_messages() {
           .encode = encode,
           .encode_events = encode_events,
           .encode_error = encode_error,
+          .check_schema = check_anthropic_schema,
+          .keep_alive = "event: ping\ndata: {\"type\": \"ping\"}\n\n",
+          .no_credit_status = 400,
+          .signs_reasoning_text = true,
           .refuses_repeated_names = true};
 }
 

@@ -2,9 +2,12 @@
 
 #include "base/text.hpp"
 #include "endpoints/model/codecs/codec.hpp"
+#include "endpoints/model/codecs/rules/rules.hpp"
+#include "endpoints/model/codecs/signature.hpp"
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <set>
 
 namespace wfcore {
@@ -19,13 +22,9 @@ std::string legal_characters(const ModelApi& api) {
 }
 
 bool is_spelled_for(const ModelApi& api, const std::string& word) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  if (api.names_begin_with_letter && !word.empty() && !is_letter(word[0]) && word[0] != '_') {
-    return false;
-  }
-  return std::ranges::all_of(word, [&](char c) {
-    return is_letter(c) || (c >= '0' && c <= '9') || contains(api.name_punctuation, {&c, 1});
-  });
+  const bool begins_well = !api.names_begin_with_letter || word.empty() || word[0] == '_' ||
+                           std::isalpha(static_cast<unsigned char>(word[0])) != 0;
+  return begins_well && codec::is_spelled_with(word, api.name_punctuation);
 }
 
 std::optional<std::string> word_problem(const ModelApi& api, std::string_view noun,
@@ -53,6 +52,35 @@ const ModelApi* find_model_api(std::string_view id) {
   return found == model_apis().end() ? nullptr : &*found;
 }
 
+std::optional<ModelFailure> refusal_of(const ModelRequest& request) {
+  for (const RuleBreach& breach : request.breaches) {
+    if (breach.status != codec::only_warns) {
+      return ModelFailure{.status = breach.status,
+                          .message = breach.message,
+                          .code = breach.code,
+                          .param = breach.param};
+    }
+  }
+  return std::nullopt;
+}
+
+RuleBreaches breaches_of_tools(const ModelApi& api, const std::vector<ShownTool>& tools) {
+  RuleBreaches breaches;
+  codec::check_tools(api, tools, breaches);
+  return breaches;
+}
+
+void add_reasoning(const ModelApi& api, const ModelRequest& request, ModelReply& reply) {
+  const ReasoningRequest& asked = request.reasoning;
+  if (!asked.wanted || request.compacts) {
+    return;
+  }
+  reply.reasoning = asked.with_text ? "**Planning**\n\nI will take the task’s next step." : "";
+  if (asked.with_signature) {
+    reply.signatures = {codec::sign_reasoning(api.signs_reasoning_text ? *reply.reasoning : "")};
+  }
+}
+
 std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name) {
   // A namespace travels in a field of its own, so it does not count towards the name's length.
   const auto problem =
@@ -61,14 +89,10 @@ std::optional<std::string> name_problem(const ModelApi& api, const ToolName& nam
 }
 
 std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools) {
-  for (const ShownTool& tool : tools) {
-    if (auto problem = name_problem(api, tool.name)) {
-      return problem;
+  for (const RuleBreach& breach : breaches_of_tools(api, tools)) {
+    if (breach.rule.ends_with("tool-name")) {
+      return breach.message;
     }
-  }
-  if (const auto name = api.refuses_repeated_names ? repeated_name(tools) : std::nullopt) {
-    return fmt::format("two tools are named \"{}\"; {} needs the names to be unique", name->text(),
-                       api.title);
   }
   return std::nullopt;
 }

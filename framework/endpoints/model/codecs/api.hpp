@@ -1,6 +1,7 @@
 #pragma once
 
 #include "domain/conversation.hpp"
+#include "domain/model_fault.hpp"
 
 namespace wfcore {
 
@@ -12,14 +13,22 @@ struct ModelApi {
   std::size_t max_tool_name_length;
   std::string_view call_id_prefix; ///< "toolu_", "call_".
 
-  /// Throws Error::bad_input for a body that the real API refuses, tool names aside.
+  /// Throws Error::bad_input for a body of the wrong shape. Breaches of the API's other rules go
+  /// into ModelRequest::breaches.
   ModelRequest (*decode)(const json::value& body);
   /// The body of a plain answer.
   json::value (*encode)(const ModelRequest& request, const ModelReply& reply);
   /// The whole body of a streamed answer, as server-sent events.
   std::string (*encode_events)(const ModelRequest& request, const ModelReply& reply);
-  /// The body that the real API sends with this HTTP status.
-  json::value (*encode_error)(int status, std::string_view message);
+  /// The body that the real API sends with this failure.
+  json::value (*encode_error)(const ModelFailure& failure);
+
+  /// The rules for any tool's JSON Schema. Null if there are none.
+  void (*check_schema)(const ShownTool& tool, RuleBreaches& breaches) = nullptr;
+  std::optional<std::size_t> max_tools{};
+  std::string_view keep_alive{}; ///< An event or comment that its streams hold beside the answer.
+  int no_credit_status = 402;
+  bool signs_reasoning_text = false; ///< Otherwise a harness may drop or change that text.
 
   /// If not, the API takes two tools of one name, and the model can reach only one of them.
   bool refuses_repeated_names = false;
@@ -35,6 +44,15 @@ struct ModelApi {
 const std::vector<ModelApi>& model_apis();
 /// Null if there is none.
 const ModelApi* find_model_api(std::string_view id);
+
+/// The error for the first breach that the API refuses. Nothing if it serves the request.
+std::optional<ModelFailure> refusal_of(const ModelRequest& request);
+/// The breaches of a request that shows these tools, with their schemas as they are.
+RuleBreaches breaches_of_tools(const ModelApi& api, const std::vector<ShownTool>& tools);
+
+/// Gives a scripted reply the reasoning and the signature that `request` asks for, if any. Call it
+/// once for a turn, so that a retry gets the same signature.
+void add_reasoning(const ModelApi& api, const ModelRequest& request, ModelReply& reply);
 
 /// Why `api` refuses this name, with the name, its length and the limit; nothing if it is legal.
 std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name);

@@ -7,6 +7,7 @@
 #include <boost/json/serialize.hpp>
 
 #include <ctime>
+#include <iterator>
 
 namespace wfcore::codec {
 namespace {
@@ -19,67 +20,73 @@ std::size_t bytes_of(const std::string& text, const std::vector<ToolCall>& calls
   return bytes;
 }
 
+/// `data` may be a data URL, which then gives the media type.
+void attach(Message& message, std::string media_type, std::string data) {
+  constexpr std::string_view scheme = "data:";
+  if (const auto comma = data.find(','); data.starts_with(scheme) && comma != std::string::npos) {
+    media_type = data.substr(scheme.size(), data.find_first_of(";,") - scheme.size());
+    data.erase(0, comma + 1);
+  }
+  if (!data.empty()) {
+    message.attachments.push_back({std::move(media_type), std::move(data)});
+  }
+}
+
+/// Where each API keeps an attachment's bytes, URL or id.
+std::string attachment_data(const json::value& holder) {
+  for (const char* key : {"data", "url", "image_url", "file_data", "file_url", "file_id"}) {
+    if (std::string data = text_at(holder, key); !data.empty()) {
+      return data;
+    }
+  }
+  return "";
+}
+
+void read_blocks(const RequestField& content, Message& message) {
+  if (content.absent() || content.value().is_string()) {
+    return append_line(message.text, content.text());
+  }
+  if (!content.value().is_array()) {
+    content.refuse("must be a string or an array of blocks");
+  }
+  for (const RequestField& block : content.items()) {
+    const std::string type = block["type"].required().text();
+    const json::value& source = block["source"].value();
+    const json::value& inner = block[type].value(); // Chat Completions nests under the type's name.
+    if (type == "text" || type == "input_text" || type == "output_text") {
+      append_line(message.text, block["text"].required().text());
+    } else if (type == "search_result") {
+      read_blocks(block["content"], message);
+    } else if (field(source, "type") == "content") {
+      read_blocks(block["source"]["content"], message);
+    } else if (field(source, "type") == "text") {
+      append_line(message.text, text_at(source, "data"));
+    } else if (type == "image" || type == "document") {
+      attach(message, text_at(source, "media_type"), attachment_data(source));
+    } else if (type == "input_audio") {
+      const std::string format = text_at(inner, "format");
+      attach(message, "audio/" + (format == "mp3" ? "mpeg" : format), attachment_data(inner));
+    } else if (has({"image_url", "file", "input_image", "input_file"}, type)) {
+      attach(message, "", attachment_data(inner.is_object() ? inner : block.value()));
+    }
+  }
+}
+
 } // namespace
 
-void Part::refuse(std::string_view cause) const {
-  throw Error::bad_input(fmt::format("{}: {}", where_.empty() ? "the body" : where_, cause));
-}
-
-Part Part::operator[](std::string_view key) const {
-  if (!value_->is_object()) {
-    refuse("must be an object");
-  }
-  return Part(field(*value_, key), fmt::format("{}{}{}", where_, where_.empty() ? "" : ".", key));
-}
-
-Part Part::required() const {
-  if (absent()) {
-    refuse("is required");
-  }
-  return *this;
-}
-
-std::string Part::text() const {
-  if (!absent() && !value_->is_string()) {
-    refuse("must be a string");
-  }
-  return absent() ? std::string() : std::string(value_->get_string());
-}
-
-bool Part::flag() const {
-  if (!absent() && !value_->is_bool()) {
-    refuse("must be true or false");
-  }
-  return !absent() && value_->get_bool();
-}
-
-std::vector<Part> Part::items() const {
-  std::vector<Part> parts;
-  if (absent()) {
-    return parts;
-  }
-  if (!value_->is_array()) {
-    refuse("must be an array");
-  }
-  for (const json::value& item : value_->get_array()) {
-    parts.emplace_back(item, fmt::format("{}[{}]", where_, parts.size()));
-  }
-  return parts;
-}
-
-ModelRequest start_request(const Part& body) {
+ModelRequest start_request(const RequestField& body) {
   return {.model = body["model"].required().text(), .stream = body["stream"].flag()};
 }
 
-std::vector<Part> messages_of(const Part& body) {
-  std::vector<Part> messages = body["messages"].required().items();
+std::vector<RequestField> messages_of(const RequestField& body) {
+  std::vector<RequestField> messages = body["messages"].required().items();
   if (messages.empty()) {
     body["messages"].refuse("needs at least one message");
   }
   return messages;
 }
 
-Role speaker(const Part& role) {
+Role speaker(const RequestField& role) {
   const std::string name = role.required().text();
   if (name == "system" || name == "developer") {
     return Role::system;
@@ -90,20 +97,29 @@ Role speaker(const Part& role) {
   return name == "user" ? Role::user : Role::assistant;
 }
 
-std::string content_text(const Part& content) {
-  if (content.absent() || content.value().is_string()) {
-    return content.text();
+Message read_content(Role role, const RequestField& content, const std::string& place) {
+  Message message{.role = role, .place = place};
+  read_blocks(content, message);
+  return message;
+}
+
+void add_or_continue(Message message, ModelRequest& request) {
+  Message* last = request.messages.empty() ? nullptr : &request.messages.back();
+  if (message.role != Role::assistant || last == nullptr || last->role != Role::assistant ||
+      (last->calls.empty() && !last->text.empty() && !message.text.empty())) {
+    return request.messages.push_back(std::move(message));
   }
-  if (!content.value().is_array()) {
-    content.refuse("must be a string or an array of blocks");
+  if (!message.text.empty()) {
+    append_line(last->text, message.text);
   }
-  std::string text;
-  for (const Part& block : content.items()) {
-    if (has({"text", "input_text", "output_text"}, block["type"].required().text())) {
-      append_line(text, block["text"].required().text());
-    }
-  }
-  return text;
+  std::ranges::move(message.calls, std::back_inserter(last->calls));
+  std::ranges::move(message.signatures, std::back_inserter(last->signatures));
+}
+
+bool is_item_reference(const json::value& item) {
+  const std::string type = text_at(item, "type");
+  return type == "item_reference" ||
+         (type.empty() && field(item, "role").is_null() && field(item, "id").is_string());
 }
 
 void append_line(std::string& text, std::string_view line) {
@@ -168,14 +184,18 @@ std::string named_event(const json::object& data) {
   return fmt::format("event: {}\ndata: {}\n\n", data.at("type").as_string().c_str(), dump(data));
 }
 
-json::value openai_error(int status, std::string_view message) {
+json::value openai_error(const ModelFailure& failure) {
+  const int status = failure.status;
   const char* type = status >= 500   ? "server_error"
                      : status == 429 ? "requests"
                                      : "invalid_request_error";
-  const char* code = status == 401 ? "invalid_api_key" : status == 429 ? "rate_limit_exceeded" : "";
-  return json::object{{"error", json::object{{"message", message},
+  const char* usual = status == 401   ? "invalid_api_key"
+                      : status == 429 ? "rate_limit_exceeded"
+                                      : "";
+  const std::string code = failure.code.empty() ? usual : failure.code;
+  return json::object{{"error", json::object{{"message", failure.message},
                                              {"type", type},
-                                             {"param", nullptr},
+                                             {"param", null_if_empty(failure.param)},
                                              {"code", null_if_empty(code)}}}};
 }
 

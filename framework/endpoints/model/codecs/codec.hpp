@@ -1,11 +1,9 @@
 #pragma once
 
 // What the codecs share. Everything else reaches them through api.hpp.
-//
-// No codec checks that each call has its result, though the real APIs do: the tool-call seam
-// reports a lost result, and says more than a refusal could.
 
 #include "endpoints/model/codecs/api.hpp"
+#include "endpoints/model/codecs/request_field.hpp"
 
 namespace wfcore::codec {
 
@@ -14,39 +12,18 @@ ModelApi openai_responses();
 ModelApi openai_chat();
 ModelApi gemini();
 
-/// A value in a request, with its place for refusals. Its readers refuse a wrong type, and take
-/// null as absent.
-class Part {
-public:
-  explicit Part(const json::value& value, std::string where = {})
-      : value_(&value), where_(std::move(where)) {}
-
-  const json::value& value() const { return *value_; }
-  bool absent() const { return value_->is_null(); }
-  /// Throws Error::bad_input, as in "tools[2].name: CAUSE".
-  [[noreturn]] void refuse(std::string_view cause) const;
-
-  /// Refuses unless this is an object.
-  Part operator[](std::string_view key) const;
-  /// Refuses if this is absent.
-  Part required() const;
-  std::string text() const;
-  bool flag() const;
-  std::vector<Part> items() const;
-
-private:
-  const json::value* value_;
-  std::string where_;
-};
-
 /// The model's name and whether to stream, for the APIs that have them in the body.
-ModelRequest start_request(const Part& body);
+ModelRequest start_request(const RequestField& body);
 /// The items of `messages`, of which there must be one.
-std::vector<Part> messages_of(const Part& body);
+std::vector<RequestField> messages_of(const RequestField& body);
 /// "system" or "developer", "user", "assistant".
-Role speaker(const Part& role);
-/// A string, or the text of a list of blocks. Images and the like are left out.
-std::string content_text(const Part& content);
+Role speaker(const RequestField& role);
+/// A message with this content: a string, or a list of Anthropic's or OpenAI's blocks.
+Message read_content(Role role, const RequestField& content, const std::string& place);
+/// Adds a message. An assistant's reasoning, text and calls in a row become one, but not two texts.
+void add_or_continue(Message message, ModelRequest& request);
+/// Whether an input item of the Responses API stands for a stored one.
+bool is_item_reference(const json::value& item);
 void append_line(std::string& text, std::string_view line);
 
 /// ToolCall::arguments from their text on the wire, and back.
@@ -71,6 +48,6 @@ Strings stream_pieces(const std::string& text);
 /// A server-sent event that is named after its data's "type".
 std::string named_event(const json::object& data);
 
-json::value openai_error(int status, std::string_view message);
+json::value openai_error(const ModelFailure& failure);
 
 } // namespace wfcore::codec

@@ -2,37 +2,58 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/codecs/gemini_schema.hpp"
+#include "endpoints/model/codecs/rules/rules.hpp"
+
+#include <charconv>
 
 namespace wfcore::codec {
 namespace {
 
 /// The API is Protocol Buffers written as JSON, so "functionCall" may also be "function_call".
-Part member(const Part& object, std::string_view camel_case) {
+RequestField member(const RequestField& object, std::string_view name) {
   std::string snake_case;
-  for (const char letter : camel_case) {
+  for (const char letter : name) {
     const auto lower = static_cast<char>(std::tolower(letter));
     snake_case.append(lower == letter ? "" : "_").push_back(lower);
   }
-  return object[snake_case].absent() ? object[camel_case] : object[snake_case];
+  return object.find(snake_case).absent() ? object.find(name) : object.find(snake_case);
 }
 
 /// One object may stand for a list of one, as in Google's own examples for curl.
-std::vector<Part> repeated(const Part& list) {
+std::vector<RequestField> repeated(const RequestField& list) {
   return list.value().is_object() ? std::vector{list} : list.items();
 }
 
-void read_declaration(const Part& function, ModelRequest& request) {
-  const Part json_schema = member(function, "parametersJsonSchema");
-  if (!json_schema.absent() && !function["parameters"].absent()) {
-    json_schema.refuse("cannot be given together with `parameters`");
+void read_declaration(const RequestField& function, ModelRequest& request) {
+  const RequestField json_schema = member(function, "parametersJsonSchema");
+  const RequestField parameters = function["parameters"];
+  const ShownTool& tool = request.tools.emplace_back(ShownTool{
+      .name = {.name = function["name"].required().text()},
+      .description = function["description"].text(),
+      .schema = json_schema.absent() ? to_json_schema(parameters.value()) : json_schema.value(),
+      .place = function.place()});
+  if (!json_schema.absent() && !parameters.absent()) {
+    add_breach(request.breaches, {"two-schemas", Subject::tools}, json_schema.place(),
+               "cannot be given together with `parameters`, as in " + tool_label(tool));
   }
-  request.tools.push_back(
-      {.name = {.name = function["name"].required().text()},
-       .description = function["description"].text(),
-       .schema = (json_schema.absent() ? function["parameters"] : json_schema).value()});
+  check_gemini_parameters(tool, parameters.value(), request.breaches);
 }
 
-const json::value& object_in(const Part& part) {
+void read_media(const RequestField& part, Message& message) {
+  const RequestField bytes = member(part, "inlineData");
+  const RequestField media = bytes.absent() ? member(part, "fileData") : bytes;
+  std::string data = member(media, bytes.absent() ? "fileUri" : "data").text();
+  if (!bytes.absent()) { // Google's Python SDK writes base64 in its form for URLs.
+    std::ranges::replace(data, '-', '+');
+    std::ranges::replace(data, '_', '/');
+  }
+  if (!data.empty()) {
+    message.attachments.push_back({member(media, "mimeType").text(), std::move(data)});
+  }
+}
+
+const json::value& object_in(const RequestField& part) {
   static const json::value empty = json::object();
   if (!part.absent() && !part.value().is_object()) {
     part.refuse("must be an object");
@@ -53,32 +74,47 @@ class ContentReader {
 public:
   explicit ContentReader(std::vector<Message>& messages) : messages_(messages) {}
 
-  void read(const Part& content, Role role) {
+  void read(const RequestField& content, Role role) {
     if (role == Role::assistant && (messages_.empty() || messages_.back().role != role)) {
       unanswered_.clear();
     }
-    Message message{.role = role};
+    Message message{.role = role, .place = content.place()};
     bool has_results = false;
-    for (const Part& part : repeated(content["parts"])) {
-      if (const Part call = member(part, "functionCall"); !call.absent()) {
+    for (const RequestField& part : repeated(content["parts"])) {
+      const std::string signature = member(part, "thoughtSignature").text();
+      if (!signature.empty()) {
+        message.signatures.push_back(signature);
+      }
+      read_media(part, message);
+      if (const RequestField call = member(part, "functionCall"); !call.absent()) {
         message.calls.push_back(unanswered_.emplace_back(read_call(call)));
-      } else if (const Part result = member(part, "functionResponse"); !result.absent()) {
-        messages_.push_back({.role = Role::tool,
-                             .text = result_text(object_in(result["response"])),
-                             .call_id = answered_call(result)});
+        message.calls.back().has_signature = !signature.empty();
+      } else if (const RequestField result = member(part, "functionResponse"); !result.absent()) {
+        messages_.push_back(read_result(result, content.place()));
         has_results = true;
       } else if (const std::string text = part["text"].text();
                  !text.empty() && !part["thought"].flag()) {
         append_line(message.text, text);
       }
     }
-    if (!has_results || !message.text.empty()) {
+    if (!has_results || !message.text.empty() || !message.attachments.empty()) {
       add(std::move(message));
     }
   }
 
 private:
-  ToolCall read_call(const Part& call) {
+  Message read_result(const RequestField& result, const std::string& place) {
+    Message message{.role = Role::tool,
+                    .text = result_text(object_in(result["response"])),
+                    .call_id = answered_call(result),
+                    .place = place};
+    for (const RequestField& part : repeated(result["parts"])) {
+      read_media(part, message);
+    }
+    return message;
+  }
+
+  ToolCall read_call(const RequestField& call) {
     const std::string id = call["id"].text();
     return {.id = id.empty() ? fmt::format("unnamed-{}", ++unnamed_) : id,
             .name = {.name = call["name"].required().text()},
@@ -86,7 +122,7 @@ private:
   }
 
   /// By id, or else the last turn's first call of that name that has no result yet.
-  std::string answered_call(const Part& result) {
+  std::string answered_call(const RequestField& result) {
     const ToolName name{.name = result["name"].required().text()};
     std::string id = result["id"].text();
     auto call = std::ranges::find(unanswered_, id, &ToolCall::id);
@@ -108,6 +144,7 @@ private:
     }
     messages_.back().text += message.text;
     std::ranges::move(message.calls, std::back_inserter(messages_.back().calls));
+    std::ranges::move(message.signatures, std::back_inserter(messages_.back().signatures));
   }
 
   std::vector<Message>& messages_;
@@ -115,7 +152,7 @@ private:
   std::size_t unnamed_ = 0;
 };
 
-Role role_of(const Part& content) {
+Role role_of(const RequestField& content) {
   const std::string role = content["role"].text();
   if (!has({"", "user", "model", "function"}, role)) {
     content["role"].refuse(fmt::format("\"{}\" is not a role in this API", excerpt(role, 40)));
@@ -124,28 +161,47 @@ Role role_of(const Part& content) {
 }
 
 ModelRequest decode(const json::value& value) {
-  const Part body(value);
-  if (const Part cached = member(body, "cachedContent"); !cached.absent()) {
+  const RequestField body(value);
+  if (const RequestField cached = member(body, "cachedContent"); !cached.absent()) {
     cached.refuse("wfcore stores no content; send the whole conversation in `contents`");
   }
   ModelRequest request;
-  for (const Part& tool : repeated(body["tools"])) {
-    for (const Part& function : repeated(member(tool, "functionDeclarations"))) {
+  for (const RequestField& tool : repeated(body["tools"])) {
+    for (const RequestField& function : repeated(member(tool, "functionDeclarations"))) {
       read_declaration(function, request);
     }
   }
   ContentReader reader(request.messages);
-  if (const Part instruction = member(body, "systemInstruction"); !instruction.absent()) {
+  if (const RequestField instruction = member(body, "systemInstruction"); !instruction.absent()) {
     reader.read(instruction, Role::system);
   }
-  const std::vector<Part> contents = repeated(body["contents"].required());
+  const std::vector<RequestField> contents = repeated(body["contents"].required());
   if (contents.empty()) {
     body["contents"].refuse("needs at least one message");
   }
-  for (const Part& content : contents) {
+  for (const RequestField& content : contents) {
     reader.read(content, role_of(content));
   }
+  const RequestField calling = member(member(body, "toolConfig"), "functionCallingConfig");
+  request.forbids_tools = has({"NONE", "none"}, text_at(calling.value(), "mode"));
+  const RequestField thinking = member(member(body, "generationConfig"), "thinkingConfig");
+  const bool thoughts =
+      member(thinking, "includeThoughts").flag() && member(thinking, "thinkingBudget").value() != 0;
+  request.reasoning = {.wanted = thoughts, .with_text = thoughts};
+  check_tools(gemini(), request.tools, request.breaches);
+  check_gemini_request(request);
   return request;
+}
+
+/// From Gemini 3 on, a model always signs its thoughts, and demands the signatures back.
+bool signs_thoughts(std::string_view model) {
+  constexpr std::string_view family = "gemini-";
+  const auto at = model.find(family);
+  int generation = 0;
+  if (at != std::string_view::npos) {
+    std::from_chars(model.data() + at + family.size(), model.data() + model.size(), generation);
+  }
+  return generation >= 3;
 }
 
 void decode_target(std::string_view path, std::string_view alt, ModelRequest& request) {
@@ -156,30 +212,55 @@ void decode_target(std::string_view path, std::string_view alt, ModelRequest& re
   if (request.stream && alt != "sse") {
     throw Error::bad_input("wfcore streams only server-sent events; add ?alt=sse to the URL");
   }
+  if (signs_thoughts(request.model)) {
+    request.reasoning.wanted = request.reasoning.with_signature = true;
+    check_gemini_calls_are_signed(request);
+  }
 }
 
 json::object text_part(const std::string& text) {
   return {{"text", text}};
 }
 
-/// Calls always come whole, and cannot carry arguments that are not an object.
-void add_calls(const ModelReply& reply, json::array& parts) {
+/// The parts of each chunk of an answer. Calls always come whole and together, and cannot carry
+/// arguments that are not an object.
+std::vector<json::array> chunks_of(const ModelReply& reply, bool stream) {
+  std::vector<json::array> chunks;
+  const auto add_text = [&](const std::string& text) {
+    for (const std::string& piece : stream || text.empty() ? stream_pieces(text) : Strings{text}) {
+      chunks.emplace_back().emplace_back(text_part(piece));
+    }
+  };
+  if (!reply.reasoning.value_or("").empty()) {
+    chunks.emplace_back().emplace_back(json::object{{"text", *reply.reasoning}, {"thought", true}});
+  }
+  add_text(reply.text);
+  if (!reply.calls.empty()) {
+    chunks.emplace_back();
+  } else if (reply.text.empty() || (stream && !reply.signatures.empty())) {
+    chunks.emplace_back().emplace_back(text_part(""));
+  }
   for (const ToolCall& call : reply.calls) {
     json::object function{{"name", call.name.name},
                           {"args", call.arguments.is_object() ? call.arguments : json::object()}};
     if (!call.id.empty()) {
       function["id"] = call.id;
     }
-    parts.emplace_back(json::object{{"functionCall", function}});
+    chunks.back().emplace_back(json::object{{"functionCall", function}});
   }
+  // The signature goes on the first call, or else on the last text.
+  if (!reply.signatures.empty()) {
+    chunks.back().front().as_object()["thoughtSignature"] = reply.signatures.front();
+  }
+  add_text(reply.text_after_calls);
+  return chunks;
 }
 
 json::value encode(const ModelRequest& request, const ModelReply& reply) {
   json::array parts;
-  if (!reply.text.empty() || reply.calls.empty()) {
-    parts.emplace_back(text_part(reply.text));
+  for (const json::array& chunk : chunks_of(reply, false)) {
+    parts.insert(parts.end(), chunk.begin(), chunk.end());
   }
-  add_calls(reply, parts);
   json::array candidates;
   // The reason is the same after calls.
   candidates.emplace_back(
@@ -198,15 +279,7 @@ json::value encode(const ModelRequest& request, const ModelReply& reply) {
 
 /// Each chunk has the shape of a plain answer. No event closes the stream.
 std::string encode_events(const ModelRequest& request, const ModelReply& reply) {
-  std::vector<json::array> chunks;
-  for (const std::string& piece : stream_pieces(reply.text)) {
-    chunks.emplace_back().emplace_back(text_part(piece));
-  }
-  if (!reply.calls.empty()) {
-    add_calls(reply, chunks.emplace_back());
-  } else if (chunks.empty()) {
-    chunks.emplace_back().emplace_back(text_part(""));
-  }
+  const std::vector<json::array> chunks = chunks_of(reply, true);
   const json::value whole = encode(request, reply);
   std::string events;
   for (const json::array& parts : chunks) {
@@ -242,10 +315,10 @@ const char* status_name(int status) {
   }
 }
 
-json::value encode_error(int status, std::string_view message) {
-  return json::object{
-      {"error",
-       json::object{{"code", status}, {"message", message}, {"status", status_name(status)}}}};
+json::value encode_error(const ModelFailure& failure) {
+  return json::object{{"error", json::object{{"code", failure.status},
+                                             {"message", failure.message},
+                                             {"status", status_name(failure.status)}}}};
 }
 
 } // namespace
@@ -263,6 +336,7 @@ ModelApi gemini() {
           .encode = encode,
           .encode_events = encode_events,
           .encode_error = encode_error,
+          .max_tools = 512,
           .refuses_repeated_names = true,
           .name_punctuation = "_-.:",
           .names_begin_with_letter = true,

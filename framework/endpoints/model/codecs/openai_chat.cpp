@@ -1,14 +1,12 @@
 #include "endpoints/model/codecs/codec.hpp"
 
-#include <fmt/core.h>
+#include "endpoints/model/codecs/rules/rules.hpp"
 
 namespace wfcore::codec {
 namespace {
 
-constexpr std::size_t max_tools = 128;
-
 /// A tool and a call both keep their details under the key that their type names.
-bool is_custom(const Part& entry) {
+bool is_custom(const RequestField& entry) {
   const std::string type = entry["type"].required().text();
   if (type != "function" && type != "custom") {
     entry["type"].refuse(R"(must be "function" or "custom")");
@@ -16,53 +14,57 @@ bool is_custom(const Part& entry) {
   return type == "custom";
 }
 
-ShownTool read_tool(const Part& entry) {
+ShownTool read_tool(const RequestField& entry) {
   const bool custom = is_custom(entry);
-  const Part tool = entry[custom ? "custom" : "function"].required();
+  const RequestField tool = entry[custom ? "custom" : "function"].required();
   return {.name = {.name = tool["name"].required().text()},
           .description = tool["description"].text(),
           .schema = tool["parameters"].value(),
-          .kind = custom ? ToolKind::freeform : ToolKind::function};
+          .kind = custom ? ToolKind::freeform : ToolKind::function,
+          .place = entry.place()};
 }
 
-ToolCall read_call(const Part& entry) {
+ToolCall read_call(const RequestField& entry) {
   const bool custom = is_custom(entry);
-  const Part call = entry[custom ? "custom" : "function"].required();
+  const RequestField call = entry[custom ? "custom" : "function"].required();
   const std::string arguments = call[custom ? "input" : "arguments"].required().text();
   return {.id = entry["id"].required().text(),
           .name = {.name = call["name"].required().text()},
           .arguments = custom ? json::value(arguments) : parse_arguments(arguments)};
 }
 
-Message read_message(const Part& source) {
+Message read_message(const RequestField& source) {
   if (source["role"].value() == "tool") {
-    return {.role = Role::tool,
-            .text = content_text(source["content"].required()),
-            .call_id = source["tool_call_id"].required().text()};
+    Message result = read_content(Role::tool, source["content"].required(), source.place());
+    result.call_id = source["tool_call_id"].required().text();
+    return result;
   }
-  Message message{.role = speaker(source["role"])};
-  const bool assistant = message.role == Role::assistant;
-  message.text = content_text(assistant ? source["content"] : source["content"].required());
-  for (const Part& call : source["tool_calls"].items()) {
+  const Role role = speaker(source["role"]);
+  Message message =
+      read_content(role, role == Role::assistant ? source["content"] : source["content"].required(),
+                   source.place());
+  for (const RequestField& call : source["tool_calls"].items()) {
     message.calls.push_back(read_call(call));
   }
   return message;
 }
 
 ModelRequest decode(const json::value& value) {
-  const Part body(value);
+  const RequestField body(value);
   ModelRequest request = start_request(body);
   request.stream_usage = flag_at(body["stream_options"].value(), "include_usage");
-  for (const Part& message : messages_of(body)) {
+  for (const RequestField& message : messages_of(body)) {
     request.messages.push_back(read_message(message));
   }
-  for (const Part& tool : body["tools"].items()) {
+  for (const RequestField& tool : body["tools"].items()) {
     request.tools.push_back(read_tool(tool));
+    if (flag_at(tool["function"].value(), "strict")) {
+      check_strict_schema(request.tools.back(), 400, request.breaches);
+    }
   }
-  if (request.tools.size() > max_tools) {
-    body["tools"].refuse(fmt::format("has {} tools; OpenAI Chat Completions allows {}",
-                                     request.tools.size(), max_tools));
-  }
+  request.forbids_tools = body["tool_choice"].value() == "none";
+  check_tools(openai_chat(), request.tools, request.breaches);
+  check_chat_request(openai_chat(), body, request);
   return request;
 }
 
@@ -188,7 +190,10 @@ ModelApi openai_chat() {
           .decode = decode,
           .encode = encode,
           .encode_events = encode_events,
-          .encode_error = openai_error};
+          .encode_error = openai_error,
+          .check_schema = check_chat_schema,
+          .max_tools = 128,
+          .keep_alive = ": keep-alive\n\n"};
 }
 
 } // namespace wfcore::codec

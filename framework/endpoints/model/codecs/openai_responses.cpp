@@ -1,69 +1,89 @@
 #include "endpoints/model/codecs/codec.hpp"
 
+#include "base/text.hpp"
+#include "endpoints/model/codecs/rules/rules.hpp"
+
 namespace wfcore::codec {
 namespace {
 
 /// The API gives a harness's own tool search no name, so it goes by its type.
 constexpr const char* search_tool = "tool_search";
 
-/// A deferred tool is hidden from the model until a tool search has `found` it.
-void read_tools(const Part& list, const std::string& space, bool found,
-                std::vector<ShownTool>& tools) {
-  for (const Part& tool : list.items()) {
+struct DeclaredTool {
+  ShownTool tool;
+  bool deferred = false; ///< Hidden from the model until a tool search has found it.
+  bool strict = false;
+};
+
+void collect_tools(const RequestField& list, const std::string& space,
+                   std::vector<DeclaredTool>& tools) {
+  for (const RequestField& tool : list.items()) {
     const std::string type = tool["type"].required().text();
+    const auto add = [&](ToolName name, ToolKind kind) {
+      tools.push_back({{std::move(name), tool["description"].text(), tool["parameters"].value(),
+                        kind, tool.place()},
+                       tool["defer_loading"].flag(),
+                       tool["strict"].flag()});
+    };
     if (type == "namespace") {
       if (!space.empty() || tool["name"].required().text().empty()) {
         tool.refuse("a namespace needs a name, and cannot lie in another");
       }
-      read_tools(tool["tools"].required(), tool["name"].text(), found, tools);
+      collect_tools(tool["tools"].required(), tool["name"].text(), tools);
     } else if (type == search_tool && tool["execution"].value() == "client") {
-      tools.push_back({{.name = search_tool},
-                       tool["description"].text(),
-                       tool["parameters"].value(),
-                       ToolKind::search});
-    } else if ((type == "function" || type == "custom") &&
-               (found || !tool["defer_loading"].flag())) {
-      tools.push_back({{space, tool["name"].required().text()},
-                       tool["description"].text(),
-                       tool["parameters"].value(),
-                       type == "custom" ? ToolKind::freeform : ToolKind::function});
+      add({.name = search_tool}, ToolKind::search);
+    } else if (type == "function" || type == "custom") {
+      add({space, tool["name"].required().text()},
+          type == "custom" ? ToolKind::freeform : ToolKind::function);
     }
   }
 }
 
-/// Two searches may find one tool, which is no repeated name.
-void read_found_tools(const Part& item, ModelRequest& request) {
-  std::vector<ShownTool> found;
-  read_tools(item["tools"].required(), "", true, found);
-  for (ShownTool& tool : found) {
-    if (std::ranges::count(request.tools, tool.name, &ShownTool::name) == 0) {
+/// `found` says that a search gave the list. Two searches may find one tool, which is shown once.
+void read_tools(const RequestField& list, bool found, ModelRequest& request) {
+  std::vector<DeclaredTool> declared;
+  collect_tools(list, "", declared);
+  for (auto& [tool, deferred, strict] : declared) {
+    check_tools(openai_responses(), {tool}, request.breaches);
+    if (strict) {
+      check_strict_schema(tool, only_warns, request.breaches);
+    }
+    if (found ? std::ranges::count(request.tools, tool.name, &ShownTool::name) == 0 : !deferred) {
       request.tools.push_back(std::move(tool));
     }
   }
 }
 
-/// One turn's text and calls are separate items here, and one message everywhere else.
-void add_call(const Part& item, std::string name, json::value arguments, ModelRequest& request) {
-  if (request.messages.empty() || request.messages.back().role != Role::assistant) {
-    request.messages.push_back({.role = Role::assistant});
-  }
-  request.messages.back().calls.push_back({.id = item["call_id"].required().text(),
-                                           .name = {item["namespace"].text(), std::move(name)},
-                                           .arguments = std::move(arguments)});
+/// One turn's reasoning, text and calls are separate items here, and one message everywhere else.
+void add_call(const RequestField& item, std::string name, json::value arguments,
+              ModelRequest& request) {
+  ToolCall call{.id = item["call_id"].required().text(),
+                .name = {item["namespace"].text(), std::move(name)},
+                .arguments = std::move(arguments)};
+  add_or_continue({.role = Role::assistant, .calls = {std::move(call)}, .place = item.place()},
+                  request);
 }
 
-void add_result(const Part& item, std::string text, ModelRequest& request) {
+/// An output without `call_id` answers no call: Codex injects text that way.
+void add_output(const RequestField& item, const RequestField& output, ModelRequest& request) {
+  const RequestField id = item["call_id"];
   request.messages.push_back(
-      {.role = Role::tool, .text = std::move(text), .call_id = item["call_id"].required().text()});
+      read_content(id.absent() ? Role::user : Role::tool, output, item.place()));
+  request.messages.back().call_id = id.text();
 }
 
-/// Reasoning, and the work of hosted tools, are left out.
-void read_item(const Part& item, ModelRequest& request) {
+/// The work of hosted tools is left out.
+void read_item(const RequestField& item, ModelRequest& request) {
   const std::string type = item["type"].text();
   const bool by_harness = item["execution"].value() == "client";
-  if (type.empty() || type == "message") {
-    request.messages.push_back(
-        {.role = speaker(item["role"]), .text = content_text(item["content"].required())});
+  if ((type.empty() || type == "message") && !is_item_reference(item.value())) {
+    const Role role = speaker(item["role"]);
+    add_or_continue(read_content(role, item["content"].required(), item.place()), request);
+  } else if (type == "reasoning" && !item["encrypted_content"].text().empty()) {
+    add_or_continue({.role = Role::assistant,
+                     .signatures = {item["encrypted_content"].text()},
+                     .place = item.place()},
+                    request);
   } else if (type == "function_call") {
     add_call(item, item["name"].required().text(),
              parse_arguments(item["arguments"].required().text()), request);
@@ -71,40 +91,61 @@ void read_item(const Part& item, ModelRequest& request) {
     add_call(item, item["name"].required().text(), json::value(item["input"].required().text()),
              request);
   } else if (type == "function_call_output" || type == "custom_tool_call_output") {
-    add_result(item, content_text(item["output"].required()), request);
+    add_output(item, item["output"].required(), request);
   } else if (type == "tool_search_call" && by_harness) {
     add_call(item, search_tool, item["arguments"].value(), request);
   } else if (type == "tool_search_output" || type == "additional_tools") {
-    read_found_tools(item, request);
+    read_tools(item["tools"].required(), true, request);
     if (by_harness) {
-      add_result(item, dump(item["tools"].value()), request);
+      const json::value listing = json::value(dump(item["tools"].value()));
+      add_output(item, RequestField(listing), request);
     }
-  } else if (type == "item_reference") {
-    item.refuse("wfcore stores no items; send the item itself, as with store = false");
   }
 }
 
+ReasoningRequest reasoning_asked_in(const json::value& body) {
+  const json::value& reasoning = field(body, "reasoning");
+  const bool encrypted = has(strings_at(body, "include"), "reasoning.encrypted_content");
+  return {.wanted = (encrypted || reasoning.is_object()) && field(reasoning, "effort") != "none",
+          .with_text = !has({"", "none"}, text_at(reasoning, "summary")),
+          .with_signature = encrypted};
+}
+
 ModelRequest decode(const json::value& value) {
-  const Part body(value);
+  const RequestField body(value);
   ModelRequest request = start_request(body);
-  for (const char* key : {"previous_response_id", "conversation"}) {
-    if (!body[key].absent()) {
-      body[key].refuse("wfcore stores no responses; send the whole conversation in `input`");
+  request.forbids_tools = body["tool_choice"].value() == "none";
+  request.reasoning = reasoning_asked_in(value);
+  read_tools(body["tools"], false, request);
+  if (!body["instructions"].absent()) {
+    request.messages.push_back(read_content(Role::system, body["instructions"], "instructions"));
+  }
+  const RequestField input =
+      body["previous_response_id"].absent() ? body["input"].required() : body["input"];
+  if (input.value().is_string()) {
+    request.messages.push_back(read_content(Role::user, input, "input"));
+  } else {
+    for (const RequestField& item : input.items()) {
+      read_item(item, request);
     }
   }
-  read_tools(body["tools"], "", false, request.tools);
-  if (!body["instructions"].absent()) {
-    request.messages.push_back({.role = Role::system, .text = body["instructions"].text()});
-  }
-  const Part input = body["input"].required();
-  if (input.value().is_string()) {
-    request.messages.push_back({.role = Role::user, .text = input.text()});
-    return request;
-  }
-  for (const Part& item : input.items()) {
-    read_item(item, request);
-  }
+  check_responses_request(body, request);
   return request;
+}
+
+json::object summary_part(std::string_view text) {
+  return {{"type", "summary_text"}, {"text", text}};
+}
+
+json::object reasoning_item(const std::string& summary, const Strings& signatures) {
+  json::object item{{"type", "reasoning"}, {"id", fresh_id("rs_")}, {"summary", json::array()}};
+  if (!summary.empty()) {
+    item["summary"].as_array().emplace_back(summary_part(summary));
+  }
+  if (!signatures.empty()) {
+    item["encrypted_content"] = signatures.front();
+  }
+  return item;
 }
 
 json::object text_part(std::string_view text) {
@@ -114,12 +155,16 @@ json::object text_part(std::string_view text) {
           {"logprobs", json::array()}};
 }
 
-json::object message_item(const std::string& text) {
+/// A model that reasons says whether its text is the answer, or a remark on the way.
+json::object message_item(const std::string& text, const ModelReply& reply) {
   json::object item{{"type", "message"},
                     {"id", fresh_id("msg_")},
                     {"status", "completed"},
                     {"role", "assistant"}};
   item["content"].emplace_array().emplace_back(text_part(text));
+  if (reply.reasoning) {
+    item["phase"] = reply.calls.empty() ? "final_answer" : "commentary";
+  }
   return item;
 }
 
@@ -143,11 +188,17 @@ json::object call_item(const ToolCall& call, ToolKind kind) {
 
 json::value encode(const ModelRequest& request, const ModelReply& reply) {
   json::array output;
+  if (reply.reasoning) {
+    output.emplace_back(reasoning_item(*reply.reasoning, reply.signatures));
+  }
   if (!reply.text.empty() || reply.calls.empty()) {
-    output.emplace_back(message_item(reply.text));
+    output.emplace_back(message_item(reply.text, reply));
   }
   for (const ToolCall& call : reply.calls) {
     output.emplace_back(call_item(call, kind_of(request, call)));
+  }
+  if (!reply.text_after_calls.empty()) {
+    output.emplace_back(message_item(reply.text_after_calls, reply));
   }
   const Usage usage = usage_of(request, reply);
   return json::object{
@@ -209,6 +260,11 @@ private:
     if (type == "message") {
       open("content", json::array());
       send_text(text_at(array_at(item, "content").front(), "text"), place);
+    } else if (type == "reasoning") {
+      open("summary", json::array());
+      for (const json::value& part : array_at(item, "summary")) {
+        send_summary(text_at(part, "text"), place);
+      }
     } else if (type == "function_call") {
       open("arguments", "");
       send_pieces("function_call_arguments", text_at(item, "arguments"), place);
@@ -232,6 +288,14 @@ private:
     send_pieces("output_text", text, text_place);
     send("output_text.done", {{"text", text}}, text_place);
     send("content_part.done", {{"part", text_part(text)}}, place);
+  }
+
+  void send_summary(const std::string& text, json::object place) {
+    place["summary_index"] = 0;
+    send("reasoning_summary_part.added", {{"part", summary_part("")}}, place);
+    send_pieces("reasoning_summary_text", text, place);
+    send("reasoning_summary_text.done", {{"text", text}}, place);
+    send("reasoning_summary_part.done", {{"part", summary_part(text)}}, place);
   }
 
   void send_pieces(const std::string& subject, const std::string& text, const json::object& place) {
@@ -261,7 +325,9 @@ ModelApi openai_responses() {
           .decode = decode,
           .encode = encode,
           .encode_events = encode_events,
-          .encode_error = openai_error};
+          .encode_error = openai_error,
+          .check_schema = check_responses_schema,
+          .keep_alive = ": keep-alive\n\n"};
 }
 
 } // namespace wfcore::codec
