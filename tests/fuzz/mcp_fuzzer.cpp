@@ -79,7 +79,7 @@ private:
                     {"Mcp-Name", text_at(field(message, "params"), "name")}});
     std::string head = "POST /mcp HTTP/1.1\r\nAuthorization: Bearer token\r\nConnection: close\r\n";
     for (const auto& [name, value] : headers) {
-      head += fmt::format("{}: {}\r\n", name, excerpt(value));
+      head += fmt::format("{}: {}\r\n", name, printable(excerpt(value)));
     }
     auto [client, served] = make_socket_pair();
     server_.serve(std::move(served));

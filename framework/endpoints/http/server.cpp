@@ -3,142 +3,76 @@
 #include "base/digest.hpp"
 #include "base/json_shape.hpp"
 #include "base/text.hpp"
+#include "endpoints/http/connection.hpp"
 
-#include <fmt/core.h>
-
-#include <poll.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {
 
-constexpr std::size_t max_head_bytes = 65536;
 constexpr std::size_t max_refusals_kept = 20;
 constexpr std::size_t bytes_per_value = 64;
 
-/// One request's part of max_bytes_under_way.
-class Share {
-public:
-  explicit Share(std::atomic<std::size_t>& total) : total_(total) {}
+/// From send_stream() to the server, on a connection's thread. A Response has no public place for
+/// it.
+thread_local httplib::ContentProviderWithoutLength pending_stream;
 
-  bool take(std::size_t bytes) {
+/// One request's part of max_bytes_under_way.
+class MemoryShare {
+public:
+  explicit MemoryShare(std::atomic<std::size_t>& total) : total_(total) {}
+  MemoryShare(const MemoryShare&) = delete;
+  MemoryShare& operator=(const MemoryShare&) = delete;
+  ~MemoryShare() { total_ -= taken_; }
+
+  void take(std::size_t bytes) {
     taken_ += bytes;
-    denied_ = (total_ += bytes) > HttpServer::max_bytes_under_way;
-    return !denied_;
+    if ((total_ += bytes) > HttpServer::max_bytes_under_way) {
+      throw HttpRefusal(503,
+                        fmt::format("the requests under way may take at most {} bytes together",
+                                    HttpServer::max_bytes_under_way));
+    }
   }
-  void give_back() { total_ -= std::exchange(taken_, 0); }
-  bool denied() const { return denied_; }
+  std::size_t taken() const { return taken_; }
 
 private:
   std::atomic<std::size_t>& total_;
   std::size_t taken_ = 0;
-  bool denied_ = false;
 };
 
-/// A blocking socket for httplib, which bounds neither headers nor chunked bodies itself.
-class BoundedStream : public httplib::Stream {
-public:
-  explicit BoundedStream(int socket) : socket_(socket) {}
-
-  /// What is then read is charged to `share`, if there is one.
-  void allow(std::size_t bytes, Share* share) {
-    allowance_ = bytes;
-    share_ = share;
-  }
-  bool exhausted() const { return allowance_ == 0; }
-
-  bool is_readable() const override { return true; }
-  bool is_writable() const override { return true; }
-
-  ssize_t read(char* into, std::size_t size) override {
-    if (exhausted()) {
-      return -1;
-    }
-    if (unread_.empty()) {
-      unread_ = buffer_.read(socket_);
-    }
-    const std::size_t count = unread_.copy(into, std::min(size, allowance_));
-    unread_.remove_prefix(count);
-    allowance_ -= count;
-    return share_ == nullptr || share_->take(count) ? static_cast<ssize_t>(count) : -1;
-  }
-
-  /// The next write waits for the one after it, or for flush(). Each that is sent apart wakes every
-  /// process on its way.
-  void hold_next_write() { holding_ = true; }
-  bool flush() { return held_.empty() || send(std::exchange(held_, "")); }
-
-  ssize_t write(const char* from, std::size_t size) override {
-    const std::string_view bytes(from, size);
-    if (std::exchange(holding_, false)) {
-      held_ = bytes;
-      return static_cast<ssize_t>(size);
-    }
-    const std::size_t joined = held_.empty() ? 0 : std::min(size, max_head_bytes);
-    held_ += bytes.substr(0, joined);
-    return flush() && send(bytes.substr(joined)) ? static_cast<ssize_t>(size) : -1;
-  }
-
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  socket_t socket() const override { return socket_; }
-
-private:
-  bool send(std::string_view bytes) const {
-    for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(static_cast<std::size_t>(count))) {
-      count = TEMP_FAILURE_RETRY(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
-      if (count < 0) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  int socket_;
-  std::size_t allowance_ = 0;
-  Share* share_ = nullptr;
-  ReadBuffer buffer_;
-  std::string_view unread_;
-  bool holding_ = false;
-  std::string held_;
-};
-
-/// The connection that this thread serves. httplib's handlers are given no way to reach it.
-struct Serving {
-  BoundedStream stream;
-  Share share;
-  bool refused = false;
-};
-thread_local Serving* serving = nullptr;
-
-bool presents(const httplib::Request& request, const std::string& token) {
+bool presents_token(const httplib::Request& request, const std::string& token) {
   const std::string authorization = request.get_header_value("Authorization");
-  constexpr std::string_view scheme = "Bearer ";
-  const bool bearer = ::strncasecmp(authorization.c_str(), scheme.data(), scheme.size()) == 0 &&
+  constexpr std::string_view scheme = "bearer ";
+  const bool bearer = lower_case(authorization).starts_with(scheme) &&
                       same_secret(trim(authorization.substr(scheme.size())), token);
   return bearer || same_secret(request.get_header_value("x-api-key"), token) ||
          same_secret(request.get_header_value("x-goog-api-key"), token);
 }
 
-void send_refusal(httplib::Response& response, int status, std::string_view message) {
-  send_json(response, status, {{"error", {{"message", message}}}});
+HttpRefusal body_too_large() {
+  return {413, fmt::format("a request may have at most {} bytes", HttpServer::max_request_bytes)};
 }
 
-/// httplib has no settings for these, and reads the headers only after its pre-routing handler.
-void adjust_headers(httplib::Request& request) {
-  // Compressing a reply costs more than carrying it.
-  request.headers.erase("Accept-Encoding");
-  // Each range would be another copy of the reply.
-  request.ranges.clear();
-  // curl -d labels any body as a form, and httplib refuses forms of more than 8 KiB.
-  request.headers.erase("Content-Type");
-  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) {
-    // Such a request has no body, but httplib would wait for one until the connection closes.
-    request.set_header("Content-Length", "0");
+void read_bounded_body(HttpConnection& connection, httplib::Request& request, MemoryShare& share) {
+  connection.read_body(request, [&share](std::size_t bytes) {
+    share.take(bytes);
+    // The margin is for the framing of chunks.
+    if (share.taken() > HttpServer::max_request_bytes + HttpConnection::max_head_bytes) {
+      throw body_too_large();
+    }
+  });
+  const std::size_t values = shape_of(request.body).values;
+  if (values > HttpServer::max_request_values) {
+    throw HttpRefusal(
+        413, fmt::format("a request may have at most {} values", HttpServer::max_request_values));
   }
+  share.take(values * bytes_per_value);
 }
 
-std::string too_large() {
-  return fmt::format("a request may have at most {} bytes", HttpServer::max_request_bytes);
+void send_server_error(httplib::Response& response, int status, std::string_view message) {
+  pending_stream = nullptr;
+  response.headers.clear();
+  send_json(response, status, {{"error", {{"message", message}}}});
 }
 
 void turn_away(const Fd& connection) {
@@ -147,140 +81,123 @@ void turn_away(const Fd& connection) {
   ::send(connection.get(), busy.data(), busy.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-void send_busy(httplib::Response& response) {
-  send_refusal(response, 503,
-               fmt::format("the requests under way may take at most {} bytes together",
-                           HttpServer::max_bytes_under_way));
-}
-
 } // namespace
 
-HttpServer::HttpServer(std::string token) : token_(std::move(token)) {
-  // httplib stops a streamed reply when it has no listening socket. This one is never used.
-  svr_sock_ = std::numeric_limits<socket_t>::max();
-  set_keep_alive_timeout(3600);
-  set_keep_alive_max_count(1000000);
-  set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-    return admit(request, response);
-  });
-  set_exception_handler([](const httplib::Request&, httplib::Response& response,
-                           const std::exception_ptr&) { //
-    send_refusal(response, 500, "internal error");
-  });
-  set_error_handler([this](const httplib::Request& request, httplib::Response& response) {
-    if (response.body.empty()) {
-      // No handler ran, so the body may be unread and the connection cannot be used again.
-      serving->refused = true;
-      if (serving->share.denied()) {
-        send_busy(response);
-      } else if (serving->stream.exhausted()) {
-        send_refusal(response, 413, too_large());
-      } else {
-        send_refusal(response, response.status, "no such route, or a malformed request");
-      }
-    }
-    if (serving->refused) {
-      note_refusal(request, response.status);
-    }
-  });
-  set_post_routing_handler([](const httplib::Request&, httplib::Response& response) {
-    if (serving->refused) {
-      response.headers.erase("Keep-Alive");
-      response.headers.erase("Connection");
-      response.set_header("Connection", "close");
-    }
-    if (!response.body.empty()) { // A streamed reply's head must not wait for its first event.
-      serving->stream.hold_next_write();
-    }
-  });
-}
+HttpServer::HttpServer(std::string token) : token_(std::move(token)) {}
 
 HttpServer::~HttpServer() {
   close();
 }
 
-httplib::Server::HandlerResponse HttpServer::admit(const httplib::Request& request,
-                                                   httplib::Response& response) const {
-  if (!presents(request, token_)) {
-    send_refusal(response, 401, "this episode's token is missing or wrong");
-  } else if (request.has_header("Content-Encoding")) {
-    send_refusal(response, 415, "compressed requests are not accepted");
-  } else if (request.get_header_value<std::uint64_t>("Content-Length") > max_request_bytes) {
-    send_refusal(response, 413, too_large());
-  } else {
-    adjust_headers(const_cast<httplib::Request&>(request));
-    serving->stream.allow(max_request_bytes + max_head_bytes, &serving->share);
-    return HandlerResponse::Unhandled;
-  }
-  serving->refused = true;
-  return HandlerResponse::Handled;
+void HttpServer::Get(const std::string& pattern, Handler handler) {
+  routes_.push_back({"GET", std::regex(pattern), std::move(handler)});
 }
 
 void HttpServer::Post(const std::string& pattern, Handler handler) {
-  Server::Post(pattern, [handler = std::move(handler)](const httplib::Request& request,
-                                                       httplib::Response& response) {
-    const std::size_t values = shape_of(request.body).values;
-    if (values > max_request_values) {
-      send_refusal(response, 413,
-                   fmt::format("a request may have at most {} values", max_request_values));
-    } else if (!serving->share.take(values * bytes_per_value)) {
-      send_busy(response);
-    } else {
-      return handler(request, response);
-    }
-    serving->refused = true;
-  });
+  routes_.push_back({"POST", std::regex(pattern), std::move(handler)});
+}
+
+void HttpServer::Delete(const std::string& pattern, Handler handler) {
+  routes_.push_back({"DELETE", std::regex(pattern), std::move(handler)});
 }
 
 void HttpServer::serve(Fd connection) {
   const std::lock_guard lock(mutex_);
-  connections_.remove_if([](Connection& old) {
+  clients_.remove_if([](Client& old) {
     if (old.done) {
       old.thread.join();
       return true;
     }
     return false;
   });
-  if (closed_ || connections_.size() >= max_connections) {
+  if (closed_ || clients_.size() >= max_connections) {
     return turn_away(connection);
   }
-  Connection& added = connections_.emplace_back();
+  Client& added = clients_.emplace_back();
   added.socket = std::move(connection);
   try {
-    added.thread = std::thread([this, &added] { converse(added); });
+    added.thread = std::thread([this, &added] { serve_client(added); });
   } catch (const std::system_error&) { // as under a limit on memory or processes
     turn_away(added.socket);
-    connections_.pop_back();
+    clients_.pop_back();
   }
 }
 
-void HttpServer::converse(Connection& connection) {
-  Serving state{BoundedStream(connection.socket.get()), Share(bytes_under_way_)};
-  serving = &state;
-  for (bool more = true; more;) {
-    bool last = false;
-    state.stream.allow(max_head_bytes, nullptr);
-    const bool served = process_request(state.stream, false, last, nullptr);
-    more = state.stream.flush() && served && !last && !state.refused;
-    state.share.give_back();
+void HttpServer::serve_client(Client& client) {
+  try {
+    for (HttpConnection connection(client.socket.get()); serve_request(connection);) {
+    }
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+    // A stream failed after its head had gone, so only the cut can tell the client.
   }
-  serving = nullptr;
-  ::shutdown(connection.socket.get(), SHUT_RDWR);
-  connection.done = true;
+  ::shutdown(client.socket.get(), SHUT_RDWR);
+  client.done = true;
+}
+
+/// Returns whether another request may follow.
+bool HttpServer::serve_request(HttpConnection& connection) {
+  MemoryShare share(bytes_under_way_);
+  httplib::Request request;
+  httplib::Response response;
+  bool last = true;
+  try {
+    if (!connection.read_head(request)) {
+      return false;
+    }
+    admit(request, connection);
+    read_bounded_body(connection, request, share);
+    const Handler& handler = handler_for(request);
+    last = false;
+    handler(request, response);
+  } catch (const HttpRefusal& refusal) {
+    note_refusal(request, refusal.status);
+    send_server_error(response, refusal.status, refusal.what());
+  } catch (...) {
+    send_server_error(response, 500, "internal error");
+  }
+  if (response.content_provider_) { // TEMPORARY
+    pending_stream = [&response](std::size_t offset, httplib::DataSink& sink) {
+      return response.content_provider_(offset, 0, sink);
+    };
+  }
+  return connection.respond(response, std::exchange(pending_stream, nullptr), last);
+}
+
+void HttpServer::admit(const httplib::Request& request, const HttpConnection& connection) const {
+  if (!presents_token(request, token_)) {
+    throw HttpRefusal(401, "this episode's token is missing or wrong");
+  }
+  if (request.has_header("Content-Encoding")) {
+    throw HttpRefusal(415, "compressed requests are not accepted");
+  }
+  if (connection.declared_length() > max_request_bytes) {
+    throw body_too_large();
+  }
+}
+
+/// Also sets request.matches.
+const HttpServer::Handler& HttpServer::handler_for(httplib::Request& request) const {
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  for (const Route& route : routes_) {
+    if (route.method == method && std::regex_match(request.path, request.matches, route.pattern)) {
+      return route.handler;
+    }
+  }
+  throw HttpRefusal(404, "no such route");
 }
 
 void HttpServer::close() {
-  std::list<Connection> open;
+  std::list<Client> open;
   {
     const std::lock_guard lock(mutex_);
     closed_ = true;
-    open.swap(connections_);
+    open.swap(clients_);
   }
-  for (Connection& connection : open) {
-    ::shutdown(connection.socket.get(), SHUT_RDWR);
+  for (Client& client : open) {
+    ::shutdown(client.socket.get(), SHUT_RDWR);
   }
-  for (Connection& connection : open) {
-    connection.thread.join();
+  for (Client& client : open) {
+    client.thread.join();
   }
 }
 
@@ -308,6 +225,12 @@ std::size_t HttpServer::refused_calls() const {
 void send_json(httplib::Response& response, int status, const json::value& body) {
   response.status = status;
   response.set_content(dump(body), "application/json");
+}
+
+void send_stream(httplib::Response& response, const std::string& content_type,
+                 httplib::ContentProviderWithoutLength provider) {
+  response.set_header("Content-Type", content_type);
+  pending_stream = std::move(provider);
 }
 
 } // namespace wfcore
