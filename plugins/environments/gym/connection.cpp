@@ -2,15 +2,18 @@
 
 #include "common/lenient.hpp"
 #include "common/text.hpp"
-#include "common/url.hpp"
-
-#include <httplib.h>
+#include "http/call.hpp"
 
 namespace gym {
 namespace {
 
 constexpr std::size_t reply_limit_mib = 32;
 constexpr std::chrono::seconds connect_limit{5};
+
+/// A tool's name, which is a route, may hold any character.
+std::string encoded_route(std::string_view route) {
+  return common::replaced(wfcore::percent_encoded(route), "%2F", "/");
+}
 
 } // namespace
 
@@ -23,14 +26,13 @@ std::string Reply::summary() const {
 }
 
 Connection::Connection(const std::string& url) {
-  const auto parsed = common::parse_httplib_url(url);
-  if (!parsed || url.find_first_of("?#") != std::string::npos) {
+  const auto parsed = wfcore::parse_url(url);
+  if (!parsed || !parsed->scheme.starts_with("http") ||
+      url.find_first_of("?#") != std::string::npos) {
     // The value is not quoted, since it may hold a password.
     throw wf::Error::bad_setting("url", "url must have the form http://HOST:PORT");
   }
-  origin_ = parsed->origin();
-  base_path_ = parsed->target;
-  base_path_.erase(base_path_.find_last_not_of('/') + 1);
+  url_ = *parsed;
 }
 
 Reply Connection::get(const std::string& path, std::chrono::seconds limit) {
@@ -44,46 +46,42 @@ Reply Connection::post(const std::string& path, const std::string& body,
 
 Reply Connection::send(const std::string& method, const std::string& path, const std::string& body,
                        std::chrono::seconds limit) {
-  httplib::Client client(origin_);
-  client.set_tcp_nodelay(true);
-  client.set_connection_timeout(connect_limit);
-  client.set_read_timeout(limit);
-  client.set_write_timeout(limit);
-
-  httplib::Request request;
-  request.method = method;
-  request.path = base_path_ + path;
-  request.body = body;
-  request.set_header("Content-Type", "application/json");
-  request.set_header("Accept", "application/json, text/event-stream"); // MCP demands both
+  http::Request request{method,
+                        url_.path() + encoded_route(path),
+                        {{"Content-Type", "application/json"},
+                         {"Accept", "application/json, text/event-stream"}}, // MCP demands both
+                        body};
   if (!cookies_.empty()) {
-    request.set_header("Cookie", cookie_header());
+    request.headers["Cookie"] = cookie_header();
   }
-  std::string received;
-  request.content_receiver = [&received](const char* data, std::size_t size, auto, auto) {
-    return received.append(data, size).size() <= reply_limit_mib * 1024 * 1024;
-  };
-
-  const httplib::Result result = client.send(request);
-  const std::string target = origin_ + request.path;
-  if (result.error() == httplib::Error::Canceled) {
-    throw wf::Error::broken("the reply from " + target + " is past the limit of " +
-                                std::to_string(reply_limit_mib) + " MiB",
-                            "make the server's replies smaller");
-  }
-  if (result.error() == httplib::Error::Read) {
+  const std::string target = url_.origin() + url_.path() + path;
+  try {
+    // A session is closed after an interrupt too.
+    http::Socket socket(url_, "", http::Clock::now() + connect_limit, http::OnInterrupt::go_on);
+    socket.deadline = http::Clock::now() + limit;
+    http::Call call(socket, request);
+    for (const std::string& cookie : call.headers("Set-Cookie")) {
+      keep_cookie(cookie);
+    }
+    std::string received;
+    for (std::string piece; !(piece = call.read()).empty();) {
+      if (received.append(piece).size() > reply_limit_mib * 1024 * 1024) {
+        throw wf::Error::broken("the reply from " + target + " is past the limit of " +
+                                    std::to_string(reply_limit_mib) + " MiB",
+                                "make the server's replies smaller");
+      }
+      socket.deadline = http::Clock::now() + limit;
+    }
+    return {call.status(), common::valid_utf8(std::move(received))};
+  } catch (const http::Failure& failure) {
+    if (failure.kind == http::Failure::Kind::unreachable) {
+      throw wf::Error::broken("cannot reach " + target + ": " + failure.what(),
+                              "start the NeMo Gym resources server, and set `url` to its address");
+    }
     throw wf::Error::broken(target + " hung up, or was silent for " +
                                 std::to_string(limit.count()) + " s",
                             "read the server's log; if it is only slow, raise `request_seconds`");
   }
-  if (!result) {
-    throw wf::Error::broken("cannot reach " + target + ": " + httplib::to_string(result.error()),
-                            "start the NeMo Gym resources server, and set `url` to its address");
-  }
-  for (std::size_t index = 0; index < result->get_header_value_count("Set-Cookie"); ++index) {
-    keep_cookie(result->get_header_value("Set-Cookie", index));
-  }
-  return {result->status, common::valid_utf8(std::move(received))};
 }
 
 void Connection::keep_cookie(std::string_view header) {

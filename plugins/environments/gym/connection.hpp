@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/url.hpp"
+
 #include <wfcore/host.hpp>
 
 namespace gym {
@@ -32,8 +34,7 @@ private:
   void keep_cookie(std::string_view header);
   std::string cookie_header() const;
 
-  std::string origin_;
-  std::string base_path_;
+  wfcore::Url url_;
   wf::StringMap cookies_;
 };
 

@@ -55,11 +55,11 @@ Client::Client(Preference preference, const protocol::Peer& peer, protocol::Wire
 
 /// A card is not trusted to send wfcore, or the key, anywhere else.
 std::string Client::target_of(const Interface& chosen) const {
-  const auto url = common::parse_url(chosen.url);
+  const auto url = wfcore::parse_url(chosen.url);
   if (!url || !url->scheme.starts_with("http")) {
     throw Error::refused("its card gives " + shown(chosen.url) + ", which is no HTTP URL");
   }
-  const common::Url own = peer_.url(turn_);
+  const wfcore::Url own = peer_.url(turn_);
   const bool same = url->scheme == own.scheme && url->port == own.port &&
                     (url->host == own.host || (url->loopback() && own.loopback()));
   if (deployed() && !same) {
@@ -128,10 +128,10 @@ HttpRequest Client::request(const Operation& operation, Json params) {
     return made;
   }
   const std::string tenant =
-      chosen.tenant.empty() ? "" : "/" + common::percent_encoded(chosen.tenant);
+      chosen.tenant.empty() ? "" : "/" + wfcore::percent_encoded(chosen.tenant);
   const std::string subject = params["id"].is_null()
                                   ? "/message"
-                                  : "/tasks/" + common::percent_encoded(params["id"].string());
+                                  : "/tasks/" + wfcore::percent_encoded(params["id"].string());
   made.method = operation.rest_method;
   made.target = extended(target_, tenant + subject + operation.rest_ending);
   made.body = made.method == "GET" ? "" : params.dump();

@@ -1,5 +1,7 @@
 #include "peer.hpp"
 
+#include "support/url.hpp"
+
 #include <algorithm>
 
 namespace protocol {
@@ -26,7 +28,7 @@ wf::Object Peer::settings() {
 Peer::Peer(const wf::Json& settings, const std::string& scheme)
     : settings_(settings), scheme_(scheme) {
   if (!settings["url"].is_null()) {
-    url_ = common::parse_url(settings["url"].string());
+    url_ = wfcore::parse_url(settings["url"].string());
     check_deployed();
     return;
   }
@@ -35,7 +37,7 @@ Peer::Peer(const wf::Json& settings, const std::string& scheme)
       throw Error::bad_setting(key, "'" + key + "' goes with 'url'");
     }
   }
-  if (!common::is_target(settings["path"].string_or("/"))) {
+  if (!wfcore::is_target(settings["path"].string_or("/"))) {
     throw Error::bad_setting("path", "'path' must begin with / and have only printable ASCII");
   }
 }
@@ -85,10 +87,17 @@ Url Peer::url(const wf::Turn& turn) const {
 
 std::unique_ptr<Socket> Peer::connect(const wf::DrivenTurn& turn,
                                       Clock::time_point deadline) const {
-  auto socket = url_ ? std::make_unique<Socket>(*url_, settings_["ca_file"].string_or(), deadline)
-                     : std::make_unique<Socket>(turn.agent.connect(turn.port));
-  socket->deadline = deadline;
-  return socket;
+  if (!url_) {
+    auto socket = std::make_unique<Socket>(turn.agent.connect(turn.port));
+    socket->deadline = deadline;
+    return socket;
+  }
+  try {
+    return std::make_unique<Socket>(*url_, settings_["ca_file"].string_or(), deadline);
+  } catch (const Error& error) {
+    throw Error::broken(url_->origin() + " cannot be reached: " + error.what(),
+                        error.fix.empty() ? "start the agent, or mend `url`" : error.fix);
+  }
 }
 
 wf::StringMap Peer::headers(const wf::Turn& turn) const {

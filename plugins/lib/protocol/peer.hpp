@@ -1,6 +1,6 @@
 #pragma once
 
-#include "socket.hpp"
+#include "web.hpp"
 
 #include <wfcore/driven_harness.hpp>
 

@@ -1,11 +1,9 @@
-// The one file that includes Beast, and only for blocking calls on one type of stream: it is slow
-// to compile.
-
 #include "web.hpp"
+
+#include "support/event_stream.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
 namespace protocol {
@@ -13,12 +11,9 @@ namespace {
 
 namespace asio = boost::asio;
 namespace beast = boost::beast;
-namespace http = beast::http;
 namespace websocket = beast::websocket;
 
 using wf::Error;
-
-constexpr std::size_t max_head_bytes = std::size_t{64} << 10;
 
 /// A Socket as Beast wants it. Socket's exceptions pass through Beast.
 struct Stream {
@@ -68,11 +63,11 @@ void throw_if_failed(const beast::error_code& error) {
   if (error == websocket::error::message_too_big) {
     throw oversized();
   }
-  if (error == asio::error::eof || error == http::error::end_of_stream ||
-      error == http::error::partial_message || error == websocket::error::closed) {
+  if (error == asio::error::eof || error == beast::http::error::end_of_stream ||
+      error == beast::http::error::partial_message || error == websocket::error::closed) {
     throw Error::refused("it closed the connection");
   }
-  if (error && error != http::error::need_buffer) {
+  if (error) {
     throw Error::refused("it broke the rules of HTTP or WebSocket: " + error.message());
   }
 }
@@ -119,51 +114,22 @@ private:
   websocket::stream<Stream, false> stream_;
 };
 
-void send_request(Stream& stream, const HttpRequest& request) {
-  http::request<http::string_body> message(http::string_to_verb(request.method), request.target, 11,
-                                           request.body);
-  for (const auto& [name, value] : request.headers) {
-    message.set(name, value);
-  }
-  message.keep_alive(false);
-  message.prepare_payload();
-  beast::error_code error;
-  http::write(stream, message, error);
-  throw_if_failed(error);
-}
-
 } // namespace
 
 HttpResponse exchange(Socket& socket, const HttpRequest& request, const EventListener& listener) {
-  Stream stream(socket);
-  send_request(stream, request);
-
-  beast::flat_buffer unparsed(2 * max_head_bytes);
-  unparsed.reserve(max_head_bytes);
-  std::optional<http::response_parser<http::buffer_body>> parser;
-  beast::error_code error;
-  do {
-    parser.emplace();
-    parser->header_limit(max_head_bytes);
-    parser->body_limit(std::numeric_limits<std::uint64_t>::max()); // Counted below, by the event.
-    http::read_header(stream, unparsed, *parser, error);
-    throw_if_failed(error);
-  } while (parser->get().result_int() / 100 == 1);
-
-  HttpResponse response{
-      static_cast<int>(parser->get().result_int()),
-      beast::iequals(parser->get()[http::field::content_type].substr(0, 17), "text/event-stream")};
-  common::EventReader events;
-  std::string piece(max_head_bytes, '\0');
-  for (bool wanted = true; wanted && !parser->is_done();) {
-    parser->get().body() = {piece.data(), piece.size()};
-    http::read_some(stream, unparsed, *parser, error);
-    throw_if_failed(error);
-    const std::string_view bytes(piece.data(), piece.size() - parser->get().body().size);
+  http::Call call(socket, request);
+  HttpResponse response{call.status(), call.is_event_stream()};
+  wfcore::EventStreamParser events;
+  for (std::string piece; !(piece = call.read()).empty();) {
     if (response.is_event_stream && listener) {
-      wanted = events.feed(bytes, listener);
+      events.feed(piece);
     } else {
-      response.body += bytes;
+      response.body += piece;
+    }
+    while (const auto event = events.next()) {
+      if (!event->data.empty() && !listener(event->data)) {
+        return response;
+      }
     }
     if (response.body.size() + events.held() > max_message_bytes) {
       throw oversized();

@@ -2,8 +2,7 @@
 
 // HTTP and WebSocket as a client. Failures are Error::refused, worded with "it" for the agent.
 
-#include "common/event_reader.hpp"
-#include "socket.hpp"
+#include "http/call.hpp"
 
 #include <wfcore/json.hpp>
 
@@ -11,18 +10,16 @@
 
 namespace protocol {
 
+using http::Clock;
+using http::Socket;
+using http::Url;
+using HttpRequest = http::Request;
+
 inline constexpr std::size_t max_message_bytes = std::size_t{8} << 20;
 
 inline wf::Error oversized() {
   return wf::Error::refused("it sent a message of more than 8 MiB");
 }
-
-struct HttpRequest {
-  std::string method;
-  std::string target;
-  wf::StringMap headers{};
-  std::string body{};
-};
 
 struct HttpResponse {
   int status = 0;
@@ -30,7 +27,8 @@ struct HttpResponse {
   std::string body; ///< Empty if it went to a listener.
 };
 
-using common::EventListener;
+/// Takes the data of a server-sent event, and says whether it wants more.
+using EventListener = std::function<bool(const std::string& data)>;
 
 /// One request, after which the socket is spent. Follows no redirect.
 HttpResponse exchange(Socket& socket, const HttpRequest& request, const EventListener& listener);

@@ -1,7 +1,7 @@
 #include "wire_log.hpp"
 
 #include "common/text.hpp"
-#include "common/url.hpp"
+#include "support/url.hpp"
 
 namespace protocol {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t max_line_bytes = 2000;
 wf::Strings spellings(const std::string& key) {
   const std::string quoted = wf::Json(key).dump();
   const std::string in_json = quoted.substr(1, quoted.size() - 2);
-  return {common::replaced(in_json, "/", "\\/"), in_json, common::percent_encoded(key), key};
+  return {common::replaced(in_json, "/", "\\/"), in_json, wfcore::percent_encoded(key), key};
 }
 
 } // namespace

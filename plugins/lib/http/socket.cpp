@@ -1,0 +1,187 @@
+#include "http/socket.hpp"
+
+#include <wfcore/host.hpp>
+
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/write.hpp>
+
+#include <fcntl.h>
+
+namespace http {
+namespace {
+
+namespace asio = boost::asio;
+
+using boost::system::error_code;
+using Plain = asio::generic::stream_protocol::socket;
+
+/// How soon an interrupt is noticed.
+constexpr std::chrono::milliseconds interrupt_interval{100};
+
+} // namespace
+
+/// Only Asio's asynchronous calls can be given up at a deadline. One that was given up stays under
+/// way, so all that they write to is kept here.
+struct Socket::Stream {
+  /// The handler of a connect, a handshake or a write.
+  auto begin_sending() {
+    sending = true;
+    return [this](const error_code& error, auto... /*size*/) {
+      sending = false;
+      outcome = error;
+    };
+  }
+
+  void begin_reading() {
+    if (!unread.empty() || ended || std::exchange(reading, true)) {
+      return;
+    }
+    const auto arrived = [this](const error_code& error, std::size_t size) {
+      reading = false;
+      unread = {inbound.data(), size};
+      // Many servers send no close_notify, and HTTP and WebSocket notice a cut by themselves.
+      ended = error.failed();
+    };
+    tls ? tls->async_read_some(asio::buffer(inbound), arrived)
+        : plain.async_read_some(asio::buffer(inbound), arrived);
+  }
+
+  void run(const bool& busy, std::chrono::milliseconds most) {
+    context.restart();
+    context.poll();
+    for (const auto end = Clock::now() + most; busy && context.run_one_until(end) > 0;) {
+    }
+  }
+
+  asio::io_context context{1};
+  Plain plain{context};
+  std::optional<asio::ssl::stream<Plain&>> tls;
+  std::string outbound;
+  bool sending = false;
+  error_code outcome;
+  std::array<char, 65536> inbound{};
+  std::string_view unread;
+  bool reading = false;
+  bool ended = false;
+};
+
+Socket::Socket(int descriptor) : stream_(std::make_unique<Stream>()) {
+  stream_->plain.assign({AF_UNIX, 0}, descriptor);
+}
+
+Socket::Socket(const Url& url, const std::string& ca_file, Clock::time_point until,
+               OnInterrupt on_interrupt)
+    : deadline(until), stream_(std::make_unique<Stream>()), authority_(url.authority()),
+      on_interrupt_(on_interrupt) {
+  try {
+    dial(url);
+    if (url.secure()) {
+      start_tls(url, ca_file);
+    }
+  } catch (const Failure& failure) {
+    throw Failure(Failure::Kind::unreachable, failure.what(), failure.fix);
+  }
+}
+
+Socket::~Socket() = default;
+
+void Socket::dial(const Url& url) {
+  Stream& stream = *stream_;
+  const auto addresses = asio::ip::tcp::resolver(stream.context)
+                             .resolve(url.host, std::to_string(url.port),
+                                      asio::ip::resolver_base::numeric_service, stream.outcome);
+  for (const auto& address : addresses) {
+    const Plain::endpoint_type endpoint(address.endpoint());
+    stream.plain = Plain(stream.context);
+    stream.plain.async_connect(endpoint, stream.begin_sending());
+    ::fcntl(stream.plain.native_handle(), F_SETFD, FD_CLOEXEC);
+    await(stream.sending);
+    if (!stream.outcome) {
+      stream.plain.set_option(asio::ip::tcp::no_delay(true));
+      return;
+    }
+  }
+  throw Failure(Failure::Kind::unreachable, stream.outcome.message());
+}
+
+void Socket::start_tls(const Url& url, const std::string& ca_file) {
+  Stream& stream = *stream_;
+  asio::ssl::context settings(asio::ssl::context::tls_client);
+  settings.set_verify_mode(asio::ssl::verify_peer);
+  try {
+    ca_file.empty() ? settings.set_default_verify_paths() : settings.load_verify_file(ca_file);
+  } catch (const boost::system::system_error&) {
+    throw Failure(Failure::Kind::unreachable, "no certificate could be loaded",
+                  "give `ca_file` a PEM file");
+  }
+  SSL* tls = stream.tls.emplace(stream.plain, settings).native_handle();
+  // OpenSSL's own check of the name, unlike Asio's, says what did not match.
+  const char* host = url.host.c_str();
+  if (SSL_set_min_proto_version(tls, TLS1_2_VERSION) != 1 ||
+      (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host) != 1 &&
+       (SSL_set1_host(tls, host) != 1 || SSL_set_tlsext_host_name(tls, host) != 1))) {
+    throw Failure(Failure::Kind::unreachable, "TLS could not be set up");
+  }
+  stream.tls->async_handshake(asio::ssl::stream_base::client, stream.begin_sending());
+  await(stream.sending);
+  if (stream.outcome) {
+    const long verdict = SSL_get_verify_result(tls);
+    throw Failure(Failure::Kind::unreachable,
+                  verdict == X509_V_OK ? "TLS failed: " + stream.outcome.message()
+                                       : std::string("its certificate is not trusted: ") +
+                                             X509_verify_cert_error_string(verdict),
+                  "mend `url`, or name its authority in `ca_file`");
+  }
+}
+
+bool Socket::interrupted() const {
+  return on_interrupt_ == OnInterrupt::stop && wf::cancelled();
+}
+
+/// Looks at the deadline even if there is nothing to wait for, so that a steady sender meets it.
+void Socket::await(const bool& busy) {
+  do {
+    if (interrupted()) {
+      throw Failure(Failure::Kind::interrupted, "interrupted");
+    }
+    if (Clock::now() >= deadline) {
+      throw Failure(Failure::Kind::late, "it did not answer in time");
+    }
+    stream_->run(busy, interrupt_interval);
+  } while (busy);
+}
+
+bool Socket::readable(std::chrono::milliseconds patience) {
+  if (Clock::now() >= deadline || interrupted()) {
+    return true;
+  }
+  stream_->begin_reading();
+  stream_->run(stream_->reading, patience);
+  return !stream_->reading;
+}
+
+std::size_t Socket::read(std::span<char> buffer) {
+  stream_->begin_reading();
+  await(stream_->reading);
+  const std::size_t count = stream_->unread.copy(buffer.data(), buffer.size());
+  stream_->unread.remove_prefix(count);
+  return count;
+}
+
+void Socket::write(std::string_view bytes) {
+  Stream& stream = *stream_;
+  await(stream.sending);
+  stream.outbound = bytes;
+  const auto buffer = asio::buffer(std::as_const(stream.outbound));
+  stream.tls ? asio::async_write(*stream.tls, buffer, stream.begin_sending())
+             : asio::async_write(stream.plain, buffer, stream.begin_sending());
+  await(stream.sending);
+  if (stream.outcome) {
+    throw Failure(Failure::Kind::closed, "it closed the connection");
+  }
+}
+
+} // namespace http
