@@ -179,7 +179,7 @@ jobs:
           path: results
           overwrite: true
 
-  # Too slow for each change. See docs/robustness.md.
+  # Too slow for each change. See docs/testing.md and docs/robustness.md.
   robustness:
     name: ${{ matrix.name }}
     runs-on: ubuntu-24.04
@@ -192,6 +192,10 @@ jobs:
             run: >-
               cmake --preset clang && cmake --build --preset clang &&
               WFCORE_SEED="${GITHUB_RUN_NUMBER}000" ctest --preset clang --parallel "$(nproc)"
+          - name: all tests
+            run: scripts/test --all
+          - name: newest libraries
+            run: scripts/test-newest
           - name: address sanitizer and fuzzers
             run: scripts/sanitize address && scripts/fuzz 300
           - name: thread sanitizer
@@ -208,6 +212,8 @@ jobs:
       - run: scripts/setup test
       # clang 16's sanitizers cannot start under the runner's 32 bits of address randomization.
       - run: sysctl vm.mmap_rnd_bits=28
+      # Ubuntu 24.04's AppArmor keeps ordinary users from the user namespaces that sandboxes need.
+      - run: echo 0 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
       - run: ${{ matrix.run }}
       - if: ${{ failure() }}
         uses: actions/upload-artifact@v6
@@ -217,3 +223,23 @@ jobs:
             build-*/sanitizer-reports
             build-*/fuzz
           overwrite: true
+
+  # A newcomer's first command, on Debian 13 and on the runner's own Ubuntu.
+  newcomer:
+    name: ${{ matrix.name }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: Debian 13
+            run: sudo scripts/smoke-debian trixie
+          - name: Ubuntu 24.04
+            run: scripts/smoke
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: ${{ matrix.run }}

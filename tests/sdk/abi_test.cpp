@@ -33,10 +33,13 @@ TEST_CASE("every bundled plugin exports one symbol") {
 }
 
 TEST_CASE("a plugin that clang built with libc++ runs, and its exceptions stay inside") {
-  SKIP_UNLESS(find_program("clang++-16"), "clang++-16 is absent; scripts/setup test installs it");
+  const std::string clang = find_program("clang++-16") ? "clang++-16" : "clang++";
+  SKIP_UNLESS(find_program(clang), "clang++ is absent; scripts/setup test installs it");
   const Outsider team;
   team.must("wfcore new provider acme acme; cd acme\n"
-            "CXX=clang++-16 CXXFLAGS='-stdlib=libc++ -Wall -Wextra -Werror' cmake -S . -B build\n"
+            "CXX=" +
+            clang +
+            " CXXFLAGS='-stdlib=libc++ -Wall -Wextra -Werror' cmake -S . -B build\n"
             "cmake --build build\n"
             "wfcore --plugins-dir build/plugins run matrix.toml");
   team.check_one_episode_passed("acme", "acme/reference/");
@@ -48,8 +51,8 @@ TEST_CASE("a plugin that clang built with libc++ runs, and its exceptions stay i
   CHECK(thrown.code == 3);
   CHECK_CONTAINS(thrown.out.text(), "$NO_TOKEN is not set");
 
-  team.must("printf '#include <wfcore/%s.hpp>\\n' harness environment spelling | clang++-16 "
-            "-stdlib=libc++ -std=c++20 $(pkg-config --cflags wfcore) -fsyntax-only -x c++ -");
+  team.must("printf '#include <wfcore/%s.hpp>\\n' harness environment spelling | " + clang +
+            " -stdlib=libc++ -std=c++20 $(pkg-config --cflags wfcore) -fsyntax-only -x c++ -");
 }
 
 } // namespace
