@@ -7,22 +7,45 @@
 #include <boost/url/parse_query.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+#include <arpa/inet.h>
+
+#include <charconv>
+
 namespace wfcore {
 namespace {
 
 namespace urls = boost::urls;
 
-bool has_usable_host(const urls::url_view& origin) {
-  return origin.host_type() == urls::host_type::ipv6 ||
-         (!origin.encoded_host().empty() &&
-          std::ranges::all_of(origin.encoded_host(), urls::unreserved_chars));
+/// From "SCHEME://AUTHORITY".
+std::optional<Url> parse_origin(std::string text, Login login) {
+  // Boost 1.81 ends a name such as 10.0.0.1.nip.io after the address, so a letter goes in front.
+  const std::size_t host = contains(text, "@") ? text.rfind('@') + 1 : text.find("://") + 3;
+  const bool is_name = host < text.size() && text[host] != '[';
+  const auto origin = urls::parse_absolute_uri(is_name ? text.insert(host, "x") : text);
+  if (!origin || !origin->encoded_path().empty() ||
+      (origin->has_userinfo() && login != Login::allowed) ||
+      (is_name ? !std::ranges::all_of(origin->encoded_host(), urls::unreserved_chars)
+               : origin->host_type() != urls::host_type::ipv6)) {
+    return std::nullopt;
+  }
+  Url url{.scheme = lower_case(origin->scheme()),
+          .host = lower_case(origin->host_address()).substr(is_name ? 1 : 0),
+          .user = origin->user(),
+          .password = origin->password()};
+  // Its port_number() wraps around.
+  const std::string_view default_port = url.secure() ? "443" : "80";
+  const std::string_view port =
+      origin->has_port() ? std::string_view(origin->port()) : default_port;
+  std::from_chars(port.data(), port.data() + port.size(), url.port);
+  return !url.host.empty() && url.port > 0 && url.port < 65536 ? std::optional(url) : std::nullopt;
 }
 
 } // namespace
 
 bool Url::loopback() const {
-  const auto address = urls::parse_ipv4_address(host);
-  return host == "localhost" || host == "::1" || (address && address->is_loopback());
+  in_addr address{};
+  return host == "localhost" || host == "::1" ||
+         (::inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
 std::string Url::authority() const {
@@ -50,19 +73,12 @@ std::optional<Url> parse_url(std::string_view text, Login login) {
   text = text.substr(0, text.find('#'));
   const std::string_view before = text.substr(0, text.find_first_of("/?", text.find("://") + 3));
   const std::string_view target = text.substr(before.size());
-  const auto origin = urls::parse_absolute_uri(before);
-  if (!origin || !has_usable_host(*origin) || (origin->has_userinfo() && login != Login::allowed)) {
+  std::optional<Url> url = parse_origin(std::string(before), login);
+  if (!url || !(url->secure() || url->scheme == "http" || url->scheme == "ws")) {
     return std::nullopt;
   }
-  Url url{.scheme = lower_case(origin->scheme()),
-          .host = lower_case(origin->host_address()),
-          .target = (target.starts_with('/') ? "" : "/") + std::string(target),
-          .user = origin->user(),
-          .password = origin->password()};
-  const int default_port = url.secure() ? 443 : 80;
-  url.port = origin->has_port() ? origin->port_number() : default_port;
-  const bool known = url.secure() || url.scheme == "http" || url.scheme == "ws";
-  return known && url.port != 0 && is_target(url.target) ? std::optional(url) : std::nullopt;
+  url->target = (target.starts_with('/') ? "" : "/") + std::string(target);
+  return is_target(url->target) ? url : std::nullopt;
 }
 
 std::optional<Url> parse_httplib_url(std::string_view text) {

@@ -32,15 +32,17 @@ TEST_CASE("a URL is cut into its parts, and its target is kept as written") {
   CHECK(parse_url("ws://[::1]?x").value().origin() == "ws://[::1]");
   CHECK(parse_url("ws://[::1]?x").value().target == "/?x");
   CHECK(parse_url("http://127.9.9.9").value().loopback());
+  CHECK(parse_url("http://127.0.0.1.example.org:81/a").value().origin() ==
+        "http://127.0.0.1.example.org:81");
   CHECK_FALSE(parse_url("http://127.0.0.1.example.org").value().loopback());
   CHECK(parse_url("http://me:a%40b@proxy:3128", Login::allowed).value().password == "a@b");
 }
 
 TEST_CASE("a malformed URL is refused") {
-  for (const char* text :
-       {"", "h", "http://", "http:h", "ftp://h", "http://h:", "http://h:0", "http://h:65536",
-        "http://h:99999", "http://h:4294967376", "http://h:x", "http://me@h", "http://h/a b",
-        "http://h%41", "http://[::g]", "http://h/\xc3\xa9"}) {
+  for (const char* text : {"", "h", "http://", "http:h", "ftp://h", "http://h:", "http://h:0",
+                           "http://h:65536", "http://h:99999", "http://h:4294967376", "http://h:x",
+                           "http://h:80x", "http://:80", "http://[::1]x", "http://me@h",
+                           "http://h/a b", "http://h%41", "http://[::g]", "http://h/\xc3\xa9"}) {
     CAPTURE(std::string(text));
     CHECK_FALSE(parse_url(text).has_value());
   }

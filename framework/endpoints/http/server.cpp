@@ -144,7 +144,7 @@ bool HttpServer::serve_request(HttpConnection& connection) {
     if (!connection.read_head(request)) {
       return false;
     }
-    admit(request, connection);
+    admit(request);
     read_bounded_body(connection, request, share);
     const Handler& handler = handler_for(request);
     last = false;
@@ -163,14 +163,15 @@ bool HttpServer::serve_request(HttpConnection& connection) {
   return connection.respond(response, std::exchange(pending_stream, nullptr), last);
 }
 
-void HttpServer::admit(const httplib::Request& request, const HttpConnection& connection) const {
+void HttpServer::admit(const httplib::Request& request) const {
   if (!presents_token(request, token_)) {
     throw HttpRefusal(401, "this episode's token is missing or wrong");
   }
   if (request.has_header("Content-Encoding")) {
     throw HttpRefusal(415, "compressed requests are not accepted");
   }
-  if (connection.declared_length() > max_request_bytes) {
+  if (std::strtoull(request.get_header_value("Content-Length").c_str(), nullptr, 10) >
+      max_request_bytes) {
     throw body_too_large();
   }
 }

@@ -63,7 +63,7 @@ private:
 
   void serve_client(Client& client);
   bool serve_request(HttpConnection& connection);
-  void admit(const httplib::Request& request, const HttpConnection& connection) const;
+  void admit(const httplib::Request& request) const;
   const Handler& handler_for(httplib::Request& request) const;
   void note_refusal(const httplib::Request& request, int status);
 
