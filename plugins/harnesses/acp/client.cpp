@@ -34,13 +34,15 @@ Client::Client(Options options, const protocol::Peer& peer, protocol::WireLog& l
       options_(std::move(options)), deployed_(peer.deployed()), log_(log),
       connection_(connect(options_, peer, log, turn, std::bind_front(&Client::handle, this))) {
   begin_turn(turn);
-  greeting_ = call("initialize",
-                   Object{{"protocolVersion", version},
-                          {"clientCapabilities", Object{}},
-                          {"clientInfo", Object{{"name", "wfcore"}, {"version", WFCORE_VERSION}}}});
-  if (!common::is_number(greeting_["protocolVersion"], version)) {
+  initialize_result_ =
+      call("initialize",
+           Object{{"protocolVersion", version},
+                  {"clientCapabilities", Object{}},
+                  {"clientInfo", Object{{"name", "wfcore"}, {"version", WFCORE_VERSION}}}});
+  if (!common::is_number(initialize_result_["protocolVersion"], version)) {
     throw Error::refused("initialize gave the protocolVersion " +
-                         shown(greeting_["protocolVersion"]) + ", and wfcore speaks only 1");
+                         shown(initialize_result_["protocolVersion"]) +
+                         ", and wfcore speaks only 1");
   }
   if (!options_.auth_method.empty()) {
     call("authenticate", Object{{"methodId", options_.auth_method}});
@@ -53,7 +55,7 @@ void Client::begin_turn(const wf::DrivenTurn& turn) {
 }
 
 bool Client::offers(const std::string& operation) const {
-  const Json& capabilities = greeting_["agentCapabilities"];
+  const Json& capabilities = initialize_result_["agentCapabilities"];
   return operation == "load" ? common::is_true(capabilities["loadSession"])
                              : capabilities["sessionCapabilities"][operation].is_object();
 }
@@ -64,7 +66,7 @@ Json Client::result_of(const std::string& method, const Json& reply) const {
     return reply["result"];
   }
   Json methods = Array{};
-  for (const Json& offered : items_of(greeting_["authMethods"])) {
+  for (const Json& offered : items_of(initialize_result_["authMethods"])) {
     methods.push(offered["id"]);
   }
   const bool locked_out =
@@ -84,7 +86,7 @@ Json Client::session_setup(const wf::Turn& turn) const {
     if (!options_.pass_mcp) {
       break;
     }
-    if (!common::is_true(greeting_["agentCapabilities"]["mcpCapabilities"]["http"])) {
+    if (!common::is_true(initialize_result_["agentCapabilities"]["mcpCapabilities"]["http"])) {
       throw Error::refused("it does not offer mcpCapabilities.http, so it may not be given the MCP "
                            "server",
                            "set pass_mcp = false and put {mcp_url} in its own configuration, or "
@@ -112,7 +114,7 @@ std::string Client::new_session(const wf::Turn& turn) {
 void Client::restore(const std::string& operation, const std::string& session,
                      const wf::Turn& turn) {
   session_ = session;
-  heard_ = {};
+  activity_ = {};
   Json params = session_setup(turn);
   params.set("sessionId", session);
   call("session/" + operation, params);
@@ -133,7 +135,7 @@ void Client::ensure_open(const std::string& session, const wf::Turn& turn) {
 
 std::int64_t Client::begin_prompt(const std::string& session, const std::string& text) {
   session_ = session;
-  heard_ = {};
+  activity_ = {};
   const Json block = Object{{"type", "text"}, {"text", text}};
   return connection_.begin("session/prompt",
                            Object{{"sessionId", session}, {"prompt", Array(1, block)}});
@@ -156,22 +158,22 @@ void Client::cancel(const std::string& session) {
 
 void Client::note_update(const Json& update) {
   const std::string kind = text_of(update["sessionUpdate"]);
-  heard_.working = heard_.working || kind.starts_with("agent_") || kind == "tool_call";
+  activity_.working = activity_.working || kind.starts_with("agent_") || kind == "tool_call";
   if (kind == "user_message_chunk") {
-    keep(heard_.user_text, update["content"]);
+    keep(activity_.user_text, update["content"]);
   } else if (kind == "agent_message_chunk") {
-    keep(heard_.agent_text, update["content"]);
+    keep(activity_.agent_text, update["content"]);
   } else if (text_of(update["status"]) == "completed" && update["toolCallId"].is_string() &&
              update["toolCallId"].string() ==
-                 text_of(heard_.permission["toolCall"]["toolCallId"])) {
-    heard_.asked_call_completed = true;
+                 text_of(activity_.permission["toolCall"]["toolCallId"])) {
+    activity_.asked_call_completed = true;
   }
 }
 
 Json Client::decide(const Json& options) const {
   const std::string verdict = permission == Permission::allow ? "allow" : "reject";
   for (const std::string& kind : {verdict + "_once", verdict + "_always"}) {
-    // What a deployed agent remembered would outlast the check.
+    // Never "always" for a deployed agent, which would remember that answer after the check.
     const bool usable =
         permission != Permission::cancelled && !(deployed_ && kind.ends_with("always"));
     for (const Json& option : items_of(options)) {
@@ -190,8 +192,8 @@ std::optional<Json> Client::handle(const std::string& method, const Json& params
   if (method != "session/request_permission") {
     return std::nullopt;
   }
-  if (heard_.permission.is_null()) {
-    heard_.permission = params.is_null() ? Json(Object{}) : params;
+  if (activity_.permission.is_null()) {
+    activity_.permission = params.is_null() ? Json(Object{}) : params;
   }
   return Json(Object{{"outcome", decide(params["options"])}});
 }

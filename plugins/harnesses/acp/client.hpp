@@ -13,13 +13,13 @@ struct Options {
   std::string cwd; ///< Empty for the workspace.
 };
 
-/// What the agent sent about the session in hand since its last prompt or restoring.
-struct Heard {
+/// What the agent sent about the current session since it was last prompted or restored.
+struct SessionActivity {
   std::string user_text;
   std::string agent_text;
   bool working = false;              ///< It has sent text, a thought or a tool call.
-  Json permission;                   ///< The parameters of its first request for one.
-  bool asked_call_completed = false; ///< The tool call of that request.
+  Json permission;                   ///< The parameters of its first request for permission.
+  bool asked_call_completed = false; ///< The call that it asked about was reported as completed.
 };
 
 /// The client's side of ACP 1. It offers the agent no files and no terminal.
@@ -31,32 +31,31 @@ public:
 
   void begin_turn(const wf::DrivenTurn& turn);
 
-  /// The result of `initialize`.
-  const Json& greeting() const { return greeting_; }
-  /// "load", "resume", "list" or "close".
+  const Json& initialize_result() const { return initialize_result_; }
+  /// Whether the agent supports "load", "resume", "list" or "close".
   bool offers(const std::string& operation) const;
   bool deployed() const { return deployed_; }
 
-  /// The result. An error from the agent is thrown.
+  /// Sends a request and returns its result. Throws if the agent answers with an error.
   Json call(const std::string& method, const Json& params);
   std::string new_session(const wf::Turn& turn);
   /// `operation` is "load" or "resume".
   void restore(const std::string& operation, const std::string& session, const wf::Turn& turn);
-  /// Restores it, unless it was opened on this connection.
+  /// Restores the session, unless it was opened on this connection.
   void ensure_open(const std::string& session, const wf::Turn& turn);
 
   /// Returns the request's id.
   std::int64_t begin_prompt(const std::string& session, const std::string& text);
   std::string stop_reason(std::int64_t prompt);
-  /// Throws unless it ends with end_turn.
+  /// Takes one turn. Throws unless it ends with end_turn.
   void prompt(const std::string& session, const std::string& text);
   void cancel(const std::string& session);
 
   Connection& connection() { return connection_; }
-  const Heard& heard() const { return heard_; }
+  const SessionActivity& activity() const { return activity_; }
   std::string shown(const Json& value) const { return log_.shown(value); }
 
-  /// The answer to requests for permission. A deployed agent acts on real things, and gets none.
+  /// The answer to requests for permission. A deployed agent is always refused.
   enum class Permission { allow, reject, cancelled } permission;
 
 private:
@@ -70,10 +69,10 @@ private:
   bool deployed_;
   protocol::WireLog& log_;
   Connection connection_;
-  Json greeting_;
+  Json initialize_result_;
   std::set<std::string> open_;
   std::string session_;
-  Heard heard_;
+  SessionActivity activity_;
 };
 
 } // namespace acp

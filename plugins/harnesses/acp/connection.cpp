@@ -78,8 +78,8 @@ void Connection::handle(const std::string& text) {
     replies_[id.integer()] = std::move(message);
   } else if (is_rpc && id.is_null() && message["error"].is_object()) {
     throw Error::refused("it could not read a message: " + log_.shown(message["error"]));
-  } else if (!noise_ && text.find_first_not_of(" \r\n") != std::string::npos) {
-    noise_ = log_.shown(text);
+  } else if (!invalid_message_ && text.find_first_not_of(" \r\n") != std::string::npos) {
+    invalid_message_ = log_.shown(text);
   }
 }
 
@@ -88,10 +88,11 @@ void Connection::handle_next(std::int64_t awaited) {
   try {
     handle(channel_->receive());
   } catch (const Error& error) {
-    throw Error(error.status,
-                method + " got no reply: " + error.what() +
-                    (noise_ ? "; it had sent " + *noise_ + ", which is not ACP" : ""),
-                error.fix);
+    throw Error(
+        error.status,
+        method + " got no reply: " + error.what() +
+            (invalid_message_ ? "; it had sent " + *invalid_message_ + ", which is not ACP" : ""),
+        error.fix);
   }
 }
 

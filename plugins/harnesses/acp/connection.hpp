@@ -20,7 +20,7 @@ public:
   /// method is unknown.
   using Handler = std::function<std::optional<Json>(const std::string& method, const Json& params)>;
 
-  /// Without `upgrade`, a message is a line.
+  /// `upgrade` opens a WebSocket. Without it, each message is one line.
   Connection(std::unique_ptr<protocol::Socket> socket,
              const std::optional<protocol::HttpRequest>& upgrade, protocol::WireLog& log,
              Handler handler);
@@ -32,14 +32,14 @@ public:
   std::int64_t begin(const std::string& method, const Json& params);
   /// Handles the agent's messages until the reply comes, and returns all of that message.
   Json await(std::int64_t id);
-  /// Waits for one message, on the way to the reply to `awaited`.
+  /// Handles one message. An error names the open request `awaited`.
   void handle_next(std::int64_t awaited);
   bool answered(std::int64_t id) const { return replies_.contains(id); }
-  /// Whether new bytes come within `patience`.
-  bool stirs(std::chrono::milliseconds patience) const { return socket_->readable(patience); }
+  /// Whether new bytes come within `timeout`.
+  bool readable(std::chrono::milliseconds timeout) const { return socket_->readable(timeout); }
 
-  /// The start of the first message that was not JSON-RPC. Such are passed over.
-  const std::optional<std::string>& noise() const { return noise_; }
+  /// The start of the first message that was not JSON-RPC. Those messages are ignored.
+  const std::optional<std::string>& invalid_message() const { return invalid_message_; }
 
 private:
   void send(Json message);
@@ -50,9 +50,9 @@ private:
   protocol::WireLog& log_;
   Handler handler_;
   std::int64_t last_id_ = 0;
-  std::map<std::int64_t, std::string> methods_; ///< Of the requests that are open.
+  std::map<std::int64_t, std::string> methods_; ///< The method of each open request.
   std::map<std::int64_t, Json> replies_;
-  std::optional<std::string> noise_;
+  std::optional<std::string> invalid_message_;
 };
 
 } // namespace acp

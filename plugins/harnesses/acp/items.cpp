@@ -36,7 +36,7 @@ std::string used_session(Client& client, const Turn& turn) {
 }
 
 void check_initialize(Client& client, const Turn& /*turn*/) {
-  const Json& capabilities = client.greeting()["agentCapabilities"];
+  const Json& capabilities = client.initialize_result()["agentCapabilities"];
   const auto require_type = [&](const Json& value, bool fits, const std::string& what) {
     require(value.is_null() || fits,
             "in the reply to initialize, " + what + ", but is " + client.shown(value));
@@ -49,7 +49,7 @@ void check_initialize(Client& client, const Turn& /*turn*/) {
     require_type(offer, offer.is_object(),
                  "sessionCapabilities." + operation + " must be an object");
   }
-  for (const Json& method : items_of(client.greeting()["authMethods"])) {
+  for (const Json& method : items_of(client.initialize_result()["authMethods"])) {
     require_type(method, method["id"].is_string() && method["name"].is_string(),
                  "each of authMethods must have an id and a name");
   }
@@ -62,14 +62,14 @@ void check_new_session(Client& client, const Turn& turn) {
 
 void check_prompt(Client& client, const Turn& turn) {
   used_session(client, turn);
-  require(!client.heard().agent_text.empty(),
+  require(!client.activity().agent_text.empty(),
           "the turn ended with no text in an agent_message_chunk of its session");
 }
 
 void check_framing(Client& client, const Turn& turn) {
   client.stop_reason(client.begin_prompt(client.new_session(turn), turn.prompt));
-  if (const auto& noise = client.connection().noise()) {
-    throw Error::refused("it sent " + *noise + ", which is no ACP message",
+  if (const auto& invalid_message = client.connection().invalid_message()) {
+    throw Error::refused("it sent " + *invalid_message + ", which is no ACP message",
                          "write logs to standard error");
   }
 }
@@ -91,7 +91,7 @@ std::string ask_permission(Client& client, const Turn& turn, Client::Permission 
   client.permission = answer;
   const std::string session = client.new_session(turn);
   std::string reason = client.stop_reason(client.begin_prompt(session, turn.prompt));
-  const Json& request = client.heard().permission;
+  const Json& request = client.activity().permission;
   if (request.is_null()) {
     throw skipped("the agent asked for no permission", "configure it to ask before it runs a tool");
   }
@@ -113,13 +113,13 @@ void check_allow(Client& client, const Turn& turn) {
   const std::string reason = ask_permission(client, turn, Client::Permission::allow);
   require(reason == "end_turn", "after permission was given, the stopReason was " +
                                     client.shown(reason) + ", not end_turn");
-  require(client.heard().asked_call_completed,
+  require(client.activity().asked_call_completed,
           "permission was given, but the tool call was never reported as completed");
 }
 
 void check_reject(Client& client, const Turn& turn) {
   ask_permission(client, turn, Client::Permission::reject);
-  require(!client.heard().asked_call_completed,
+  require(!client.activity().asked_call_completed,
           "permission was refused, but the tool call was reported as completed");
 }
 
@@ -129,8 +129,8 @@ void check_cancel(Client& client, const Turn& turn) {
   const std::int64_t prompt = client.begin_prompt(session, turn.prompt);
   // A cancel that came sooner would not show whether work under way is stopped.
   while (!connection.answered(prompt) &&
-         !(client.deployed() ? client.heard().working : turn.agent.model_asked())) {
-    if (client.deployed() || connection.stirs(20ms)) {
+         !(client.deployed() ? client.activity().working : turn.agent.model_asked())) {
+    if (client.deployed() || connection.readable(20ms)) {
       connection.handle_next(prompt);
     }
   }
@@ -170,7 +170,7 @@ void check_list(Client& client, const Turn& turn) {
   throw Error::refused("session/list left out a session that has had a turn");
 }
 
-/// Agents trim what they store.
+/// Ignores white space around `part`, because agents trim the messages that they store.
 bool holds_trimmed(const std::string& text, const std::string& part) {
   const std::size_t first = std::min(part.find_first_not_of(" \r\n"), part.size());
   return text.find(part.substr(first, part.find_last_not_of(" \r\n") + 1 - first)) !=
@@ -180,18 +180,18 @@ bool holds_trimmed(const std::string& text, const std::string& part) {
 void check_load(Client& client, const Turn& turn) {
   skip_unless_offered(client, "load");
   const std::string session = used_session(client, turn);
-  const std::string answer = client.heard().agent_text;
+  const std::string answer = client.activity().agent_text;
   client.restore("load", session, turn);
-  require(holds_trimmed(client.heard().user_text, turn.prompt),
+  require(holds_trimmed(client.activity().user_text, turn.prompt),
           "session/load replied without having replayed the prompt");
-  require(holds_trimmed(client.heard().agent_text, answer),
+  require(holds_trimmed(client.activity().agent_text, answer),
           "session/load replied without having replayed the answer");
 }
 
 void check_resume(Client& client, const Turn& turn) {
   skip_unless_offered(client, "resume");
   client.restore("resume", used_session(client, turn), turn);
-  require(client.heard().user_text.empty() && client.heard().agent_text.empty(),
+  require(client.activity().user_text.empty() && client.activity().agent_text.empty(),
           "session/resume replayed the conversation, as only session/load may");
 }
 

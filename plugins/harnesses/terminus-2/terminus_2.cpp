@@ -9,7 +9,7 @@ constexpr const char* driver =
 /// Typed after a scripted command. The driver then waits for this signal, and not for a time.
 constexpr const char* last_keys = "</dev/null; \"$WF_TMUX\" wait-for -S finished\n";
 
-/// `text` as one word of bash, in keys that mean nothing else to a terminal or its line editor.
+/// Quotes `text` as one bash word, escaping each byte that a terminal or readline would interpret.
 std::string typed_word(std::string_view text) {
   constexpr std::size_t letters_a_line = 900; // A terminal drops keys past a line's 4095th.
   constexpr std::string_view digits = "0123456789abcdef";
@@ -26,7 +26,7 @@ std::string typed_word(std::string_view text) {
   return keys + "'";
 }
 
-/// It has no function calls: the model answers in this form.
+/// Terminus 2 uses no function calls. The model answers with this JSON as text.
 std::string answer(const std::string& analysis, const wf::Strings& keystrokes, bool complete) {
   wf::Json commands = wf::Array{};
   for (const std::string& keys : keystrokes) {
