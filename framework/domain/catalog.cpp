@@ -1,10 +1,34 @@
 #include "domain/catalog.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 #include <set>
 
 namespace wfcore {
+namespace {
+
+void require_of_catalog(bool holds, const std::string& rule) {
+  if (!holds) {
+    throw Error::broken("its catalog is wrong: " + rule);
+  }
+}
+
+/// Stored runs hold a digest of the catalog, which an unused key must not change.
+template <class Struct>
+json::object without_unused(const Struct& value, const Strings& optional_keys) {
+  json::object members = encode(value).get_object();
+  const json::value defaults = encode(Struct{});
+  json::object kept;
+  for (auto& member : members) {
+    if (!has(optional_keys, member.key()) || member.value() != field(defaults, member.key())) {
+      kept[member.key()] = std::move(member.value());
+    }
+  }
+  return kept;
+}
+
+} // namespace
 
 const OfferedTool* Toolset::find(std::string_view name) const {
   const auto found = std::find_if(tools.begin(), tools.end(),
@@ -13,14 +37,13 @@ const OfferedTool* Toolset::find(std::string_view name) const {
 }
 
 json::object to_json(const OfferedTool& tool) {
-  return {{"name", tool.name},
-          {"description", tool.description},
-          {"input_schema", tool.input_schema},
-          {"app", tool.app}};
+  return without_unused(tool, {"title", "output_schema", "annotations", "extras"});
 }
 
 json::object to_json(const Toolset& toolset) {
-  return {{"server", toolset.server}, {"tools", to_json(toolset.tools)}};
+  json::object stored = without_unused(toolset, {"instructions", "may_change"});
+  stored["tools"] = to_json(toolset.tools);
+  return stored;
 }
 
 json::object to_json(const Step& step) {
@@ -31,10 +54,15 @@ json::object to_json(const Step& step) {
 }
 
 Toolset toolset_from_json(const json::value& stored) {
-  Toolset toolset{text_at(stored, "server"), {}};
+  Toolset toolset{text_at(stored, "server"),
+                  {},
+                  text_at(stored, "instructions"),
+                  flag_at(stored, "may_change")};
   for (const json::value& tool : array_at(stored, "tools")) {
     toolset.tools.push_back({text_at(tool, "name"), text_at(tool, "description"),
-                             field(tool, "input_schema"), text_at(tool, "app")});
+                             field(tool, "input_schema"), text_at(tool, "app"),
+                             text_at(tool, "title"), field(tool, "output_schema"),
+                             object_at(tool, "annotations"), object_at(tool, "extras")});
   }
   return toolset;
 }
@@ -60,29 +88,30 @@ Task task_from_json(const json::value& given) {
           steps_from_json(array_at(given, "solution")), text_at(given, "image"), given};
 }
 
-Catalog checked_catalog(const json::value& reply) {
-  const auto require = [](bool holds, const std::string& rule) {
-    if (!holds) {
-      throw Error::broken("its catalog is wrong: " + rule);
-    }
-  };
-  Catalog catalog{toolset_from_json(reply), {}};
-  require(catalog.toolset.tools.empty() || !catalog.toolset.server.empty(),
-          "it has tools but no server name");
-  std::set<std::string> seen;
-  for (const OfferedTool& tool : catalog.toolset.tools) {
-    require(!tool.name.empty() && seen.insert(tool.name).second,
-            fmt::format("the tool name '{}' is empty or repeated", tool.name));
-    require(tool.input_schema.is_object(), fmt::format("'{}' has no input schema", tool.name));
+std::vector<OfferedTool> checked_tools(const json::value& reply) {
+  std::vector<OfferedTool> tools = toolset_from_json(reply).tools;
+  std::set<std::string> names;
+  for (const OfferedTool& tool : tools) {
+    require_of_catalog(!tool.name.empty() && names.insert(tool.name).second,
+                       fmt::format("the tool name '{}' is empty or repeated", tool.name));
+    require_of_catalog(tool.input_schema.is_object(),
+                       fmt::format("'{}' has no input schema", tool.name));
   }
-  seen.clear();
+  return tools;
+}
+
+Catalog checked_catalog(const json::value& reply) {
+  Catalog catalog{toolset_from_json(reply), {}};
+  require_of_catalog(checked_tools(reply).empty() || !catalog.toolset.server.empty(),
+                     "it has tools but no server name");
+  std::set<std::string> ids;
   for (const json::value& given : array_at(reply, "tasks")) {
     const Task& task = catalog.tasks.emplace_back(task_from_json(given));
-    require(!task.id.empty() && seen.insert(task.id).second,
-            fmt::format("the task id '{}' is empty or repeated", task.id));
-    require(!task.prompt.empty(), fmt::format("task '{}' has no prompt", task.id));
+    require_of_catalog(!task.id.empty() && ids.insert(task.id).second,
+                       fmt::format("the task id '{}' is empty or repeated", task.id));
+    require_of_catalog(!task.prompt.empty(), fmt::format("task '{}' has no prompt", task.id));
   }
-  require(!catalog.tasks.empty(), "it has no task");
+  require_of_catalog(!catalog.tasks.empty(), "it has no task");
   return catalog;
 }
 

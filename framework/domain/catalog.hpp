@@ -11,18 +11,28 @@ struct OfferedTool {
   std::string description;
   json::value input_schema;
   std::string app{};
+  std::string title{};
+  json::value output_schema{}; ///< Null if it has none.
+  json::object annotations{};
+  json::object extras{}; ///< The other members of MCP's Tool, such as `_meta` and `icons`.
+
+  bool operator==(const OfferedTool&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(OfferedTool, (), (name, description, input_schema, app))
+BOOST_DESCRIBE_STRUCT(OfferedTool, (),
+                      (name, description, input_schema, app, title, output_schema, annotations,
+                       extras))
 
 /// A server and its tools.
 struct Toolset {
   std::string server;
   std::vector<OfferedTool> tools;
+  std::string instructions{}; ///< The server's advice to the model.
+  bool may_change = false;    ///< Whether the server declares MCP's `listChanged`.
 
   /// Null if there is none.
   const OfferedTool* find(std::string_view name) const;
 };
-BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools))
+BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools, instructions, may_change))
 
 /// One thing that a script does, whichever harness runs it.
 struct Step {
@@ -49,6 +59,7 @@ struct Catalog {
   std::vector<Task> tasks;
 };
 
+/// These two leave out the optional members that are empty.
 json::object to_json(const OfferedTool& tool);
 json::object to_json(const Toolset& toolset);
 json::object to_json(const Step& step);
@@ -56,7 +67,8 @@ Toolset toolset_from_json(const json::value& stored);
 std::vector<Step> steps_from_json(const json::array& stored);
 Task task_from_json(const json::value& given);
 
-/// Throws Error::broken if the environment's reply breaks the ABI's rules.
+/// Both throw Error::broken if the environment's reply breaks the ABI's rules.
+std::vector<OfferedTool> checked_tools(const json::value& reply);
 Catalog checked_catalog(const json::value& reply);
 
 } // namespace wfcore

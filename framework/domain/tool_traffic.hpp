@@ -13,15 +13,19 @@ namespace wfcore {
 struct McpOptions {
   std::size_t page_size = 0; ///< Zero lists all tools at once.
   Milliseconds initialize_delay{0};
+  Milliseconds list_delay{0}; ///< For each tools/list request.
 };
-BOOST_DESCRIBE_STRUCT(McpOptions, (), (page_size, initialize_delay))
+BOOST_DESCRIBE_STRUCT(McpOptions, (), (page_size, initialize_delay, list_delay))
 
 struct ToolResult {
   std::string text;
   bool is_error = false;
-  json::array content{};    ///< MCP content blocks; empty if the result is only text.
-  int status = 0;           ///< An error's HTTP status, if the app gives one.
-  json::value structured{}; ///< MCP's structuredContent, or null.
+  json::array content{};      ///< MCP content blocks; empty if the result is only text.
+  int status = 0;             ///< An error's HTTP status, if the app gives one.
+  json::value structured{};   ///< MCP's structuredContent, or null.
+  json::object meta{};        ///< MCP's _meta.
+  bool exact_content = false; ///< `content` is the whole result even if it is empty.
+  std::optional<std::vector<OfferedTool>> tools{}; ///< All tools from now on, if they changed.
 };
 
 /// A call as it reached the environment.
@@ -37,6 +41,7 @@ struct Arrival {
   Clock::time_point ended_at{};
   /// When the harness cancelled the call, if it did so before the result was ready.
   Clock::time_point cancelled_at = never;
+  bool withheld = false; ///< The ledger's gate turned it down, so the environment never saw it.
 };
 
 /// The environment's tools changed, and the harness was told if it was listening.

@@ -86,16 +86,26 @@ json::value sorted(const json::value& value) {
   return json::object(members.begin(), members.end());
 }
 
+std::optional<std::vector<OfferedTool>> tools_in(const json::value& reply) {
+  return field(reply, "tools").is_array() ? std::optional(checked_tools(reply)) : std::nullopt;
+}
+
 } // namespace
 
 EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
-                                       Sandbox& sandbox)
+                                       Sandbox& sandbox, bool live_model)
     : lent_{sandbox}, environment_(environment), api_(environment.library().environment),
       handle_{sizeof(wf_sandbox), &lent_, exec, put, get, copy_in, copy_out} {
-  environment_.invoke(
+  const json::value reply = environment_.invoke(
       "open",
       [this](const wf_call* call) { return api_.open(environment_.self(), call, &episode_); },
-      {{"task", task.given}}, {.sandbox = &handle_});
+      {{"task", task.given}, {"live_model", live_model}}, {.sandbox = &handle_});
+  try {
+    first_tools_ = tools_in(reply);
+  } catch (const Error&) {
+    api_.close(episode_);
+    throw;
+  }
 }
 
 EnvironmentSession::~EnvironmentSession() {
@@ -125,8 +135,11 @@ ToolResult EnvironmentSession::call(const std::string& tool, const json::value& 
   const wf_client lent{sizeof(wf_client), const_cast<ClientChannel*>(&client), send_to_client};
   const json::value reply =
       invoke("call", api_.call, {{"tool", tool}, {"arguments", arguments}}, &lent);
-  return {text_at(reply, "text"), flag_at(reply, "is_error"), array_at(reply, "content"),
-          static_cast<int>(integer_at(reply, "status").value_or(0))};
+  return {
+      text_at(reply, "text"),          flag_at(reply, "is_error"),
+      array_at(reply, "content"),      static_cast<int>(integer_at(reply, "status").value_or(0)),
+      field(reply, "structured"),      object_at(reply, "meta"),
+      flag_at(reply, "exact_content"), tools_in(reply)};
 }
 
 Verified EnvironmentSession::verify(json::array ledger, const std::string& answer) {

@@ -10,10 +10,14 @@ namespace wfcore {
 /// One task of an environment, open in a sandbox.
 class EnvironmentSession {
 public:
-  EnvironmentSession(const Instance& environment, const Task& task, Sandbox& sandbox);
+  EnvironmentSession(const Instance& environment, const Task& task, Sandbox& sandbox,
+                     bool live_model = false);
   EnvironmentSession(const EnvironmentSession&) = delete;
   EnvironmentSession& operator=(const EnvironmentSession&) = delete;
   ~EnvironmentSession();
+
+  /// The episode's tools at its start, if the environment gave them anew.
+  const std::optional<std::vector<OfferedTool>>& first_tools() const { return first_tools_; }
 
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client);
@@ -34,6 +38,7 @@ private:
   const wf_environment_api& api_;
   wf_sandbox handle_;
   void* episode_ = nullptr;
+  std::optional<std::vector<OfferedTool>> first_tools_;
 };
 
 } // namespace wfcore

@@ -20,10 +20,19 @@ public:
   Exposure(std::string kind, Toolset apps, Ledger::Backend backend, HttpServer& server,
            McpOptions mcp);
 
-  /// What the harness gets by MCP. It may have no tools.
+  /// What the harness gets by MCP at the start. It may have no tools.
   const Toolset& mcp_tools() const {
-    return searches_ ? searches_->toolset() : kind_ == "tools" ? ledger_.toolset() : none_;
+    return searches_ ? searches_->toolset() : kind_ == "tools" ? first_tools() : none_;
   }
+  /// The environment's tools at the start, at present, and their changes so far. Thread-safe.
+  const Toolset& first_tools() const { return ledger_.tools().at(0); }
+  const Toolset& current_tools() const { return ledger_.toolset(); }
+  std::vector<ToolListChange> tool_changes() const { return ledger_.tools().changes(); }
+
+  /// For an episode whose tools differ from the catalog's. Call it before the harness starts.
+  void start_with(std::vector<OfferedTool> tools) { ledger_.tools().start_with(std::move(tools)); }
+  /// See Ledger::set_gate. api_search's own two tools are not gated.
+  void set_gate(Ledger::Gate gate) { ledger_.set_gate(std::move(gate)); }
 
   /// Puts the guide and the commands into the sandbox.
   void install(Sandbox& sandbox, const std::string& token, const std::optional<Naming>& naming);

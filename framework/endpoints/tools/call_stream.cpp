@@ -64,7 +64,9 @@ void CallStream::push(json::value message) {
 
 json::value CallStream::next() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !messages_.empty(); });
+  if (!changed_.wait_for(lock, 100ms, [this] { return !messages_.empty(); })) {
+    return nullptr;
+  }
   json::value message = std::move(messages_.front());
   messages_.pop_front();
   return message;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a tool says to the MCP client while it runs: progress, log lines and requests.
+// The messages that a running tool sends to the MCP client: progress, log lines and requests.
 
 #include "base/json.hpp"
 #include "endpoints/tools/ledger.hpp"
@@ -31,16 +31,28 @@ private:
   bool closed_ = false;
 };
 
+/// Gives the next message for the client, or null if there was none for a moment. The last is the
+/// response.
+using MessageSource = std::function<json::value()>;
+
+/// A call whose response the client is waiting for.
+struct PendingCall {
+  MessageSource next;
+  std::shared_ptr<Cancellation> cancellation = std::make_shared<Cancellation>();
+};
+
 /// One tool call on a thread of its own, as the messages that it sends; the last is its response.
 class CallStream {
 public:
   CallStream(ClientRequests& requests, const json::value& progress_token,
              std::function<json::value(const ClientChannel&)> call);
 
-  /// Waits for the next message.
+  /// As a MessageSource.
   json::value next();
 
-  static bool is_response(const json::value& message) { return field(message, "method").is_null(); }
+  static bool is_response(const json::value& message) {
+    return message.is_object() && field(message, "method").is_null();
+  }
 
 private:
   void push(json::value message);

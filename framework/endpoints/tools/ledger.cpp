@@ -3,6 +3,16 @@
 #include "base/json_shape.hpp"
 
 namespace wfcore {
+namespace {
+
+/// About how much of a result the ledger keeps.
+std::size_t stored_bytes(const ToolResult& result) {
+  return result.text.size() + (result.content.empty() ? 0 : dump(result.content).size()) +
+         (result.structured.is_null() ? 0 : dump(result.structured).size()) +
+         (result.tools ? dump(to_json(*result.tools)).size() : 0);
+}
+
+} // namespace
 
 json::value no_client(const json::value& message) {
   if (!text_at(message, "method").starts_with("notifications/")) {
@@ -38,8 +48,13 @@ std::optional<CallFailure> Ledger::admit(const std::string& tool, const json::va
   return std::nullopt;
 }
 
+void Ledger::set_gate(Gate gate) {
+  const std::lock_guard lock(mutex_);
+  gate_ = std::move(gate);
+}
+
 ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
-                        const ClientChannel& client) {
+                        const ClientChannel& client, const Cancellation& cancellation) {
   const auto at = Clock::now();
   const std::lock_guard lock(mutex_);
   if (const auto refusal = admit(tool, arguments)) {
@@ -47,17 +62,43 @@ ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
     throw CallFailure(*refusal);
   }
   Arrival& arrival = arrivals_.emplace_back(Arrival{tool, arguments, "", true, at});
-  if (toolset_.find(tool) == nullptr) {
+  const auto record_end = [&] {
+    arrival.cancelled_at = cancellation.at();
+    arrival.ended_at = Clock::now();
+  };
+  try {
+    ToolResult result = run(arrival, client);
+    record_end();
+    arrival.result = result.text;
+    arrival.is_error = result.is_error;
+    arrival.content = result.content;
+    arrival.structured = result.structured;
+    result_bytes_ += stored_bytes(result);
+    if (result.tools) {
+      tools_.change_to(*result.tools);
+    }
+    return result;
+  } catch (const CallFailure& failure) {
+    record_end();
+    arrival.result = failure.what();
+    throw;
+  }
+}
+
+ToolResult Ledger::run(Arrival& arrival, const ClientChannel& client) {
+  const std::string& tool = arrival.tool;
+  if (toolset().find(tool) == nullptr) {
     count_refusal();
-    arrival.result = "Unknown tool: " + tool;
-    throw CallFailure(404, arrival.result);
+    throw CallFailure(404, "Unknown tool: " + tool);
+  }
+  if (gate_ && !gate_(tool, arrival.arguments)) {
+    arrival.withheld = true;
+    return {.text = "The call was not run: the model did not make it.",
+            .is_error = true,
+            .status = 403};
   }
   try {
-    ToolResult result = backend_(tool, arguments, client);
-    arrival.result = result.text;
-    result_bytes_ += result.text.size();
-    arrival.is_error = result.is_error;
-    return result;
+    return backend_(tool, arrival.arguments, client);
   } catch (const Error& error) {
     const bool in_sandbox = dynamic_cast<const SandboxFailure*>(&error) != nullptr;
     if (!fault_) {
@@ -66,8 +107,8 @@ ToolResult Ledger::call(const std::string& tool, const json::value& arguments,
                                     in_sandbox ? "sandbox" : "environment", tool, error.what()),
                         error.fix);
     }
-    arrival.result = in_sandbox ? "the workspace could not be reached" : "internal error";
-    throw CallFailure(in_sandbox ? 502 : 500, arrival.result);
+    throw CallFailure(in_sandbox ? 502 : 500,
+                      in_sandbox ? "the workspace could not be reached" : "internal error");
   }
 }
 

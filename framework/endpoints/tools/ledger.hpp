@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "domain/tool_traffic.hpp"
+#include "endpoints/tools/tool_list.hpp"
 
 #include <atomic>
 #include <functional>
@@ -28,11 +29,28 @@ struct CallFailure : std::runtime_error {
   int http_status;
 };
 
-/// The one door to the environment's tools, whatever the exposure. Calls pass one at a time.
+/// Records when the client gave up on a call. Thread-safe.
+class Cancellation {
+public:
+  /// Only the first time counts.
+  void cancel() {
+    Clock::time_point unset = never;
+    at_.compare_exchange_strong(unset, Clock::now());
+  }
+  Clock::time_point at() const { return at_; }
+
+private:
+  std::atomic<Clock::time_point> at_ = never;
+};
+
+/// Records every tool call, whatever the exposure, and passes it to the environment, one at a time.
 class Ledger {
 public:
   using Backend = std::function<ToolResult(const std::string& tool, const json::value& arguments,
                                            const ClientChannel& client)>;
+  /// Says whether a call may reach the environment. It is asked for one call at a time.
+  using Gate = std::function<bool(const std::string& tool, const json::value& arguments)>;
+
   static constexpr std::size_t max_calls = 10000;
   /// Of all calls together, since each is kept and goes into the episode's result.
   static constexpr std::size_t max_argument_bytes = std::size_t{8} << 20;
@@ -42,15 +60,21 @@ public:
   static constexpr std::size_t max_argument_depth = max_json_depth / 2;
 
   Ledger(Toolset toolset, Backend backend)
-      : toolset_(std::move(toolset)), backend_(std::move(backend)) {}
+      : tools_(std::move(toolset)), backend_(std::move(backend)) {}
 
-  const Toolset& toolset() const { return toolset_; }
+  /// The tools as they are now.
+  const Toolset& toolset() const { return tools_.current(); }
+  ToolList& tools() { return tools_; }
+  const ToolList& tools() const { return tools_; }
+
+  /// A call that the gate turns down is recorded as withheld, and gets an error result.
+  void set_gate(Gate gate);
 
   /// Throws CallFailure: 404 for an unknown tool, which is recorded too; 400 for arguments that
   /// nest too deep; 409 once the ledger is closed, 429 once it is full; 500 if the environment
   /// fails, and 502 if the sandbox does.
   ToolResult call(const std::string& tool, const json::value& arguments,
-                  const ClientChannel& client);
+                  const ClientChannel& client, const Cancellation& cancellation = {});
 
   /// For a call that a route turns away before it gets here.
   void count_refusal() { ++refusals_; }
@@ -65,9 +89,11 @@ public:
 private:
   /// Counts the call against the limits, or says why it is refused.
   std::optional<CallFailure> admit(const std::string& tool, const json::value& arguments);
+  ToolResult run(Arrival& arrival, const ClientChannel& client);
 
-  Toolset toolset_;
+  ToolList tools_;
   Backend backend_;
+  Gate gate_;
   std::mutex mutex_;
   bool closed_ = false;
   std::atomic<std::size_t> refusals_ = 0;

@@ -12,33 +12,43 @@ namespace {
 /// Each message of a batch may ask for the whole list of tools.
 constexpr std::size_t max_batch = 32;
 
-json::object capabilities() {
-  return {{"tools", json::object()}, {"logging", json::object()}};
-}
+/// How long a result that changed the tools waits for the harness to list them again. Without the
+/// wait, that listing would race the harness's next request to the model.
+constexpr Milliseconds relisting_grace = 2s;
 
-/// Plain JSON, unless the tool has something to say before its result.
-void send_messages(httplib::Response& response, const StatelessCalls::Messages& next) {
-  const json::value first = next();
-  if (CallStream::is_response(first)) {
-    const bool refused = integer_at(field(first, "error"), "code") == missing_capability;
-    return send_json(response, refused ? 400 : 200, first);
+json::object mcp_tool(const OfferedTool& tool) {
+  json::object listed{
+      {"name", tool.name}, {"description", tool.description}, {"inputSchema", tool.input_schema}};
+  if (!tool.title.empty()) {
+    listed["title"] = tool.title;
   }
-  response.set_header("X-Accel-Buffering", "no");
-  response.set_chunked_content_provider(
-      "text/event-stream", [next, first](std::size_t, httplib::DataSink& sink) {
-        for (json::value message = first;; message = next()) {
-          const std::string event = fmt::format("event: message\ndata: {}\n\n", dump(message));
-          sink.write(event.data(), event.size());
-          if (CallStream::is_response(message)) {
-            sink.done();
-            return true;
-          }
-        }
-      });
+  if (!tool.output_schema.is_null()) {
+    listed["outputSchema"] = tool.output_schema;
+  }
+  if (!tool.annotations.empty()) {
+    listed["annotations"] = tool.annotations;
+  }
+  listed.insert(tool.extras.begin(), tool.extras.end());
+  return listed;
 }
 
-bool takes_events(const httplib::Request& request) {
-  return contains(request.get_header_value("Accept"), "text/event-stream");
+json::object mcp_result(ToolResult result) {
+  if (result.content.empty() && !result.exact_content) {
+    result.content.push_back(json::object{{"type", "text"}, {"text", result.text}});
+  }
+  json::object sent{{"content", std::move(result.content)}, {"isError", result.is_error}};
+  if (!result.structured.is_null()) {
+    sent["structuredContent"] = std::move(result.structured);
+  }
+  if (!result.meta.empty()) {
+    sent["_meta"] = std::move(result.meta);
+  }
+  return sent;
+}
+
+void refuse_http_method(const httplib::Request& /*request*/, httplib::Response& response) {
+  response.set_header("Allow", "POST");
+  send_json(response, 405, rpc_error(nullptr, invalid_request, "only POST is served"));
 }
 
 /// Guards against DNS rebinding, as the specification requires.
@@ -53,16 +63,24 @@ bool origin_allowed(const httplib::Request& request) {
 } // namespace
 
 McpEndpoint::McpEndpoint(HttpServer& server, Ledger& ledger, McpOptions options)
-    : ledger_(ledger), options_(options) {
+    : ledger_(ledger), options_(options), list_streams_(ledger.tools()) {
   server.Post("/mcp/?", [this](const httplib::Request& request, httplib::Response& response) {
     post(request, response);
   });
-  const auto not_allowed = [](const httplib::Request&, httplib::Response& response) {
-    response.set_header("Allow", "POST");
-    send_json(response, 405, rpc_error(nullptr, invalid_request, "only POST is served"));
-  };
-  server.Get("/mcp/?", not_allowed);
-  server.Delete("/mcp/?", not_allowed);
+  server.Get("/mcp/?", [this](const httplib::Request& request, httplib::Response& response) {
+    get(request, response);
+  });
+  server.Delete("/mcp/?", refuse_http_method);
+}
+
+void McpEndpoint::get(const httplib::Request& request, httplib::Response& response) {
+  if (!origin_allowed(request)) {
+    return send_json(response, 403, rpc_error(nullptr, invalid_request, "origin not allowed"));
+  }
+  if (!ledger_.toolset().may_change || !takes_events(request) || is_stateless(request, nullptr)) {
+    return refuse_http_method(request, response);
+  }
+  list_streams_.serve_get(response);
 }
 
 void McpEndpoint::post(const httplib::Request& request, httplib::Response& response) {
@@ -81,14 +99,15 @@ void McpEndpoint::post(const httplib::Request& request, httplib::Response& respo
   if (is_stateless(request, *body)) {
     return post_stateless(request, *body, response);
   }
-  if (text_at(*body, "method") == "tools/call" && !field(*body, "id").is_null() &&
-      takes_events(request)) {
-    return stream_call(*body, response);
+  if (text_at(*body, "method") == "tools/call" && !field(*body, "id").is_null()) {
+    const bool as_events = takes_events(request);
+    return send_call_messages(response, start_call(*body, as_events), as_events);
   }
   json::value reply;
   if (body->is_array() && !body->get_array().empty()) { // a batch, which 2025-03-26 allows
     for (const json::value& message : body->get_array()) {
-      if (json::value one = answer(message, no_client); !one.is_null()) {
+      if (json::value one = answer(message, no_client, *track_request(field(message, "id")));
+          !one.is_null()) {
         (reply.is_null() ? reply.emplace_array() : reply.get_array()).push_back(std::move(one));
       }
     }
@@ -116,45 +135,46 @@ void McpEndpoint::post_stateless(const httplib::Request& request, const json::va
     response.status = 202;
     return;
   }
-  if (method == "server/discover") {
-    count_message();
-    greet(stateless_revision);
-  } else {
+  {
     const std::lock_guard lock(mutex_);
     traffic_.protocol_version = stateless_revision;
   }
   if (method == "tools/call") {
-    const auto next = stateless_calls_.serve(
-        message, [this, message](const ClientChannel& client) { return answer(message, client); });
-    return send_messages(response, [this, next, streams = takes_events(request)] {
-      json::value said = next();
-      while (!streams && !CallStream::is_response(said)) {
-        said = next();
-      }
-      return stamped(std::move(said));
-    });
+    PendingCall call =
+        stateless_calls_.serve(message, std::bind_front(&McpEndpoint::answer, this, message));
+    call.next = [this, next = call.next] { return with_stateless_fields(next()); };
+    return send_call_messages(response, call, takes_events(request));
   }
-  if (method != "server/discover" && method != "tools/list") {
+  json::value reply;
+  if (method == "tools/list") {
+    reply = answer(message, no_client);
+  } else {
     count_message();
-    return send_json(response, 404,
-                     rpc_error(id, method_not_found, "Method not found: " + excerpt(method)));
+    if (method == "subscriptions/listen") {
+      return list_streams_.serve_subscription(response, message);
+    }
+    if (method != "server/discover") {
+      return send_json(response, 404,
+                       rpc_error(id, method_not_found, "Method not found: " + excerpt(method)));
+    }
+    json::object result = introduction(stateless_revision);
+    result["supportedVersions"] = all_revisions();
+    reply = rpc_result(id, std::move(result));
   }
-  json::value reply = method == "tools/list"
-                          ? answer(message, no_client)
-                          : rpc_result(id, {{"supportedVersions", all_revisions()},
-                                            {"capabilities", capabilities()}});
   if (json::value* result = reply.as_object().if_contains("result")) {
     // Another episode may serve other tools at the same address.
     result->as_object().insert({{"ttlMs", 0}, {"cacheScope", "private"}});
   }
-  send_json(response, 200, stamped(std::move(reply)));
+  send_json(response, 200, with_stateless_fields(std::move(reply)));
 }
 
-json::value McpEndpoint::stamped(json::value reply) const {
-  if (json::value* result = reply.as_object().if_contains("result")) {
-    result->as_object().emplace("resultType", "complete");
-    result->as_object()["_meta"].emplace_object()["io.modelcontextprotocol/serverInfo"] =
-        server_info();
+json::value McpEndpoint::with_stateless_fields(json::value reply) const {
+  if (field(reply, "result").is_object()) {
+    json::object& result = reply.at("result").get_object();
+    json::object meta = object_at(result, "_meta");
+    meta["io.modelcontextprotocol/serverInfo"] = server_info();
+    result.emplace("resultType", "complete");
+    result["_meta"] = std::move(meta);
   }
   return reply;
 }
@@ -168,14 +188,35 @@ void McpEndpoint::count_message() {
   ++traffic_.messages;
 }
 
-void McpEndpoint::stream_call(const json::value& message, httplib::Response& response) {
+PendingCall McpEndpoint::start_call(const json::value& message, bool as_events) {
+  const auto cancellation = track_request(field(message, "id"));
   const auto stream = std::make_shared<CallStream>(
       client_requests_, field(field(field(message, "params"), "_meta"), "progressToken"),
-      [this, message](const ClientChannel& client) { return answer(message, client); });
-  send_messages(response, [stream] { return stream->next(); });
+      [this, message, cancellation, as_events](const ClientChannel& client) {
+        return answer(message, as_events ? client : no_client, *cancellation);
+      });
+  return {[stream] { return stream->next(); }, cancellation};
 }
 
-json::value McpEndpoint::answer(const json::value& message, const ClientChannel& client) {
+std::shared_ptr<Cancellation> McpEndpoint::track_request(const json::value& id) {
+  auto cancellation = std::make_shared<Cancellation>();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(requests_, [](const auto& request) { return request.second.expired(); });
+  requests_.emplace(dump(id), cancellation);
+  return cancellation;
+}
+
+void McpEndpoint::cancel_request(const json::value& id) {
+  const std::lock_guard lock(mutex_);
+  for (auto [request, end] = requests_.equal_range(dump(id)); request != end; ++request) {
+    if (const auto cancellation = request->second.lock()) {
+      cancellation->cancel();
+    }
+  }
+}
+
+json::value McpEndpoint::answer(const json::value& message, const ClientChannel& client,
+                                const Cancellation& cancellation) {
   count_message();
   const json::value& id = field(message, "id");
   const std::string method = text_at(message, "method");
@@ -186,6 +227,8 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
   }
   if (method.empty()) {
     client_requests_.take_answer(message);
+  } else if (method == "notifications/cancelled") {
+    cancel_request(field(field(message, "params"), "requestId"));
   }
   if (method.empty() || id.is_null()) {
     return nullptr;
@@ -198,7 +241,7 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
     } else if (method == "tools/list") {
       result = list_tools(params);
     } else if (method == "tools/call") {
-      result = call_tool(params, client);
+      result = call_tool(params, client, cancellation);
     } else if (method != "ping" && method != "logging/setLevel") {
       return rpc_error(id, method_not_found, "Method not found: " + excerpt(method));
     }
@@ -212,25 +255,43 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
   return rpc_result(id, std::move(result));
 }
 
-/// A client's first request, in any revision, is where a slow server is slow.
-void McpEndpoint::greet(std::string_view revision) {
+void McpEndpoint::pause(Milliseconds delay) {
   std::unique_lock lock(mutex_);
-  if (options_.initialize_delay > 0ms) {
-    closing_.wait_for(lock, options_.initialize_delay, [this] { return closed_; });
+  if (delay > 0ms) {
+    closing_.wait_for(lock, delay, [this] { return closed_; });
   }
+}
+
+json::object McpEndpoint::introduction(std::string_view revision) {
+  pause(options_.initialize_delay);
+  const Toolset& toolset = ledger_.toolset();
+  json::object capabilities{{"tools", json::object()}, {"logging", json::object()}};
+  if (toolset.may_change) {
+    capabilities["tools"] = json::object{{"listChanged", true}};
+  }
+  json::object result;
+  result["capabilities"] = std::move(capabilities);
+  if (!toolset.instructions.empty()) {
+    result["instructions"] = toolset.instructions;
+  }
+  const std::lock_guard lock(mutex_);
   traffic_.protocol_version = revision;
+  return result;
 }
 
 json::value McpEndpoint::initialize(const json::value& params) {
   const std::string asked = text_at(params, "protocolVersion");
   const std::string agreed = has(handshake_revisions, asked) ? asked : handshake_revisions.front();
-  greet(agreed);
-  return {
-      {"protocolVersion", agreed}, {"capabilities", capabilities()}, {"serverInfo", server_info()}};
+  json::object result = introduction(agreed);
+  result["protocolVersion"] = agreed;
+  result["serverInfo"] = server_info();
+  return result;
 }
 
 json::value McpEndpoint::list_tools(const json::value& params) {
-  const std::vector<OfferedTool>& tools = ledger_.toolset().tools;
+  pause(options_.list_delay);
+  const std::size_t version = ledger_.tools().version();
+  const std::vector<OfferedTool>& tools = ledger_.tools().at(version).tools;
   std::size_t first = 0;
   if (const std::string cursor = text_at(params, "cursor"); !cursor.empty()) {
     std::from_chars(cursor.data(), cursor.data() + cursor.size(), first);
@@ -244,34 +305,41 @@ json::value McpEndpoint::list_tools(const json::value& params) {
   const std::lock_guard lock(mutex_);
   traffic_.first_listing = std::min(traffic_.first_listing, Clock::now());
   for (std::size_t index = first; index < end; ++index) {
-    const OfferedTool& tool = tools[index];
-    traffic_.listed.insert(tool.name);
-    page.push_back(json::object{{"name", tool.name},
-                                {"description", tool.description},
-                                {"inputSchema", tool.input_schema}});
+    traffic_.listed.insert(tools[index].name);
+    page.push_back(mcp_tool(tools[index]));
   }
   json::object result{{"tools", std::move(page)}};
   if (end < tools.size()) {
     result["nextCursor"] = std::to_string(end);
+  } else {
+    ledger_.tools().mark_listed(version);
   }
   return result;
 }
 
-json::value McpEndpoint::call_tool(const json::value& params, const ClientChannel& client) {
+json::value McpEndpoint::call_tool(const json::value& params, const ClientChannel& client,
+                                   const Cancellation& cancellation) {
   const json::value& arguments = field(params, "arguments");
   if (!field(params, "name").is_string() || !(arguments.is_null() || arguments.is_object())) {
     throw Error::bad_input("tools/call takes a name, and arguments that are an object");
   }
-  ToolResult result = ledger_.call(text_at(params, "name"), object_at(params, "arguments"), client);
-  if (result.content.empty()) {
-    result.content.push_back(json::object{{"type", "text"}, {"text", result.text}});
+  ToolResult result =
+      ledger_.call(text_at(params, "name"), object_at(params, "arguments"), client, cancellation);
+  const ToolList& tools = ledger_.tools();
+  if (result.tools && tools.listed_version() < tools.version()) {
+    // A message may go on only one stream, and a GET stream announces the change by itself.
+    if (!list_streams_.has_get_stream()) {
+      client(json::object{{"method", list_changed_method}});
+    }
+    tools.await_listing(tools.version(), relisting_grace);
   }
-  return {{"content", std::move(result.content)}, {"isError", result.is_error}};
+  return mcp_result(std::move(result));
 }
 
 void McpEndpoint::close() {
   client_requests_.close();
   stateless_calls_.close();
+  ledger_.tools().close();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   closing_.notify_all();
@@ -279,7 +347,9 @@ void McpEndpoint::close() {
 
 McpTraffic McpEndpoint::traffic() const {
   const std::lock_guard lock(mutex_);
-  return traffic_;
+  McpTraffic traffic = traffic_;
+  traffic.changes = ledger_.tools().changes();
+  return traffic;
 }
 
 } // namespace wfcore

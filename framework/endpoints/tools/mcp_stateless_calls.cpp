@@ -45,9 +45,12 @@ json::value response_for(const json::value& request, json::value response,
 
 // Any token lets progress through: each round trip puts its own in.
 StatelessCalls::Call::Call(ClientRequests& questions, const json::value& request, Run run)
-    : identity(identity_of(field(request, "params"))), stream(questions, "any", std::move(run)) {}
+    : identity(identity_of(field(request, "params"))),
+      stream(questions, "any", [this, run = std::move(run)](const ClientChannel& client) {
+        return run(client, *cancellation);
+      }) {}
 
-StatelessCalls::Messages StatelessCalls::serve(const json::value& request, Run run) {
+PendingCall StatelessCalls::serve(const json::value& request, Run run) {
   const json::value& params = field(request, "params");
   const bool is_retry = !field(params, "requestState").is_null();
   if (!is_retry) {
@@ -56,18 +59,18 @@ StatelessCalls::Messages StatelessCalls::serve(const json::value& request, Run r
   const auto call =
       is_retry ? take_waiting(params) : std::make_shared<Call>(questions_, request, std::move(run));
   if (!call) {
-    return [request] {
+    return {[request] {
       return rpc_error(field(request, "id"), invalid_params, "Invalid requestState");
-    };
+    }};
   }
   if (is_retry) {
     const json::value& answer = field(field(params, "inputResponses"), question_key);
     if (!answer.is_object()) {
-      return [this, call, request] { return ask(call, request); };
+      return {[this, call, request] { return ask(call, request); }};
     }
     questions_.take_answer(rpc_result(field(call->question, "id"), answer));
   }
-  return [this, call, request] { return next(call, request); };
+  return {[this, call, request] { return next(call, request); }, call->cancellation};
 }
 
 /// A client that goes on to another call has dropped the question, unless it answers at once.
@@ -97,6 +100,9 @@ std::shared_ptr<StatelessCalls::Call> StatelessCalls::take_waiting(const json::v
 json::value StatelessCalls::next(const std::shared_ptr<Call>& call, const json::value& request) {
   while (true) {
     json::value message = call->stream.next();
+    if (message.is_null()) {
+      return message;
+    }
     if (CallStream::is_response(message)) {
       return response_for(request, std::move(message), call->lacking);
     }

@@ -9,14 +9,12 @@ namespace wfcore {
 /// the answer. So the ledger has one call, however many round trips it takes.
 class StatelessCalls {
 public:
-  using Run = std::function<json::value(const ClientChannel&)>;
-  /// Gives the next message for the client; the last is the response.
-  using Messages = std::function<json::value()>;
+  using Run = std::function<json::value(const ClientChannel&, const Cancellation&)>;
 
   ~StatelessCalls() { close(); }
 
   /// Starts `run`, or goes on with the call that the request's `requestState` names.
-  Messages serve(const json::value& request, Run run);
+  PendingCall serve(const json::value& request, Run run);
   void close() { questions_.close(); }
 
 private:
@@ -27,6 +25,7 @@ private:
     json::value question;
     bool given_up = false;
     json::object lacking; ///< The capabilities that the tool wanted and the client has not.
+    std::shared_ptr<Cancellation> cancellation = std::make_shared<Cancellation>();
     CallStream stream;
   };
 

@@ -14,12 +14,34 @@ void send_text(httplib::Response& response, int status, const std::string& text)
                        try_parse_json(text) ? "application/json" : "text/plain; charset=utf-8");
 }
 
+/// A command prints the text, then each other block as a line of JSON without its binary data.
+std::string printed_result(const ToolResult& result) {
+  std::string text =
+      result.text.empty() && !result.structured.is_null() ? dump(result.structured) : result.text;
+  for (json::value block : result.content) {
+    if (!block.is_object() || text_at(block, "type") == "text") {
+      continue;
+    }
+    block.get_object().erase("data");
+    if (json::value* resource = block.get_object().if_contains("resource");
+        resource != nullptr && resource->is_object()) {
+      resource->get_object().erase("blob");
+    }
+    text += (text.empty() ? "" : "\n") + dump(block);
+  }
+  return text;
+}
+
 void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool,
                const json::value& arguments) {
   try {
     const ToolResult result = ledger.call(tool, arguments, no_client);
     const bool has_status = result.status >= 400 && result.status <= 599;
-    send_text(response, !result.is_error ? 200 : has_status ? result.status : 400, result.text);
+    send_text(response,
+              !result.is_error ? 200
+              : has_status     ? result.status
+                               : 400,
+              printed_result(result));
   } catch (const CallFailure& failure) {
     send_text(response, failure.http_status, failure.what());
   }

@@ -252,18 +252,24 @@ typedef struct wf_harness_api {
 /* Every method is required. */
 typedef struct wf_environment_api {
   size_t struct_size;
-  /* {} -> {server, tools: [{name, description, input_schema, app?}],
+  /* {} -> {server, tools: [tool], instructions?, may_change?,
    *        tasks: [{id, prompt, system?, solution: [step], image?, setup?, data?}]}
+   * A tool is {name, description, input_schema, app?, title?, output_schema?, annotations?,
+   * extras?}; `extras` holds any other members of MCP's Tool. `may_change` is MCP's listChanged.
    * A step is {kind: "call", tool, arguments} or {kind: "shell", command}. The first task is the
    * smoke task. docs/sdk.md lists `setup`. Called once, when planning: check every input here. */
   wf_method catalog;
-  /* {task} -> {}. The task is as `catalog` gave it, perhaps in another process. Sets *episode,
-   * which is `self` for the methods below. */
+  /* {task, live_model} -> {tools?}. The task is as `catalog` gave it, perhaps in another process.
+   * `live_model` is true if a real model chooses the calls. `tools` replaces the catalog's for this
+   * episode. Sets *episode, which is `self` for the methods below. */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
-  /* {tool, arguments} -> {text, is_error?, content?, status?}
+  /* {tool, arguments} -> {text, is_error?, content?, status?, structured?, meta?, exact_content?,
+   *                      tools?}
    * A bad call is a result with is_error, not a status. `content` is MCP content blocks, for a
    * result that is more than text; `text` is then the part that must reach the model. `status` is
-   * an error's HTTP status on the api_search exposure; the default is 400. */
+   * an error's HTTP status on the api_search exposure; the default is 400. `structured` and `meta`
+   * are MCP's structuredContent and _meta. With `exact_content`, an empty `content` is sent as it
+   * is. `tools` is the whole list from now on, if it has changed. */
   wf_method call;
   /* {calls: [{server, tool, arguments, is_error, seen_as?}], answer} -> {reward, state, detail?}
    * `answer` is the text of the model's last turn, or empty if it had none.

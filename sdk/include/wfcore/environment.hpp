@@ -11,6 +11,10 @@ struct Tool {
   std::string description; ///< Begin each one differently: the core knows a tool by it.
   Json input_schema;
   std::string app{}; ///< The group that the tool belongs to, if its name begins with `APP_`.
+  std::string title{};
+  Json output_schema{};
+  Json annotations{};
+  Json extras{}; ///< An object of any other members of MCP's Tool, such as `_meta` and `icons`.
 };
 
 /// The steps of a reference solution.
@@ -54,14 +58,19 @@ struct Task {
 struct Catalog {
   std::string server; ///< The MCP server's name.
   std::vector<Tool> tools;
-  std::vector<Task> tasks; ///< The first is the smoke task.
+  std::vector<Task> tasks;    ///< The first is the smoke task.
+  std::string instructions{}; ///< The server's advice to the model.
+  bool may_change = false; ///< Whether a call may change the tools; see Episode::changed_tools().
 };
 
 struct ToolResult {
   std::string text;
   bool is_error = false;
-  Array content{}; ///< MCP content blocks, if there is more than text; `text` must be among them.
-  int status = 0;  ///< An error's HTTP status, such as 404. The default is 400.
+  Array content{};   ///< MCP content blocks, if there is more than text; `text` must be among them.
+  int status = 0;    ///< An error's HTTP status, such as 404. The default is 400.
+  Json structured{}; ///< MCP's structuredContent.
+  Json meta{};       ///< MCP's _meta.
+  bool exact_content = false; ///< Send `content` even if it is empty, not a block made of `text`.
 };
 
 /// The MCP client that made a call, for progress, logging, sampling and elicitation.
@@ -153,6 +162,8 @@ public:
   virtual ToolResult call_with(const std::string& tool, const Json& arguments, Client /*client*/) {
     return call(tool, arguments);
   }
+  /// Asked after open() and after each call: the whole list of tools, if it has changed.
+  virtual std::optional<std::vector<Tool>> changed_tools() { return std::nullopt; }
   /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
   virtual Verdict verify(const Array& calls) = 0;
   /// Override this too if the text of the model's last turn counts.
@@ -168,6 +179,11 @@ public:
   virtual Catalog catalog() = 0;
   /// May run in another process than catalog(). The sandbox outlives the episode.
   virtual std::unique_ptr<Episode> open(const Task& task, Sandbox sandbox) = 0;
+  /// Override this too if it matters whether a real model chooses the calls.
+  virtual std::unique_ptr<Episode> open_with(const Task& task, Sandbox sandbox,
+                                             bool /*live_model*/) {
+    return open(task, sandbox);
+  }
 
   template <class Class>
   static void attach_api(wf_plugin& plugin);
@@ -191,15 +207,28 @@ inline Json to_json(const TaskSetup& setup) {
                 {"scripted_skip", to_json(setup.scripted_skip)}};
 }
 
-inline Json catalog(Environment& self, const Json& /*request*/) {
-  const Catalog offered = self.catalog();
+inline Json to_json(const std::vector<Tool>& offered) {
   Array tools;
-  for (const Tool& tool : offered.tools) {
+  for (const Tool& tool : offered) {
     tools.emplace_back(Object{{"name", tool.name},
                               {"description", tool.description},
                               {"input_schema", tool.input_schema},
-                              {"app", tool.app}});
+                              {"app", tool.app},
+                              {"title", tool.title},
+                              {"output_schema", tool.output_schema},
+                              {"annotations", tool.annotations},
+                              {"extras", tool.extras}});
   }
+  return tools;
+}
+
+inline Json changed_tools(Episode& episode) {
+  const auto tools = episode.changed_tools();
+  return tools ? to_json(*tools) : Json();
+}
+
+inline Json catalog(Environment& self, const Json& /*request*/) {
+  const Catalog offered = self.catalog();
   Array tasks;
   for (const Task& task : offered.tasks) {
     tasks.emplace_back(Object{{"id", task.id},
@@ -210,8 +239,10 @@ inline Json catalog(Environment& self, const Json& /*request*/) {
                               {"setup", to_json(task.setup)},
                               {"data", task.data}});
   }
-  Json reply = Object{{"server", offered.server}};
-  reply.set("tools", std::move(tools));
+  Json reply = Object{{"server", offered.server},
+                      {"instructions", offered.instructions},
+                      {"may_change", offered.may_change}};
+  reply.set("tools", to_json(offered.tools));
   reply.set("tasks", std::move(tasks));
   return reply;
 }
@@ -222,19 +253,28 @@ inline wf_status open(void* self, const wf_call* call, void** episode) noexcept 
     const Task task{given["id"].string(),        given["prompt"].string(),
                     given["system"].string_or(), given["solution"].array(),
                     given["image"].string_or(),  given["data"]};
-    *episode = instance<Environment>(self).open(task, Sandbox(call->sandbox)).release();
-    return Json();
+    const bool live_model = request["live_model"].is_bool() && request["live_model"].boolean();
+    auto opened = instance<Environment>(self).open_with(task, Sandbox(call->sandbox), live_model);
+    Json reply;
+    reply.set("tools", changed_tools(*opened));
+    *episode = opened.release();
+    return reply;
   });
 }
 
 inline wf_status call_tool(void* episode, const wf_call* call) noexcept {
   return answer(call, [episode, call](const Json& request) -> Json {
-    const ToolResult result = static_cast<Episode*>(episode)->call_with(
-        request["tool"].string(), request["arguments"], Client(call->client));
+    Episode& self = *static_cast<Episode*>(episode);
+    const ToolResult result =
+        self.call_with(request["tool"].string(), request["arguments"], Client(call->client));
     return Object{{"text", result.text},
                   {"is_error", result.is_error},
                   {"content", result.content},
-                  {"status", result.status}};
+                  {"status", result.status},
+                  {"structured", result.structured},
+                  {"meta", result.meta},
+                  {"exact_content", result.exact_content},
+                  {"tools", changed_tools(self)}};
   });
 }
 

@@ -125,7 +125,10 @@ std::string known_tools(Subject& subject) {
   }
   for (const Task& task : subject.environment().tasks) {
     for (const Step& step : task.solution) {
-      if (step.kind == Step::Kind::call && !has(names, step.tool)) {
+      // An earlier step may add the tool. If it does not, solutions.score-1 fails.
+      const bool may_appear =
+          subject.environment().toolset.may_change && &step != &task.solution.front();
+      if (step.kind == Step::Kind::call && !has(names, step.tool) && !may_appear) {
         throw Error::refused(fmt::format("the solution of task {} calls {}, which is no tool{}",
                                          task.id, step.tool, wf::did_you_mean(step.tool, names)),
                              "mend the solution");

@@ -104,6 +104,7 @@ void paged_list(const Probe& probe, const Played& played, ItemResult& /*result*/
 
 void arrange_slow(Probe& probe) {
   probe.mcp.initialize_delay = listing_delay;
+  probe.mcp.list_delay = 3s; // with the other delay, still under the common limit of 10 s
 }
 
 /// A tool's name, its schema, and arguments that fit.

@@ -1,0 +1,128 @@
+#include "endpoints/tools/mcp_streams.hpp"
+
+#include "base/text.hpp"
+#include "endpoints/tools/mcp_protocol.hpp"
+
+namespace wfcore {
+namespace {
+
+/// A response that takes longer is streamed, because only a stream sees the client hang up.
+constexpr Milliseconds quick_response = 500ms;
+constexpr Milliseconds hang_up_check = 200ms;
+/// Some clients drop a stream that stays silent.
+constexpr Milliseconds keep_alive_interval = 15s;
+
+bool write_bytes(httplib::DataSink& sink, std::string_view bytes) {
+  return sink.write(bytes.data(), bytes.size());
+}
+
+bool write_message_event(httplib::DataSink& sink, const json::value& message) {
+  return write_bytes(sink, fmt::format("event: message\ndata: {}\n\n", dump(message)));
+}
+
+/// `write_all` returns whether the stream came to its proper end.
+void start_stream(httplib::Response& response, bool as_events,
+                  std::function<bool(httplib::DataSink&)> write_all) {
+  response.set_header("X-Accel-Buffering", "no");
+  send_stream(response, as_events ? "text/event-stream" : "application/json",
+              [write_all = std::move(write_all)](std::size_t, httplib::DataSink& sink) {
+                const bool whole = write_all(sink);
+                if (whole) {
+                  sink.done();
+                }
+                return whole;
+              });
+}
+
+json::value notification(std::string_view method, const json::object& params) {
+  json::object message{{"jsonrpc", "2.0"}, {"method", method}};
+  if (!params.empty()) {
+    message["params"] = params;
+  }
+  return message;
+}
+
+/// Sends `announcement`, unless it is null, for each change that the harness has not listed yet.
+/// Returns true when the episode ends, and false if the client hangs up first.
+bool announce_changes(httplib::DataSink& sink, const ToolList& tools,
+                      const json::value& announcement) {
+  auto last_write = Clock::now();
+  for (std::size_t announced = tools.listed_version(); !tools.closed();) {
+    tools.await_change(announced, hang_up_check);
+    const std::size_t version = tools.version();
+    const bool announces = std::exchange(announced, version) < version && !announcement.is_null();
+    if (announces || Clock::now() - last_write > keep_alive_interval) {
+      announces ? write_message_event(sink, announcement) : write_bytes(sink, ":\n\n");
+      last_write = Clock::now();
+    }
+    if (!sink.is_writable()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+} // namespace
+
+bool takes_events(const httplib::Request& request) {
+  return contains(request.get_header_value("Accept"), "text/event-stream");
+}
+
+void send_call_messages(httplib::Response& response, const PendingCall& call, bool as_events) {
+  const auto next = [source = call.next, as_events] {
+    json::value message = source();
+    return as_events || CallStream::is_response(message) ? message : json::value();
+  };
+  json::value first;
+  for (const auto limit = Clock::now() + quick_response; first.is_null() && Clock::now() < limit;) {
+    first = next();
+  }
+  if (CallStream::is_response(first)) {
+    const auto code = integer_at(field(first, "error"), "code");
+    const bool refused = code == missing_capability || code == invalid_request;
+    return send_json(response, refused ? 400 : 200, first);
+  }
+  start_stream(response, as_events, [=, cancellation = call.cancellation](httplib::DataSink& sink) {
+    for (json::value message = first;; message = next()) {
+      if (!sink.is_writable()) {
+        cancellation->cancel();
+      }
+      if (!message.is_null()) {
+        as_events ? write_message_event(sink, message) : write_bytes(sink, dump(message));
+      }
+      if (CallStream::is_response(message)) {
+        return true;
+      }
+    }
+  });
+}
+
+void ListChangeStreams::serve_get(httplib::Response& response) {
+  start_stream(response, true, [this, counted = get_streams_](httplib::DataSink& sink) {
+    return announce_changes(sink, tools_, notification(list_changed_method, {}));
+  });
+}
+
+void ListChangeStreams::serve_subscription(httplib::Response& response,
+                                           const json::value& request) {
+  const bool subscribes =
+      tools_.current().may_change &&
+      flag_at(field(field(request, "params"), "notifications"), "toolsListChanged");
+  const json::value& id = field(request, "id");
+  start_stream(response, true, [this, subscribes, id](httplib::DataSink& sink) {
+    json::object tagged;
+    tagged["_meta"].emplace_object()["io.modelcontextprotocol/subscriptionId"] = id;
+    json::object accepted = tagged;
+    accepted["notifications"] =
+        subscribes ? json::object{{"toolsListChanged", true}} : json::object();
+    write_message_event(sink, notification("notifications/subscriptions/acknowledged", accepted));
+    if (!announce_changes(sink, tools_,
+                          subscribes ? notification(list_changed_method, tagged) : json::value())) {
+      return false;
+    }
+    tagged["resultType"] = "complete";
+    return write_message_event(sink, rpc_result(id, tagged));
+  });
+}
+
+} // namespace wfcore

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "domain/tool_traffic.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+namespace wfcore {
+
+/// An environment's tools as they change during an episode. Version 0 is the list at the start, and
+/// each change adds one. Thread-safe; a returned Toolset lives as long as this object.
+class ToolList {
+public:
+  explicit ToolList(Toolset first) : first_(std::move(first)) {}
+
+  /// Replaces the tools of version 0. Call it before the harness starts.
+  void start_with(std::vector<OfferedTool> tools) { first_.tools = std::move(tools); }
+  /// Does nothing if the tools are the same as before.
+  void change_to(std::vector<OfferedTool> tools);
+
+  std::size_t version() const;
+  const Toolset& at(std::size_t version) const;
+  const Toolset& current() const { return at(version()); }
+  std::vector<ToolListChange> changes() const;
+
+  /// Records that the harness has listed this version to its end.
+  void mark_listed(std::size_t version);
+  /// The newest version that the harness has listed; 0 if there is none.
+  std::size_t listed_version() const;
+
+  /// Both return early once the list is closed.
+  void await_change(std::size_t known_version, Milliseconds limit) const;
+  void await_listing(std::size_t version, Milliseconds limit) const;
+  void close();
+  bool closed() const;
+
+private:
+  Toolset first_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable updated_;
+  std::deque<ToolListChange> changes_;
+  std::size_t listed_version_ = 0;
+  bool closed_ = false;
+};
+
+} // namespace wfcore
