@@ -3,6 +3,7 @@ project(wfcore VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WFCORE_WERROR "Treat compiler warnings as errors" OFF)
 option(WFCORE_TESTS "Build the tests and the benchmark" ON)
+option(WFCORE_UNITY "Compile each folder's sources as one file, for a quicker first build" ON)
 set(WFCORE_SANITIZE "" CACHE STRING "Build with clang's sanitizers: address (and undefined), or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -41,6 +42,7 @@ if(WFCORE_TESTS)
   add_subdirectory(bench)
 endif()
 
+include(cmake/build-time.cmake)
 if(WFCORE_SANITIZE)
   include(tests/sanitizers/sanitizers.cmake)
 endif()

@@ -13,15 +13,6 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   message(FATAL_ERROR "WFCORE_SANITIZE needs clang; use the preset asan or tsan")
 endif()
 
-function(wfcore_list_targets folder variable)
-  get_directory_property(found DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
-  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
-  foreach(child IN LISTS children)
-    wfcore_list_targets("${child}" below)
-    list(APPEND found ${below})
-  endforeach()
-  set(${variable} ${found} PARENT_SCOPE)
-endfunction()
 wfcore_list_targets("${PROJECT_SOURCE_DIR}" targets)
 
 # The same for every target, so that they can share precompiled headers.
@@ -31,17 +22,11 @@ set(instrument ${sanitize} -D_GLIBCXX_ASSERTIONS -fPIC -fvisibility=hidden
 configure_file("${CMAKE_CURRENT_LIST_DIR}/options.c.in" sanitizer_options.c @ONLY)
 add_library(sanitizer_options OBJECT "${PROJECT_BINARY_DIR}/sanitizer_options.c")
 
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+wfcore_headers(standard_headers)
+wfcore_headers(framework_headers FRAMEWORK)
+wfcore_headers(fuzzed_headers FRAMEWORK)
 foreach(headers IN ITEMS standard_headers framework_headers fuzzed_headers)
-  add_library(${headers} OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
   target_compile_options(${headers} PRIVATE ${instrument})
-  target_precompile_headers(${headers} PRIVATE <algorithm> <chrono> <condition_variable>
-    <filesystem> <fstream> <functional> <map> <memory> <mutex> <optional> <set> <sstream> <string>
-    <thread> <variant> <vector>)
-  if(NOT headers STREQUAL "standard_headers")
-    target_precompile_headers(${headers} PRIVATE <boost/json.hpp> <fmt/format.h>)
-    target_link_libraries(${headers} PRIVATE boost_json fmt::fmt)
-  endif()
 endforeach()
 target_compile_options(fuzzed_headers PRIVATE ${coverage})
 
@@ -50,17 +35,19 @@ foreach(target IN LISTS targets)
   get_target_property(link_options ${target} LINK_OPTIONS)
   get_target_property(libraries ${target} LINK_LIBRARIES)
   get_target_property(sources ${target} SOURCES)
-  if(type MATCHES "INTERFACE_LIBRARY|UTILITY")
-    continue()
-  endif()
 
   if("-static" IN_LIST link_options)
     # It must run in any image, and no sanitizer's runtime links statically. Traps need none.
     target_compile_options(${target} PRIVATE
       -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS)
     if("wfcore_guest" IN_LIST libraries)
-      # Its own objects, so that the linker takes nothing from the instrumented library.
-      target_sources(${target} PRIVATE "$<TARGET_PROPERTY:wfcore_guest,SOURCES>")
+      # Its own objects, so that the linker takes nothing from the instrumented libraries.
+      foreach(library IN ITEMS wfcore_guest wfcore_support)
+        get_target_property(own_sources ${library} SOURCES)
+        get_target_property(folder ${library} SOURCE_DIR)
+        list(TRANSFORM own_sources PREPEND "${folder}/" REGEX "^[^/]")
+        target_sources(${target} PRIVATE ${own_sources})
+      endforeach()
     endif()
     continue()
   endif()

@@ -19,7 +19,7 @@ namespace wfcore {
 namespace {
 
 constexpr std::size_t log_limit = std::size_t{1} << 20;
-constexpr int line = STDOUT_FILENO;
+constexpr int line_fd = STDOUT_FILENO;
 constexpr Milliseconds reap_interval = 250ms;
 constexpr Milliseconds stopping_interval = 10ms;
 
@@ -47,10 +47,10 @@ public:
   /// Until the service ends, or wfcore no longer wants it.
   void watch() {
     for (bool wanted = true; wanted && !tree_.root_status() && interrupted() == 0;) {
-      const bool asked = wait(line, reap_interval);
+      const bool asked = wait(line_fd, reap_interval);
       tree_.reap();
-      wanted =
-          !asked || tree_.root_status() || (!buffer_.read(line).empty() && write_all(line, "\n"));
+      wanted = !asked || tree_.root_status() ||
+               (!buffer_.read(line_fd).empty() && write_all(line_fd, "\n"));
     }
   }
 
@@ -154,10 +154,10 @@ int keep_service() {
     Keeper keeper(job);
     keeper.watch();
     keeper.end_tree(Milliseconds(integer_at(job, "grace_ms").value_or(0)));
-    write_all(line, keeper.report());
+    write_all(line_fd, keeper.report());
   } catch (const std::system_error& error) {
-    write_all(line, fmt::format("exit status 127\ncannot run {}: {}\n",
-                                strings_at(job, "argv").at(0), error.code().message()));
+    write_all(line_fd, fmt::format("exit status 127\ncannot run {}: {}\n",
+                                   strings_at(job, "argv").at(0), error.code().message()));
   }
   return 0;
 }

@@ -7,7 +7,7 @@ Table& calendar(Company& company) {
   return company.table(schemas::events());
 }
 
-wf::Json get_information(Company& company, const Arguments& arguments) {
+wf::Json get_event(Company& company, const Arguments& arguments) {
   return read_field(calendar(company), arguments);
 }
 
@@ -49,7 +49,7 @@ App calendar_app() {
       {{"get_event_information_by_id",
         "Show one field of a calendar event.",
         {id_parameter(schema), readable_field_parameter(schema)},
-        get_information},
+        get_event},
        {"search_events", "Find events in the calendar. The earliest come first.",
         with_paging(
             {{"query", "Part of the event's name or participant's address", Parameter::optional},

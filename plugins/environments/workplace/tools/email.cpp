@@ -26,7 +26,7 @@ wf::Json send(Table& table, const std::string& recipient, const std::string& sub
   return receipt(table, table.add({"", "outbox", recipient, subject, now, body}), "sent");
 }
 
-wf::Json get_information(Company& company, const Arguments& arguments) {
+wf::Json get_email(Company& company, const Arguments& arguments) {
   return read_field(mail(company), arguments);
 }
 
@@ -82,7 +82,7 @@ App email_app() {
       {{"get_email_information_by_id",
         "Read one field of an email.",
         {id, readable_field_parameter(schema)},
-        get_information},
+        get_email},
        {"search_emails", "Search the mailbox. The newest emails come first.",
         with_paging({{"query", "Words that must all be in the subject, body or address",
                       Parameter::optional},

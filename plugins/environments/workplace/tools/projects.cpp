@@ -17,7 +17,7 @@ void require_team_member(const Table& table, const std::string& address) {
   }
 }
 
-wf::Json get_information(Company& company, const Arguments& arguments) {
+wf::Json get_task(Company& company, const Arguments& arguments) {
   return read_field(boards(company), arguments);
 }
 
@@ -67,7 +67,7 @@ App projects_app() {
       {{"get_task_information_by_id",
         "Inspect one field of a project task.",
         {id_parameter(schema), readable_field_parameter(schema)},
-        get_information},
+        get_task},
        {"search_tasks", "List the project tasks whose fields contain all the given values.",
         task_parameters(Parameter::optional), search_tasks},
        {"create_task", "Put a new task on a project board, and return its id.",
