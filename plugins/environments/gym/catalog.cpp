@@ -1,5 +1,6 @@
 #include "catalog.hpp"
 
+#include "json_rpc/message.hpp"
 #include "task_rows/rows.hpp"
 
 namespace gym {
@@ -118,8 +119,7 @@ std::vector<wf::Tool> listed_tools(Connection server, std::chrono::seconds limit
   wf::Json params = wf::Object{};
   for (int page = 0; page < most_tool_pages; ++page) {
     // Gym's endpoint is stateless, and lists every tool to a caller without a session.
-    const wf::Json request =
-        wf::Object{{"jsonrpc", "2.0"}, {"id", page}, {"method", "tools/list"}, {"params", params}};
+    const wf::Json request = json_rpc::request(page, "tools/list", params);
     const Reply reply = server.post("/mcp", request.dump(), limit);
     const wf::Json result = reply.json()["result"];
     if (result.is_null()) {

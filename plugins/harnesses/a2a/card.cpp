@@ -58,6 +58,16 @@ std::vector<Interface> interfaces_of(const Json& card) {
   return all;
 }
 
+wf::Strings required_extensions(const Json& card) {
+  wf::Strings uris;
+  for (const Json& extension : items_of(card["capabilities"]["extensions"])) {
+    if (common::is_true(extension["required"])) {
+      uris.push_back(text_of(extension["uri"]));
+    }
+  }
+  return uris;
+}
+
 wf::Strings missing_fields(const Json& card) {
   Gaps gaps{.lists_may_be_empty = is_old(card)};
   gaps.texts(card, "", {"name", "description", "version"});

@@ -27,6 +27,9 @@ private:
 /// In the agent's order of preference, from a card of either version.
 std::vector<Interface> interfaces_of(const Json& card);
 
+/// The URIs of the extensions that every client must turn on.
+wf::Strings required_extensions(const Json& card);
+
 /// The required fields that the card lacks, such as "skills[0].tags".
 wf::Strings missing_fields(const Json& card);
 

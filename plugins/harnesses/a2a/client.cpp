@@ -1,5 +1,9 @@
 #include "client.hpp"
 
+#include "json_rpc/message.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
 #include <random>
 #include <thread>
 
@@ -28,6 +32,17 @@ std::string random_id() {
   return "wfcore-" + std::to_string(source()) + "-" + std::to_string(source());
 }
 
+constexpr const char* extension_fix =
+    "name the extension's URI in `extensions` if plain messages satisfy it, or make it optional";
+
+/// A2A's ExtensionSupportRequiredError, in either binding.
+bool lacks_extension(const Json& error) {
+  return common::is_number(error["code"], -32008) ||
+         std::ranges::any_of(common::items_of(error["details"]), [](const Json& detail) {
+           return common::text_of(detail["reason"]) == "EXTENSION_SUPPORT_REQUIRED";
+         });
+}
+
 std::string fix_for(int status) {
   return status == 401 || status == 403 ? "for a deployed agent, see to `key_env` and `key_header`"
                                         : "";
@@ -53,7 +68,7 @@ Client::Client(Preference preference, const protocol::Peer& peer, protocol::Wire
   }
 }
 
-/// A card is not trusted to send wfcore, or the key, anywhere else.
+/// Refuses a deployed agent's card that names another origin, since the key would be sent there.
 std::string Client::target_of(const Interface& chosen) const {
   const auto url = wfcore::parse_url(chosen.url);
   if (!url || !url->scheme.starts_with("http")) {
@@ -73,6 +88,13 @@ std::string Client::target_of(const Interface& chosen) const {
 const Interface& Client::interface() {
   if (interface_) {
     return *interface_;
+  }
+  for (const std::string& uri : required_extensions(card_)) {
+    if (!wfcore::has(preference_.extensions, uri)) {
+      throw Error::refused("its card requires the extension " + shown(uri) +
+                               ", which is not turned on",
+                           extension_fix);
+    }
   }
   wf::Strings offered;
   for (const Interface& candidate : interfaces_of(card_)) {
@@ -116,15 +138,15 @@ HttpRequest Client::request(const Operation& operation, Json params) {
       {{"A2A-Version", chosen.version},
        {"Content-Type", "application/json"},
        {"Accept", &operation == &stream_message ? "text/event-stream" : "application/json"}});
+  if (!preference_.extensions.empty()) {
+    made.headers[chosen.is_old() ? "X-A2A-Extensions" : "A2A-Extensions"] =
+        wfcore::join(preference_.extensions, ",");
+  }
   if (!chosen.tenant.empty()) {
     params.set("tenant", chosen.tenant);
   }
   if (!chosen.is_rest()) {
-    made.body = Json(Object{{"jsonrpc", "2.0"},
-                            {"id", ++last_id_},
-                            {"method", name_of(operation)},
-                            {"params", params}})
-                    .dump();
+    made.body = json_rpc::request(++last_id_, name_of(operation), params).dump();
     return made;
   }
   const std::string tenant =
@@ -151,8 +173,8 @@ Reply Client::reply_of(int status, const std::string& body, const Json& id) {
   if (interface().is_rest() && content.is_object() && (failed || status == 200)) {
     return {status, failed ? Json() : content, content["error"]};
   }
-  const bool is_ours = content["id"].dump() == id.dump() || (failed && content["id"].is_null());
-  if (common::text_of(content["jsonrpc"]) == "2.0" && is_ours && (failed || status == 200)) {
+  if (const auto message = json_rpc::Message::parse(body);
+      message && message->answers(id) && (failed || status == 200)) {
     return {status, content["result"], content["error"]};
   }
   throw Error::refused("it answered HTTP " + std::to_string(status) + " with " +
@@ -176,7 +198,7 @@ Reply Client::perform(const HttpRequest& request,
 Event Client::event_in(const Operation& operation, const Reply& reply) {
   if (!reply.error.is_null()) {
     throw Error::refused(name_of(operation) + " gave the error " + shown(reply.error),
-                         fix_for(reply.status));
+                         lacks_extension(reply.error) ? extension_fix : fix_for(reply.status));
   }
   const bool bare = &operation == &get_task || &operation == &cancel_task;
   const auto event =

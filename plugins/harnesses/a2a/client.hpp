@@ -7,10 +7,11 @@
 
 namespace a2a {
 
-/// Which of the card's interfaces to use; empty is any.
+/// What to use of all that the card offers.
 struct Preference {
-  std::string version;
-  std::string binding;
+  std::string version;    ///< Empty is any.
+  std::string binding;    ///< Empty is any.
+  wf::Strings extensions; ///< The URIs of those to turn on.
 };
 
 /// An operation's name in each binding.
@@ -43,7 +44,8 @@ public:
   const Json& card() const { return card_; }
   bool streams() const { return common::is_true(card_["capabilities"]["streaming"]); }
   bool deployed() const { return peer_.deployed(); }
-  /// The first that wfcore speaks and that the settings allow. Throws if there is none.
+  /// The first that wfcore speaks and that the settings allow. Throws if there is none, or if the
+  /// card requires an extension that the settings do not name.
   const Interface& interface();
 
   /// The parameters of a send. An empty `context` starts a conversation.
@@ -59,7 +61,7 @@ public:
   Event get(const std::string& task);
   Event event_in(const Operation& operation, const Reply& reply);
 
-  /// Asks after the task until it is settled or `enough` says so.
+  /// Polls the task until it is settled, or `enough` returns true.
   Event poll(Event event, const std::function<bool()>& enough = {});
   /// Throws unless it is a message or a completed task.
   void require_success(const Event& event) const;

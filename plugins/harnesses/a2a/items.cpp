@@ -1,5 +1,7 @@
 #include "items.hpp"
 
+#include "json_rpc/message.hpp"
+
 #include <algorithm>
 
 namespace a2a {
@@ -16,9 +18,9 @@ struct Expected {
   std::string_view reason{};
 };
 
-constexpr Expected parse_error{-32700, 400};
-constexpr Expected method_not_found{-32601, 404};
-constexpr Expected invalid_params{-32602, 400};
+constexpr Expected parse_error{json_rpc::parse_error, 400};
+constexpr Expected method_not_found{json_rpc::method_not_found, 404};
+constexpr Expected invalid_params{json_rpc::invalid_params, 400};
 constexpr Expected task_not_found{-32001, 404, "TASK_NOT_FOUND"};
 constexpr Expected not_cancelable{-32002, 400, "TASK_NOT_CANCELABLE"};
 constexpr Expected version_not_supported{-32009, 400, "VERSION_NOT_SUPPORTED"};
@@ -100,7 +102,10 @@ void check_stream(Client& client, const Turn& turn) {
     require(outcome || client.interface().is_old() || event.kind == Kind::task ||
                 event.kind == Kind::message,
             "the stream began with an update, not with its task or a message");
-    require(!outcome || (!outcome->is_final() && outcome->kind != Kind::message),
+    // One snapshot of the finished task may follow the last update.
+    const bool is_snapshot = outcome && outcome->kind == Kind::status_update &&
+                             event.kind == Kind::task && event.state == outcome->state;
+    require(!outcome || is_snapshot || (!outcome->is_final() && outcome->kind != Kind::message),
             "the stream went on after its last event");
     require(!outcome || event.kind == Kind::message || event.task_id == outcome->task_id,
             "the stream has an update of another task");

@@ -2,6 +2,8 @@
 
 #include "items.hpp"
 
+#include <algorithm>
+
 namespace a2a {
 namespace {
 
@@ -12,16 +14,25 @@ public:
         "a2a", WFCORE_VERSION, "Any Agent2Agent agent, described in the matrix",
         settings({wf::setting("protocol_version", "string", "'1.0' or '0.3'; default the card's"),
                   wf::setting("binding", "string", "'JSONRPC' or 'HTTP+JSON'; default the card's"),
+                  wf::setting("extensions", "strings", "URIs of A2A extensions to turn on"),
                   wf::setting("stream", "boolean", "Take turns by streaming", false)})};
   }
 
   explicit A2a(const wf::Config& config)
       : Harness(config.settings, "http", "port"),
         preference_{config.settings["protocol_version"].string_or(),
-                    config.settings["binding"].string_or()},
+                    config.settings["binding"].string_or(),
+                    config.settings["extensions"].strings()},
         stream_(config.settings["stream"].boolean()) {
     protocol::require_one_of(config.settings, "protocol_version", {"1.0", "0.3"});
     protocol::require_one_of(config.settings, "binding", {"JSONRPC", "HTTP+JSON"});
+    for (const std::string& uri : preference_.extensions) {
+      if (uri.empty() || std::ranges::any_of(uri, [](char letter) {
+            return letter <= ' ' || letter > '~' || letter == ',';
+          })) {
+        throw Error::bad_setting("extensions", "each item of 'extensions' must be one URI");
+      }
+    }
     if (preference_.version == "0.3" && preference_.binding == "HTTP+JSON") {
       throw Error::bad_setting("binding", "wfcore speaks A2A 0.3 only over JSONRPC");
     }

@@ -60,10 +60,10 @@ bool Client::offers(const std::string& operation) const {
                              : capabilities["sessionCapabilities"][operation].is_object();
 }
 
-Json Client::result_of(const std::string& method, const Json& reply) const {
-  const Json& error = reply["error"];
+Json Client::result_of(const std::string& method, const json_rpc::Outcome& reply) const {
+  const Json& error = reply.error;
   if (error.is_null()) {
-    return reply["result"];
+    return reply.result;
   }
   Json methods = Array{};
   for (const Json& offered : items_of(initialize_result_["authMethods"])) {

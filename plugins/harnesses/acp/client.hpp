@@ -62,7 +62,7 @@ private:
   std::optional<Json> handle(const std::string& method, const Json& params);
   void note_update(const Json& update);
   Json decide(const Json& options) const;
-  Json result_of(const std::string& method, const Json& reply) const;
+  Json result_of(const std::string& method, const json_rpc::Outcome& reply) const;
   Json session_setup(const wf::Turn& turn) const;
 
   Options options_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "json_rpc/client.hpp"
 #include "protocol/harness.hpp"
 #include "protocol/web.hpp"
 
@@ -10,8 +11,6 @@ using wf::Array;
 using wf::Error;
 using wf::Json;
 using wf::Object;
-
-inline constexpr int method_not_found = -32601;
 
 /// JSON-RPC in both directions, over lines or a WebSocket.
 class Connection {
@@ -24,17 +23,19 @@ public:
   Connection(std::unique_ptr<protocol::Socket> socket,
              const std::optional<protocol::HttpRequest>& upgrade, protocol::WireLog& log,
              Handler handler);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
 
   void set_deadline(Clock::time_point deadline) { socket_->deadline = deadline; }
 
-  void notify(const std::string& method, const Json& params);
+  void notify(const std::string& method, const Json& params) const { rpc_.notify(method, params); }
   /// Returns the request's id.
   std::int64_t begin(const std::string& method, const Json& params);
-  /// Handles the agent's messages until the reply comes, and returns all of that message.
-  Json await(std::int64_t id);
+  /// Handles the agent's messages until the reply comes.
+  json_rpc::Outcome await(std::int64_t id);
   /// Handles one message. An error names the open request `awaited`.
   void handle_next(std::int64_t awaited);
-  bool answered(std::int64_t id) const { return replies_.contains(id); }
+  bool answered(std::int64_t id) const { return rpc_.answered(id); }
   /// Whether new bytes come within `timeout`.
   bool readable(std::chrono::milliseconds timeout) const { return socket_->readable(timeout); }
 
@@ -42,16 +43,13 @@ public:
   const std::optional<std::string>& invalid_message() const { return invalid_message_; }
 
 private:
-  void send(Json message);
+  void send(const Json& message);
   void handle(const std::string& text);
 
   std::unique_ptr<protocol::Socket> socket_;
   std::unique_ptr<protocol::Channel> channel_;
   protocol::WireLog& log_;
-  Handler handler_;
-  std::int64_t last_id_ = 0;
-  std::map<std::int64_t, std::string> methods_; ///< The method of each open request.
-  std::map<std::int64_t, Json> replies_;
+  json_rpc::Client rpc_;
   std::optional<std::string> invalid_message_;
 };
 

@@ -76,9 +76,10 @@ void check_framing(Client& client, const Turn& turn) {
 
 void check_unknown_method(Client& client, const Turn& turn) {
   Connection& connection = client.connection();
-  const Json reply = connection.await(connection.begin("_wfcore/unknown", Object{}));
-  require(common::is_number(reply["error"]["code"], method_not_found),
-          "an unknown method got " + client.shown(reply) + ", not the error -32601");
+  const json_rpc::Outcome reply = connection.await(connection.begin("_wfcore/unknown", Object{}));
+  require(reply.failed_with(json_rpc::method_not_found),
+          "an unknown method got " + client.shown(reply.failed() ? reply.error : reply.result) +
+              ", not the error -32601");
   client.new_session(turn);
 }
 

@@ -78,6 +78,34 @@ TEST_CASE("the A2A items catch their faults, and only those") {
                        {"any-version", "version", "must get the error -32009"}});
 }
 
+TEST_CASE("an A2A stream may end with one snapshot of its task") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'once', 'twice'", "'workplace'",
+                 stand_in_table("once", "a2a", "'snapshot'") +
+                     stand_in_table("twice", "a2a", "'snapshot', 'snapshot'"));
+  const std::string item = "protocol.a2a-stream";
+  CHECK(check_harness(project, "once", item).with_status("pass") == Strings{item});
+  CHECK_CONTAINS(check_harness(project, "twice", item).reason(item),
+                 "went on after its last event");
+}
+
+TEST_CASE("an A2A extension that the agent requires is named, and can be turned on") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'off', 'hidden', 'on'", "'workplace'",
+                 stand_in_table("off", "a2a", "'needs-extension'") +
+                     stand_in_table("hidden", "a2a", "'hides-extension'") +
+                     stand_in_table("on", "a2a", "'needs-extension'") +
+                     "extensions = ['https://example.com/ext/signed/v1']");
+  const std::string item = "protocol.a2a-send";
+  for (const auto& [name, reason] :
+       StringMap{{"off", "requires the extension \"https://example.com/"}, {"hidden", "-32008"}}) {
+    const Checked checked = check_harness(project, name, item);
+    CHECK_CONTAINS(checked.reason(item), reason);
+    CHECK_CONTAINS(text_at(checked.items.at(item), "fix"), "`extensions`");
+  }
+  CHECK(check_harness(project, "on", item).with_status("pass") == Strings{item});
+}
+
 TEST_CASE("a driven conversation goes on in a second turn, and over ACP after a restart") {
   const Project project;
   project.matrix("'bubblewrap'", "'x', 'y'", "'workplace'",

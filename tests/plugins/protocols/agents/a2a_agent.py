@@ -6,6 +6,7 @@ With KEY it wants that in X-Key, with PEM it speaks TLS, and ORIGIN is what its 
 import json
 import os
 import ssl
+import sys
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,11 +20,13 @@ INTERFACE = {
     "protocolVersion": "1.0",
 }
 TAGS = [] if "no-tags" in FAULTS else ["t"]
+EXTENSION = "https://example.com/ext/signed/v1"
+EXTENSIONS = [{"uri": EXTENSION, "required": "needs-extension" in FAULTS}]
 CARD = {
     "name": "stand-in",
     "description": "For tests.",
     "version": "1",
-    "capabilities": {"streaming": True},
+    "capabilities": {"streaming": True, "extensions": EXTENSIONS},
     "defaultInputModes": ["text/plain"],
     "defaultOutputModes": ["text/plain"],
     "skills": [{"id": "s", "name": "s", "description": "s", "tags": TAGS}],
@@ -80,6 +83,8 @@ def replies(method, params):
         yield {"artifactUpdate": {"taskId": task["id"], "artifact": task["artifacts"][0]}}
         if "short-stream" not in FAULTS:
             yield {"statusUpdate": {"taskId": task["id"], "status": task["status"]}}
+        for _ in range(sys.argv.count("snapshot")):
+            yield {"task": task}
     elif method == "GetTask":
         yield find(params)
     elif method == "CancelTask":
@@ -131,6 +136,9 @@ class Handler(BaseHTTPRequestHandler):
                 raise Refusal(-32700)
             if self.headers["A2A-Version"] != "1.0" and "any-version" not in FAULTS:
                 raise Refusal(-32009)
+            needs_extension = {"needs-extension", "hides-extension"} & set(FAULTS)
+            if needs_extension and self.headers["A2A-Extensions"] != EXTENSION:
+                raise Refusal(-32008)
             for result in replies(request["method"], request["params"]):
                 reply(result=result)
         except Refusal as refusal:
