@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "endpoints/tools/mcp_protocol.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
+#include <openssl/evp.h>
 
 namespace wfcore {
 namespace {
@@ -11,7 +11,6 @@ namespace {
 /// None if the header is absent or malformed.
 std::optional<std::string> decoded_header(const httplib::Request& request,
                                           const std::string& name) {
-  namespace base64 = boost::beast::detail::base64;
   constexpr std::string_view opening = "=?base64?";
   std::string value = request.get_header_value(name);
   if (!request.has_header(name) || std::any_of(value.begin(), value.end(), [](unsigned char byte) {
@@ -23,12 +22,15 @@ std::optional<std::string> decoded_header(const httplib::Request& request,
     return value;
   }
   const std::string encoded = value.substr(opening.size(), value.size() - opening.size() - 2);
-  std::string decoded(encoded.size() + 3, '\0');
-  const auto [written, read] = base64::decode(decoded.data(), encoded.data(), encoded.size());
-  decoded.resize(written);
-  const bool whole =
-      encoded.size() % 4 == 0 && encoded.find_first_not_of('=', read) == std::string::npos;
-  return whole ? std::optional(decoded) : std::nullopt;
+  const std::size_t padding = encoded.size() - std::min(encoded.find('='), encoded.size());
+  std::string decoded(encoded.size(), '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
+                                   reinterpret_cast<const unsigned char*>(encoded.data()),
+                                   static_cast<int>(encoded.size()));
+  if (size < 0 || padding > 2 || encoded.size() % 4 != 0) {
+    return std::nullopt;
+  }
+  return decoded.substr(0, static_cast<std::size_t>(size) - padding);
 }
 
 bool mirrors(const httplib::Request& request, const std::string& name, const json::value& value) {
@@ -53,9 +55,7 @@ std::string unmirrored_argument(const httplib::Request& request, const json::val
     const json::value& argument = field(arguments, property.key());
     const std::string name = text_at(property.value(), "x-mcp-header");
     std::string header = "Mcp-Param-" + name;
-    // cpp-httplib drops a header whose value is empty.
-    const bool dropped = argument == "" && !request.has_header(header);
-    if (!name.empty() && !dropped && !mirrors(request, header, argument)) {
+    if (!name.empty() && !mirrors(request, header, argument)) {
       return header;
     }
     if (header = unmirrored_argument(request, property.value(), argument); !header.empty()) {

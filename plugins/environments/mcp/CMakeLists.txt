@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
 wfcore_bundle_plugin(mcp ${sources})
-target_link_libraries(mcp PRIVATE wfcore_common PkgConfig::httplib Threads::Threads)
+target_link_libraries(mcp PRIVATE wfcore_bwrap wfcore_http OpenSSL::Crypto)

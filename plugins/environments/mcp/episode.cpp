@@ -1,38 +1,62 @@
 #include "episode.hpp"
 
+#include <wfcore/spelling.hpp>
+
 namespace mcp {
 namespace {
 
-/// The core looks for one text in what the model is told, so text blocks become one.
-wf::ToolResult tool_result(const Json& result) {
-  wf::ToolResult converted{.is_error = is_true(result["isError"])};
+/// How long a server gets to announce a tool that the task's next step needs.
+constexpr milliseconds patience_for_needed_tool = 5s;
+
+std::string joined_text(const Json& result) {
+  std::string text;
   for (const Json& block : items_of(result["content"])) {
     if (text_of(block["type"]) == "text") {
-      converted.text += (converted.text.empty() ? "" : "\n") + text_of(block["text"]);
-    } else {
-      converted.content.push_back(block);
+      text += (text.empty() ? "" : "\n") + text_of(block["text"]);
     }
   }
-  if (converted.text.empty() && !result["structuredContent"].is_null()) {
-    converted.text = result["structuredContent"].dump();
-  }
-  if (!converted.content.empty() && !converted.text.empty()) {
-    converted.content.emplace(converted.content.begin(),
-                              Object{{"type", "text"}, {"text", converted.text}});
-  }
-  return converted;
+  return text;
 }
 
-/// The text, then the other blocks as JSON.
+wf::ToolResult tool_result(const Json& result) {
+  const Array& blocks = items_of(result["content"]);
+  const bool is_plain_text =
+      blocks.size() == 1 && text_of(blocks[0]["type"]) == "text" && blocks[0].object().size() == 2;
+  return {.text = joined_text(result),
+          .is_error = is_true(result["isError"]),
+          .content = is_plain_text ? Array() : blocks,
+          .structured = result["structuredContent"],
+          .meta = without_keys(result["_meta"], {server_info_key}),
+          .exact_content = !is_plain_text};
+}
+
+/// The text or else the structured content, then the other blocks as JSON.
 std::string searchable(const Json& result) {
-  const wf::ToolResult converted = tool_result(result);
-  std::string text = converted.text;
-  for (const Json& block : converted.content) {
+  std::string text = joined_text(result);
+  if (text.empty() && !result["structuredContent"].is_null()) {
+    text = result["structuredContent"].dump();
+  }
+  for (const Json& block : items_of(result["content"])) {
     if (text_of(block["type"]) != "text") {
       text += "\n" + block.dump();
     }
   }
   return text;
+}
+
+/// The order of an object's keys does not count.
+bool same_value(const Json& left, const Json& right) {
+  if (left.is_object() && right.is_object()) {
+    return left.object().size() == right.object().size() &&
+           std::ranges::all_of(left.object(), [&right](const wf::Member& member) {
+             return same_value(member.value, right[member.key]);
+           });
+  }
+  if (left.is_array() && right.is_array()) {
+    return std::ranges::equal(left.array(), right.array(), same_value);
+  }
+  return left.is_number() && right.is_number() ? left.number() == right.number()
+                                               : left.dump() == right.dump();
 }
 
 /// Empty if the result is as expected.
@@ -63,7 +87,40 @@ std::string shortfall_of_all(const Json& expected, const Array& results) {
 
 wf::ToolResult ServerEpisode::pass_on(const std::string& tool, const Json& arguments,
                                       const wf::Client* client) {
-  return tool_result(results_[tool].emplace_back(server_.call(tool, arguments, client)));
+  const Json& result = results_[tool].emplace_back(server_.call(tool, arguments, client));
+  server_.follow_change();
+  const Array& solution = items_of(task_["calls"]);
+  follows_solution_ = follows_solution_ && calls_made_ < solution.size() &&
+                      solution[calls_made_]["tool"].string() == tool &&
+                      same_value(solution[calls_made_]["arguments"], arguments);
+  if (++calls_made_ < solution.size() && follows_solution_) {
+    require_tool(solution[calls_made_]);
+  }
+  return tool_result(result);
+}
+
+void ServerEpisode::require_tool(const Json& step) {
+  const std::string& tool = step["tool"].string();
+  const auto is_offered = [&] { return wfcore::has(server_.tool_names(), tool); };
+  for (const auto limit = Clock::now() + patience_for_needed_tool;
+       !is_offered() && Clock::now() < limit && server_.follow_change(patience_for_needed_tool);) {
+  }
+  if (is_offered()) {
+    return;
+  }
+  server_.list_tools();
+  const std::string place = step["place"].is_string() ? step["place"].string() + ": " : "";
+  if (is_offered()) {
+    throw Error::broken(place + "the server added the tool '" + tool + "' and did not announce it",
+                        "make the server send notifications/tools/list_changed");
+  }
+  throw Error::broken(place + "after the task's earlier calls, the server has no tool '" + tool +
+                          "'" + wf::did_you_mean(tool, server_.tool_names()),
+                      "mend the tool's name in the tasks file, or the calls that should add it");
+}
+
+std::optional<std::vector<wf::Tool>> ServerEpisode::changed_tools() {
+  return server_.take_new_listing() ? std::optional(server_.tools()) : std::nullopt;
 }
 
 wf::Verdict ServerEpisode::verify(const Array& /*calls*/) {
@@ -80,6 +137,10 @@ wf::Verdict ServerEpisode::verify(const Array& /*calls*/) {
     }
   }
   for (const Json& check : items_of(task_["checks"])) {
+    if (check["place"].is_string() && follows_solution_ &&
+        calls_made_ == items_of(task_["calls"]).size()) {
+      require_tool(check);
+    }
     const Json result = server_.call(check["tool"].string(), check["arguments"], nullptr);
     note(shortfall(check, result));
     checked.emplace_back(searchable(result));

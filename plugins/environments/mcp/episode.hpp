@@ -4,7 +4,7 @@
 
 namespace mcp {
 
-/// Passes the agent's calls to the server, and holds their results against the task's.
+/// Passes the agent's calls to the server, and compares their results with what the task expects.
 class ServerEpisode : public wf::Episode {
 public:
   /// `task` is a task's data; see read_tasks().
@@ -18,14 +18,19 @@ public:
                            wf::Client client) override {
     return pass_on(tool, arguments, &client);
   }
+  std::optional<std::vector<wf::Tool>> changed_tools() override;
   wf::Verdict verify(const Array& calls) override;
 
 private:
   wf::ToolResult pass_on(const std::string& tool, const Json& arguments, const wf::Client* client);
+  /// Waits for the server to offer the tool of a call or check. Throws if it does not.
+  void require_tool(const Json& step);
 
   Json task_;
   Server server_;
   std::map<std::string, Array> results_; ///< By tool.
+  std::size_t calls_made_ = 0;
+  bool follows_solution_ = true; ///< Every call so far was the solution's next.
 };
 
 } // namespace mcp

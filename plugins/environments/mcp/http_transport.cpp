@@ -1,174 +1,266 @@
+#include "http_headers.hpp"
 #include "transport.hpp"
 
-#include "common/event_reader.hpp"
-#include "common/url.hpp"
+#include "http/call.hpp"
+#include "support/event_stream.hpp"
 
-#include <httplib.h>
-
-#include <condition_variable>
+#include <deque>
+#include <list>
 #include <thread>
 
 namespace mcp {
 namespace {
 
-using namespace std::chrono_literals;
+constexpr const char* session_header = "Mcp-Session-Id";
+constexpr milliseconds receive_patience = 10ms;
+
+/// One HTTP response that may still bring messages. An event stream outlives its connection, since
+/// the server may close that and let the client resume.
+struct Exchange {
+  http::Request request;
+  Json request_id{};       ///< Of the JSON-RPC request that it answers, if any.
+  bool background = false; ///< It waits for notifications, and nothing depends on it.
+  bool finished = false;
+
+  std::unique_ptr<http::Socket> socket{};
+  std::unique_ptr<http::Call> call{};
+  bool has_head = false;
+  std::string body{};
+  wfcore::EventStreamParser events{};
+
+  std::string last_event_id{};
+  milliseconds retry = 500ms;
+  Clock::time_point reconnect_at{};
+
+  bool has_events() const { return has_head && call->status() == 200 && call->is_event_stream(); }
+};
 
 /// Streamable HTTP: a POST for each message, answered by JSON or by events.
 class HttpTransport : public Transport {
 public:
-  explicit HttpTransport(const Settings& settings) : settings_(settings) {
-    const common::Url url = common::parse_httplib_url(settings.url).value();
-    origin_ = url.origin();
-    path_ = url.target;
-  }
+  explicit HttpTransport(const Settings& settings)
+      : settings_(settings), url_(wfcore::parse_url(settings.url).value()) {}
 
   ~HttpTransport() override {
-    if (!session_.empty()) {
-      connect(1s)->Delete(path_, headers());
+    exchanges_.clear();
+    try {
+      if (!session_.empty()) {
+        http::Socket socket(url_, "", Clock::now() + 1s, http::OnInterrupt::go_on);
+        const http::Call ending(socket, {"DELETE", url_.target, common_headers()});
+      }
+    } catch (const http::Failure&) { // the session then expires by itself
     }
   }
 
-  void send(const Json& message, const Listener& listener) override {
-    Answer answer;
-    httplib::Request request = request_for(message);
-    request.response_handler = [&](const httplib::Response& head) {
-      answer.status = head.status;
-      answer.is_stream = head.get_header_value("Content-Type").starts_with("text/event-stream");
-      if (head.has_header("Mcp-Session-Id")) {
-        session_ = head.get_header_value("Mcp-Session-Id");
-      }
-      return true;
-    };
-    request.content_receiver = [&](const char* data, std::size_t size, std::uint64_t,
-                                   std::uint64_t) {
-      try {
-        answer.take({data, size}, listener);
-      } catch (...) { // cpp-httplib has a C++ runtime of its own, so nothing is thrown through it
-        answer.thrown = std::current_exception();
-      }
-      return !answer.heard && !answer.thrown;
-    };
-    const auto deadline = Clock::now() + settings_.timeout;
-    const httplib::Error error = perform(request, deadline);
-    if (answer.thrown) {
-      std::rethrow_exception(answer.thrown);
+  void send(const Json& message, const StringMap& headers) override {
+    const std::string method = text_of(message["method"]);
+    if (method == "initialize") {
+      session_.clear();
+      exchanges_.clear();
     }
-    if (answer.heard) {
-      return;
+    http::Request post{"POST", url_.target, common_headers(), message.dump()};
+    post.headers.insert(headers.begin(), headers.end());
+    post.headers.merge(routing_headers(message));
+    post.headers["Content-Type"] = "application/json";
+    post.headers["Accept"] = "application/json, text/event-stream";
+    Exchange exchange{std::move(post), method.empty() ? Json() : message["id"],
+                      method == "subscriptions/listen"};
+    if (!exchange.request_id.is_null()) {
+      return start(std::move(exchange));
     }
-    if (error != httplib::Error::Success) {
-      throw Failure(Clock::now() >= deadline
-                        ? silence(settings_)
-                        : "at " + origin_ +
-                              (answer.status == 0 ? " cannot be reached (" : " broke off (") +
-                              httplib::to_string(error) + ")");
+    // A notification or a response is sent once the server has accepted it.
+    while (!exchange.finished) {
+      advance(exchange, receive_patience);
     }
-    answer.finish(message, listener);
   }
+
+  std::optional<json_rpc::Message> receive() override {
+    for (Exchange& exchange : exchanges_) {
+      if (inbox_.empty() && !exchange.finished) {
+        advance(exchange, &exchange == &exchanges_.back() ? receive_patience : 0ms);
+      }
+    }
+    if (exchanges_.empty() && inbox_.empty()) {
+      std::this_thread::sleep_for(receive_patience);
+    }
+    exchanges_.remove_if([](const Exchange& exchange) { return exchange.finished; });
+    if (inbox_.empty()) {
+      return std::nullopt;
+    }
+    json_rpc::Message message = std::move(inbox_.front());
+    inbox_.pop_front();
+    return message;
+  }
+
+  void listen() override { start({.request = stream_request(), .background = true}); }
 
 private:
-  struct Answer {
-    int status = 0;
-    bool is_stream = false;
-    bool heard = false;
-    std::string body;
-    common::EventReader events;
-    std::exception_ptr thrown;
-
-    void take(std::string_view bytes, const Listener& listener) {
-      if (is_stream && listener) {
-        heard = !events.feed(
-            bytes, [&](const std::string& event) { return !listener(parse_message(event)); });
-      } else {
-        body += bytes;
-      }
-      if (body.size() + events.held() > max_message_bytes) {
-        throw Failure("sent a message of more than 16 MiB");
-      }
-    }
-
-    void finish(const Json& sent, const Listener& listener) const {
-      // The stateless revision gives the client's mistakes status 400, with a JSON-RPC error.
-      if (listener && (status == 400 || status == 404) && is_error_for(sent) &&
-          listener(parse_message(body))) {
-        return;
-      }
-      if (status / 100 != 2) {
-        throw Failure("answered HTTP " + std::to_string(status), body);
-      }
-      if (listener && (body.empty() || !listener(parse_message(body)))) {
-        throw Failure("ended its response without an answer", body);
-      }
-    }
-
-    bool is_error_for(const Json& sent) const {
-      try {
-        const Json message = parse_message(body);
-        return message["error"].is_object() && message["id"].dump() == sent["id"].dump();
-      } catch (const Failure&) {
-        return false;
-      }
-    }
-  };
-
-  std::unique_ptr<httplib::Client> connect(std::chrono::seconds patience) const {
-    auto client = std::make_unique<httplib::Client>(origin_);
-    client->set_tcp_nodelay(true);
-    client->set_url_encode(false);
-    client->set_connection_timeout(patience);
-    client->set_read_timeout(patience);
-    client->set_write_timeout(patience);
-    return client;
-  }
-
-  httplib::Headers headers() const {
-    httplib::Headers all(settings_.headers.begin(), settings_.headers.end());
+  StringMap common_headers() const {
+    StringMap all = settings_.headers;
     if (!session_.empty()) {
-      all.emplace("Mcp-Session-Id", session_);
+      all[session_header] = session_;
     }
     if (!revision.empty()) {
-      all.emplace("MCP-Protocol-Version", revision);
+      all["MCP-Protocol-Version"] = revision;
     }
     return all;
   }
 
-  httplib::Request request_for(const Json& message) const {
-    httplib::Request request;
-    request.method = "POST";
-    request.path = path_;
-    request.body = message.dump();
-    request.headers = headers();
-    request.set_header("Content-Type", "application/json");
-    request.set_header("Accept", "application/json, text/event-stream");
-    if (message["method"].is_string()) {
-      request.set_header("Mcp-Method", message["method"].string());
-    }
-    if (message["params"]["name"].is_string()) {
-      request.set_header("Mcp-Name", message["params"]["name"].string());
-    }
-    return request;
+  http::Request stream_request() const {
+    http::Request get{"GET", url_.target, common_headers()};
+    get.headers["Accept"] = "text/event-stream";
+    return get;
   }
 
-  /// The client's own timeouts start again with each byte, so a watcher keeps the deadline.
-  httplib::Error perform(const httplib::Request& request, Clock::time_point deadline) const {
-    const auto client = connect(settings_.timeout + 1s);
-    const std::jthread watcher([&client, deadline](const std::stop_token& done) {
-      std::mutex unshared;
-      std::unique_lock lock(unshared);
-      std::condition_variable_any sleeper;
-      while (!sleeper.wait_for(lock, done, 100ms, [&done] { return done.stop_requested(); })) {
-        if (wf::cancelled() || Clock::now() >= deadline) {
-          client->stop();
-        }
+  /// A server drops what it has no stream for, so a background stream gets a moment to open.
+  void start(Exchange exchange) {
+    Exchange& started = exchanges_.emplace_back(std::move(exchange));
+    const auto limit = Clock::now() + 1s;
+    do {
+      advance(started, started.background ? receive_patience : 0ms);
+    } while (started.background && started.call && !started.has_head && Clock::now() < limit);
+  }
+
+  /// Connects if it is time to, and takes what has arrived.
+  void advance(Exchange& exchange, milliseconds patience) {
+    try {
+      if (!exchange.call && Clock::now() < exchange.reconnect_at) {
+        return std::this_thread::sleep_for(patience);
       }
-    });
-    return client->send(request).error();
+      if (!exchange.call) {
+        connect(exchange);
+      }
+      if (!exchange.has_head && exchange.call->has_head(patience)) {
+        take_head(exchange);
+      }
+      if (exchange.has_head && !exchange.finished && exchange.call->ready(patience)) {
+        take_piece(exchange, exchange.call->read());
+      }
+    } catch (const http::Failure& failure) {
+      const bool dropped = failure.kind == http::Failure::Kind::closed && exchange.has_events();
+      if (!(dropped || exchange.background) || !plan_reconnect(exchange)) {
+        throw described(failure, exchange);
+      }
+    }
+  }
+
+  void connect(Exchange& exchange) const {
+    exchange.socket = std::make_unique<http::Socket>(url_, "", deadline);
+    exchange.call =
+        std::make_unique<http::Call>(*exchange.socket, exchange.request, http::Call::Head::later);
+    if (exchange.background) {
+      exchange.socket->deadline = Clock::time_point::max();
+    }
+  }
+
+  void take_head(Exchange& exchange) {
+    exchange.has_head = true;
+    if (const std::string given = exchange.call->header(session_header); session_.empty()) {
+      session_ = given;
+    }
+    // A server need not offer a stream, and says so with 405 or any other refusal.
+    const bool accepted = exchange.request_id.is_null() && exchange.call->status() / 100 == 2;
+    exchange.finished = exchange.background ? !exchange.has_events() : accepted;
+  }
+
+  /// An empty piece is the end of the body.
+  void take_piece(Exchange& exchange, const std::string& piece) {
+    if (exchange.has_events()) {
+      take_events(exchange, piece);
+    } else if (piece.empty()) {
+      take_body(exchange);
+    } else {
+      exchange.body += piece;
+      check_message_size(exchange.body.size());
+    }
+  }
+
+  void take_events(Exchange& exchange, const std::string& piece) {
+    exchange.events.feed(piece);
+    while (const auto event = exchange.events.next()) {
+      exchange.last_event_id = event->id.value_or(exchange.last_event_id);
+      if (event->retry_ms) {
+        exchange.retry = milliseconds(std::min<std::uint64_t>(*event->retry_ms, 86'400'000));
+      }
+      if (!event->data.empty() && (event->type.empty() || event->type == "message")) {
+        deliver(exchange, parse_message(event->data));
+      }
+    }
+    check_message_size(exchange.events.held());
+    if (piece.empty() && !exchange.finished && !plan_reconnect(exchange)) {
+      throw Failure("ended its response without an answer");
+    }
+  }
+
+  void take_body(Exchange& exchange) {
+    exchange.finished = true;
+    const int status = exchange.call->status();
+    if (status == 404 && exchange.request.headers.contains(session_header)) {
+      if (exchange.request.method == "GET") { // the call may have run, so it is not repeated
+        throw Failure("ended the session in the middle of the request", exchange.body);
+      }
+      if (!exchange.request_id.is_null()) {
+        throw SessionExpired(exchange.body);
+      }
+      return;
+    }
+    const auto message = json_rpc::Message::parse(exchange.body);
+    const bool answers =
+        message && !exchange.request_id.is_null() && message->answers(exchange.request_id);
+    // The stateless revision gives the client's mistakes these statuses, with a JSON-RPC error.
+    const bool refuses = answers && (status == 400 || status == 404) &&
+                         (!message->id().is_null() || revision.empty());
+    if (status / 100 != 2 && !refuses) {
+      throw Failure("answered HTTP " + std::to_string(status), exchange.body);
+    }
+    if (!exchange.body.empty()) {
+      deliver(exchange, parse_message(exchange.body));
+    }
+    if (!answers) {
+      throw Failure("ended its response without an answer", exchange.body);
+    }
+  }
+
+  void deliver(Exchange& exchange, json_rpc::Message message) {
+    if (!exchange.request_id.is_null() && message.answers(exchange.request_id)) {
+      exchange.finished = true;
+      if (message.is_anonymous_error()) {
+        message = parse_message(json_rpc::response(exchange.request_id, message.outcome()).dump());
+      }
+    }
+    inbox_.push_back(std::move(message));
+  }
+
+  /// False if the stream cannot be taken up again.
+  bool plan_reconnect(Exchange& exchange) const {
+    if (!exchange.last_event_id.empty() && revision != stateless_revision) {
+      exchange.request = stream_request();
+      exchange.request.headers["Last-Event-ID"] = exchange.last_event_id;
+    } else if (!exchange.background) {
+      return false;
+    }
+    exchange.call.reset();
+    exchange.socket.reset();
+    exchange.has_head = false;
+    exchange.events = {};
+    exchange.reconnect_at = Clock::now() + exchange.retry;
+    return true;
+  }
+
+  Failure described(const http::Failure& failure, const Exchange& exchange) const {
+    if (wf::cancelled() || Clock::now() >= deadline) {
+      return Failure(wf::cancelled() ? "was interrupted" : timed_out(settings_));
+    }
+    return Failure("at " + url_.origin() +
+                   (exchange.has_head ? " broke off (" : " cannot be reached (") + failure.what() +
+                   ")");
   }
 
   const Settings& settings_;
-  std::string origin_;
-  std::string path_;
+  wfcore::Url url_;
   std::string session_;
+  std::list<Exchange> exchanges_;
+  std::deque<json_rpc::Message> inbox_;
 };
 
 } // namespace

@@ -31,22 +31,31 @@ public:
   }
 
   wf::Catalog catalog() override {
-    Server server(settings(), {});
-    wf::Catalog offered{given_["server"].string_or(usable_name(server.name())), server.tools(), {}};
-    if (given_["tasks_file"].is_null()) {
-      offered.tasks.push_back({"delivery", "Call no tool. Say that you are ready."});
-      return offered;
+    const Server server(settings(), {});
+    wf::Catalog offered{.server = given_["server"].string_or(usable_name(server.name())),
+                        .tools = server.tools(),
+                        .tasks = {{"delivery", "Call no tool. Say that you are ready."}},
+                        .instructions = server.instructions(),
+                        .may_change = server.tools_may_change()};
+    if (!given_["tasks_file"].is_null()) {
+      offered.tasks =
+          read_tasks(given_["tasks_file"].string(),
+                     {server.tool_names(), offered.may_change, given_["url"].is_null()});
     }
-    Strings names;
-    for (const wf::Tool& tool : offered.tools) {
-      names.push_back(tool.name);
-    }
-    offered.tasks = read_tasks(given_["tasks_file"].string(), names, given_["url"].is_null());
     return offered;
   }
 
-  std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox /*sandbox*/) override {
-    return std::make_unique<ServerEpisode>(settings(), task.data);
+  std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox sandbox) override {
+    return open_with(task, sandbox, false);
+  }
+
+  std::unique_ptr<wf::Episode> open_with(const wf::Task& task, wf::Sandbox /*sandbox*/,
+                                         bool live_model) override {
+    Settings chosen = settings();
+    chosen.sandboxed = live_model && !is_true(given_["on_host"]);
+    chosen.private_paths = hidden_paths_;
+    chosen.private_paths.push_back(given_["tasks_file"].string_or());
+    return std::make_unique<ServerEpisode>(std::move(chosen), task.data);
   }
 
 private:
@@ -56,6 +65,7 @@ private:
   }
 
   Json given_;
+  Strings hidden_paths_;
 };
 
 } // namespace

@@ -1,45 +1,45 @@
 #pragma once
 
-#include "scratch.hpp"
-#include "transport.hpp"
+#include "session.hpp"
 
-#include <wfcore/environment.hpp>
-
-#include <optional>
+#include <utility>
 
 namespace mcp {
 
-/// A session with the user's server, which is started for it if it is a command. Whatever goes in
-/// or comes out has `{scratch}` for the scratch folder, and no secret comes out. A server that
-/// misbehaves is Error::broken, then and in every later call.
+/// Where the stateless revision names the server, in each result's `_meta`.
+inline constexpr const char* server_info_key = "io.modelcontextprotocol/serverInfo";
+
+/// The user's server as a set of tools. Whatever goes in or comes out has `{scratch}` for the
+/// scratch folder, and no secret comes out.
 class Server {
 public:
-  /// `files` are written to the scratch folder before the server starts.
+  /// Starts a session and lists the tools. `files` are as for Session.
   Server(Settings settings, const StringMap& files);
 
-  const std::string& name() const { return name_; }
-  /// From every page.
-  std::vector<wf::Tool> tools();
-  /// A CallToolResult. What the server says or asks meanwhile goes to `client`.
+  std::string name() const;
+  std::string instructions() const;
+  bool tools_may_change() const { return session_.tools_may_change(); }
+
+  /// As they were last listed.
+  const std::vector<wf::Tool>& tools() const { return tools_; }
+  Strings tool_names() const;
+  /// Lists the tools again if the server announces a change within `patience`, and says if it did.
+  bool follow_change(milliseconds patience = 20ms);
+  /// Lists the tools again at once.
+  void list_tools();
+  /// Whether the tools were listed since this was last asked.
+  bool take_new_listing() { return std::exchange(newly_listed_, false); }
+
+  /// A CallToolResult. What the server sends meanwhile goes to `client`.
   Json call(const std::string& tool, const Json& arguments, const wf::Client* client);
 
 private:
-  void greet();
-  /// The whole response.
-  Json request(const std::string& method, Json params, const wf::Client* client);
-  Json result_of(const std::string& method, Json params);
-  /// `{result}` or `{error}`, for a request or notification of the server's.
-  Json relay(const Json& message, const wf::Client* client) const;
-  std::string masked(std::string text) const;
-  Json masked_json(const Json& value) const;
-  [[noreturn]] void blame(const std::string& method, const Failure& failure);
+  Array listed_on_every_page();
+  json_rpc::Outcome send_call(const Json& params, const wf::Client* client);
 
-  Settings settings_;
-  std::optional<Scratch> scratch_;
-  std::unique_ptr<Transport> transport_;
-  std::string name_;
-  std::int64_t last_id_ = 0;
-  std::string failure_;
+  Session session_;
+  std::vector<wf::Tool> tools_;
+  bool newly_listed_ = false;
 };
 
 } // namespace mcp

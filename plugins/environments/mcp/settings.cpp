@@ -31,20 +31,6 @@ std::string with_secrets(std::string text, StringMap& secrets) {
   return text;
 }
 
-std::string find_program(const std::string& name) {
-  const bool is_path = name.find('/') != std::string::npos;
-  std::istringstream folders(is_path ? "/" : host_variable("PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const auto path = std::filesystem::absolute(std::filesystem::path(folder) / name);
-    if (::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path)) {
-      return path;
-    }
-  }
-  throw Error::broken("the MCP server's program " + name +
-                          (is_path ? " cannot be run" : " is not on PATH"),
-                      "install it, or mend `command`");
-}
-
 void check_command(const Json& given) {
   const Strings command = given["command"].strings();
   for (const std::string& word : command) {
@@ -63,12 +49,13 @@ void check_command(const Json& given) {
 }
 
 void check_url(const Json& given) {
-  if (!common::parse_httplib_url(given["url"].string())) {
+  if (!common::parse_url(given["url"].string()) ||
+      !wfcore::lower_case(given["url"].string()).starts_with("http")) {
     // The value is not quoted, since it may hold a password.
     throw Error::bad_setting("url", "`url` must be http[s]://HOST[:PORT][/PATH], with no user's "
                                     "name or password; a key goes in `headers`");
   }
-  for (const std::string name : {"env", "pass_env", "folder"}) {
+  for (const std::string name : {"env", "pass_env", "folder", "on_host"}) {
     if (!given[name].is_null()) {
       throw Error::bad_setting(name, "`" + name + "` goes with `command`, not with `url`");
     }
@@ -77,16 +64,37 @@ void check_url(const Json& given) {
 
 } // namespace
 
+std::optional<std::string> program_on_path(const std::string& name, const std::string& path) {
+  std::istringstream folders(path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto file = std::filesystem::absolute(std::filesystem::path(folder) / name);
+    if (::access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file)) {
+      return file;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string find_program(const std::string& name) {
+  const bool is_path = name.find('/') != std::string::npos;
+  if (const auto found = program_on_path(name, is_path ? "/" : host_variable("PATH"))) {
+    return *found;
+  }
+  throw Error::broken("the MCP server's program " + name +
+                          (is_path ? " cannot be run" : " is not on PATH"),
+                      "install it, or mend `command`");
+}
+
 Json declared_settings() {
   return Object{
       wf::setting("url", "string", "A running server's streamable HTTP endpoint"),
       wf::setting("headers", "table", "Sent to `url`; ${NAME} is a secret from a host variable"),
-      wf::setting("command", "strings",
-                  "Starts a stdio server on the host; may use {scratch} and {folder}"),
+      wf::setting("command", "strings", "Starts a stdio server; may use {scratch} and {folder}"),
       wf::setting("folder", "path", "What {folder} stands for"),
       wf::setting("env", "table",
                   "The command's variables; ${NAME} is a secret from a host variable"),
       wf::setting("pass_env", "strings", "Host variables that the command gets as they are"),
+      wf::setting("on_host", "boolean", "Run the command in no sandbox even with a live model"),
       wf::setting("tasks_file", "path", "Tasks in TOML; default: one that only tests delivery"),
       wf::setting("server", "string",
                   "The name that harnesses know the server by; default: its own"),
@@ -114,7 +122,8 @@ void check_settings(const Json& given) {
 
 Settings resolve_settings(const Json& given) {
   Settings settings{.url = given["url"].string_or(),
-                    .timeout = std::chrono::seconds(given["timeout_seconds"].integer())};
+                    .timeout = std::chrono::seconds(given["timeout_seconds"].integer()),
+                    .folder = given["folder"].string_or()};
   const std::string folder = given["folder"].string_or("{folder}");
   for (const std::string& word : given["command"].strings()) {
     settings.command.push_back(replaced(word, "{folder}", folder));

@@ -2,6 +2,8 @@
 
 #include "values.hpp"
 
+#include <optional>
+
 namespace mcp {
 
 /// Stands for the episode's scratch folder in settings, tasks and all that the agent sees.
@@ -14,11 +16,19 @@ struct Settings {
   Strings command;
   StringMap variables;
   std::chrono::seconds timeout;
-  StringMap secrets; ///< The values that came from `${NAME}`, by name.
+  std::string folder;
+  bool sandboxed = false;
+  Strings private_paths; ///< What the sandbox must not show.
+  StringMap secrets;     ///< The values that came from `${NAME}`, by name.
 
   /// With `${NAME}` in place of each secret.
   std::string without_secrets(std::string text) const;
 };
+
+/// `path` is a list of folders, as in PATH.
+std::optional<std::string> program_on_path(const std::string& name, const std::string& path);
+/// On the host's PATH, unless the name has a slash. Throws Error::broken if it cannot be run.
+std::string find_program(const std::string& name);
 
 Json declared_settings();
 /// Throws Error::bad_setting for settings that contradict each other.

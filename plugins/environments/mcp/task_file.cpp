@@ -20,8 +20,8 @@ constexpr std::size_t tasks_limit_mib = 64;
 
 class TaskFile {
 public:
-  TaskFile(std::string path, Strings tools, bool has_scratch)
-      : path_(std::move(path)), tools_(std::move(tools)), has_scratch_(has_scratch) {}
+  TaskFile(std::string path, ServerTraits server)
+      : path_(std::move(path)), server_(std::move(server)) {}
 
   std::vector<wf::Task> read() const {
     const toml::table root = parse();
@@ -87,7 +87,7 @@ private:
       throw error(node, what + " must be a string in quotes");
     }
     const std::string& value = node.as_string()->get();
-    if (!has_scratch_ && value.find(scratch_mark) != std::string::npos) {
+    if (!server_.has_scratch && value.find(scratch_mark) != std::string::npos) {
       throw error(node, "{scratch} needs a server that is started by `command`");
     }
     return value;
@@ -138,17 +138,29 @@ private:
     } else {
       texts.push_back(text(node, "`expect`"));
     }
+    const auto is_blank = [](const std::string& part) { return common::trim(part).empty(); };
+    if (texts.empty() || std::ranges::any_of(texts, is_blank)) {
+      throw error(node, std::string(texts.size() > 1 ? "an item of " : "") +
+                            "`expect` is empty, so it cannot fail; give the text that the result "
+                            "must contain");
+    }
     return texts;
   }
 
-  Json call(const toml::table& table) const {
+  /// `after_call` is whether a call comes before it, which may add its tool.
+  Json call(const toml::table& table, bool after_call) const {
     allow_keys(table, {"tool", "arguments", "expect", "is_error"});
     const std::string tool = required_text(table, "tool");
-    if (std::find(tools_.begin(), tools_.end(), tool) == tools_.end()) {
-      throw error(*table.get("tool"),
-                  "the server has no tool '" + tool + "'" + wf::did_you_mean(tool, tools_));
-    }
     Json read = Object{{"tool", tool}, {"arguments", Object{}}};
+    if (!wfcore::has(server_.tools, tool)) {
+      const std::size_t line = table.get("tool")->source().begin.line;
+      if (!after_call || !server_.tools_may_change) {
+        throw error_at(line, "the server has no tool '" + tool + "'" +
+                                 wf::did_you_mean(tool, server_.tools));
+      }
+      read.set("place",
+               std::filesystem::path(path_).filename().string() + ":" + std::to_string(line));
+    }
     if (const toml::node* arguments = table.get("arguments")) {
       if (!arguments->is_table()) {
         throw error(*arguments, "`arguments` must be a table, such as { name = \"value\" }");
@@ -173,9 +185,10 @@ private:
     if (node == nullptr) {
       return contents;
     }
-    if (!has_scratch_ || !node->is_table()) {
-      throw error(*node, has_scratch_ ? "`files` must be a table of names and contents"
-                                      : "`files` needs a server that is started by `command`");
+    if (!server_.has_scratch || !node->is_table()) {
+      throw error(*node, server_.has_scratch
+                             ? "`files` must be a table of names and contents"
+                             : "`files` needs a server that is started by `command`");
     }
     for (const auto& [key, content] : *node->as_table()) {
       const std::filesystem::path name = std::filesystem::path(key.str()).lexically_normal();
@@ -200,12 +213,12 @@ private:
     Array calls;
     Array checks;
     for (const toml::table* step : tables(table, "call", "[[task.call]]")) {
-      calls.push_back(call(*step));
+      calls.push_back(call(*step, !calls.empty()));
       read.solution.push_back(
           wf::call_step(calls.back()["tool"].string(), calls.back()["arguments"]));
     }
     for (const toml::table* step : tables(table, "check", "[[task.check]]")) {
-      checks.push_back(call(*step));
+      checks.push_back(call(*step, !calls.empty()));
     }
     if (checks.empty() && std::all_of(calls.begin(), calls.end(),
                                       [](const Json& step) { return step["expect"].is_null(); })) {
@@ -217,14 +230,13 @@ private:
   }
 
   std::string path_;
-  Strings tools_;
-  bool has_scratch_;
+  ServerTraits server_;
 };
 
 } // namespace
 
-std::vector<wf::Task> read_tasks(const std::string& path, const Strings& tools, bool has_scratch) {
-  return TaskFile(path, tools, has_scratch).read();
+std::vector<wf::Task> read_tasks(const std::string& path, const ServerTraits& server) {
+  return TaskFile(path, server).read();
 }
 
 } // namespace mcp

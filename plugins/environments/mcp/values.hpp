@@ -2,6 +2,7 @@
 
 #include "common/lenient.hpp"
 #include "common/text.hpp"
+#include "support/text.hpp"
 
 #include <functional>
 
@@ -17,6 +18,18 @@ using wf::Json;
 using wf::Object;
 using wf::StringMap;
 using wf::Strings;
+
+inline const Object& members_of(const Json& value) {
+  static const Object none;
+  return value.is_object() ? value.object() : none;
+}
+
+inline Json without_keys(const Json& value, const Strings& keys) {
+  Object members = members_of(value);
+  std::erase_if(members,
+                [&keys](const wf::Member& member) { return wfcore::has(keys, member.key); });
+  return members;
+}
 
 /// The value with `change` applied to each of its strings, keys included.
 inline Json with_strings(const Json& value, const std::function<std::string(std::string)>& change) {

@@ -49,14 +49,22 @@ struct Call::Parser
   }
 };
 
-Call::Call(Socket& socket, const Request& request) : socket_(socket) {
+Call::Call(Socket& socket, const Request& request, Head head)
+    : socket_(socket), parser_(std::make_unique<Parser>()) {
   socket.write(serialized(request, socket.authority()));
-  do {
+  while (head == Head::now && !has_head(std::chrono::milliseconds(100))) {
+  }
+}
+
+bool Call::has_head(std::chrono::milliseconds patience) {
+  if (!parser_->is_header_done() && socket_.readable(patience)) {
+    receive();
+  }
+  while (parser_->is_header_done() && status() / 100 == 1) {
     parser_ = std::make_unique<Parser>();
-    for (parse(); !parser_->is_header_done();) {
-      receive();
-    }
-  } while (status() / 100 == 1);
+    parse();
+  }
+  return parser_->is_header_done();
 }
 
 Call::~Call() = default;

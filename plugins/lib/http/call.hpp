@@ -17,9 +17,14 @@ struct Request {
 /// Its methods throw Failure.
 class Call {
 public:
-  /// Sends the request, and waits for the response's head.
-  Call(Socket& socket, const Request& request);
+  enum class Head { now, later };
+
+  /// Sends the request, and waits for the response's head unless that is left for `later`.
+  Call(Socket& socket, const Request& request, Head head = Head::now);
   ~Call();
+
+  /// Whether the head has come, which the methods below need. Waits at most about `patience`.
+  bool has_head(std::chrono::milliseconds patience);
 
   int status() const;
   /// Every value of that header. Letter case does not matter in its name.

@@ -153,8 +153,14 @@ TEST_CASE("a bad tasks file is refused with its line and the nearest name") {
       {task + call + "arguments = { day = 2026-01-01 }", "6: JSON has no dates"},
       {task + "[[task.call]]\ntool = 'secnod'",
        "5: the server has no tool 'secnod'; did you mean 'second'?"},
-      {task + "files = { '../a' = '' }\n" + call + "expect = []", "4: '../a' is not the name"},
-      {task + call + "expect = []\n" + task + call + "expect = []",
+      {task + "files = { '../a' = '' }\n" + call + "expect = 'x'", "4: '../a' is not the name"},
+      {task + call + "expect = ''", "6: `expect` is empty, so it cannot fail"},
+      {task + call + "expect = \" \\t\\n\"", "6: `expect` is empty"},
+      {task + call + "is_error = true\nexpect = []", "7: `expect` is empty"},
+      {task + call + "expect = ['done', '']", "6: an item of `expect` is empty"},
+      {task + "[[task.check]]\ntool = 'first'\nexpect = ['']", "6: `expect` is empty"},
+      {task + call + "expect = 'x'\n[[task.call]]\ntool = 'frist'", "8: the server has no tool"},
+      {task + call + "expect = 'x'\n" + task + call + "expect = 'x'",
        "8: there is already a task 'a'"}};
   for (const auto& [text, cause] : causes) {
     project.write("tasks.toml", text);

@@ -98,26 +98,37 @@ TEST_CASE("the filesystem tasks pass the environment checklist") {
   CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
 }
 
-TEST_CASE("images, progress and sampling reach the client, and no variable but those given") {
+TEST_CASE("all that a real server sends reaches the client, and no variable but those given") {
   SKIP_UNLESS(has_node(), no_node);
   Project project;
   project.wrapper = {"env", "SECRET=open-sesame", "PASSED=as-it-is", "WITHHELD=1"};
+  project.write("tasks.toml", R"([[task]]
+id = "tour"
+prompt = "Try the tools."
+call = [{ tool = "trigger-long-running-operation", arguments = { duration = 0.1 } },
+        { tool = "trigger-sampling-request", arguments = { prompt = "Why?" } },
+        { tool = "get-structured-content", arguments = { location = "Chicago" } },
+        { tool = "get-env", expect = "DATA" }, { tool = "get-tiny-image" }]
+)");
   project.matrix("'bubblewrap'", "'asking'", "'everything'",
                  by_command("everything") + fmt::format(R"(
 env = {{ KEY = '${{SECRET}}', DATA = '{{scratch}}/data' }}
 pass_env = ['PASSED']
+tasks_file = 'tasks.toml'
 [harness.asking]
 plugin = 'command'
 folder = '{}/client'
-argv = ['python3', '{{folder}}/asking_client.py', '''{{"get-tiny-image": {{}}, "get-env": {{}},
-  "trigger-long-running-operation": {{"duration": 0.1}},
-  "trigger-sampling-request": {{"prompt": "Why?"}} }}''']
+argv = ['python3', '{{folder}}/asking_client.py']
+[run]
+evidence = 'all'
 )",
                                                         here().string()));
   const Ran ran = project.run();
   const std::string heard = ran.evidence(ran.only(), "harness.stdout");
-  for (const char* part : {R"("type":"image")", R"("progressToken":"mine")", "Forty-two.",
-                           "${SECRET}", "as-it-is", "{scratch}/data"}) {
+  for (const char* part :
+       {R"("type":"image")", R"("progressToken":"mine")", "Forty-two.", "${SECRET}", "as-it-is",
+        "{scratch}/data", R"("instructions":"# Everything)", R"("outputSchema":)",
+        R"("structuredContent":)", R"("readOnlyHint":)"}) {
     CHECK_CONTAINS(heard, part);
   }
   CHECK(!contains(heard, "open-sesame"));
