@@ -1,7 +1,7 @@
 #pragma once
 
-// Telling a full disk from a broken workflow. A program in a sandbox meets it as any failure, so
-// the disks are asked.
+// A full disk is the host's fault, not the workflow's. A sandboxed program that meets one fails in
+// any way, so wfcore checks the free space itself.
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -18,7 +18,7 @@ bool disk_is_full(const fs::path& folder);
 /// folders that its settings name, and TMPDIR. Empty if all have room.
 std::string full_sandbox_folder(const json::object& provider_settings);
 
-/// Ends the run in `run_folder`, and says how to go on.
+/// The error that stops the run in `run_folder`. Its fix says how to resume.
 Error full_disk_error(const std::string& what, const fs::path& run_folder);
 
 } // namespace wfcore

@@ -42,7 +42,7 @@ std::optional<json::value> parse(std::string_view text, std::string& cause) {
   json::parse_options options;
   options.max_depth = max_json_depth;
   json::parser parser({}, options);
-  json::error_code failure;
+  boost::system::error_code failure;
   const std::size_t consumed = parser.write(text.data(), text.size(), failure);
   if (failure) {
     cause = fmt::format(
@@ -171,7 +171,7 @@ std::optional<double> number_at(const json::value& object, std::string_view key)
 }
 
 std::optional<std::int64_t> integer_at(const json::value& object, std::string_view key) {
-  json::error_code failure;
+  boost::system::error_code failure;
   const auto integer = field(object, key).to_number<std::int64_t>(failure);
   return failure ? std::nullopt : std::optional(integer);
 }
