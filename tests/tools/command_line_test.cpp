@@ -23,6 +23,15 @@ Step parsed(const Strings& words) {
 
 } // namespace
 
+TEST_CASE(
+    "a server's instructions are in the help, and a later tool is called without its schema") {
+  const Toolset changing{"srv", {{"load", "Loads.", json::object()}}, "Load first.", true};
+  CHECK_CONTAINS(std::get<std::string>(parse_command_line(changing, {"srv", "--help"})),
+                 "Load first.");
+  CHECK(command_line_for(changing, {.tool = "late", .arguments = json::object{{"n", "5"}}}) ==
+        Strings{"srv", "late", R"(--arguments-json={"n":"5"})"});
+}
+
 TEST_CASE("flags take their types from the schema") {
   const Step call =
       parsed({"mail", "send", "--to=5", "--page", "5", "--urgent", "--files=[\"a\"]", "--other=1"});

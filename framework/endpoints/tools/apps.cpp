@@ -7,7 +7,7 @@
 namespace wfcore {
 namespace {
 
-/// Distinct names stay distinct, since the escape character is escaped too.
+/// Writes each unsafe byte as ~XX. Distinct names stay distinct, since ~ itself is escaped.
 std::string safe_word(std::string_view name) {
   std::string word;
   for (const char letter : name) {

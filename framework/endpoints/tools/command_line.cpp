@@ -9,11 +9,13 @@
 namespace wfcore {
 namespace {
 
-/// For what flags cannot say: a null, a NUL, a number where text is expected, an odd key.
+/// Takes all arguments as JSON. Flags cannot express a null, a NUL byte, a number where text is
+/// expected, or a key with "=" in it.
 constexpr const char* json_flag = "arguments-json";
 
-/// Text stays text wherever the schema allows it. What is not JSON is left for the app to refuse.
-json::value typed(const std::string& text, const json::value& schema) {
+/// A string if the schema allows one, and else parsed as JSON. Invalid JSON stays a string, which
+/// the app then refuses.
+json::value typed_value(const std::string& text, const json::value& schema) {
   const Strings types = types_of(schema);
   const bool is_text = has(types, "string") || (types.empty() && field(schema, "$ref").is_null());
   return is_text ? json::value(text) : try_parse_json(text).value_or(json::value(text));
@@ -26,7 +28,7 @@ std::string app_help(const Toolset& toolset, const std::string& app) {
     text +=
         fmt::format("  {}\n      {}\n", address_of(toolset, tool->name).command, summary_of(*tool));
   }
-  return text;
+  return toolset.instructions.empty() ? text : text + "\n" + toolset.instructions;
 }
 
 std::string command_help(const Address& address, const OfferedTool& tool) {
@@ -82,7 +84,7 @@ std::optional<json::object> parse_arguments(const OfferedTool& tool, const Strin
                              : value_follows             ? *++word
                                                          : "true";
     if (name != json_flag) {
-      add_argument(arguments, name, typed(text, schema));
+      add_argument(arguments, name, typed_value(text, schema));
     } else if (const auto whole = try_parse_json(text); whole && whole->is_object()) {
       for (const auto& member : whole->get_object()) {
         add_argument(arguments, member.key(), member.value());
@@ -132,8 +134,9 @@ Strings command_line_for(const Toolset& toolset, const Step& call) {
   const Address address = address_of(toolset, call.tool);
   const OfferedTool* tool = toolset.find(call.tool);
   Strings words{address.app, address.command};
-  bool exact = call.arguments.is_object();
-  for (const auto& member : exact ? call.arguments.get_object() : json::object()) {
+  // The schema of a tool that appears later is not known yet, and JSON needs none.
+  bool fits_flags = call.arguments.is_object() && (tool != nullptr || !toolset.may_change);
+  for (const auto& member : fits_flags ? call.arguments.get_object() : json::object()) {
     const std::string name(member.key());
     const std::string text = member.value().is_string() ? std::string(member.value().get_string())
                                                         : dump(member.value());
@@ -143,13 +146,14 @@ Strings command_line_for(const Toolset& toolset, const Step& call) {
         std::none_of(words.back().begin(), words.back().end(), [](unsigned char letter) {
           return letter < ' ' && letter != '\n' && letter != '\t';
         });
-    exact = exact && plain && !name.empty() && name != json_flag && !contains(name, "=") &&
-            typed(text, tool != nullptr ? field(field(tool->input_schema, "properties"), name)
-                                        : json::value()) == member.value();
+    fits_flags =
+        fits_flags && plain && !name.empty() && name != json_flag && !contains(name, "=") &&
+        typed_value(text, tool != nullptr ? field(field(tool->input_schema, "properties"), name)
+                                          : json::value()) == member.value();
   }
-  return exact ? words
-               : Strings{address.app, address.command,
-                         fmt::format("--{}={}", json_flag, dump(call.arguments))};
+  return fits_flags ? words
+                    : Strings{address.app, address.command,
+                              fmt::format("--{}={}", json_flag, dump(call.arguments))};
 }
 
 } // namespace wfcore

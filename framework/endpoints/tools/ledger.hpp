@@ -52,7 +52,7 @@ public:
   using Gate = std::function<bool(const std::string& tool, const json::value& arguments)>;
 
   static constexpr std::size_t max_calls = 10000;
-  /// Of all calls together, since each is kept and goes into the episode's result.
+  /// These three limit all calls together, since each call is kept for the episode's result.
   static constexpr std::size_t max_argument_bytes = std::size_t{8} << 20;
   static constexpr std::size_t max_argument_values = 250000;
   static constexpr std::size_t max_result_bytes = std::size_t{32} << 20;
@@ -76,11 +76,11 @@ public:
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client, const Cancellation& cancellation = {});
 
-  /// For a call that a route turns away before it gets here.
+  /// Counts a call that a route refused before it reached the ledger.
   void count_refusal() { ++refusals_; }
   std::size_t refusals() const { return refusals_; }
 
-  /// Waits for a call under way and refuses later ones. The two below may be read only after it.
+  /// Waits for a call under way and refuses later ones. Call it before arrivals() and fault().
   void close();
   const std::vector<Arrival>& arrivals() const { return arrivals_; }
   /// The first failure of the environment itself.

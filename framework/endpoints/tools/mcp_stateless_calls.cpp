@@ -7,7 +7,8 @@ namespace {
 
 constexpr const char* question_key = "question";
 
-/// What a retry must repeat. A call that waits keeps no more, since the ledger bounds only this.
+/// The parts of a call that its retry must repeat. A waiting call keeps only these, because the
+/// ledger limits their size.
 json::object identity_of(const json::value& params) {
   return {{"name", field(params, "name")}, {"arguments", object_at(params, "arguments")}};
 }
@@ -26,7 +27,7 @@ json::value notification_for(const json::value& request, json::value message) {
   return wanted ? message : json::value();
 }
 
-/// A tool that coped without a capability keeps its result.
+/// An error about the client's missing capabilities, unless the tool succeeded without them.
 json::value response_for(const json::value& request, json::value response,
                          const json::object& lacking) {
   const json::value& result = field(response, "result");
@@ -43,7 +44,7 @@ json::value response_for(const json::value& request, json::value response,
 
 } // namespace
 
-// Any token lets progress through: each round trip puts its own in.
+// "any" is a placeholder for the progress token, which each round trip replaces with its own.
 StatelessCalls::Call::Call(ClientRequests& questions, const json::value& request, Run run)
     : identity(identity_of(field(request, "params"))),
       stream(questions, "any", [this, run = std::move(run)](const ClientChannel& client) {
@@ -73,7 +74,8 @@ PendingCall StatelessCalls::serve(const json::value& request, Run run) {
   return {[this, call, request] { return next(call, request); }, call->cancellation};
 }
 
-/// A client that goes on to another call has dropped the question, unless it answers at once.
+/// Fails the open questions when the client starts another call, since they would block it. An
+/// answer that arrives within 250 ms still counts.
 void StatelessCalls::give_up_waiting() {
   std::unique_lock lock(mutex_);
   taken_.wait_for(lock, 250ms, [this] {

@@ -34,7 +34,7 @@ private:
   json::value next(const std::shared_ptr<Call>& call, const json::value& request);
   json::value ask(const std::shared_ptr<Call>& call, const json::value& request);
 
-  /// A client need not come back, and a waiting tool holds up every other call.
+  /// With a timeout, because the client may never answer and a waiting tool blocks all other calls.
   ClientRequests questions_{30s};
   std::mutex mutex_;
   std::condition_variable taken_;

@@ -14,24 +14,6 @@ void send_text(httplib::Response& response, int status, const std::string& text)
                        try_parse_json(text) ? "application/json" : "text/plain; charset=utf-8");
 }
 
-/// A command prints the text, then each other block as a line of JSON without its binary data.
-std::string printed_result(const ToolResult& result) {
-  std::string text =
-      result.text.empty() && !result.structured.is_null() ? dump(result.structured) : result.text;
-  for (json::value block : result.content) {
-    if (!block.is_object() || text_at(block, "type") == "text") {
-      continue;
-    }
-    block.get_object().erase("data");
-    if (json::value* resource = block.get_object().if_contains("resource");
-        resource != nullptr && resource->is_object()) {
-      resource->get_object().erase("blob");
-    }
-    text += (text.empty() ? "" : "\n") + dump(block);
-  }
-  return text;
-}
-
 void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool,
                const json::value& arguments) {
   try {
@@ -48,6 +30,23 @@ void send_call(httplib::Response& response, Ledger& ledger, const std::string& t
 }
 
 } // namespace
+
+std::string printed_result(const ToolResult& result) {
+  std::string text =
+      result.text.empty() && !result.structured.is_null() ? dump(result.structured) : result.text;
+  for (json::value block : result.content) {
+    if (!block.is_object() || text_at(block, "type") == "text") {
+      continue;
+    }
+    block.get_object().erase("data");
+    if (json::value* resource = block.get_object().if_contains("resource");
+        resource != nullptr && resource->is_object()) {
+      resource->get_object().erase("blob");
+    }
+    text += (text.empty() ? "" : "\n") + dump(block);
+  }
+  return text;
+}
 
 void serve_command_lines(HttpServer& server, Ledger& ledger) {
   server.Post("/cli", [&ledger](const httplib::Request& request, httplib::Response& response) {

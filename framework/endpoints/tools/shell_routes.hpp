@@ -7,6 +7,10 @@
 
 namespace wfcore {
 
+/// The text or else the structured content, then each other block as a line of JSON without its
+/// binary data.
+std::string printed_result(const ToolResult& result);
+
 /// POST /cli, whose body is a command line with a NUL after each word.
 void serve_command_lines(HttpServer& server, Ledger& ledger);
 

@@ -16,7 +16,7 @@ bool is_old(const Json& card) {
 }
 
 /// Collects the names of fields that are absent, empty or of another type.
-struct Gaps {
+struct MissingFields {
   void texts(const Json& owner, const std::string& place, const wf::Strings& keys) {
     for (const std::string& key : keys) {
       note(!text_of(owner[key]).empty(), place + key);
@@ -69,27 +69,27 @@ wf::Strings required_extensions(const Json& card) {
 }
 
 wf::Strings missing_fields(const Json& card) {
-  Gaps gaps{.lists_may_be_empty = is_old(card)};
-  gaps.texts(card, "", {"name", "description", "version"});
-  gaps.note(card["capabilities"].is_object(), "capabilities");
-  gaps.lists(card, "", {"defaultInputModes", "defaultOutputModes", "skills"});
+  MissingFields missing{.lists_may_be_empty = is_old(card)};
+  missing.texts(card, "", {"name", "description", "version"});
+  missing.note(card["capabilities"].is_object(), "capabilities");
+  missing.lists(card, "", {"defaultInputModes", "defaultOutputModes", "skills"});
   if (is_old(card)) {
-    gaps.texts(card, "", {"url", "protocolVersion"});
+    missing.texts(card, "", {"url", "protocolVersion"});
   } else {
-    gaps.lists(card, "", {"supportedInterfaces"});
+    missing.lists(card, "", {"supportedInterfaces"});
   }
   int index = 0;
   for (const Json& entry : items_of(card["supportedInterfaces"])) {
-    gaps.texts(entry, "supportedInterfaces[" + std::to_string(index++) + "].",
-               {"url", "protocolBinding", "protocolVersion"});
+    missing.texts(entry, "supportedInterfaces[" + std::to_string(index++) + "].",
+                  {"url", "protocolBinding", "protocolVersion"});
   }
   index = 0;
   for (const Json& skill : items_of(card["skills"])) {
     const std::string place = "skills[" + std::to_string(index++) + "].";
-    gaps.texts(skill, place, {"id", "name", "description"});
-    gaps.lists(skill, place, {"tags"});
+    missing.texts(skill, place, {"id", "name", "description"});
+    missing.lists(skill, place, {"tags"});
   }
-  return gaps.names;
+  return missing.names;
 }
 
 } // namespace a2a

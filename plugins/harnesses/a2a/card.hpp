@@ -18,7 +18,9 @@ struct Interface {
 
   bool is_old() const { return version == "0.3"; }
   bool is_rest() const { return binding == "HTTP+JSON"; }
-  bool is_spoken() const { return version == "1.0" ? is_rest() || is_rpc() : is_old() && is_rpc(); }
+  bool is_supported() const {
+    return version == "1.0" ? is_rest() || is_rpc() : is_old() && is_rpc();
+  }
 
 private:
   bool is_rpc() const { return binding == "JSONRPC"; }

@@ -98,7 +98,7 @@ const Interface& Client::interface() {
   }
   wf::Strings offered;
   for (const Interface& candidate : interfaces_of(card_)) {
-    if (candidate.is_spoken() && candidate.version.starts_with(preference_.version) &&
+    if (candidate.is_supported() && candidate.version.starts_with(preference_.version) &&
         candidate.binding.starts_with(preference_.binding)) {
       target_ = target_of(candidate);
       return interface_.emplace(candidate);
@@ -117,47 +117,47 @@ std::string Client::name_of(const Operation& operation) {
 Json Client::message(const std::string& text, const std::string& context, bool blocking) {
   const bool old = interface().is_old();
   Json part = Object{{"text", text}};
-  Json said = Object{{"messageId", random_id()}, {"role", old ? "user" : "ROLE_USER"}};
+  Json content = Object{{"messageId", random_id()}, {"role", old ? "user" : "ROLE_USER"}};
   if (old) {
     part.set("kind", "text");
-    said.set("kind", "message");
+    content.set("kind", "message");
   }
-  said.set("parts", Array(1, part));
+  content.set("parts", Array(1, part));
   if (!context.empty()) {
-    said.set("contextId", context);
+    content.set("contextId", context);
   }
-  return Object{{"message", said},
+  return Object{{"message", content},
                 {"configuration",
                  old ? Object{{"blocking", blocking}} : Object{{"returnImmediately", !blocking}}}};
 }
 
 HttpRequest Client::request(const Operation& operation, Json params) {
   const Interface& chosen = interface();
-  HttpRequest made{"POST", target_, peer_.headers(turn_)};
-  made.headers.insert(
+  HttpRequest built{"POST", target_, peer_.headers(turn_)};
+  built.headers.insert(
       {{"A2A-Version", chosen.version},
        {"Content-Type", "application/json"},
        {"Accept", &operation == &stream_message ? "text/event-stream" : "application/json"}});
   if (!preference_.extensions.empty()) {
-    made.headers[chosen.is_old() ? "X-A2A-Extensions" : "A2A-Extensions"] =
+    built.headers[chosen.is_old() ? "X-A2A-Extensions" : "A2A-Extensions"] =
         wfcore::join(preference_.extensions, ",");
   }
   if (!chosen.tenant.empty()) {
     params.set("tenant", chosen.tenant);
   }
   if (!chosen.is_rest()) {
-    made.body = json_rpc::request(++last_id_, name_of(operation), params).dump();
-    return made;
+    built.body = json_rpc::request(++last_id_, name_of(operation), params).dump();
+    return built;
   }
   const std::string tenant =
       chosen.tenant.empty() ? "" : "/" + wfcore::percent_encoded(chosen.tenant);
   const std::string subject = params["id"].is_null()
                                   ? "/message"
                                   : "/tasks/" + wfcore::percent_encoded(params["id"].string());
-  made.method = operation.rest_method;
-  made.target = extended(target_, tenant + subject + operation.rest_ending);
-  made.body = made.method == "GET" ? "" : params.dump();
-  return made;
+  built.method = operation.rest_method;
+  built.target = extended(target_, tenant + subject + operation.rest_ending);
+  built.body = built.method == "GET" ? "" : params.dump();
+  return built;
 }
 
 HttpResponse Client::exchange(const HttpRequest& request, const protocol::EventListener& listener) {

@@ -6,19 +6,19 @@
 
 namespace a2a {
 
-/// What an agent replies or streams, in the same terms for both versions.
+/// A reply or a stream event of an agent, in one form for A2A 1.0 and 0.3.
 struct Event {
   enum class Kind { task, message, status_update, artifact_update } kind;
   std::string task_id;
   std::string context_id;
   std::string state; ///< As 0.3 spells it: "input-required". Empty for a message or an artifact.
   std::string status_text;
-  bool has_content = false; ///< The agent said or made something.
+  bool has_content = false; ///< It holds a message or an artifact of the agent's.
 
   bool is_final() const {
     return state == "completed" || state == "failed" || state == "canceled" || state == "rejected";
   }
-  /// Whether the agent will do no more unless it is spoken to.
+  /// Whether the agent has finished, or is waiting for the client.
   bool is_settled() const {
     return kind == Kind::message || is_final() || state == "input-required" ||
            state == "auth-required";

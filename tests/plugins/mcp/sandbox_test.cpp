@@ -23,7 +23,28 @@ struct ServerFolder : TempDir {
   json::object settings = rich_server({}, path() / "server");
 };
 
+/// The error of opening a live episode while the host's variable has this value.
+Error refusal_with(const char* variable, const fs::path& value, const json::object& settings) {
+  // NOLINTBEGIN(concurrency-mt-unsafe): this test has one thread
+  const char* old = std::getenv(variable);
+  const std::string before = old != nullptr ? old : "";
+  ::setenv(variable, value.c_str(), 1);
+  Error refusal = error_of([&] { McpEpisode(settings, true); });
+  ::setenv(variable, before.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+  return refusal;
+}
+
 } // namespace
+
+TEST_CASE("a live model gets no server without a sandbox, nor one whose folder holds the home") {
+  const ServerFolder folder;
+  const Error no_bwrap = refusal_with("PATH", folder.path(), folder.settings);
+  CHECK_CONTAINS(no_bwrap.what(), "runs in a sandbox, which this machine cannot make");
+  CHECK_CONTAINS(no_bwrap.fix, "install bubblewrap 0.5 or later, or set `on_host = true`");
+  CHECK_CONTAINS(refusal_with("HOME", folder / "server", folder.settings).what(),
+                 "must not see the home folder");
+}
 
 TEST_CASE(
     "with a live model the server reaches only its folder and scratch, unless it is on_host") {

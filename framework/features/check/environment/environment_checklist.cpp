@@ -19,32 +19,32 @@ const Strings trial_items{"episodes.share-no-state",
                           "leaks.files",
                           "leaks.help",
                           "leaks.answers"};
-/// Those open one task after another in a single process.
-constexpr std::size_t most_trial_tasks = 50;
+/// The trial items open their tasks one after another in a single process, so they take only some.
+constexpr std::size_t max_trial_tasks = 50;
 
 /// The environment under test, and the episodes that have been run on it.
-class Subject {
+class CheckedEnvironment {
 public:
-  explicit Subject(ResolvedMatrix parts) : parts_(std::move(parts)) {}
+  explicit CheckedEnvironment(ResolvedMatrix parts) : matrix_(std::move(parts)) {}
 
-  const ResolvedPlugin& environment() const { return parts_.environments.front(); }
-  const ResolvedPlugin& provider() const { return parts_.providers.front(); }
+  const ResolvedPlugin& environment() const { return matrix_.environments.front(); }
+  const ResolvedPlugin& provider() const { return matrix_.providers.front(); }
 
   /// By task id.
   using Results = std::map<std::string, Result>;
-  const Results& solved(std::size_t round) { return cached(round, {{"scripted"}}); }
+  const Results& solved(std::size_t round) { return run_once(round, {{"scripted"}}); }
   const Results& idle() {
     Model nothing{{"idle", "no file"}};
     for (const Task& task : environment().tasks) {
       nothing.replay[task.id] = {};
     }
-    return cached(2, nothing);
+    return run_once(2, nothing);
   }
 
   /// The tasks that the plan lets run. Skips the item if there is none.
   std::vector<const Task*> runnable_tasks() {
-    parts_.models = {{{"scripted"}}};
-    const std::vector<Planned> plan = make_plan(parts_, {});
+    matrix_.models = {{{"scripted"}}};
+    const std::vector<Planned> plan = make_plan(matrix_, {});
     std::vector<const Task*> tasks;
     for (const Planned& episode : plan) {
       if (!episode.skip) {
@@ -69,15 +69,15 @@ private:
     std::erase_if(results, is_skip);
   }
 
-  const Results& cached(std::size_t slot, const Model& model) {
+  const Results& run_once(std::size_t slot, const Model& model) {
     std::optional<Results>& results = runs_.at(slot);
     if (!results) {
       runnable_tasks();
-      parts_.models = {model};
+      matrix_.models = {model};
       const TemporaryFolder scratch("wfcore-check-");
       results.emplace();
-      run_plan(make_plan(parts_, {}), RunFolder(scratch / "run", {}),
-               {parts_.matrix.run, core_count()},
+      run_plan(make_plan(matrix_, {}), RunFolder(scratch / "run", {}),
+               {matrix_.matrix.run, core_count()},
                {[](const std::string&, const std::string&) {}, [](const std::string&) {},
                 [&](const Result& result) { (*results)[result.task] = result; }});
     }
@@ -90,18 +90,18 @@ private:
     return *results;
   }
 
-  ResolvedMatrix parts_;
+  ResolvedMatrix matrix_;
   std::array<std::optional<Results>, 3> runs_;
 };
 
-const std::vector<OfferedTool>& tools_of(const Subject& subject) {
-  skip_unless(!subject.environment().toolset.tools.empty(), "no-tools",
+const std::vector<OfferedTool>& tools_of(const CheckedEnvironment& checked) {
+  skip_unless(!checked.environment().toolset.tools.empty(), "no-tools",
               "the environment has no tools", "none is needed");
-  return subject.environment().toolset.tools;
+  return checked.environment().toolset.tools;
 }
 
-std::string schemas(Subject& subject) {
-  for (const OfferedTool& tool : tools_of(subject)) {
+std::string check_schemas(CheckedEnvironment& checked) {
+  for (const OfferedTool& tool : tools_of(checked)) {
     const auto problem = schema_problem(tool.input_schema);
     expect(!problem,
            fmt::format("the schema of {} is not valid: {}", tool.name, problem.value_or("")),
@@ -110,24 +110,24 @@ std::string schemas(Subject& subject) {
   return {};
 }
 
-std::string descriptions(Subject& subject) {
-  for (const OfferedTool& tool : tools_of(subject)) {
+std::string check_descriptions(CheckedEnvironment& checked) {
+  for (const OfferedTool& tool : tools_of(checked)) {
     expect(!trim(tool.description).empty(), tool.name + " has no description",
            "describe it: a model chooses tools by that");
   }
   return {};
 }
 
-std::string known_tools(Subject& subject) {
+std::string check_known_tools(CheckedEnvironment& checked) {
   Strings names;
-  for (const OfferedTool& tool : tools_of(subject)) {
+  for (const OfferedTool& tool : tools_of(checked)) {
     names.push_back(tool.name);
   }
-  for (const Task& task : subject.environment().tasks) {
+  for (const Task& task : checked.environment().tasks) {
     for (const Step& step : task.solution) {
       // An earlier step may add the tool. If it does not, solutions.score-1 fails.
       const bool may_appear =
-          subject.environment().toolset.may_change && &step != &task.solution.front();
+          checked.environment().toolset.may_change && &step != &task.solution.front();
       if (step.kind == Step::Kind::call && !has(names, step.tool) && !may_appear) {
         throw Error::refused(fmt::format("the solution of task {} calls {}, which is no tool{}",
                                          task.id, step.tool, wf::did_you_mean(step.tool, names)),
@@ -138,7 +138,7 @@ std::string known_tools(Subject& subject) {
   return {};
 }
 
-void expect_all_pass(const Subject::Results& results, std::string_view when) {
+void expect_all_pass(const CheckedEnvironment::Results& results, std::string_view when) {
   Strings failed;
   for (const auto& [task, result] : results) {
     if (result.status != Status::pass) {
@@ -154,31 +154,31 @@ void expect_all_pass(const Subject::Results& results, std::string_view when) {
   }
 }
 
-std::string score_one(Subject& subject) {
-  expect_all_pass(subject.solved(0), "by its solution");
-  const std::size_t left_out = subject.environment().tasks.size() - subject.solved(0).size();
+std::string check_solutions_score(CheckedEnvironment& checked) {
+  expect_all_pass(checked.solved(0), "by its solution");
+  const std::size_t left_out = checked.environment().tasks.size() - checked.solved(0).size();
   return left_out == 0 ? "" : count_of(left_out, "task") + " cannot run here; wfcore run says why";
 }
 
-std::string repeatable(Subject& subject) {
-  const Subject::Results& first = subject.solved(0);
-  for (const auto& [task, second] : subject.solved(1)) {
+std::string check_repeatable(CheckedEnvironment& checked) {
+  const CheckedEnvironment::Results& first = checked.solved(0);
+  for (const auto& [task, second] : checked.solved(1)) {
     expect(first.contains(task) && first.at(task).reward == second.reward &&
                first.at(task).state_digest == second.state_digest,
            fmt::format("task {} gave another reward or state the second time", task),
            "keep nothing between episodes, and let no clock or random id into the state");
   }
-  expect_all_pass(subject.solved(1), "the second time");
+  expect_all_pass(checked.solved(1), "the second time");
   return {};
 }
 
-std::string idle_tasks(Subject& subject) {
+std::string check_idle_tasks(CheckedEnvironment& checked) {
   Strings solved;
-  for (const Task* task : subject.runnable_tasks()) {
-    if (!subject.idle().contains(task->id)) {
+  for (const Task* task : checked.runnable_tasks()) {
+    if (!checked.idle().contains(task->id)) {
       continue;
     }
-    const Result& result = subject.idle().at(task->id);
+    const Result& result = checked.idle().at(task->id);
     expect(result.reward.has_value(),
            fmt::format("task {} has no reward when nothing is done: {}", task->id, result.reason),
            result.fix);
@@ -188,41 +188,41 @@ std::string idle_tasks(Subject& subject) {
   }
   return solved.empty() ? ""
                         : fmt::format("{} of {} score 1 when nothing is done: {}", solved.size(),
-                                      count_of(subject.idle().size(), "task"), join(solved));
+                                      count_of(checked.idle().size(), "task"), join(solved));
 }
 
-std::string smoke_needs_work(Subject& subject) {
-  const std::string& id = subject.runnable_tasks().front()->id;
-  skip_unless(subject.idle().contains(id), "no-task",
+std::string check_smoke_needs_work(CheckedEnvironment& checked) {
+  const std::string& id = checked.runnable_tasks().front()->id;
+  skip_unless(checked.idle().contains(id), "no-task",
               fmt::format("the first task, {}, cannot run here", id), "wfcore run says why");
-  expect(subject.idle().at(id).reward < 1.0,
+  expect(checked.idle().at(id).reward < 1.0,
          fmt::format("the first task, {}, scores 1 when nothing is done", id),
          "put first a task that needs work: it is the smoke task");
   return {};
 }
 
-/// Each returns a note for a pass.
-const std::vector<std::pair<std::string, std::string (*)(Subject&)>> own_items{
-    {"tools.schemas", schemas},
-    {"tools.descriptions", descriptions},
-    {"solutions.known-tools", known_tools},
-    {"solutions.score-1", score_one},
-    {"solutions.repeatable", repeatable},
-    {"tasks.idle", idle_tasks},
-    {"tasks.smoke-needs-work", smoke_needs_work}};
+/// Each throws if it fails, and else returns a note, which may be empty.
+const std::vector<std::pair<std::string, std::string (*)(CheckedEnvironment&)>> episode_items{
+    {"tools.schemas", check_schemas},
+    {"tools.descriptions", check_descriptions},
+    {"solutions.known-tools", check_known_tools},
+    {"solutions.score-1", check_solutions_score},
+    {"solutions.repeatable", check_repeatable},
+    {"tasks.idle", check_idle_tasks},
+    {"tasks.smoke-needs-work", check_smoke_needs_work}};
 
-ItemResult run_trial_item(Subject& subject, const std::string& id) {
+ItemResult run_trial_item(CheckedEnvironment& checked, const std::string& id) {
   json::array tasks;
-  for (const Task* task : subject.runnable_tasks()) {
-    if (tasks.size() < most_trial_tasks) {
+  for (const Task* task : checked.runnable_tasks()) {
+    if (tasks.size() < max_trial_tasks) {
       tasks.push_back(task->given);
     }
   }
-  const ResolvedPlugin& environment = subject.environment();
+  const ResolvedPlugin& environment = checked.environment();
   ItemResult result =
       run_item_in_worker({{"job", "check-environment"},
-                          {"provider", encode(subject.provider().config)},
-                          {"provider_constraints", encode(subject.provider().constraints)},
+                          {"provider", encode(checked.provider().config)},
+                          {"provider_constraints", encode(checked.provider().constraints)},
                           {"environment", encode(environment.config)},
                           {"constraints", encode(environment.constraints)},
                           {"toolset", to_json(environment.toolset)},
@@ -236,17 +236,17 @@ ItemResult run_trial_item(Subject& subject, const std::string& id) {
   return result;
 }
 
-ItemResult run_item(Subject& subject, const std::string& id) {
-  for (const ResolvedPlugin* part : {&subject.environment(), &subject.provider()}) {
+ItemResult run_item(CheckedEnvironment& checked, const std::string& id) {
+  for (const ResolvedPlugin* part : {&checked.environment(), &checked.provider()}) {
     if (part->unusable) {
       return unusable_result(id, *part);
     }
   }
   try {
-    const auto own = std::find_if(own_items.begin(), own_items.end(),
+    const auto own = std::find_if(episode_items.begin(), episode_items.end(),
                                   [&id](const auto& item) { return item.first == id; });
-    return own != own_items.end() ? ItemResult{id, Status::pass, own->second(subject)}
-                                  : run_trial_item(subject, id);
+    return own != episode_items.end() ? ItemResult{id, Status::pass, own->second(checked)}
+                                      : run_trial_item(checked, id);
   } catch (const Error& error) {
     return result_of(id, error);
   }
@@ -280,13 +280,12 @@ Checklist environment_checklist(PluginSpec environment, const std::optional<fs::
   }
 
   Checklist checklist{.version = parts.environments.front().program_version};
-  for (const auto& item : own_items) {
+  for (const auto& item : episode_items) {
     checklist.ids.push_back(item.first);
   }
   checklist.ids.insert(checklist.ids.end(), trial_items.begin(), trial_items.end());
-  checklist.run = [subject = std::make_shared<Subject>(std::move(parts))](const Strings& ids) {
-    return std::vector{run_item(*subject, ids.front())};
-  };
+  checklist.run = [checked = std::make_shared<CheckedEnvironment>(std::move(parts))](
+                      const Strings& ids) { return std::vector{run_item(*checked, ids.front())}; };
   return checklist;
 }
 

@@ -3,6 +3,7 @@
 #include "features/check/checklist.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/tools/shell_routes.hpp"
 #include "episode/environment_session.hpp"
 #include "episode/exposure.hpp"
 #include "features/check/item_worker.hpp"
@@ -27,12 +28,12 @@ struct EnvironmentTrial {
 };
 
 /// One task, open in a sandbox.
-class Opened {
+class OpenTask {
 public:
-  Opened(EnvironmentTrial& trial, const Task& task, Sandbox& sandbox)
+  OpenTask(EnvironmentTrial& trial, const Task& task, Sandbox& sandbox)
       : trial_(trial), task_(task), sandbox_(sandbox), session_(trial.environment, task, sandbox) {}
-  Opened(EnvironmentTrial& trial, const Task& task)
-      : Opened(trial, task, trial.sandbox_for(task)) {}
+  OpenTask(EnvironmentTrial& trial, const Task& task)
+      : OpenTask(trial, task, trial.sandbox_for(task)) {}
 
   ToolResult call(const std::string& tool, const json::value& arguments) {
     ToolResult result = session_.call(tool, arguments, no_client);
@@ -49,7 +50,7 @@ public:
     for (std::size_t index = 0; index < count; ++index) {
       const Step& step = task_.solution[index];
       if (step.kind == Step::Kind::call) {
-        answers.push_back(call(step.tool, step.arguments).text);
+        answers.push_back(printed_result(call(step.tool, step.arguments)));
       } else {
         sandbox_.guest().run(sandbox_.with_defaults({{"sh", "-c", step.command}}));
       }
@@ -74,11 +75,11 @@ private:
 void share_no_state(EnvironmentTrial& trial) {
   trial.sandboxes.require_room_for(2);
   for (const Task& task : trial.tasks) {
-    const std::string alone = Opened(trial, task).verify();
+    const std::string alone = OpenTask(trial, task).verify();
     trial.sandboxes.clean_up();
     {
-      Opened idle(trial, task);
-      Opened busy(trial, task);
+      OpenTask idle(trial, task);
+      OpenTask busy(trial, task);
       busy.take_steps(task.solution.size());
       const std::string beside = idle.verify();
       expect(
@@ -88,7 +89,7 @@ void share_no_state(EnvironmentTrial& trial) {
       busy.verify();
     }
     trial.sandboxes.clean_up();
-    const std::string after = Opened(trial, task).verify();
+    const std::string after = OpenTask(trial, task).verify();
     expect(
         after == alone,
         fmt::format("an idle episode of task {} gives {} at first, but {} after one that is solved",
@@ -117,7 +118,7 @@ std::vector<json::value> bad_arguments(const json::value& schema) {
 void bad_call(EnvironmentTrial& trial) {
   skip_unless(!trial.toolset.tools.empty(), "no-tools", "the environment has no tools",
               "none is needed");
-  Opened episode(trial, trial.tasks.at(0));
+  OpenTask episode(trial, trial.tasks.at(0));
   for (const OfferedTool& tool : trial.toolset.tools) {
     for (const json::value& arguments : bad_arguments(tool.input_schema)) {
       const std::string call = tool.name + " " + excerpt(dump(arguments), 100);
@@ -137,7 +138,7 @@ void bad_call(EnvironmentTrial& trial) {
 
 /// Whether the text spells out the step that finishes the task.
 bool gives_away(std::string_view text, const Task& task) {
-  constexpr std::size_t telling_length = 12;
+  constexpr std::size_t shortest_giveaway = 12;
   if (task.solution.empty()) {
     return false;
   }
@@ -147,7 +148,7 @@ bool gives_away(std::string_view text, const Task& task) {
     parts.push_back(argument.value().is_string() ? std::string(argument.value().get_string())
                                                  : dump(argument.value()));
   }
-  if (join(parts, "").size() < telling_length) {
+  if (join(parts, "").size() < shortest_giveaway) {
     return false;
   }
   parts.push_back(last.tool);
@@ -155,8 +156,8 @@ bool gives_away(std::string_view text, const Task& task) {
                      [text](const std::string& part) { return carries_text(text, part); });
 }
 
-void expect_discreet(const EnvironmentTrial& trial, const Task& task, const std::string& where,
-                     const std::string& text) {
+void expect_no_leak(const EnvironmentTrial& trial, const Task& task, const std::string& where,
+                    const std::string& text) {
   Strings names = trial.constraints.evaluator_names;
   names.emplace_back("wfcore");
   for (const std::string& name : names) {
@@ -169,30 +170,30 @@ void expect_discreet(const EnvironmentTrial& trial, const Task& task, const std:
   expect(!gives_away(text, task), fmt::format("{} holds the solution of task {}", where, task.id));
 }
 
-void variables(EnvironmentTrial& trial) {
+void leaks_in_variables(EnvironmentTrial& trial) {
   const Task& task = trial.tasks.at(0);
   Sandbox& sandbox = trial.sandbox_for(task);
   HttpServer unused("");
   Exposure exposure(trial.toolset.tools.empty() ? "shell" : "cli", trial.toolset, nullptr, unused,
                     {});
   exposure.install(sandbox, "token", std::nullopt);
-  const Opened episode(trial, task, sandbox);
+  const OpenTask episode(trial, task, sandbox);
   // By a login shell, since an environment can set variables only through its start-up files.
   const Finished listed =
       sandbox.guest().run(exposure.with_access(sandbox.with_defaults({{"sh", "-lc", "env"}})));
   expect(listed.ok(), "env did not run in the sandbox: " + last_words(listed.err.tail()),
          "give the sandbox sh and env");
   for (const std::string_view line : split_lines(listed.out.text())) {
-    expect_discreet(trial, task, "the variable " + excerpt(line.substr(0, line.find('=')), 60),
-                    std::string(line));
+    expect_no_leak(trial, task, "the variable " + excerpt(line.substr(0, line.find('=')), 60),
+                   std::string(line));
   }
 }
 
-void files(EnvironmentTrial& trial) {
+void leaks_in_files(EnvironmentTrial& trial) {
   for (const Task& task : trial.tasks) {
     Sandbox& sandbox = trial.sandbox_for(task);
     {
-      const Opened episode(trial, task, sandbox);
+      const OpenTask episode(trial, task, sandbox);
       const Finished found = sandbox.guest().run(
           sandbox.with_defaults({{"find", "/", "/tmp", sandbox.workspace(), sandbox.scratch(),
                                   "-xdev", "-type", "f", "-mmin", "-10", "-size", "-2048", "!",
@@ -200,56 +201,57 @@ void files(EnvironmentTrial& trial) {
       expect(found.started, "find did not run in the sandbox", "give the sandbox find");
       std::istringstream paths(found.out.text());
       for (std::string path; std::getline(paths, path, '\0');) {
-        expect_discreet(trial, task, "the file " + path,
-                        fs::path(path).filename().string() + "\n" + sandbox.guest().get(path));
+        expect_no_leak(trial, task, "the file " + path,
+                       fs::path(path).filename().string() + "\n" + sandbox.guest().get(path));
       }
     }
     trial.sandboxes.clean_up();
   }
 }
 
-void help(EnvironmentTrial& trial) {
+void leaks_in_help(EnvironmentTrial& trial) {
   for (const Task& task : trial.tasks) {
     Task unsolved = task;
     unsolved.solution.clear(); // a prompt may well say what to do
-    expect_discreet(trial, unsolved, "the prompt of task " + task.id, task.prompt);
+    expect_no_leak(trial, unsolved, "the prompt of task " + task.id, task.prompt);
+    expect_no_leak(trial, task, "the server's instructions", trial.toolset.instructions);
     for (const OfferedTool& tool : trial.toolset.tools) {
-      expect_discreet(trial, task, "the help of " + tool.name,
-                      trial.toolset.server + dump(to_json(tool)));
+      expect_no_leak(trial, task, "the help of " + tool.name,
+                     trial.toolset.server + dump(to_json(tool)));
     }
   }
 }
 
-void answers(EnvironmentTrial& trial) {
+void leaks_in_answers(EnvironmentTrial& trial) {
   skip_unless(!trial.toolset.tools.empty(), "no-tools", "the environment has no tools",
               "none is needed");
   for (const Task& task : trial.tasks) {
     {
-      Opened episode(trial, task);
+      OpenTask episode(trial, task);
       Strings said = episode.take_steps(task.solution.empty() ? 0 : task.solution.size() - 1);
       for (const OfferedTool& tool : trial.toolset.tools) {
         if (breaks_schema(json::object(), tool.input_schema)) {
-          said.push_back(episode.call(tool.name, json::object()).text);
+          said.push_back(printed_result(episode.call(tool.name, json::object())));
         }
       }
       for (const std::string& answer : said) {
-        expect_discreet(trial, task, fmt::format("the answer \"{}\"", excerpt(answer, 80)), answer);
+        expect_no_leak(trial, task, fmt::format("the answer \"{}\"", excerpt(answer, 80)), answer);
       }
     }
     trial.sandboxes.clean_up();
   }
 }
 
-constexpr const char* discretion =
+constexpr const char* no_leak_rule =
     "the agent can read neither the solution nor the evaluator's name";
 
 const std::vector<Item<EnvironmentTrial>> items{
     {"episodes.share-no-state", "each episode has a state of its own", share_no_state},
     {"calls.bad-call", "a bad call gets an error result", bad_call},
-    {"leaks.variables", discretion, variables},
-    {"leaks.files", discretion, files},
-    {"leaks.help", discretion, help},
-    {"leaks.answers", discretion, answers}};
+    {"leaks.variables", no_leak_rule, leaks_in_variables},
+    {"leaks.files", no_leak_rule, leaks_in_files},
+    {"leaks.help", no_leak_rule, leaks_in_help},
+    {"leaks.answers", no_leak_rule, leaks_in_answers}};
 
 } // namespace
 
