@@ -184,6 +184,7 @@ TEST_CASE("a listening client hears of a change before the result, and on one st
 
 TEST_CASE("a client with no GET stream hears of a change on the call's, or when it opens one") {
   RichServer served("2025-06-18");
+  served.send("notifications/initialized", {}, nullptr).read_all();
   OpenExchange call = served.send("tools/call", {{"name", "load"}});
   CHECK(!contains(call.read_until("list_changed"), "loaded"));
   served.listen().read_until("list_changed");
@@ -192,15 +193,16 @@ TEST_CASE("a client with no GET stream hears of a change on the call's, or when 
 }
 
 TEST_CASE("a call that the client cancels or hangs up on is recorded as cancelled") {
-  for (const std::string way :
-       {"notification", "hang up", "hang up, JSON", "hang up, stateless", "another request"}) {
+  for (const std::string way : {"notification", "hang up", "hang up, JSON", "hang up, stateless",
+                                "hang up, shell", "another request"}) {
     CAPTURE(way);
     RichServer served(contains(way, "stateless") ? stateless : "2025-11-25");
     served.accept = contains(way, "JSON") ? "application/json" : served.accept;
-    OpenExchange call = served.send("tools/call", {{"name", "slow"}}, 41);
+    serve_app_endpoints(served.server, served.ledger);
+    OpenExchange call = contains(way, "shell") ? served.open("POST /apps/toy/slow HTTP/1.1")
+                                               : served.send("tools/call", {{"name", "slow"}}, 41);
     served.slow_began.get_future().wait();
     if (way.starts_with("hang up")) {
-      call.read_until("\r\n\r\n");
       call.hang_up();
       std::this_thread::sleep_for(500ms);
     } else {

@@ -62,17 +62,22 @@ bool send_chunks(int socket, const httplib::ContentProviderWithoutLength& provid
     return open;
   };
   sink.done = [&] { open = open && (std::exchange(done, true) || send_all(socket, "0\r\n\r\n")); };
-  sink.is_writable = [&] {
-    pollfd hung_up{socket, POLLRDHUP, 0};
-    return open && ::poll(&hung_up, 1, 0) <= 0;
-  };
+  sink.is_writable = [&] { return open && !client_hung_up(); };
   while (open && !done) {
     open = provider(offset, sink) && open;
   }
   return open;
 }
 
+/// Of the connection that this thread serves.
+thread_local int served_socket = -1;
+
 } // namespace
+
+bool client_hung_up() {
+  pollfd event{served_socket, POLLRDHUP, 0};
+  return ::poll(&event, 1, 0) > 0;
+}
 
 struct HttpConnection::Reader {
   /// Gives the parser what has arrived, or else waits for more. Returns how many bytes the parser
@@ -124,6 +129,7 @@ HttpConnection::HttpConnection(int socket) : socket_(socket), reader_(std::make_
 HttpConnection::~HttpConnection() = default;
 
 bool HttpConnection::read_head(httplib::Request& request) {
+  served_socket = socket_;
   Reader& reader = *reader_;
   auto& parser = reader.parser.emplace();
   parser.header_limit(max_head_bytes);

@@ -44,4 +44,7 @@ private:
   std::unique_ptr<Reader> reader_;
 };
 
+/// For a handler or a stream's provider: whether the client of this thread's request has hung up.
+bool client_hung_up();
+
 } // namespace wfcore

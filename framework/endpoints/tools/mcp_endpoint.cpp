@@ -227,6 +227,8 @@ json::value McpEndpoint::answer(const json::value& message, const ClientChannel&
   }
   if (method.empty()) {
     client_requests_.take_answer(message);
+  } else if (method == "notifications/initialized") {
+    handshake_done_ = true;
   } else if (method == "notifications/cancelled") {
     cancel_request(field(field(message, "params"), "requestId"));
   }
@@ -328,7 +330,8 @@ json::value McpEndpoint::call_tool(const json::value& params, const ClientChanne
   const ToolList& tools = ledger_.tools();
   if (result.tools && tools.listed_version() < tools.version()) {
     // A message may go on only one stream, and a GET stream announces the change by itself.
-    if (!list_streams_.has_get_stream()) {
+    // A client that skipped the handshake is not ready for notifications that it did not ask for.
+    if (handshake_done_ && !list_streams_.has_get_stream()) {
       client(json::object{{"method", list_changed_method}});
     }
     tools.await_listing(tools.version(), relisting_grace);

@@ -48,6 +48,7 @@ private:
   McpOptions options_;
   ClientRequests client_requests_;
   ListChangeStreams list_streams_;
+  std::atomic<bool> handshake_done_ = false; ///< The client sent notifications/initialized.
   mutable std::mutex mutex_;
   std::condition_variable closing_;
   bool closed_ = false;

@@ -1,13 +1,12 @@
 #include "endpoints/tools/mcp_streams.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/http/connection.hpp"
 #include "endpoints/tools/mcp_protocol.hpp"
 
 namespace wfcore {
 namespace {
 
-/// A response that takes longer is streamed, because only a stream sees the client hang up.
-constexpr Milliseconds quick_response = 500ms;
 constexpr Milliseconds hang_up_check = 200ms;
 /// Some clients drop a stream that stays silent.
 constexpr Milliseconds keep_alive_interval = 15s;
@@ -21,10 +20,10 @@ bool write_message_event(httplib::DataSink& sink, const json::value& message) {
 }
 
 /// `write_all` returns whether the stream came to its proper end.
-void start_stream(httplib::Response& response, bool as_events,
-                  std::function<bool(httplib::DataSink&)> write_all) {
+void start_event_stream(httplib::Response& response,
+                        std::function<bool(httplib::DataSink&)> write_all) {
   response.set_header("X-Accel-Buffering", "no");
-  send_stream(response, as_events ? "text/event-stream" : "application/json",
+  send_stream(response, "text/event-stream",
               [write_all = std::move(write_all)](std::size_t, httplib::DataSink& sink) {
                 const bool whole = write_all(sink);
                 if (whole) {
@@ -32,6 +31,18 @@ void start_stream(httplib::Response& response, bool as_events,
                 }
                 return whole;
               });
+}
+
+json::value await_message(const PendingCall& call, bool only_response) {
+  while (true) {
+    json::value message = call.next();
+    if (only_response ? CallStream::is_response(message) : !message.is_null()) {
+      return message;
+    }
+    if (client_hung_up()) {
+      call.cancellation->cancel();
+    }
+  }
 }
 
 json::value notification(std::string_view method, const json::object& params) {
@@ -69,26 +80,16 @@ bool takes_events(const httplib::Request& request) {
 }
 
 void send_call_messages(httplib::Response& response, const PendingCall& call, bool as_events) {
-  const auto next = [source = call.next, as_events] {
-    json::value message = source();
-    return as_events || CallStream::is_response(message) ? message : json::value();
-  };
-  json::value first;
-  for (const auto limit = Clock::now() + quick_response; first.is_null() && Clock::now() < limit;) {
-    first = next();
-  }
+  const json::value first = await_message(call, !as_events);
   if (CallStream::is_response(first)) {
     const auto code = integer_at(field(first, "error"), "code");
     const bool refused = code == missing_capability || code == invalid_request;
     return send_json(response, refused ? 400 : 200, first);
   }
-  start_stream(response, as_events, [=, cancellation = call.cancellation](httplib::DataSink& sink) {
-    for (json::value message = first;; message = next()) {
-      if (!sink.is_writable()) {
-        cancellation->cancel();
-      }
-      if (!message.is_null()) {
-        as_events ? write_message_event(sink, message) : write_bytes(sink, dump(message));
+  start_event_stream(response, [call, first](httplib::DataSink& sink) {
+    for (json::value message = first;; message = await_message(call, false)) {
+      if (!write_message_event(sink, message)) {
+        call.cancellation->cancel();
       }
       if (CallStream::is_response(message)) {
         return true;
@@ -98,7 +99,7 @@ void send_call_messages(httplib::Response& response, const PendingCall& call, bo
 }
 
 void ListChangeStreams::serve_get(httplib::Response& response) {
-  start_stream(response, true, [this, counted = get_streams_](httplib::DataSink& sink) {
+  start_event_stream(response, [this, counted = get_streams_](httplib::DataSink& sink) {
     return announce_changes(sink, tools_, notification(list_changed_method, {}));
   });
 }
@@ -109,7 +110,7 @@ void ListChangeStreams::serve_subscription(httplib::Response& response,
       tools_.current().may_change &&
       flag_at(field(field(request, "params"), "notifications"), "toolsListChanged");
   const json::value& id = field(request, "id");
-  start_stream(response, true, [this, subscribes, id](httplib::DataSink& sink) {
+  start_event_stream(response, [this, subscribes, id](httplib::DataSink& sink) {
     json::object tagged;
     tagged["_meta"].emplace_object()["io.modelcontextprotocol/subscriptionId"] = id;
     json::object accepted = tagged;

@@ -9,7 +9,7 @@ namespace wfcore {
 
 bool takes_events(const httplib::Request& request);
 
-/// Sends a call's messages: plain JSON if the response is first and quick, else an event stream. A
+/// Sends a call's messages: plain JSON if the response comes first, else an event stream. A
 /// client that takes no events gets only the response. Hanging up cancels the call.
 void send_call_messages(httplib::Response& response, const PendingCall& call, bool as_events);
 

@@ -1,8 +1,10 @@
 #include "endpoints/tools/shell_routes.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/http/connection.hpp"
 #include "endpoints/tools/command_line.hpp"
 
+#include <future>
 #include <sstream>
 
 namespace wfcore {
@@ -17,7 +19,15 @@ void send_text(httplib::Response& response, int status, const std::string& text)
 void send_call(httplib::Response& response, Ledger& ledger, const std::string& tool,
                const json::value& arguments) {
   try {
-    const ToolResult result = ledger.call(tool, arguments, no_client);
+    Cancellation cancellation;
+    auto running = std::async(
+        std::launch::async, [&] { return ledger.call(tool, arguments, no_client, cancellation); });
+    while (running.wait_for(100ms) == std::future_status::timeout) {
+      if (client_hung_up()) { // as when the harness's shell tool times out
+        cancellation.cancel();
+      }
+    }
+    const ToolResult result = running.get();
     const bool has_status = result.status >= 400 && result.status <= 599;
     send_text(response,
               !result.is_error ? 200

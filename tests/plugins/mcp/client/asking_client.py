@@ -47,6 +47,7 @@ def list_tools():
 
 
 request("initialize", protocolVersion="2025-11-25")
+send(method="notifications/initialized")
 list_tools()
 with open(os.environ["WF_PROMPT_FILE"]) as prompt:
     messages = [{"role": "user", "content": prompt.read()}]
