@@ -11,9 +11,9 @@ class Agent {
 public:
   explicit Agent(const wf_agent* handle) : handle_(handle) {}
 
-  /// Both give a blocking socket that the caller closes. Standard input and output, once only.
+  /// A blocking socket to its stdin and stdout, which the caller closes. Call this only once.
   int stdio() const { return connect(0); }
-  /// Waits until something listens on this port inside the sandbox.
+  /// A socket to this port inside the sandbox. Waits until something listens there.
   int connect(int port) const {
     if (handle_ == nullptr) {
       throw Error::broken("a deployed agent has no program to connect to");
@@ -25,7 +25,7 @@ public:
     return socket;
   }
 
-  /// Whether this turn's prompt has reached the model. Of a deployed agent that is never known.
+  /// Whether this turn's prompt has reached the model. Always false for a deployed agent.
   bool model_asked() const { return handle_ != nullptr && handle_->model_asked(handle_) != 0; }
 
 private:

@@ -18,7 +18,7 @@ struct Package {
   Strings programs{};        ///< System programs that it needs on PATH, by conda-forge's names.
 };
 
-/// Whether `version` comes before `other`, by their dotted numbers. "latest" is before none.
+/// Whether `version` comes before `other`, by their dotted numbers. "latest" is the newest.
 inline bool version_before(std::string_view version, std::string_view other) {
   const auto numbers = [](std::string_view text) {
     std::vector<unsigned> parts;
@@ -38,7 +38,7 @@ struct McpServer {
   std::string url;
 };
 
-/// All that a harness must be told. Paths and URLs are as the sandbox sees them.
+/// What a harness needs for one turn. Paths and URLs are as the sandbox sees them.
 struct Turn {
   std::string prompt;
   std::string prompt_file; ///< Holds the prompt.
@@ -141,7 +141,7 @@ struct HiddenTool {
 /// Describes an agent program; the core runs it, in any provider.
 class Harness : public Plugin {
 public:
-  /// Nothing, if the program is already in the sandbox.
+  /// The package to install; none if the program is already in the sandbox.
   virtual std::optional<Package> package() const { return std::nullopt; }
 
   virtual Launch launch(const Turn& turn) const = 0;
@@ -155,12 +155,12 @@ public:
   /// With the feature "tool_search": how a model asks for a hidden tool.
   virtual Phrase search(const HiddenTool& /*wanted*/) const { throw Error::unsupported(); }
 
-  /// How it then calls that tool, unless by the tool's own name.
+  /// How it then calls that tool. By default, by the tool's own name.
   virtual Phrase call(const HiddenTool& /*found*/, const Json& /*arguments*/) const {
     throw Error::unsupported();
   }
 
-  /// Why this exit is no success, if it is none. `out` and `err` are the ends of the streams.
+  /// The reason if the program failed. `out` and `err` are the last bytes of stdout and stderr.
   virtual std::optional<std::string> failure(const Finished& exit) const {
     if (exit.code == 0) {
       return std::nullopt;
@@ -220,7 +220,7 @@ inline Json launch(Harness& self, const Json& request) {
                 {"input", wanted.input}, {"drive", wanted.drive}, {"model", wanted.model}};
 }
 
-inline Phrase word(const Harness& self, const Json& step) {
+inline Phrase phrase_for(const Harness& self, const Json& step) {
   const std::string& kind = step["kind"].string();
   if (kind == "shell") {
     return self.shell(step["command"].string());
@@ -237,12 +237,12 @@ inline Phrase word(const Harness& self, const Json& step) {
 }
 
 inline Json phrase(Harness& self, const Json& request) {
-  const Phrase said = word(self, request["step"]);
+  const Phrase reply = phrase_for(self, request["step"]);
   Json calls = Array{};
-  if (!said.tool.empty()) {
-    calls.push(Object{{"name", said.tool}, {"arguments", said.arguments}});
+  if (!reply.tool.empty()) {
+    calls.push(Object{{"name", reply.tool}, {"arguments", reply.arguments}});
   }
-  return Object{{"text", said.text}, {"calls", calls}, {"times", said.times}};
+  return Object{{"text", reply.text}, {"calls", calls}, {"times", reply.times}};
 }
 
 inline Json judge_exit(Harness& self, const Json& request) {
