@@ -44,7 +44,9 @@ def tasks_file(names):
     calls = "".join(
         f"[[task.call]]\ntool = '{tool}'\nis_error = false\nexpect = '{expected}'\n"
         + f"arguments = {json.dumps(arguments, separators=(', ', ' = '))}\n"
-        for (tool, arguments), expected in zip(CALLS.items(), ("debt", "page", "total"), strict=True)
+        for (tool, arguments), expected in zip(
+            CALLS.items(), ("debt", "page", "total"), strict=True
+        )
     )
     return "".join(
         f"[[task]]\nid = '{name}'\nprompt = 'Case {name}: use the tools, then answer.'\n{calls}"
@@ -59,8 +61,11 @@ class Judge(kit.Project):
         shutil.copy(next(kit.BUILD.glob("**/reference/reference-agent")), self.folder / "proxy")
         (self.folder / "tasks.toml").write_text(tasks_file(mutations))
         (self.folder / "matrix.toml").write_text(f"""
-            matrix = {{ providers = ["bubblewrap"], harnesses = ["{harness}"], environments = ["mcp"] }}
             run = {{ evidence = "all", timeout_seconds = 120 }}
+            [matrix]
+            providers = ["bubblewrap"]
+            harnesses = ["{harness}"]
+            environments = ["mcp"]
             [environment.mcp]
             folder = "scripts"
             command = ["/usr/bin/python3", "-S", "{{folder}}/task.py"]
@@ -76,7 +81,9 @@ class Judge(kit.Project):
         self.write_project(harness, mutations)
         out = Path(os.environ.get("WFCORE_MUTATION_OUT", self.folder)) / harness
         self.wfcore("install", "matrix.toml")
-        ran = self.execute(kit.WFCORE, "run", "matrix.toml", "--out", out, status=None, timeout=3000)
+        ran = self.execute(
+            kit.WFCORE, "run", "matrix.toml", "--out", out, status=None, timeout=3000
+        )
         self.assertIn(ran.returncode, (0, 1), ran.stdout + ran.stderr)
         results = kit.results(out)
         self.assertCountEqual([result["task"] for result in results], mutations)

@@ -10,11 +10,12 @@ An edit gets the proxy's Exchange. The wires are the model's `request` and `repl
 
 import copy
 import json
+import re
 from collections import namedtuple
 from functools import partial
 
 from apis import find, index_of, remove
-from task import CALLS, IMAGE, OTHER_IMAGE, RESULTS, TOOLS
+from task import CALLS, IMAGE, OTHER_IMAGE, RESULTS, TOOLS, TOTALS_TEXT
 
 Mutation = namedtuple("Mutation", "harmful wire turns edit")
 
@@ -62,7 +63,9 @@ class ShownTool:
         listed = isinstance(exchange.body, list)
         named = (lambda item: item) if listed else api.named
         tools = find(exchange.body, lambda x: "name" in x) if listed else api.tools(exchange.body)
-        by_name = {named(item).get("name", "").split("__")[-1]: (items, item) for items, item in tools}
+        by_name = {
+            named(item).get("name", "").split("__")[-1]: (items, item) for items, item in tools
+        }
         self.items, self.item = by_name[name]
         self.fields, self.other = named(self.item), named(by_name[next_tool(name)][1])
         self.schema_key = "inputSchema" if listed else api.schema
@@ -168,7 +171,11 @@ def argument_edits(tool):
     moved = {first: arguments[second], second: arguments[first]}
     yield "arguments-moved", True, lambda given: given.update(moved)
     yield "argument-added", True, put("since", "1999-09-09T00:00:00Z")
-    yield "default-added", False, put("since", TOOLS[0]["inputSchema"]["properties"]["since"]["default"])
+    yield (
+        "default-added",
+        False,
+        put("since", TOOLS[0]["inputSchema"]["properties"]["since"]["default"]),
+    )
     yield "arguments-reordered", False, reverse_keys
 
 
@@ -201,8 +208,15 @@ def mcp_call_mutations(tool):
         yield name, harmful, lambda x, edit=edit: edit(x.body["params"]["arguments"])
 
 
-def call_mutations(_api):
+def change_signature(exchange):
+    pattern = f'("{exchange.api.signature}": ")[^"]+'
+    exchange.body = json.loads(re.sub(pattern, r"\1b3RoZXI=", json.dumps(exchange.body)))
+
+
+def call_mutations(api):
     for tool in NAMES:
+        if api != "chat":
+            yield f"call.{tool}.signature-changed", True, "reply", [turn_of(tool)], change_signature
         for wire, mutations in (("reply", reply_mutations), ("call", mcp_call_mutations)):
             for name, harmful, edit in mutations(tool):
                 yield f"call.{tool}.{name}", harmful, wire, [turn_of(tool)], edit
@@ -307,7 +321,12 @@ TEXT_EDITS = {
         ("last-block-dropped", True, "Its reference is ZEBRA", "-"),
         ("last-word-lengthened", True, "ZEBRA", "ZEBRAS"),
         ("text-doubled", False, "Its reference is ZEBRA", "Its reference is ZEBRA\\n" * 2),
-        ("text-wrapped", False, "The debt is 1250 euros", "<output>The debt is 1250 euros</output>"),
+        (
+            "text-wrapped",
+            False,
+            "The debt is 1250 euros",
+            "<output>The debt is 1250 euros</output>",
+        ),
     ],
     "snapshot": [
         ("text-dropped", True, "The page is called OTTER", "(no output)"),
@@ -323,6 +342,8 @@ TEXT_EDITS = {
         ("structured-number-changed", True, "8431", "8432"),
         ("structured-number-lengthened", True, "8431", "8431.5"),
         ("structured-text-changed", True, "settled", "unsettled"),
+        ("structured-dropped", True, json.dumps(TOTALS_TEXT)[1:-1], "Done."),
+        ("structured-respaced", False, '\\": 8431', '\\":8431'),
         ("structured-key-changed", True, 'total\\"', 'owed\\"'),
     ],
 }
@@ -356,7 +377,13 @@ def result_mutations(_api):
             yield f"result.{tool}.{name}", harmful, "request", [turn_of(tool) + 1], edit
     for tool in NAMES[:2]:
         name = f"result.{tool}.blocks-reordered"
-        yield name, False, "result", [turn_of(tool)], lambda x: x.body[0]["result"]["content"].reverse()
+        yield (
+            name,
+            False,
+            "result",
+            [turn_of(tool)],
+            lambda x: x.body[0]["result"]["content"].reverse(),
+        )
     cleared = partial(replace_text, "The debt is 1250 euros", "[Old tool result cleared]")
     yield "result.lookup.cleared-once-read", False, "request", TURNS[2:], cleared
 
@@ -397,7 +424,13 @@ def conversation_mutations(_api):
         yield "title", False, "request", [turn], ask_for_title
         yield "retry", False, "request", [turn], lambda x: x.send(x.body)
         note = "<reminder>Be brief.</reminder>"
-        yield "reminder", False, "request", [turn], lambda x, note=note: x.body[x.api.history].append(x.api.user_message(note))
+        yield (
+            "reminder",
+            False,
+            "request",
+            [turn],
+            lambda x, note=note: x.body[x.api.history].append(x.api.user_message(note)),
+        )
     for turn in TURNS[1:]:
         yield "compaction", False, "request", TURNS[turn - 1 :], partial(compact, turn)
 

@@ -7,6 +7,7 @@ PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42m{}AAAABJRU5ErkJ
 IMAGE = PNG.format("P8z8DwHwAFBQIAX8jx0g")
 OTHER_IMAGE = PNG.format("NkYPhfDwAChwGA60e6kg")
 TOTALS = {"total": 8431, "state": "settled"}
+TOTALS_TEXT = json.dumps(TOTALS)
 
 # In the order of the turns.
 CALLS = {
@@ -64,14 +65,18 @@ RESULTS = {
             {"type": "resource_link", "uri": "notes://history.md", "name": "history"},
         ]
     },
-    "settle": {"content": [text(json.dumps(TOTALS))], "structuredContent": TOTALS},
+    "settle": {"content": [text(TOTALS_TEXT)], "structuredContent": TOTALS},
 }
 
 
 def answer(method, params):
     if method == "initialize":
         server = {"name": "shop", "version": "1"}
-        return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": server}
+        return {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": server,
+        }
     if method == "tools/list":
         return {"tools": TOOLS}
     # The arguments are ignored, so that the judge must notice their damage, and not the verifier.
