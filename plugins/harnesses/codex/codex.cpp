@@ -9,11 +9,6 @@ std::string toml_string(const std::string& text) {
   return wf::Json(text).dump();
 }
 
-/// Codex gives these models one tool, `exec`, whose JavaScript calls the shell and the MCP tools.
-bool uses_code_mode(std::string_view model) {
-  return model.starts_with("gpt-5.6") || model.starts_with("gpt-6");
-}
-
 wf::Phrase run_script(const std::string& code) {
   // Without the first line, a slow script is left running and the model must poll for its end.
   return {.tool = "exec", .arguments = "// @exec: {\"yield_time_ms\": 3600000}\n" + code};
@@ -75,16 +70,16 @@ public:
             .model = turn.model_or(model())};
   }
 
-  wf::Phrase shell(const std::string& command) const override {
+  wf::Phrase shell_for(const std::string& live_model, const std::string& command) const override {
     const wf::Json arguments = wf::Object{{"cmd", command}};
-    if (uses_code_mode(model())) {
+    if (in_code_mode(live_model)) {
       return run_script("text((await tools.exec_command(" + arguments.dump() + ")).output);");
     }
     return {.tool = "exec_command", .arguments = arguments};
   }
 
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
-    if (uses_code_mode(model())) {
+    if (in_code_mode(wanted.model)) {
       return run_script("text(" + script_entry(wanted) + ");");
     }
     return {.tool = "tool_search",
@@ -92,7 +87,7 @@ public:
   }
 
   wf::Phrase call(const wf::HiddenTool& found, const wf::Json& arguments) const override {
-    if (!uses_code_mode(model())) {
+    if (!in_code_mode(found.model)) {
       return Harness::call(found, arguments);
     }
     return run_script("const result = await tools[" + script_entry(found) + ".name](" +
@@ -132,9 +127,15 @@ private:
     return name;
   }
 
+  /// Codex gives these models one tool, `exec`, whose JavaScript calls the shell and the MCP tools.
+  bool in_code_mode(const std::string& live_model) const {
+    const std::string name = live_model.empty() ? model() : live_model;
+    return name.starts_with("gpt-5.6") || name.starts_with("gpt-6");
+  }
+
   /// Codex hides MCP tools only from models in its own table, and before 0.142.2 only 100 or more.
   bool searches() const {
-    if (uses_code_mode(model())) {
+    if (in_code_mode({})) {
       return true;
     }
     return settings_["tool_search"].is_null()

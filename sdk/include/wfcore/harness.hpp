@@ -136,6 +136,7 @@ struct HiddenTool {
   std::string tool;
   std::string name; ///< As the declared naming gives it.
   std::string description;
+  std::string model{}; ///< As Turn::model, for a harness whose tools depend on the model.
 };
 
 /// Describes an agent program; the core runs it, in any provider.
@@ -148,6 +149,11 @@ public:
 
   /// How a model makes this harness run a shell command.
   virtual Phrase shell(const std::string& /*command*/) const { throw Error::unsupported(); }
+
+  /// The same, for a harness whose shell tool depends on the model. `model` is as Turn::model.
+  virtual Phrase shell_for(const std::string& /*model*/, const std::string& command) const {
+    return shell(command);
+  }
 
   /// How a model ends the conversation.
   virtual Phrase finish(const std::string& text) const { return {.text = text}; }
@@ -220,10 +226,10 @@ inline Json launch(Harness& self, const Json& request) {
                 {"input", wanted.input}, {"drive", wanted.drive}, {"model", wanted.model}};
 }
 
-inline Phrase phrase_for(const Harness& self, const Json& step) {
+inline Phrase phrase_for(const Harness& self, const Json& step, const std::string& model) {
   const std::string& kind = step["kind"].string();
   if (kind == "shell") {
-    return self.shell(step["command"].string());
+    return self.shell_for(model, step["command"].string());
   }
   if (kind == "finish") {
     return self.finish(step["text"].string());
@@ -232,12 +238,12 @@ inline Phrase phrase_for(const Harness& self, const Json& step) {
     throw Error::unsupported();
   }
   const HiddenTool hidden{step["server"].string(), step["tool"].string(), step["name"].string(),
-                          step["description"].string_or()};
+                          step["description"].string_or(), model};
   return kind == "search" ? self.search(hidden) : self.call(hidden, step["arguments"]);
 }
 
 inline Json phrase(Harness& self, const Json& request) {
-  const Phrase reply = phrase_for(self, request["step"]);
+  const Phrase reply = phrase_for(self, request["step"], request["model"].string_or());
   Json calls = Array{};
   if (!reply.tool.empty()) {
     calls.push(Object{{"name", reply.tool}, {"arguments", reply.arguments}});
