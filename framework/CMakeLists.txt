@@ -26,7 +26,6 @@ target_compile_definitions(wfcore_core PRIVATE VALIJSON_USE_EXCEPTIONS)
 
 wfcore_library(features features)
 target_link_libraries(wfcore_features PUBLIC wfcore_core pugixml::pugixml)
-target_link_libraries(wfcore_core PUBLIC wfcore_features)
 include(features/report/html/page/embed.cmake)
 configure_file(features/check/defaults.toml "${WFCORE_LIB_DIR}/checks/defaults.toml" COPYONLY)
 

@@ -1,8 +1,17 @@
 #include "cli/command_line.hpp"
 
 #include "base/text.hpp"
+#include "cli/completion.hpp"
 #include "cli/help.hpp"
-#include "features/report/terminal/terminal.hpp"
+#include "features/bisect/bisect_command.hpp"
+#include "features/check/check_command.hpp"
+#include "features/command/terminal.hpp"
+#include "features/drift/diff_command.hpp"
+#include "features/matrix_run/plan_command.hpp"
+#include "features/matrix_run/run_command.hpp"
+#include "features/report/report_command.hpp"
+#include "features/slurm/slurm_run.hpp"
+#include "features/upkeep/upkeep_commands.hpp"
 
 #include <wfcore/spelling.hpp>
 
@@ -14,6 +23,10 @@ namespace wfcore {
 namespace {
 
 using CommandFunction = int (*)(const Arguments&);
+
+int run_here_or_on_slurm(const Arguments& arguments) {
+  return arguments.slurm ? slurm_run(arguments) : run_command(arguments);
+}
 
 Shard parse_shard(const std::string& text) {
   Shard shard;
@@ -93,7 +106,8 @@ public:
         ->type_name("DIR")
         ->allow_extra_args(false);
 
-    CLI::App& run = with_matrix(add("run", "Run every compatible combination", run_command));
+    CLI::App& run =
+        with_matrix(add("run", "Run every compatible combination", run_here_or_on_slurm));
     run.add_option("--out", arguments_.out, "A new folder for the results (default: out/DATE-TIME)")
         ->type_name("DIR");
     run.add_option("--jobs,-j", arguments_.jobs, "Episodes at a time (default: one a core)")

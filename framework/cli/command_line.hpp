@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands.hpp"
+#include "base/json.hpp"
 
 #include <functional>
 

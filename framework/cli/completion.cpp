@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/command_line.hpp"
-#include "features/report/terminal/terminal.hpp"
+#include "features/command/loading.hpp"
 
 #include <ranges>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/commands.hpp"
+#include "features/command/arguments.hpp"
 
 namespace wfcore {
 
@@ -8,5 +8,7 @@ namespace wfcore {
 /// to the one at the cursor. Prints "files", "folders" or "words", and after "words" a line for
 /// each candidate: the word, a tab, and what it means.
 int complete_word(const Strings& words);
+
+int completion_command(const Arguments& arguments);
 
 } // namespace wfcore

@@ -1,6 +1,7 @@
 #include "base/interrupt.hpp"
 #include "cli/command_line.hpp"
 #include "cli/completion.hpp"
+#include "features/command/terminal.hpp"
 #include "features/services/service_keeper.hpp"
 
 #include <csignal>
@@ -18,7 +19,6 @@ void pass_on_interrupt() {
 
 int run_and_report(int argc, char** argv) {
   try {
-
     if (argc == 2 && std::string_view(argv[1]) == "keep-service") {
       return keep_service();
     }
@@ -28,6 +28,9 @@ int run_and_report(int argc, char** argv) {
     }
     const int status = parse_command_line(words)();
     pass_on_interrupt();
+    if (status == all_well) {
+      require_output_written();
+    }
     return status;
   } catch (const Interruption& interruption) {
     tell(interruption.message);

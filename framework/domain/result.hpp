@@ -24,6 +24,17 @@ struct Durations {
 };
 BOOST_DESCRIBE_STRUCT(Durations, (), (total, harness))
 
+/// A tool call that reached the environment.
+struct RecordedCall {
+  std::string server{};
+  std::string tool{};
+  std::optional<std::string> seen_as{}; ///< The name that the model called.
+  json::value arguments{};
+  bool is_error = false;
+};
+BOOST_DESCRIBE_STRUCT(RecordedCall, (), (server, tool, seen_as, arguments, is_error))
+using RecordedCalls = std::vector<RecordedCall>;
+
 struct KeptSandbox {
   Strings enter{}; ///< The command that gives a shell in it.
 };
@@ -50,7 +61,7 @@ struct Result {
   std::optional<double> reward{};
   std::string state_digest{};
   std::string sandbox_name{};
-  json::value calls{};
+  std::optional<RecordedCalls> calls{}; ///< Nothing if it did not run.
   std::optional<std::int64_t> refused_calls{};
   std::optional<std::int64_t> turns{};
   std::optional<TokenCount> tokens{}; ///< As a live model counted them.

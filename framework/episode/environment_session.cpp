@@ -109,7 +109,7 @@ EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& 
 }
 
 EnvironmentSession::~EnvironmentSession() {
-  const Activity activity(environment_.label() + ", in close");
+  const Activity activity(environment_.label() + ", in close", &environment_.library().manifest);
   api_.close(episode_);
 }
 

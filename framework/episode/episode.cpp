@@ -143,7 +143,7 @@ private:
                   .code = skip_code_,
                   .reason = verdict.problem.reason,
                   .fix = verdict.problem.fix,
-                  .calls = ledger_lines(seen_, true),
+                  .calls = decode<RecordedCalls>(ledger_lines(seen_, true)),
                   .refused_calls = seen_.refused_calls,
                   .warnings = verdict.warnings};
     if (const auto& scored = verdict.scored) {

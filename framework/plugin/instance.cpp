@@ -21,7 +21,7 @@ Instance::Instance(const PluginConfig& config) : library_(load_named(config.path
 }
 
 Instance::~Instance() {
-  const Activity activity(label() + ", in release");
+  const Activity activity(label() + ", in release", &library_.manifest);
   library_.plugin.release(self_);
 }
 
@@ -55,15 +55,16 @@ json::value Instance::invoke(std::string_view name,
                      sink_into(reply_text), extras.streams,
                      extras.sandbox,        extras.client,
                      extras.agent};
-  const Activity activity(where);
+  const Activity activity(where, &library_.manifest);
   const wf_status status = method(&call);
   auto reply = try_parse_json(reply_text.empty() ? "{}" : valid_utf8(reply_text));
   if (!reply || !reply->is_object()) {
-    throw Error::broken(
-        fmt::format("{}: the reply is not a JSON object: {}", where, excerpt(reply_text)));
+    throw PluginError(Error::broken(fmt::format("{}: the reply is not a JSON object: {}", where,
+                                                excerpt(reply_text))),
+                      library_.manifest);
   }
   if (status != WF_OK) {
-    throw error_from_json(status, *reply);
+    throw PluginError(error_from_json(status, *reply), library_.manifest);
   }
   return std::move(*reply);
 }

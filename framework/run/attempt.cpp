@@ -164,7 +164,7 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
                                   const AttemptOptions& options) {
   const auto started = Clock::now();
   Result result = planned_result(episode);
-  result.calls = json::array();
+  result.calls.emplace();
   Traces traces;
   try {
     traces = run_in_worker(episode, options, result);

@@ -10,11 +10,10 @@ namespace {
 
 json::object replay_line(const Result& episode) {
   json::array calls;
-  for (const json::value& call : episode.calls.as_array()) {
+  for (const RecordedCall& call : episode.calls.value_or(RecordedCalls())) {
     // A replay cannot hold other arguments, and no tool took them.
-    if (field(call, "arguments").is_object()) {
-      calls.push_back(
-          json::object{{"name", field(call, "tool")}, {"arguments", field(call, "arguments")}});
+    if (call.arguments.is_object()) {
+      calls.push_back(json::object{{"name", call.tool}, {"arguments", call.arguments}});
     }
   }
   return {{"task", episode.task},

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
-#include "features/services/services.hpp"
 #include "run/attempt.hpp"
 
 #include <condition_variable>
@@ -76,8 +75,7 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
     if (interrupted() != 0) {
       return {};
     }
-    if (Result line = planned_result(episode);
-        options.services != nullptr && options.services->refuse(line)) {
+    if (Result line = planned_result(episode); options.refuse(line)) {
       attempts.push_back(std::move(line));
       break;
     }
@@ -88,8 +86,7 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
       return {};
     }
     Result& last = attempts.emplace_back(std::move(*attempt));
-    if ((options.services != nullptr && options.services->blame(last)) ||
-        last.status == Status::pass || last.status == Status::skip ||
+    if (options.blame(last) || last.status == Status::pass || last.status == Status::skip ||
         fails_as_expected(last, episode.expected_failure)) {
       break;
     }

@@ -5,13 +5,15 @@
 
 namespace wfcore {
 
-class Services;
-
 struct RunnerOptions {
   RunOptions run;
   std::size_t jobs = 1;
   bool keep_failed = false;
-  const Services* services = nullptr;
+  /// Called before an attempt. If it returns true, it has made the line an error, and nothing runs.
+  std::function<bool(Result&)> refuse = [](Result&) { return false; };
+  /// Called after an attempt. If it returns true, it has made the line an error that is not
+  /// retried.
+  std::function<bool(Result&)> blame = [](Result&) { return false; };
 };
 
 /// What a run tells its reporters. on_stage may come on any thread; the others one at a time.

@@ -4,8 +4,20 @@
 #include "plugin/host_services.hpp"
 #include "worker/fork_server.hpp"
 
+#include <csignal>
+
 namespace wfcore {
 namespace {
+
+// The first three are blamed on the plugin whose call it was.
+constexpr FailureCode plugin_failed{"plugin-failed", CulpritKind::host,
+                                    "correct the plugin's settings, or what it depends on"};
+constexpr FailureCode plugin_crashed{"plugin-crashed", CulpritKind::host,
+                                     "report the crash to the plugin's authors, with worker.log"};
+constexpr FailureCode plugin_hung{"plugin-hung", CulpritKind::host,
+                                  "find what the plugin waits for, or raise timeout_seconds"};
+constexpr FailureCode worker_killed{"worker-killed", CulpritKind::host,
+                                    "see whether the machine ran out of memory, and run it again"};
 
 /// Follows a worker's events.
 class EventReader {
@@ -30,6 +42,9 @@ private:
       outcome_.reply = std::move(event.at("reply"));
     } else if (const auto status = integer_at(event, "status")) {
       outcome_.error = error_from_json(static_cast<wf_status>(*status), field(event, "error"));
+      outcome_.failure = outcome_.plugin ? plugin_failed : worker_failed;
+    } else if (const json::value& plugin = field(event, "failed_in"); !plugin.is_null()) {
+      outcome_.plugin = decode<Culprit>(plugin);
     } else if (options_.on_event) {
       options_.on_event(event);
     }
@@ -40,14 +55,36 @@ private:
   std::string line_;
 };
 
-/// The latest call that has not returned, as Activity wrote it.
-std::string culprit(const Fd& activity) {
+/// Sets the error of a worker that ended without an answer, from the last note of its Activity.
+void explain_silence(WorkerOutcome& outcome, const Finished& finished, const Fd& activity,
+                     Milliseconds silence_limit) {
   const std::string text = read_to_end(activity.get());
-  const std::string latest = text.substr(0, text.find('\0'));
-  return latest.empty() ? "wfcore's worker" : latest;
+  const json::value latest = try_parse_json(text.substr(0, text.find('\0'))).value_or(nullptr);
+  const std::string what = latest.is_null() ? "wfcore's worker" : text_at(latest, "what");
+  outcome.plugin = decode<std::optional<Culprit>>(field(latest, "plugin"));
+  if (finished.timed_out) {
+    outcome.failure = outcome.plugin ? plugin_hung : worker_failed;
+    outcome.error = Error::broken(fmt::format("{}: no answer for {} s", what, silence_limit / 1s));
+    return;
+  }
+  if (finished.signal == SIGKILL) { // It came from outside, whatever was under way.
+    outcome.plugin.reset();
+    outcome.failure = worker_killed;
+  } else {
+    outcome.failure = outcome.plugin ? plugin_crashed : worker_failed;
+  }
+  const std::string words = last_words(finished.err.tail());
+  outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", what, finished.ending(),
+                                            words.empty() ? "" : ": ", words));
 }
 
 } // namespace
+
+Problem WorkerOutcome::problem() const {
+  Problem found = problem_of(failure, error.value().what(), error.value().fix);
+  found.culprit = plugin ? plugin->kind : found.culprit;
+  return found;
+}
 
 const json::value& WorkerOutcome::value() const {
   if (!reply) {
@@ -70,14 +107,9 @@ WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) 
                  .interrupt_grace = options.interrupt_grace},
                 [&activity](wf_streams streams) { return fork_worker(streams, activity); });
   outcome.log = finished.err.marked();
-  if (finished.timed_out) {
+  if (finished.timed_out || (!outcome.reply && !outcome.error)) {
     outcome.reply.reset();
-    outcome.error = Error::broken(
-        fmt::format("{}: no answer for {} s", culprit(activity), options.silence_limit / 1s));
-  } else if (!outcome.reply && !outcome.error) {
-    const std::string words = last_words(finished.err.tail());
-    outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", culprit(activity),
-                                              finished.ending(), words.empty() ? "" : ": ", words));
+    explain_silence(outcome, finished, activity, options.silence_limit);
   }
   return outcome;
 }

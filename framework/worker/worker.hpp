@@ -5,11 +5,16 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
-#include "base/json.hpp"
+#include "domain/problem.hpp"
 
 #include <functional>
 
 namespace wfcore {
+
+/// wfcore itself could not do a job, with no plugin's call under way.
+inline constexpr FailureCode worker_failed{
+    "worker-failed", CulpritKind::host,
+    "give the machine what the reason says it lacks; if it lacks nothing, report it to wfcore"};
 
 struct WorkerOptions {
   /// A worker that sends no event for this long has hung, and is killed.
@@ -23,8 +28,13 @@ struct WorkerOutcome {
   std::optional<json::value> reply;
   /// Without a reply: what the job threw, or which plugin call crashed or hung.
   std::optional<Error> error;
+  /// With `error`: its kind, and the plugin whose call failed or was under way, if any was.
+  FailureCode failure = worker_failed;
+  std::optional<Culprit> plugin;
   std::string log; ///< What the worker and its plugins printed.
 
+  /// `error` with its code and its culprit's kind.
+  Problem problem() const;
   /// The reply, or throws the error.
   const json::value& value() const;
 };

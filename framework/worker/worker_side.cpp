@@ -27,6 +27,10 @@ constexpr Milliseconds sign_of_life_interval = 100ms;
 /// `sweep` off its sandbox for ever. Longer than any grace that a living parent gives.
 constexpr auto orphan_limit = std::chrono::seconds(35);
 
+json::value as_culprit(const Manifest& plugin) {
+  return {{"kind", name_of(plugin.kind)}, {"name", plugin.name}};
+}
+
 /// The parent reads the file only if the worker crashes or hangs.
 void note_activity() {
   const std::string latest = under_way.empty() ? "" : *under_way.back();
@@ -39,15 +43,16 @@ void note_activity() {
 
 } // namespace
 
-Activity::Activity(std::string what) : what_(std::move(what)) {
+Activity::Activity(const std::string& what, const Manifest* plugin)
+    : note_(dump({{"what", what}, {"plugin", plugin != nullptr ? as_culprit(*plugin) : nullptr}})) {
   const std::lock_guard lock(event_mutex);
-  under_way.push_back(&what_);
+  under_way.push_back(&note_);
   note_activity();
 }
 
 Activity::~Activity() {
   const std::lock_guard lock(event_mutex);
-  std::erase(under_way, &what_);
+  std::erase(under_way, &note_);
   note_activity();
 }
 
@@ -71,7 +76,12 @@ void serve_jobs(const std::function<json::value(const json::value& job)>& handle
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   std::string error;
   const wf_status status = guarded(sink_into(error), [&handler] {
-    send_event({{"reply", handler(parse_json(read_to_end(STDIN_FILENO)))}});
+    try {
+      send_event({{"reply", handler(parse_json(read_to_end(STDIN_FILENO)))}});
+    } catch (const PluginError& failure) {
+      send_event({{"failed_in", as_culprit(*failure.plugin)}});
+      throw;
+    }
   });
   if (status != WF_OK) {
     send_event({{"error", parse_json(error)}, {"status", status}});

@@ -2,7 +2,7 @@
 
 // The worker process's end of the exchange that worker.hpp describes.
 
-#include "base/json.hpp"
+#include "domain/manifest.hpp"
 
 #include <functional>
 
@@ -16,16 +16,23 @@ namespace wfcore {
 /// Outside a worker it does nothing.
 void send_event(const json::object& event);
 
+/// An error that a plugin returned. If it ends the job, the parent learns whose it was.
+struct PluginError : Error {
+  PluginError(const Error& error, const Manifest& from) : Error(error), plugin(&from) {}
+  const Manifest* plugin;
+};
+
 /// Tells the parent what is under way, so that a crash or a hang is named for it.
 class Activity {
 public:
-  explicit Activity(std::string what);
+  /// `plugin` is the one whose code runs.
+  explicit Activity(const std::string& what, const Manifest* plugin = nullptr);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   ~Activity();
 
 private:
-  std::string what_;
+  std::string note_;
 };
 
 } // namespace wfcore

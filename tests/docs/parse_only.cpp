@@ -1,6 +1,8 @@
 // Takes wfcore's arguments and runs nothing. If they are bad usage, it says why and exits with 2.
 
 #include "cli/command_line.hpp"
+#include "features/command/arguments.hpp"
+#include "features/command/terminal.hpp"
 
 int main(int argc, char** argv) {
   try {

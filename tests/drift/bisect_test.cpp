@@ -1,4 +1,4 @@
-#include "features/drift/bisection.hpp"
+#include "features/bisect/bisection.hpp"
 
 #include "install/releases.hpp"
 #include "kit/background.hpp"

@@ -73,9 +73,10 @@ TEST_CASE("200 failures of one cause and 27 renamed tools are an entry each") {
     const auto call = [&](const std::string& prefix) {
       return json::array(1, {{"server", "toy"}, {"tool", tool}, {"seen_as", prefix + tool}});
     };
-    old.emplace_back(episode(std::to_string(number), "pass")).calls = call("mcp_toy_");
+    old.emplace_back(episode(std::to_string(number), "pass")).calls =
+        decode<RecordedCalls>(call("mcp_toy_"));
     now.emplace_back(episode(std::to_string(number), "fail", "tool-call")).calls =
-        call("mcp__toy__");
+        decode<RecordedCalls>(call("mcp__toy__"));
     now.back().reason = fmt::format("call {} was lost \x1b[2J\xff\nPASS", number);
   }
   const auto record = [](std::string_view version, int limit) {

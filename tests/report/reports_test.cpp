@@ -89,7 +89,7 @@ void check_inert_markdown(const fs::path& file) {
 } // namespace
 
 TEST_CASE("one broken provider is one cause, however its harnesses word it") {
-  Causes causes(record_with_owner("provider", "box", "infra"));
+  Causes causes(decode<RunRecord>(record_with_owner("provider", "box", "infra")));
   for (int task = 0; task < 100; ++task) {
     for (const char* harness : {"one", "two"}) {
       Result line = episode("box", harness, std::to_string(task), "model");
@@ -110,7 +110,7 @@ TEST_CASE("one broken provider is one cause, however its harnesses word it") {
 }
 
 TEST_CASE("harnesses that fail alike are each blamed, and exit statuses tell causes apart") {
-  Causes causes(record_with_owner("harness", "two", "agents"));
+  Causes causes(decode<RunRecord>(record_with_owner("harness", "two", "agents")));
   for (const char* harness : {"one", "two"}) {
     causes.add(episode("box", harness, "fine"));
     causes.add(episode("box", harness, "a*", "launch", "a* ended with exit status 1"));
@@ -127,7 +127,7 @@ TEST_CASE("harnesses that fail alike are each blamed, and exit statuses tell cau
 
 TEST_CASE("an error is blamed on what its reason names") {
   for (const char* reason : {"env could not seed task t", "environment toy, in call: crashed"}) {
-    Causes causes(record_with_owner("environment", "env", "tasks"));
+    Causes causes(decode<RunRecord>(record_with_owner("environment", "env", "tasks")));
     Result line = episode("box", "one", "t", "", reason);
     line.status = Status::error;
     causes.add(line);

@@ -1,6 +1,6 @@
 #include "kit/kit.hpp"
 
-#include "features/report/terminal/summary.hpp"
+#include "features/report/summary.hpp"
 #include "judge/parity.hpp"
 #include "run/runner.hpp"
 

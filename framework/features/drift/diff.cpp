@@ -112,14 +112,13 @@ void RunDigest::add(const Result& result) {
   if (result.status == Status::pass && result.seconds) {
     outcome.seconds.push_back(result.seconds->total);
   }
-  if (!result.calls.is_array()) {
+  if (!result.calls) {
     return;
   }
-  for (const json::value& call : result.calls.get_array()) {
-    if (const std::string name = text_at(call, "seen_as"); !name.empty()) {
-      std::string& kept = seen_as[{result.harness, result.exposure, text_at(call, "server"),
-                                   text_at(call, "tool")}];
-      kept = std::max(kept, name);
+  for (const RecordedCall& call : *result.calls) {
+    if (call.seen_as) {
+      std::string& kept = seen_as[{result.harness, result.exposure, call.server, call.tool}];
+      kept = std::max(kept, *call.seen_as);
     }
   }
 }

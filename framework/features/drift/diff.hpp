@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "domain/result.hpp"
-#include "features/report/terminal/terminal.hpp"
+#include "features/command/terminal.hpp"
 
 #include <memory>
 #include <set>

@@ -104,7 +104,7 @@ std::vector<Axis> suspects(const Result& result) {
 
 Result example_of(const Result& result) {
   Result example = result;
-  example.calls = nullptr;
+  example.calls = {};
   example.attempts = {};
   example.reason = excerpt(result.reason, longest_reason);
   return example;
@@ -160,12 +160,12 @@ std::string only_pattern(const Result& result) {
              : literal_glob(result.id);
 }
 
-Causes::Causes(const json::value& record) : run_again_(strings_at(record, "again")) {
+Causes::Causes(const RunRecord& record) : run_again_(record.again) {
   if (run_again_.empty()) {
-    run_again_ = {"wfcore", "run", text_at(record, "matrix_file")};
+    run_again_ = {"wfcore", "run", record.matrix_file};
   }
-  for (const json::value& plugin : array_at(record, "plugins")) {
-    owners_[{text_at(plugin, "kind"), text_at(plugin, "name")}] = text_at(plugin, "owner");
+  for (const RecordedPlugin& plugin : record.plugins) {
+    owners_[{name_of(plugin.kind), plugin.name}] = plugin.owner;
   }
 }
 

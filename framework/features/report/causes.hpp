@@ -1,6 +1,7 @@
 #pragma once
 
 #include "domain/result.hpp"
+#include "domain/run_record.hpp"
 
 namespace wfcore {
 
@@ -27,8 +28,7 @@ std::string only_pattern(const Result& result);
 /// Groups a run's failures, so that one broken plugin is one entry. Pure.
 class Causes {
 public:
-  /// `record` is the content of run.json.
-  explicit Causes(const json::value& record);
+  explicit Causes(const RunRecord& record);
 
   /// Takes every line, since what passed clears a plugin.
   void add(const Result& result);

@@ -12,20 +12,21 @@ namespace {
 
 /// A sentence for each way in which a run is not whole: shards that are missing or unfinished, and
 /// lines that it planned and does not have.
-Strings gaps_of(const json::value& record, const Tally& tally) {
+Strings gaps_of(const RunRecord& record, const Tally& tally) {
   constexpr std::size_t most_named = 1000;
-  const json::value& merged = field(record, "merged");
+  const MergedShards merged = record.merged.value_or(MergedShards());
   Strings gaps;
-  for (const char* state : {"missing", "unfinished"}) {
+  for (const auto& [state, indexes] :
+       {std::pair{"missing", &merged.missing}, {"unfinished", &merged.unfinished}}) {
     Strings shards;
-    for (const json::value& index : array_at(merged, state)) {
-      shards.push_back(dump(index));
+    for (const std::size_t index : *indexes) {
+      shards.push_back(std::to_string(index));
     }
     if (!shards.empty()) {
       const bool one = shards.size() == 1;
       gaps.push_back(fmt::format("{} {} of {} {} {}", one ? "shard" : "shards",
-                                 name_some(shards, most_named), dump(field(merged, "shards")),
-                                 one ? "is" : "are", state));
+                                 name_some(shards, most_named), merged.shards, one ? "is" : "are",
+                                 state));
     }
   }
   if (tally.missing() > 0) {
@@ -37,10 +38,12 @@ Strings gaps_of(const json::value& record, const Tally& tally) {
 } // namespace
 
 Overview::Overview(fs::path run)
-    : folder(std::move(run)), record(read_run_record(folder)), tally(record), causes(record) {
+    : folder(std::move(run)), record(read_run(folder)), tally(record), summary(record),
+      causes(record) {
   std::set<std::string> derived;
   const auto count = [this](const Result& result) {
     tally.add(result);
+    summary.add(result);
     causes.add(result);
     ++statuses[result.status];
     seconds += (result.seconds ? result.seconds->total : 0);
@@ -64,10 +67,9 @@ Overview::Overview(fs::path run)
 }
 
 std::string Overview::harness_version(const std::string& name) const {
-  for (const json::value& plugin : array_at(record, "plugins")) {
-    if (text_at(plugin, "kind") == "harness" && text_at(plugin, "name") == name) {
-      const std::string release = text_at(plugin, "program_version");
-      return release.empty() ? text_at(plugin, "version") : release;
+  for (const RecordedPlugin& plugin : record.plugins) {
+    if (plugin.kind == PluginKind::harness && plugin.name == name) {
+      return plugin.program_version.empty() ? plugin.version : plugin.program_version;
     }
   }
   return "";
@@ -75,7 +77,6 @@ std::string Overview::harness_version(const std::string& name) const {
 
 std::string Overview::console_text() const {
   const Terminal terminal = Terminal::detect();
-  const Summary& summary = tally.summary;
   std::string text;
   for (const Cause& cause : causes.list()) {
     const std::size_t more = cause.ids.size() - 1;

@@ -2,7 +2,8 @@
 
 #include "base/files.hpp"
 #include "features/report/baseline.hpp"
-#include "features/report/tally.hpp"
+#include "features/report/summary.hpp"
+#include "run/tally.hpp"
 
 namespace wfcore {
 
@@ -17,8 +18,9 @@ struct Overview {
   std::string harness_version(const std::string& name) const;
 
   fs::path folder;
-  json::value record;
+  RunRecord record;
   Tally tally;
+  Summary summary;
   Causes causes;
   Strings gaps;
   std::map<Status, std::size_t> statuses; ///< The number of lines with each.

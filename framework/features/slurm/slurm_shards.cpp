@@ -48,7 +48,7 @@ bool queued(const std::map<std::size_t, SlurmTask>& tasks, std::size_t shard) {
 /// says why, and the other shards go on.
 std::optional<std::int64_t> lines_due(const fs::path& shard) {
   try {
-    std::int64_t due = integer_at(read_run_record(shard), "planned").value_or(0);
+    std::int64_t due = static_cast<std::int64_t>(read_run(shard).planned.value_or(0));
     for_each_result(shard, [&](const Result& result) { due -= result.is_derived() ? 0 : 1; });
     return std::max<std::int64_t>(due, 0);
   } catch (const Error&) {
@@ -93,8 +93,7 @@ void SlurmShards::start(bool resumed) {
   for (std::size_t shard = 1; shard <= settings_.count; ++shard) {
     if (queued(tasks, shard)) {
       resubmissions_[shard] = 0;
-    } else if (!resumed || !finished(shard) ||
-               flag_at(read_run_record(folder_of(shard)), "lacks_plugin")) {
+    } else if (!resumed || !finished(shard) || read_run(folder_of(shard)).lacks_plugin) {
       resubmissions_[shard] = 0;
       due.insert(shard);
     }

@@ -25,7 +25,16 @@ json::value read_run_record(const fs::path& folder) {
                             file.string(), *version, results_schema_version),
                 "use a later wfcore");
   }
+  try {
+    decode<RunRecord>(*record);
+  } catch (const Error& error) {
+    throw Error::bad_input(fmt::format("{}: {}", file.string(), error.what()));
+  }
   return std::move(*record);
+}
+
+RunRecord read_run(const fs::path& folder) {
+  return decode<RunRecord>(read_run_record(folder));
 }
 
 void for_each_result(const fs::path& folder, const std::function<void(const Result&)>& take) {
@@ -47,7 +56,13 @@ void for_each_result(const fs::path& folder, const std::function<void(const Resu
       throw Error::bad_input(fmt::format("{}:{}: this is no result with an id and a status: {}",
                                          file.string(), number, excerpt(content, 60)));
     }
-    take(result_from_json(*line));
+    Result result;
+    try {
+      result = result_from_json(*line);
+    } catch (const Error& error) {
+      throw Error::bad_input(fmt::format("{}:{}: {}", file.string(), number, error.what()));
+    }
+    take(result);
   }
 }
 

@@ -4,13 +4,15 @@
 
 #include "base/files.hpp"
 #include "domain/result.hpp"
+#include "domain/run_record.hpp"
 
 #include <functional>
 
 namespace wfcore {
 
-/// The content of run.json; docs/results.md lists its keys.
+/// The whole of run.json, for comparing or copying it.
 json::value read_run_record(const fs::path& folder);
+RunRecord read_run(const fs::path& folder);
 
 /// Fills in the plugins whose release `record` lacks, because they were unusable then or there.
 void add_releases(json::object& record, const json::value& other);

@@ -6,15 +6,19 @@ namespace {
 class Harbor : public wf::Environment {
 public:
   static wf::Manifest manifest() {
-    return {"harbor", WFCORE_VERSION, "A folder of Harbor tasks, solved in the shell",
-            wf::Object{wf::required_setting("path", "path", "A task's folder, or a folder of them"),
-                       wf::setting("use_images", "boolean",
-                                   "False runs simple tasks on the provider's own system", true),
-                       wf::setting("assume_offline", "boolean",
-                                   "Run tasks that allow the internet, without it", false),
-                       wf::setting("share_verifier", "boolean",
-                                   "Run a separate verifier in the agent's sandbox", false),
-                       wf::setting("variables", "table", "Values for ${NAME} in a task.toml")}};
+    return {
+        "harbor", WFCORE_VERSION, "A folder of Harbor tasks, solved in the shell",
+        wf::Object{wf::Member{"path", wf::Object{{"type", "path"},
+                                                 {"about", "A task's folder, or a folder of them"},
+                                                 {"required", true},
+                                                 {"watch", "per-task"}}},
+                   wf::setting("use_images", "boolean",
+                               "False runs simple tasks on the provider's own system", true),
+                   wf::setting("assume_offline", "boolean",
+                               "Run tasks that allow the internet, without it", false),
+                   wf::setting("share_verifier", "boolean",
+                               "Run a separate verifier in the agent's sandbox", false),
+                   wf::setting("variables", "table", "Values for ${NAME} in a task.toml")}};
   }
 
   explicit Harbor(const wf::Config& config) : settings_(config.settings) {}

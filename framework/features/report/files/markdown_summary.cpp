@@ -57,7 +57,7 @@ std::string verdict(const Overview& run, const std::vector<Cause>& causes) {
                                  status == all_well           ? "Passed"
                                  : status == something_failed ? "Failed"
                                                               : "Incomplete",
-                                 run.tally.summary.totals({}), gap_lines(run));
+                                 run.summary.totals({}), gap_lines(run));
   if (status == could_not_run && run.gaps.empty() && causes.empty()) {
     text += "\nSomething that the matrix requires could not run; see the skips.\n";
   }
@@ -67,15 +67,11 @@ std::string verdict(const Overview& run, const std::vector<Cause>& causes) {
         "\nThe failures have {}{}.\n", count_of(causes.size(), "cause"),
         run.baseline ? fmt::format(", {} of them new", std::ranges::count_if(causes, is_new)) : "");
   }
-  const json::value& shard = field(run.record, "shard");
-  const std::int64_t shards = integer_at(shard, "count").value_or(1);
-  return text + fmt::format(
-                    "\nMatrix {}{}, started {}.\n",
-                    markdown_code(fs::path(text_at(run.record, "matrix_file")).filename().string()),
-                    shards > 1 ? fmt::format(", shard {} of {}",
-                                             integer_at(shard, "index").value_or(0), shards)
-                               : "",
-                    markdown_code(text_at(run.record, "started")));
+  const auto [shard, shards] = run.record.shard;
+  return text + fmt::format("\nMatrix {}{}, started {}.\n",
+                            markdown_code(fs::path(run.record.matrix_file).filename().string()),
+                            shards > 1 ? fmt::format(", shard {} of {}", shard, shards) : "",
+                            markdown_code(run.record.started));
 }
 
 std::string some_ids(const Strings& ids) {
@@ -123,7 +119,7 @@ Strings skip_rows(const Overview& run) {
     skips.try_emplace({first.code, first.reason, first.fix}, 0, first.id).first->second.first +=
         count;
   };
-  for (const auto& [first, count] : run.tally.summary.skip_groups()) {
+  for (const auto& [first, count] : run.summary.skip_groups()) {
     add(first, count);
   }
   for (const Result& item : run.checks) {
@@ -173,7 +169,7 @@ Strings changes(const Overview& run) {
 } // namespace
 
 std::string markdown_summary(const Overview& run) {
-  const Summary& summary = run.tally.summary;
+  const Summary& summary = run.summary;
   const std::vector<Cause> causes = run.causes.list();
   Strings failures;
   for (const Cause& cause : causes) {

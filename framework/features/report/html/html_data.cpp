@@ -113,7 +113,7 @@ private:
         line[member.key()] = std::move(member.value());
       }
     }
-    if (result.calls.is_array() && !result.calls.get_array().empty()) {
+    if (result.calls && !result.calls->empty()) {
       // Counted apart, so that passes cannot use up the failures' room.
       std::size_t& used = call_bytes_[cause != 0];
       if (used += embeddable(line["calls"]).size(); used > most_call_bytes / 2) {
@@ -182,26 +182,17 @@ private:
     for (const Cause& cause : causes_) {
       causes.push_back(cause_entry(cause));
     }
-    // Not their settings, which may hold what should not travel with a page.
-    json::array plugins;
-    for (const json::value& plugin : array_at(run_.record, "plugins")) {
-      json::object& shown = plugins.emplace_back(json::object()).get_object();
-      for (const char* key : {"kind", "name", "plugin", "version", "program_version", "owner"}) {
-        shown[key] = text_at(plugin, key);
-      }
-    }
-    const json::value& shard = field(run_.record, "shard");
     return {{"exit_status", static_cast<int>(run_.tally.exit_status())},
-            {"matrix_file", text_at(run_.record, "matrix_file")},
-            {"started", text_at(run_.record, "started")},
-            {"wfcore_version", text_at(run_.record, "wfcore_version")},
-            {"shard", integer_at(shard, "index").value_or(1)},
-            {"shards", integer_at(shard, "count").value_or(1)},
-            {"lacks_plugin", flag_at(run_.record, "lacks_plugin")},
+            {"matrix_file", run_.record.matrix_file},
+            {"started", run_.record.started},
+            {"wfcore_version", run_.record.wfcore_version},
+            {"shard", run_.record.shard.index},
+            {"shards", run_.record.shard.count},
+            {"lacks_plugin", run_.record.lacks_plugin},
             {"gaps", to_json(run_.gaps)},
             {"seams", to_json(enum_names<Seam>())},
             {"causes", std::move(causes)},
-            {"plugins", std::move(plugins)},
+            {"plugins", encode(run_.record.plugins)},
             {"flakes", to_json(run_.tally.flakes.lines())},
             {"rates", lines_of(run_.tally.rates.text())},
             {"left_out", to_json(left_out())}};

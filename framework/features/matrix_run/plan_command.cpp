@@ -1,0 +1,54 @@
+#include "features/matrix_run/plan_command.hpp"
+
+#include "base/text.hpp"
+#include "features/report/summary.hpp"
+#include "features/services/needed_services.hpp"
+#include "matrix/release_choice.hpp"
+#include "run/attempt.hpp"
+
+namespace wfcore {
+
+int plan_command(const Arguments& arguments) {
+  Services services(tell);
+  const ResolvedMatrix parts = load_parts(arguments, services);
+  Selection selection(parts, arguments, false);
+  revoke_skips(selection, services);
+  const Terminal terminal = Terminal::detect();
+  Summary summary;
+  const auto show = [&](Result line) {
+    if (line.status != Status::skip) {
+      services.refuse(line);
+    }
+    summary.add(line);
+    if (arguments.json) {
+      print(dump(to_json(line)) + "\n");
+    } else if (line.status == Status::error) {
+      print(fmt::format("{} {}\n", terminal.status_word(line.status), printable(line.id)));
+    } else if (line.kind == ResultKind::episode && line.status != Status::skip) {
+      print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
+                        line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
+    }
+  };
+  for (const Planned& episode : selection.plan) {
+    show(planned_result(episode));
+  }
+  for (const PlannedChecks& list : selection.checks) {
+    for (const std::string& item : list.items) {
+      show(list.planned_result(item));
+    }
+  }
+  if (!arguments.json) {
+    print(fmt::format("{}\n{}\n{}{}\n", summary.skips(terminal), summary.grid(terminal),
+                      summary.checks(terminal), summary.totals(terminal)));
+  }
+  for (const ResolvedPlugin& harness : parts.harnesses) {
+    if (harness.needs_install()) {
+      tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
+                       install_words(arguments.matrix, harness.spec)));
+    }
+  }
+  return selection.lacks_required_plugin() || services.any_failed_to_start() ? could_not_run
+                                                                             : all_well;
+}
+
+} // namespace wfcore

@@ -1,0 +1,162 @@
+#include "features/matrix_run/run_command.hpp"
+
+#include "base/full_disk.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "features/report/console.hpp"
+#include "features/report/reports.hpp"
+#include "features/services/needed_services.hpp"
+#include "run/attempt.hpp"
+#include "run/replay_recorder.hpp"
+#include "run/resumption.hpp"
+#include "run/runner.hpp"
+#include "run/storage/stored_run.hpp"
+
+namespace wfcore {
+namespace {
+
+std::optional<fs::path> chosen_folder(const Arguments& arguments) {
+  if (arguments.out.empty()) {
+    return arguments.resume ? std::optional(newest_run()) : std::nullopt;
+  }
+  if (!arguments.resume) {
+    require_unused_folder(arguments.out, "--out");
+  }
+  return arguments.out;
+}
+
+class Run {
+public:
+  explicit Run(const Arguments& arguments)
+      : arguments_(arguments), out_(chosen_folder(arguments)),
+        parts_(load_parts(arguments, services_)), selection_(parts_, arguments, true),
+        tally_(decode<RunRecord>(selection_.record())),
+        summary_(decode<RunRecord>(selection_.record())) {
+    if (!arguments.save_replay.empty()) {
+      recorder_.emplace(arguments.save_replay, selection_.plan);
+    }
+  }
+
+  int run() {
+    catch_interrupts();
+    open_folder();
+    start_services();
+    std::size_t to_run = selection_.check_items();
+    for (const Planned& episode : selection_.plan) {
+      to_run += episode.skip ? 0 : 1;
+      if (episode.skip) {
+        store(planned_result(episode));
+      }
+    }
+    Console console({to_run, folder_->path(), run_again(arguments_)});
+    const auto record = [&](const Result& result) {
+      console.result(result);
+      store(result);
+    };
+    const std::size_t jobs = arguments_.jobs != 0 ? arguments_.jobs : core_count();
+    run_plan(selection_.plan, *folder_,
+             {parts_.matrix.run, jobs, arguments_.keep,
+              [&](Result& line) { return services_.refuse(line); },
+              [&](Result& line) { return services_.blame(line); }},
+             {[&](const std::string& id, const std::string& stage) { console.stage(id, stage); },
+              [&](const std::string& id) { console.forget(id); }, record});
+    for (PlannedChecks& list : selection_.checks) {
+      list.checklist.jobs = std::min(list.checklist.jobs, jobs);
+      run_served_checks(list, services_, *folder_, record);
+    }
+    services_.stop();
+    for (const Result& comparison : tally_.derived()) {
+      record(comparison);
+    }
+    console.finish(summary_);
+    conclude();
+    // Even if no line says so, as in a shard whose episodes were not known without the service.
+    const ExitStatus status = tally_.exit_status();
+    return status == all_well && services_.any_failed_to_start() ? could_not_run : status;
+  }
+
+private:
+  void count(const Result& result) {
+    tally_.add(result);
+    summary_.add(result);
+    if (recorder_) {
+      recorder_->add(result);
+    }
+  }
+
+  void store(const Result& result) {
+    count(result);
+    folder_->append(result);
+  }
+
+  void start_services() {
+    services_.keep_logs_in(folder_->path());
+    services_.start([&](const Service& service) { return needs(selection_, service); });
+    revoke_skips(selection_, services_);
+  }
+
+  void open_folder() {
+    if (!arguments_.resume || !fs::exists(*out_ / "run.json")) {
+      folder_.emplace(out_, selection_.record(), arguments_.resume);
+      return;
+    }
+    require_resumable(*out_, selection_.record());
+    std::set<std::string> done;
+    folder_.emplace(RunFolder::Stored(), *out_, [&](const Result& result) {
+      const bool stands = outlasts_resume(result);
+      if (stands) {
+        done.insert(result.key());
+        count(result);
+      }
+      return stands;
+    });
+    folder_->write_record(done.empty()
+                              ? selection_.record()
+                              : resumed_record(read_run_record(*out_), selection_.record()));
+    selection_.leave_out(done);
+    tell(fmt::format("resuming {}, which has {}", out_->string(), count_of(done.size(), "result")));
+  }
+
+  void conclude() {
+    for (const std::string& line : tally_.flakes.lines()) {
+      print(printable(line) + "\n");
+    }
+    print(tally_.rates.text());
+    const Strings unwritten = write_reports(folder_->path());
+    std::ranges::for_each(unwritten, tell);
+    if (recorder_) {
+      const std::size_t tasks = recorder_->save();
+      tell(tasks == 0
+               ? "no live episode passed, so no replay was saved"
+               : fmt::format("saved {} to {}", count_of(tasks, "task"), arguments_.save_replay));
+    }
+    if (interrupted() != 0) {
+      tell(fmt::format("interrupted; {} did not finish; to go on, add {}",
+                       count_of(tally_.missing(), "episode"),
+                       shell_words({"--out", folder_->path(), "--resume"})));
+    } else if (!unwritten.empty() && disk_is_full(folder_->path())) {
+      throw full_disk_error(fmt::format("the disk that holds {} is full, so reports are missing",
+                                        folder_->path().string()),
+                            folder_->path());
+    }
+  }
+
+  const Arguments& arguments_;
+  std::optional<fs::path> out_;
+  Services services_{tell};
+  ResolvedMatrix parts_;
+  Selection selection_;
+  Tally tally_;
+  Summary summary_;
+  std::optional<ReplayRecorder> recorder_;
+  std::optional<RunFolder> folder_;
+};
+
+} // namespace
+
+int run_command(const Arguments& arguments) {
+  return Run(arguments).run();
+}
+
+} // namespace wfcore

@@ -1,0 +1,135 @@
+// `install`, `list` and `sweep`.
+
+#include "features/upkeep/upkeep_commands.hpp"
+
+#include "base/interrupt.hpp"
+#include "base/text.hpp"
+#include "features/command/loading.hpp"
+#include "features/command/terminal.hpp"
+#include "install/image_context.hpp"
+#include "install/staging.hpp"
+#include "install/store.hpp"
+#include "run/journal.hpp"
+
+namespace wfcore {
+namespace {
+
+std::string with_fix(const Error& error) {
+  return error.fix.empty() ? error.what() : fmt::format("{}; fix: {}", error.what(), error.fix);
+}
+
+/// Why it cannot run now; empty if it can.
+std::string obstacle(const ResolvedPlugin& part) {
+  if (part.unusable) {
+    return with_fix(*part.unusable);
+  }
+  return part.needs_install()
+             ? part.package->label() + " is not installed; fix: run wfcore install MATRIX"
+             : "";
+}
+
+/// Adds its runtime to `installed`. False if the matrix needs it and it cannot be had.
+bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>& installed) {
+  try {
+    if (harness.unusable) {
+      throw Error(*harness.unusable);
+    }
+    if (harness.package && harness.package->source != "folder") {
+      const Runtime runtime =
+          install_runtime(*harness.package, cache_dir(), [&](std::string_view progress) {
+            print(printable(fmt::format("{}: {}\n", harness.name(), progress)));
+          });
+      print(printable(
+          fmt::format("{}: {} is in {}\n", harness.name(), runtime.version, runtime.dir.string())));
+      if (for_image && !runtime.self_contained) {
+        throw Error::broken("it uses the host's Node or Python, so it cannot go into an image",
+                            "put micromamba on PATH");
+      }
+      installed.push_back(runtime);
+    }
+    return true;
+  } catch (const Error& error) {
+    tell(fmt::format("{} cannot be installed: {}", harness.spec.label(), with_fix(error)));
+    return harness.spec.optional();
+  }
+}
+
+} // namespace
+
+int install_command(const Arguments& arguments) {
+  const bool for_image = !arguments.image_context.empty();
+  if (for_image) {
+    require_unused_folder(arguments.image_context, "--image-context");
+  }
+  const Matrix matrix = load_matrix(arguments);
+  const std::vector<ResolvedPlugin> harnesses = describe_parts(matrix.harnesses, false);
+  catch_interrupts();
+  bool complete = true;
+  std::vector<Runtime> installed;
+  for (const ResolvedPlugin& harness : harnesses) {
+    complete = interrupted() == 0 && install(harness, for_image, installed) && complete;
+  }
+  if (for_image && complete) {
+    write_image_context(installed, arguments.image_context);
+    print(printable(fmt::format(
+        "build it with: {}\n", shell_words({"docker", "build", "--build-arg", "BASE=debian:12-slim",
+                                            "-t", "wfcore-harnesses", arguments.image_context}))));
+  }
+  return complete ? all_well : could_not_run;
+}
+
+int list_command(const Arguments& arguments) {
+  std::vector<PluginSpec> choices;
+  for (const Manifest& manifest : find_plugins(arguments).plugins) {
+    choices.push_back(default_choice(manifest));
+  }
+  const Terminal terminal = Terminal::detect();
+  for (const ResolvedPlugin& part : describe_parts(choices, false)) {
+    const Manifest& manifest = part.spec.manifest;
+    const std::string reason = obstacle(part);
+    if (arguments.json) {
+      print(dump({{"kind", name_of(manifest.kind)},
+                  {"name", manifest.name},
+                  {"version", manifest.version},
+                  {"usable", reason.empty()},
+                  {"reason", null_if_empty(reason)},
+                  {"constraints", part.stated_constraints},
+                  {"program_version", null_if_empty(part.program_version)},
+                  {"settings", manifest.settings}}) +
+            "\n");
+      continue;
+    }
+    print(fmt::format(
+        "{} {}   {}\n    {}\n", terminal.paint(Tint::bold, manifest.label()),
+        printable(part.program_version.empty() ? manifest.version : part.program_version),
+        reason.empty() ? terminal.paint(Tint::green, "usable")
+                       : terminal.paint(Tint::yellow, "unusable: ") + printable(reason),
+        printable(manifest.summary)));
+    for (const auto& constraint : part.stated_constraints) {
+      print(terminal.paint(Tint::dim,
+                           printable(fmt::format("    {} = {}", std::string(constraint.key()),
+                                                 dump(constraint.value())))) +
+            "\n");
+    }
+  }
+  return all_well;
+}
+
+int sweep_command(const Arguments& /*arguments*/) {
+  InstallLock::tidy(runtimes_dir(cache_dir()));
+  std::size_t removed = 0;
+  std::size_t failed = 0;
+  const std::size_t live = JournalEntry::sweep([&](const JournalEntry::Swept& swept) {
+    if (swept.failure.empty()) {
+      print("removed " + printable(swept.name) + "\n");
+      ++removed;
+    } else {
+      tell(fmt::format("cannot remove {}: {}", swept.name, swept.failure));
+      ++failed;
+    }
+  });
+  print(fmt::format("{} removed, {} left to live runs\n", removed, live));
+  return failed == 0 ? all_well : could_not_run;
+}
+
+} // namespace wfcore

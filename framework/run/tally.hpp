@@ -1,0 +1,37 @@
+#pragma once
+
+#include "domain/run_record.hpp"
+#include "judge/flakes.hpp"
+#include "judge/parity.hpp"
+#include "judge/reward_rates.hpp"
+#include "run/exit_status.hpp"
+
+namespace wfcore {
+
+/// All that follows from a run's results, whether they come from its episodes or from its folder.
+class Tally {
+public:
+  explicit Tally(const RunRecord& record);
+
+  void add(const Result& result);
+
+  /// The failed lines that compare episodes: parity and rates. add() them like any other.
+  std::vector<Result> derived() const;
+  /// Episodes and check items that the run planned and that have no line.
+  std::size_t missing() const { return planned_ - std::min(planned_, lines_); }
+  ExitStatus exit_status() const;
+
+  RewardRates rates;
+  Flakes flakes;
+
+private:
+  Parity parity_;
+  std::size_t planned_;
+  std::size_t lines_ = 0;
+  bool is_shard_;
+  bool any_ran_ = false;
+  bool any_failed_ = false;
+  bool incomplete_; ///< Something that the matrix requires could not run.
+};
+
+} // namespace wfcore
