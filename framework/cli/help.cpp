@@ -45,7 +45,8 @@ Exit status:
   0  All is well
   1  An episode or a check failed, or passed though expected to fail
   2  Bad usage or input; no sandbox was started
-  3  Nothing failed, but something could not run, or nothing ran
+  3  Nothing failed, but something could not run or could not be written, or a
+     plugin, model or task that the matrix names ran in no episode
 )"},
                                                                        {"plan", R"(
 Runs no episode. A harness that is not installed yet counts as planned.
@@ -128,9 +129,10 @@ Examples:
   wfcore diff out/last-night out/tonight
 
 Exit status:
-  0  Nothing newly fails
+  0  Nothing newly fails or is newly skipped
   1  Something newly fails
   2  Bad usage, or a folder holds no run
+  3  Nothing newly fails, but something that ran is now skipped or did not finish
 )"},
                                                                        {"bisect", R"(
 Asks the registry for the releases between the two, and installs those that it tries.

@@ -25,14 +25,31 @@ void restore_liveness(Result& result, const json::value& line) {
 
 } // namespace
 
+std::string Result::part(CulpritKind which) const {
+  switch (which) {
+  case CulpritKind::provider:
+    return provider;
+  case CulpritKind::harness:
+    return harness;
+  case CulpritKind::environment:
+    return environment;
+  case CulpritKind::model:
+    return model;
+  default:
+    return which == CulpritKind::host ? "host" : "";
+  }
+}
+
+void Result::make_error(const Problem& problem, const std::string& name) {
+  status = Status::error;
+  seam.reset();
+  reward.reset();
+  state_digest.clear();
+  blame(problem, name);
+}
+
 void Result::blame(const Problem& problem, const std::string& name) {
-  const std::map<CulpritKind, std::string> own_parts{{CulpritKind::provider, provider},
-                                                     {CulpritKind::harness, harness},
-                                                     {CulpritKind::environment, environment},
-                                                     {CulpritKind::model, model},
-                                                     {CulpritKind::host, "host"}};
-  const auto own = own_parts.find(problem.culprit);
-  culprit = {problem.culprit, name.empty() && own != own_parts.end() ? own->second : name};
+  culprit = {problem.culprit, name.empty() ? part(problem.culprit) : name};
   code = problem.code;
   reason = problem.reason;
   fix = problem.fix;

@@ -12,6 +12,9 @@ inline constexpr int results_schema_version = 1;
 /// `run` is never stored: reports use it for what the run as a whole left undone.
 BOOST_DEFINE_ENUM_CLASS(ResultKind, episode, check, parity, reward, run)
 
+/// The code of every xpass.
+inline constexpr const char* unexpected_pass_code = "unexpected-pass";
+
 struct TokenCount {
   std::int64_t input = 0; ///< Cached ones too.
   std::int64_t output = 0;
@@ -76,6 +79,11 @@ struct Result {
   /// Takes the code, reason and fix, and names the culprit. `name` is for a culprit that is none of
   /// this line's own parts, such as a service.
   void blame(const Problem& problem, const std::string& name = "");
+
+  /// Makes the line an error with this problem, and takes away its seam and its reward.
+  void make_error(const Problem& problem, const std::string& name = "");
+  /// The name of its provider, harness, environment or model; "host" for the host; else empty.
+  std::string part(CulpritKind which) const;
 
   /// Whether it needs someone's attention.
   bool is_broken() const {

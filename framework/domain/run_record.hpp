@@ -4,6 +4,7 @@
 // release stored may lack any of them.
 
 #include "domain/manifest.hpp"
+#include "domain/problem.hpp"
 
 #include <set>
 
@@ -31,6 +32,10 @@ struct RecordedPlugin {
   std::string owner{};
 };
 BOOST_DESCRIBE_STRUCT(RecordedPlugin, (), (kind, name, plugin, version, program_version, owner))
+
+inline Culprit as_culprit(PluginKind kind, const std::string& name) {
+  return {enum_named<CulpritKind>(name_of(kind)).value(), name};
+}
 
 struct GridCell {
   std::string provider{};

@@ -5,6 +5,14 @@
 #include <fmt/core.h>
 
 namespace wfcore {
+namespace {
+
+constexpr FailureCode endings_differ{
+    "endings-differ", CulpritKind::environment,
+    "compare their calls: if those differ, a harness changed one; if not, make the environment's "
+    "state depend on the calls alone"};
+
+} // namespace
 
 void Parity::add(const Result& episode) {
   if (episode.reward && !episode.live && episode.status != Status::xfail) {
@@ -22,15 +30,13 @@ std::vector<Result> Parity::differences() const {
       continue;
     }
     const auto& [environment, model, task] = group;
-    Result& line = lines.emplace_back(Result{
-        .kind = ResultKind::parity,
-        .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
-        .environment = environment,
-        .model = model,
-        .task = task,
-        .status = Status::fail,
-        .fix = "compare their calls: if those differ, a harness changed one; if not, make the "
-               "environment's state depend on the calls alone"});
+    Result& line =
+        lines.emplace_back(Result{.kind = ResultKind::parity,
+                                  .id = fmt::format("*/*/{}/*/{}/{}", environment, model, task),
+                                  .environment = environment,
+                                  .model = model,
+                                  .task = task,
+                                  .status = Status::fail});
     Strings parts;
     for (const auto& [ending, unordered] : endings) {
       Strings ids = unordered;
@@ -40,7 +46,7 @@ std::vector<Result> Parity::differences() const {
                                   ending.second.substr(0, digest_shown), name_some(ids)));
       line.episodes.insert(line.episodes.end(), ids.begin(), ids.end());
     }
-    line.reason = "the same task ended differently: " + join(parts, "; ");
+    line.blame(problem_of(endings_differ, "the same task ended differently: " + join(parts, "; ")));
   }
   return lines;
 }

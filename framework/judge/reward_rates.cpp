@@ -8,6 +8,13 @@
 #include <cmath>
 
 namespace wfcore {
+namespace {
+
+constexpr FailureCode reward_too_low{
+    "reward-too-low", CulpritKind::model,
+    "read the episodes' calls; raise repeats if the interval is wide"};
+
+} // namespace
 
 Interval wilson_interval(double rate, std::size_t trials) {
   constexpr double z = 1.959964;
@@ -90,8 +97,8 @@ std::vector<Result> RewardRates::shortfalls() const {
     if (gate != gates_.end() && group.scored > 0 && group.rate() < gate->second - tolerance) {
       Result& line = lines.emplace_back(group.line);
       line.status = Status::fail;
-      line.reason = fmt::format("{} is below min_reward = {}", group.rate_text(), gate->second);
-      line.fix = "read the episodes' calls; raise repeats if the interval is wide";
+      line.blame(problem_of(reward_too_low, fmt::format("{} is below min_reward = {}",
+                                                        group.rate_text(), gate->second)));
     }
   }
   return lines;

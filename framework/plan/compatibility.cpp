@@ -139,6 +139,25 @@ std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& m
       "put a proxy that translates, such as LiteLLM, before the model, and add to its apis"};
 }
 
+std::optional<Skip> replay_skip(const Model& model, const ResolvedPlugin& environment) {
+  std::string unknown;
+  for (const auto& [task, recording] : model.replay) {
+    for (const Step& step : recording.steps) {
+      if (step.kind != Step::Kind::call || environment.toolset.find(step.tool) != nullptr) {
+        return std::nullopt;
+      }
+      unknown = unknown.empty() ? step.tool : unknown;
+    }
+  }
+  if (unknown.empty()) {
+    return std::nullopt;
+  }
+  return Skip{"unknown-tools",
+              fmt::format("no call of model {} names a tool of {}; the first names '{}'",
+                          model.spec.name, environment.spec.label(), excerpt(unknown, 80)),
+              "record each tool's own name, without a harness's prefix"};
+}
+
 std::optional<Skip> hosting_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
                                  const ResolvedPlugin& environment) {
   if (harness.runtime && !harness.runtime->self_contained && !provider.has_feature("host_usr")) {

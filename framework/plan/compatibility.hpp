@@ -26,6 +26,9 @@ std::optional<Skip> model_skip(const Model& model);
 
 std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& model);
 
+/// A replay that has calls, of which none names a tool of the environment, was made for another.
+std::optional<Skip> replay_skip(const Model& model, const ResolvedPlugin& environment);
+
 /// `steps` is what the model will do.
 std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
                               const Task& task, const std::vector<Step>& steps);

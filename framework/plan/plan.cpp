@@ -79,6 +79,7 @@ private:
     rule_out(workflow);
     for (const Model& model : parts_.models) {
       workflow.model = &model;
+      replay_skip_ = replay_skip(model, *workflow.environment);
       if (workflow.environment->tasks.empty()) {
         add_episode(workflow);
       }
@@ -89,7 +90,7 @@ private:
     }
   }
 
-  static std::optional<Skip> episode_skip(const Planned& episode) {
+  std::optional<Skip> episode_skip(const Planned& episode) const {
     const Recording* recording = episode.recording();
     const ModelSpec& model = episode.model->spec;
     if (auto skip = model_api_skip(*episode.harness, *episode.model)) {
@@ -100,6 +101,9 @@ private:
                   fmt::format("model {} has no recording of {}'s task {}", model.name,
                               episode.environment->name(), episode.task->id),
                   "add a line for it to " + model.replay_file->string()};
+    }
+    if (replay_skip_) {
+      return replay_skip_;
     }
     if (auto skip = declared_skip(*episode.task, "scripted_skip"); skip && recording == nullptr) {
       return skip;
@@ -142,6 +146,7 @@ private:
   const ResolvedMatrix& parts_;
   const PlanOptions& options_;
   std::map<const ResolvedPlugin*, std::shared_ptr<const Skip>> part_skips_;
+  std::optional<Skip> replay_skip_; ///< Of the model and environment that are being planned.
   std::vector<Planned> plan_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "domain/episode_job.hpp"
 #include "run/disk_guard.hpp"
+#include "run/host_faults.hpp"
 #include "run/journal.hpp"
 #include "worker/worker.hpp"
 
@@ -13,6 +14,9 @@ namespace {
 /// Beyond the episode's own limit: a worker still has to stop the harness and say so.
 constexpr Milliseconds hang_margin = 12s;
 constexpr Milliseconds cleanup_grace = 30s;
+
+constexpr FailureCode evidence_lost{"evidence-lost", CulpritKind::host,
+                                    "give --out a folder that you can write"};
 
 EpisodePlugin for_episode(const ResolvedPlugin& part) {
   return {part.name(), part.config, part.constraints};
@@ -80,12 +84,6 @@ Result with_identity(Result result, const Result& planned) {
   return result;
 }
 
-void take_error(Result& result, const Error& error) {
-  result.status = Status::error;
-  result.reason = error.what();
-  result.fix = error.fix;
-}
-
 /// What an attempt leaves beside its line.
 struct Traces {
   StringMap evidence;
@@ -125,7 +123,7 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
       entry.erase();
     }
   } else {
-    take_error(result, *outcome.error);
+    result.make_error(outcome.problem());
     traces.full_folder = full_sandbox_folder(episode.provider->config.settings);
     try {
       entry.destroy_and_erase();
@@ -138,6 +136,69 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
     traces.evidence["worker.log"] = outcome.log;
   }
   return traces;
+}
+
+/// Gives every failure of the machinery as the result.
+std::pair<Result, Traces> run_once(const Planned& episode, const AttemptOptions& options) {
+  const auto started = Clock::now();
+  const PauseTimer timer;
+  Result result = planned_result(episode);
+  result.calls.emplace();
+  Traces traces;
+  try {
+    traces = run_in_worker(episode, options, result);
+  } catch (const Error& error) {
+    result.make_error(problem_of(worker_failed, error.what(), error.fix));
+  } catch (const std::system_error& error) {
+    result.make_error(problem_of(worker_failed, error.what()));
+  }
+  result.seconds = {seconds_since(started), result.seconds.value_or(Durations()).harness};
+  if (result.status != Status::pass) {
+    if (const auto problem =
+            host_problem(timer, &episode.provider->config.settings, result.reason)) {
+      result.make_error(*problem);
+    }
+  }
+  return {std::move(result), std::move(traces)};
+}
+
+/// A failure during which an input was written may be the writer's fault, so it gets another try.
+/// That also shows whether the episode itself is what writes a data file.
+std::pair<Result, Traces> run_on_same_inputs(const Planned& episode,
+                                             const AttemptOptions& options) {
+  Inputs& inputs = *options.inputs;
+  const Result line = planned_result(episode);
+  const std::size_t rewrites = inputs.rewrites(line);
+  auto ran = run_once(episode, options);
+  const auto failed = [&ran] { return ran.first.status != Status::pass && interrupted() == 0; };
+  inputs.verify(line);
+  if (failed() && (inputs.rewrites(line) != rewrites || !inputs.edited_data(&line).empty())) {
+    ran = run_once(episode, options);
+    inputs.verify(line);
+    if (failed()) {
+      inputs.refuse_edited_data(&line);
+    }
+  }
+  return ran;
+}
+
+void store_evidence(Result& result, const StringMap& files, const RunFolder& folder,
+                    std::size_t attempt) {
+  result.evidence = RunFolder::evidence_dir(result, attempt);
+  try {
+    folder.write_evidence(result, files);
+  } catch (const Error& error) {
+    Result spoiled = result;
+    spoiled.make_error(
+        problem_of(evidence_lost, fmt::format("the evidence is not whole: {}", error.what())));
+    stop_if_disk_is_full(spoiled, folder, "");
+    // A failure says more than this error would, but a pass must not hide the loss.
+    if (result.status == Status::pass) {
+      result = std::move(spoiled);
+    } else {
+      result.warnings.push_back(spoiled.reason);
+    }
+  }
 }
 
 } // namespace
@@ -162,17 +223,8 @@ Result planned_result(const Planned& episode) {
 
 std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
                                   const AttemptOptions& options) {
-  const auto started = Clock::now();
-  Result result = planned_result(episode);
-  result.calls.emplace();
-  Traces traces;
-  try {
-    traces = run_in_worker(episode, options, result);
-  } catch (const Error& error) {
-    take_error(result, error);
-  } catch (const std::system_error& error) {
-    take_error(result, Error::broken(error.what()));
-  }
+  auto [result, traces] =
+      options.inputs != nullptr ? run_on_same_inputs(episode, options) : run_once(episode, options);
   // The interrupt itself may be what broke it.
   if (interrupted() != 0 && result.status != Status::pass) {
     return std::nullopt;
@@ -180,19 +232,10 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
   if (result.status != Status::pass) {
     stop_if_disk_is_full(result, folder, traces.full_folder);
   }
-  result.seconds = {seconds_since(started), result.seconds.value_or(Durations()).harness};
   if (result.status != Status::pass || options.run.all_evidence) {
-    result.evidence = RunFolder::evidence_dir(result, options.number);
-    try {
-      folder.write_evidence(result, traces.evidence);
-    } catch (const Error& error) {
-      Result spoiled = result;
-      take_error(spoiled, error);
-      stop_if_disk_is_full(spoiled, folder, "");
-      result.warnings.push_back(fmt::format("the evidence is not whole: {}", error.what()));
-    }
+    store_evidence(result, traces.evidence, folder, options.number);
   }
-  return result;
+  return std::move(result);
 }
 
 } // namespace wfcore

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
+#include "run/inputs/inputs.hpp"
 #include "run/storage/run_folder.hpp"
 
 namespace wfcore {
@@ -13,10 +14,12 @@ struct AttemptOptions {
   bool keep_failed = false;
   std::size_t number = 0; ///< From zero.
   std::function<void(const std::string& stage)> on_stage{};
+  Inputs* inputs = nullptr; ///< Null if they are not watched.
 };
 
 /// Runs an episode once, in a worker, and writes its evidence. Whatever the worker does, its
-/// sandbox is destroyed or stays in the journal. Nothing if the run was interrupted.
+/// sandbox is destroyed or stays in the journal. Nothing if the run was interrupted. Throws
+/// InputChanged, or Error::broken for a full disk.
 std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
                                   const AttemptOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "run/inputs/inputs.hpp"
 #include "run/storage/run_folder.hpp"
 #include "run/storage/stored_evidence.hpp"
 #include "run/storage/stored_run.hpp"
@@ -12,17 +13,14 @@
 namespace wfcore {
 namespace {
 
-constexpr std::int64_t most_shards = 1'000'000;
+constexpr std::size_t most_shards = 1'000'000;
 
 struct StoredShard {
   fs::path folder;
   json::value record;
+  RunRecord run = decode<RunRecord>(record);
 };
-using Shards = std::map<std::int64_t, StoredShard>; ///< By index.
-
-std::int64_t shard_number(const json::value& record, const char* key) {
-  return integer_at(field(record, "shard"), key).value_or(1);
-}
+using Shards = std::map<std::size_t, StoredShard>; ///< By index.
 
 std::vector<StoredShard> find_shards(const std::vector<fs::path>& folders) {
   std::vector<StoredShard> found;
@@ -61,8 +59,8 @@ void require_one_run(const StoredShard& first, const StoredShard& other) {
   const auto differ = [&](const char* key) {
     return dump(field(first.record, key)) != dump(field(other.record, key));
   };
-  const std::int64_t count = shard_number(first.record, "count");
-  const std::int64_t other_count = shard_number(other.record, "count");
+  const std::size_t count = first.run.shard.count;
+  const std::size_t other_count = other.run.shard.count;
   if (differ("matrix")) {
     refuse("they ran different matrices");
   }
@@ -84,8 +82,8 @@ void require_one_run(const StoredShard& first, const StoredShard& other) {
 Shards shards_of_one_run(const std::vector<fs::path>& folders) {
   Shards shards;
   for (const StoredShard& shard : find_shards(folders)) {
-    const std::int64_t index = shard_number(shard.record, "index");
-    const std::int64_t count = shard_number(shard.record, "count");
+    const std::size_t index = shard.run.shard.index;
+    const std::size_t count = shard.run.shard.count;
     if (index < 1 || index > count || count > most_shards) {
       throw Error::bad_input(fmt::format("{}: there is no shard {} of {}",
                                          (shard.folder / "run.json").string(), index, count));
@@ -103,48 +101,70 @@ Shards shards_of_one_run(const std::vector<fs::path>& folders) {
   return shards;
 }
 
+void require_same_inputs(const Shards& shards) {
+  std::map<std::string, std::pair<fs::path, FileDigests>> first_seen;
+  for (const auto& [index, shard] : shards) {
+    for (const auto& [part, digests] : read_stored_inputs(shard.folder)) {
+      const auto& [folder, first] =
+          first_seen.try_emplace(part, shard.folder, digests).first->second;
+      if (const std::string file = differing_file(first, digests, false); !file.empty()) {
+        throw Error(WF_BAD_INPUT,
+                    fmt::format("cannot merge {} and {}: {} differs between them", folder.string(),
+                                shard.folder.string(), file),
+                    "run the shards again, on one version of it");
+      }
+    }
+  }
+}
+
 /// Reads every line, so that a bad one is found before anything is written.
 json::object merged_record(const Shards& shards) {
-  const json::value& first = shards.begin()->second.record;
-  json::object merged = first.as_object();
-  const std::int64_t count = shard_number(first, "count");
+  const StoredShard& first = shards.begin()->second;
+  json::object merged = first.record.as_object();
+  MergedShards state{first.run.shard.count};
+  std::optional<ExcusedParts> excused = first.run.excused;
   std::size_t planned = 0;
-  json::array unfinished;
   for (const auto& [index, shard] : shards) {
-    std::int64_t lines = 0;
+    std::size_t lines = 0;
     for_each_result(shard.folder, [&](const Result& line) { lines += line.is_derived() ? 0 : 1; });
-    const std::int64_t its_planned = integer_at(shard.record, "planned").value_or(lines);
-    planned += static_cast<std::size_t>(its_planned);
-    if (lines < its_planned) {
-      unfinished.emplace_back(index);
+    planned += shard.run.planned.value_or(lines);
+    if (lines < shard.run.planned.value_or(0)) {
+      state.unfinished.push_back(index);
     }
-    if (flag_at(shard.record, "lacks_plugin")) {
+    if (shard.run.lacks_plugin) {
       merged["lacks_plugin"] = true;
     }
-    if (text_at(shard.record, "started") < text_at(merged, "started")) {
-      merged["started"] = field(shard.record, "started");
+    if (excused && shard.run.excused) {
+      excused->left_out.insert(shard.run.excused->left_out.begin(),
+                               shard.run.excused->left_out.end());
+    }
+    if (shard.run.started < text_at(merged, "started")) {
+      merged["started"] = shard.run.started;
     }
     add_releases(merged, shard.record);
   }
-  if (count == 1) {
+  if (state.shards == 1) {
     return merged;
   }
-  json::array missing;
-  for (std::int64_t index = 1; index <= count; ++index) {
+  for (std::size_t index = 1; index <= state.shards; ++index) {
     if (!shards.contains(index)) {
-      missing.emplace_back(index);
+      state.missing.push_back(index);
     }
   }
-  merged["shard"] = {{"index", 1}, {"count", 1}};
+  if (excused) {
+    excused->in_other_shards.clear();
+    merged["excused"] = encode(excused);
+  }
+  merged["shard"] = encode(Shard());
   merged["planned"] = planned;
-  merged["merged"] = {{"shards", count}, {"missing", missing}, {"unfinished", unfinished}};
+  merged["merged"] = encode(state);
   return merged;
 }
 
 /// Copies one shard's evidence, and points its lines at the copies.
 class EvidenceCopier {
 public:
-  EvidenceCopier(fs::path shard, std::int64_t index, fs::path out)
+  EvidenceCopier(fs::path shard, std::size_t index, fs::path out)
       : shard_(std::move(shard)), index_(index), out_(std::move(out)) {}
 
   void take(Result& result) {
@@ -191,7 +211,7 @@ private:
   }
 
   fs::path shard_;
-  std::int64_t index_;
+  std::size_t index_;
   fs::path out_;
   StringMap copies_;
 };
@@ -200,6 +220,7 @@ private:
 
 fs::path merge_runs(const std::vector<fs::path>& folders, const std::optional<fs::path>& out) {
   const Shards shards = shards_of_one_run(folders);
+  require_same_inputs(shards);
   const json::object record = merged_record(shards);
   if (out) {
     require_unused_folder(*out, "--out");

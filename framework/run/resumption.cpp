@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "domain/manifest.hpp"
+#include "run/coverage.hpp"
 #include "run/storage/stored_run.hpp"
 
 #include <fmt/core.h>
@@ -36,7 +37,7 @@ void require_same_request(const fs::path& folder, const json::value& old, const 
   if (field(old, "plan_digest").is_null()) {
     throw refusal(folder, "the wfcore that started it did not record its plan");
   }
-  if (!field(old, "merged").is_null()) {
+  if (decode<RunRecord>(old).merged) {
     throw refusal(folder, "it merges shards", "resume the shards, then merge them again");
   }
   for (const auto& [key, what] :
@@ -51,10 +52,9 @@ void require_same_request(const fs::path& folder, const json::value& old, const 
 /// Without those that could not be asked.
 StringMap harness_releases(const json::value& record) {
   StringMap releases;
-  for (const json::value& plugin : array_at(record, "plugins")) {
-    const std::string release = text_at(plugin, "program_version");
-    if (text_at(plugin, "kind") == name_of(PluginKind::harness) && !release.empty()) {
-      releases[text_at(plugin, "name")] = release;
+  for (const RecordedPlugin& plugin : decode<RunRecord>(record).plugins) {
+    if (plugin.kind == PluginKind::harness && !plugin.program_version.empty()) {
+      releases[plugin.name] = plugin.program_version;
     }
   }
   return releases;
@@ -78,18 +78,24 @@ std::optional<std::string> changed_work(const json::value& old, const json::valu
   return std::nullopt;
 }
 
-bool has_results(const fs::path& folder) {
-  bool found = false;
-  for_each_result(folder, [&found](const Result& line) { found = found || outlasts_resume(line); });
-  return found;
+/// By their names from part_names().
+std::set<std::string> parts_with_results(const fs::path& folder) {
+  std::set<std::string> parts;
+  for_each_result(folder, [&parts](const Result& line) {
+    for (std::string& name : outlasts_resume(line) ? part_names(line) : Strings()) {
+      parts.insert(std::move(name));
+    }
+  });
+  return parts;
 }
 
 } // namespace
 
 bool outlasts_resume(const Result& result) {
-  const bool planned_skip =
-      result.kind == ResultKind::episode && result.status == Status::skip && !result.seconds;
-  return !result.is_derived() && !planned_skip;
+  const bool skipped = result.kind == ResultKind::episode && result.status == Status::skip;
+  const bool spoiled_by_host =
+      result.status == Status::error && result.culprit && result.culprit->kind == CulpritKind::host;
+  return !result.is_derived() && !skipped && !spoiled_by_host;
 }
 
 void require_same_run(const fs::path& folder, const json::value& now) {
@@ -100,18 +106,26 @@ void require_same_run(const fs::path& folder, const json::value& now) {
   }
 }
 
-void require_resumable(const fs::path& folder, const json::value& now) {
+void require_resumable(const fs::path& folder, const json::value& now, const Inputs& inputs) {
   const json::value old = read_run_record(folder);
   require_same_request(folder, old, now);
-  if (const auto change = changed_work(old, now); change && has_results(folder)) {
-    throw refusal(folder, *change);
+  const std::set<std::string> parts = parts_with_results(folder);
+  if (parts.empty()) {
+    return;
+  }
+  const std::string file = inputs.changed_since(folder, parts);
+  if (const auto change = changed_work(old, now)) {
+    throw refusal(folder, file.empty() ? *change : fmt::format("{}; see {}", *change, file));
+  }
+  if (!file.empty()) {
+    throw refusal(folder, file + " changed");
   }
 }
 
 json::object resumed_record(const json::value& old, const json::value& now) {
   json::object record = old.as_object();
   add_releases(record, now);
-  for (const char* key : {"planned", "lacks_plugin"}) {
+  for (const char* key : {"planned", "tasks", "lacks_plugin", "excused"}) {
     record[key] = field(now, key);
   }
   return record;

@@ -60,6 +60,13 @@ private:
   std::map<const ResolvedPlugin*, Lane> lanes_;
 };
 
+CulpritKind usual_culprit(std::optional<Seam> seam) {
+  if (seam == Seam::sandbox || seam == Seam::cleanup) {
+    return CulpritKind::provider;
+  }
+  return seam == Seam::verification ? CulpritKind::environment : CulpritKind::harness;
+}
+
 bool fails_as_expected(const Result& attempt, const Rule* expected_failure) {
   return expected_failure != nullptr && attempt.status == Status::fail &&
          attempt.seam == expected_failure->seam;
@@ -81,7 +88,8 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
     }
     auto attempt = run_attempt(episode, folder,
                                {options.run, options.keep_failed, attempts.size(),
-                                [&](const std::string& stage) { events.on_stage(id, stage); }});
+                                [&](const std::string& stage) { events.on_stage(id, stage); },
+                                options.inputs});
     if (!attempt) {
       return {};
     }
@@ -102,13 +110,16 @@ Result conclude(std::vector<Result> attempts, const Rule* expected_failure) {
     result.status = Status::xfail;
   } else if (result.status == Status::pass && expected_failure != nullptr) {
     result.status = Status::xpass;
-    result.reason = fmt::format("it passed, though the matrix expects it to fail at {}",
-                                name_of(expected_failure->seam));
-    result.fix = "remove the [[expect_fail]] at " + expected_failure->table.place;
+    result.blame({unexpected_pass_code, usual_culprit(expected_failure->seam),
+                  fmt::format("it passed, though the matrix expects it to fail at {}",
+                              name_of(expected_failure->seam)),
+                  "remove the [[expect_fail]] at " + expected_failure->table.place});
   } else if (result.status == Status::pass && attempts.size() > 1) {
     const Result& first = attempts.front();
     result.status = Status::flaky;
     result.seam = first.seam;
+    result.code = first.code;
+    result.culprit = first.culprit;
     result.reason =
         fmt::format("it passed on attempt {}; at first: {}", attempts.size(), first.reason);
     result.evidence = first.evidence;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
+#include "run/inputs/inputs.hpp"
 #include "run/storage/run_folder.hpp"
 
 namespace wfcore {
@@ -9,6 +10,7 @@ struct RunnerOptions {
   RunOptions run;
   std::size_t jobs = 1;
   bool keep_failed = false;
+  Inputs* inputs = nullptr; ///< Null if they are not watched.
   /// Called before an attempt. If it returns true, it has made the line an error, and nothing runs.
   std::function<bool(Result&)> refuse = [](Result&) { return false; };
   /// Called after an attempt. If it returns true, it has made the line an error that is not

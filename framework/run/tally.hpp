@@ -4,6 +4,7 @@
 #include "judge/flakes.hpp"
 #include "judge/parity.hpp"
 #include "judge/reward_rates.hpp"
+#include "run/coverage.hpp"
 #include "run/exit_status.hpp"
 
 namespace wfcore {
@@ -19,8 +20,11 @@ public:
   std::vector<Result> derived() const;
   /// Episodes and check items that the run planned and that have no line.
   std::size_t missing() const { return planned_ - std::min(planned_, lines_); }
+  /// A sentence for each way in which the run is not whole, apart from its errors.
+  Strings gaps() const;
   ExitStatus exit_status() const;
 
+  Coverage coverage;
   RewardRates rates;
   Flakes flakes;
 
@@ -31,7 +35,10 @@ private:
   bool is_shard_;
   bool any_ran_ = false;
   bool any_failed_ = false;
-  bool incomplete_; ///< Something that the matrix requires could not run.
+  bool any_error_ = false;
+  bool lacks_plugin_;
+  MergedShards merged_;
+  std::map<std::string, std::size_t> unforeseen_skips_; ///< By their code.
 };
 
 } // namespace wfcore

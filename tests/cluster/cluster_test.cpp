@@ -156,7 +156,7 @@ TEST_CASE("Slurm gives a local run's results, with one task killed and one cance
 
   const Ran again = project.wfcore({"run", "matrix.toml", "--failed", "--slurm"});
   CHECK(again.code == 1);
-  CHECK_CONTAINS(again.out, "\n1 fail; results in out/");
+  CHECK_CONTAINS(again.out, "\n1 fail; ran 1 of 1 task; results in out/");
 }
 
 TEST_CASE("an interrupt leaves no Slurm job and no sandbox, and --resume adopts or submits") {

@@ -1,48 +1,42 @@
 """Checks that dependencies point one way: plugins -> sdk <- framework.
 
+In the framework, cli/ may use the features, and the features may use the core. Features may use one
+another, as may the libraries in plugins/lib, but not in a circle.
+
 Usage: check_layers.py [ROOT]. Prints each breach with its place, and exits with 1 if there is one.
 """
 
+import graphlib
 import os
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Each may use those before it.
-FRAMEWORK_ORDER = [
-    "support",
-    "guest",
-    "http",
+# Each folder of the core may use those before it.
+CORE = [
+    "base",
+    "domain",
+    "judge",
+    "worker",
     "plugin",
-    "runtime",
-    "model",
-    "tools",
+    "install",
+    "endpoints",
     "matrix",
+    "plan",
     "sandbox",
     "episode",
-    "report",
     "run",
-    "check",
-    "cli",
 ]
-
-# No plugins, but libraries. Each may use those before it, and any plugin may use them all.
-HELPER_ORDER = [
-    "common",
-    "environments/task_rows",
-    "harnesses/described",
-    "harnesses/opencode_family",
-    "harnesses/protocol",
-    "providers/container",
-    "providers/sandbox_folder",
-    "providers/host_process",
-]
+FEATURES = "framework/features/"
+LIBRARIES = "plugins/lib/"
+# Each may link those before it.
+FRAMEWORK_TARGETS = ["wfcore_guest", "wfcore_base", "wfcore_core", "wfcore_features", "wfcore_cli"]
 
 # These plugins' names mean other things too, so only a comparison with one counts as naming it.
 PLAIN_WORDS = {"command", "local", "mcp", "reference"}
 # Examples of commands that are only printed for the user: a file, and the names that it may hold.
-EXEMPT = {"framework/cli/help.cpp": ".*", "framework/cli/upkeep_commands.cpp": "docker"}
+EXEMPT = {"framework/cli/help.cpp": ".*", "framework/features/upkeep/upkeep_commands.cpp": "docker"}
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">\n]+)[">]')
 STRING_OR_COMMENT = re.compile(
@@ -50,20 +44,25 @@ STRING_OR_COMMENT = re.compile(
     re.DOTALL,
 )
 TARGET = re.compile(r"(?:add_library|add_executable|wfcore_bundle_plugin)\(([\w-]+)")
-LINK = re.compile(r"target_link_libraries\([\w${}-]+([^)]*)\)")
+LINK = re.compile(r"target_link_libraries\(([\w${}-]+)([^)]*)\)")
 
 
 def unit_of(file: Path) -> str:
-    """The SDK, a framework folder, a plugin, a helper, or else the top folder."""
-    depth = {"framework": 2, "plugins": 3}.get(file.parts[0], 1)
-    return "/".join(file.parent.parts[: 2 if file.parts[1:2] == ("common",) else depth])
+    """The SDK, a folder of the core, a feature, a plugin, a library, or else the top folder."""
+    if str(file).startswith((FEATURES, "plugins/")):
+        return "/".join(file.parent.parts[:3])
+    return "/".join(file.parent.parts[: 2 if file.parts[0] == "framework" else 1])
 
 
-def usable_from(unit: str) -> set[str]:
-    top, _, name = unit.partition("/")
-    order = {"framework": FRAMEWORK_ORDER, "plugins": HELPER_ORDER}.get(top, [])
-    below = order[: order.index(name)] if name in order else order
-    return {"sdk", unit} | {f"{top}/{other}" for other in below}
+def may_use(unit: str, other: str) -> bool:
+    core = [f"framework/{folder}" for folder in CORE]
+    if other in (unit, "sdk"):
+        return True
+    if unit in core:
+        return other in core[: core.index(unit)]
+    if unit.startswith("framework/"):
+        return other in core or other.startswith(FEATURES)
+    return unit.startswith("plugins/") and other.startswith(LIBRARIES)
 
 
 def code_of(file: Path) -> str:
@@ -84,7 +83,8 @@ def files_in(*folders: str) -> list[Path]:
     return sorted(file for top in folders for file in Path(top).rglob("*") if file.is_file())
 
 
-def include_breaches(sources: list[Path]) -> Iterator[str]:
+def includes(sources: list[Path]) -> Iterator[tuple[str, str, str, str]]:
+    """For each include of a file of this project: its place, its unit, its text, and its target."""
     owners: dict[str, set[str]] = {}  # by each way to write a file's path
     for file in files_in("sdk", "framework", "plugins", "tests"):
         for start in range(len(file.parts)):
@@ -94,20 +94,39 @@ def include_breaches(sources: list[Path]) -> Iterator[str]:
         for found in INCLUDE.finditer(code_of(file)):
             beside = os.path.normpath(file.parent / found[2])
             is_system = found[1] == "<" and "/" not in found[2]
-            units = None if is_system else owners.get(beside) or owners.get(found[2])
-            if units and not units & usable_from(unit):
-                yield f"{place_of(file, found)}: {unit} may not include {found[2]} of {min(units)}"
+            if units := None if is_system else owners.get(beside) or owners.get(found[2]):
+                allowed = {other for other in units if may_use(unit, other)}
+                yield place_of(file, found), unit, found[2], min(allowed or units)
+
+
+def include_breaches(sources: list[Path]) -> Iterator[str]:
+    uses: dict[str, set[str]] = {}
+    for place, unit, text, other in includes(sources):
+        if not may_use(unit, other):
+            yield f"{place}: {unit} may not include {text} of {other}"
+        elif other != unit:
+            uses.setdefault(unit, set()).add(other)
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        yield "these include one another in a circle: " + " <- ".join(error.args[1])
 
 
 def link_breaches(lists: list[Path]) -> Iterator[str]:
-    owners = {f"wfcore_{folder}": f"framework/{folder}" for folder in FRAMEWORK_ORDER}
+    owners = dict.fromkeys(FRAMEWORK_TARGETS, "framework")
     owners |= {name: unit_of(file) for file in lists for name in TARGET.findall(file.read_text())}
     for file in lists:
         unit = unit_of(file)
         for found in LINK.finditer(file.read_text()):
-            for target in found[1].split():
-                if owners.get(target, unit) not in usable_from(unit):
+            for target in found[2].split():
+                if not may_use(unit, owners.get(target, unit)):
                     yield f"{place_of(file, found)}: {unit} may not link {target}"
+    build = Path("framework/CMakeLists.txt")
+    for found in LINK.finditer(build.read_text() if build.exists() else ""):
+        if found[1] in FRAMEWORK_TARGETS:
+            above = FRAMEWORK_TARGETS[FRAMEWORK_TARGETS.index(found[1]) :]
+            for target in sorted(set(found[2].split()) & set(above)):
+                yield f"{place_of(build, found)}: {found[1]} may not link {target}"
 
 
 def naming_breaches(sources: list[Path], plugins: set[str]) -> Iterator[str]:
@@ -130,13 +149,13 @@ def breaches() -> Iterator[str]:
     ]
     plugins = {file.parent for file in lists if "wfcore_bundle_plugin(" in file.read_text()}
     declared = {"sdk", *map(str, plugins)}
-    declared |= {f"framework/{folder}" for folder in FRAMEWORK_ORDER}
-    declared |= {f"plugins/{helper}" for helper in HELPER_ORDER}
+    declared |= {f"framework/{folder}" for folder in [*CORE, "cli"]}
     if not plugins:
         yield f"{Path.cwd()}: there is no plugin here"
         return
     for unit in sorted({unit_of(file) for file in sources} - declared):
-        yield f"{unit}: give it a place in tests/layering/check_layers.py"
+        if not unit.startswith((FEATURES, LIBRARIES)):
+            yield f"{unit}: give it a place in tests/layering/check_layers.py"
     yield from include_breaches(sources)
     yield from link_breaches(lists)
     core = [file for file in sources if file.parts[0] == "framework"]

@@ -88,7 +88,8 @@ void check_inert_markdown(const fs::path& file) {
 
 } // namespace
 
-TEST_CASE("one broken provider is one cause, however its harnesses word it") {
+TEST_CASE(
+    "one broken provider is one cause in a run without culprits, however its harnesses word it") {
   Causes causes(decode<RunRecord>(record_with_owner("provider", "box", "infra")));
   for (int task = 0; task < 100; ++task) {
     for (const char* harness : {"one", "two"}) {
@@ -102,37 +103,50 @@ TEST_CASE("one broken provider is one cause, however its harnesses word it") {
   }
   const std::vector<Cause> found = causes.list();
   REQUIRE(found.size() == 1);
-  CHECK(found[0].name == "box");
+  CHECK(found[0].culprit.name == "box");
   CHECK(found[0].owner == "infra");
   CHECK(found[0].ids.size() == 200);
   CHECK(found[0].other_reasons.size() == 1);
   CHECK(shell_words(found[0].again) == "wfcore run m.toml --only 'box/*/env/tools/scripted/*'");
 }
 
-TEST_CASE("harnesses that fail alike are each blamed, and exit statuses tell causes apart") {
-  Causes causes(decode<RunRecord>(record_with_owner("harness", "two", "agents")));
+TEST_CASE("causes follow the code and the culprit, whatever the reason says") {
+  Causes causes(decode<RunRecord>(record_with_owner("environment", "env", "tasks")));
+  const auto add = [&causes](Result line, const char* code, CulpritKind culprit) {
+    line.blame({code, culprit, "provider box and harness two, in " + line.task});
+    causes.add(line);
+  };
   for (const char* harness : {"one", "two"}) {
-    causes.add(episode("box", harness, "fine"));
-    causes.add(episode("box", harness, "a*", "launch", "a* ended with exit status 1"));
-    causes.add(episode("box", harness, "1", "launch", "1 ended with exit status 1"));
+    add(episode("box", harness, "a*", "launch"), "crashed", CulpritKind::harness);
+    add(episode("box", harness, "b", "launch"), "no-seed", CulpritKind::environment);
   }
-  causes.add(episode("box", "two", "c", "launch", "c ended with exit status 137"));
+  add(episode("box", "two", "c", "launch"), "crashed", CulpritKind::harness);
+  add(episode("box", "two", "d", "launch"), "no-program", CulpritKind::harness);
   Strings found;
   for (const Cause& cause : causes.list()) {
-    found.push_back(fmt::format("{} {} {}", cause.name, cause.ids.size(), cause.owner));
+    found.push_back(
+        fmt::format("{} {} {} {}", cause.culprit.name, cause.code, cause.ids.size(), cause.owner));
   }
-  CHECK(found == Strings{"one 2 ", "two 2 agents", "two 1 agents"});
-  CHECK(causes.list()[0].again.back() == "box/one/env/tools/scripted/a\\*");
+  CHECK(found ==
+        Strings{"env no-seed 2 tasks", "two crashed 2 ", "one crashed 1 ", "two no-program 1 "});
+  CHECK(causes.list()[2].again.back() == "box/one/env/tools/scripted/a\\*");
 }
 
-TEST_CASE("an error is blamed on what its reason names") {
-  for (const char* reason : {"env could not seed task t", "environment toy, in call: crashed"}) {
-    Causes causes(decode<RunRecord>(record_with_owner("environment", "env", "tasks")));
-    Result line = episode("box", "one", "t", "", reason);
-    line.status = Status::error;
+TEST_CASE("a line without a culprit is blamed on the part that passed nowhere, or by its seam") {
+  Causes causes((RunRecord()));
+  Result error = episode("box", "one", "t");
+  error.status = Status::error;
+  error.environment = "down";
+  for (const Result& line :
+       {error, episode("box", "one", "fine"), episode("box", "one", "a", "launch"),
+        episode("box", "one", "b", "sandbox")}) {
     causes.add(line);
-    CHECK(causes.list().at(0).owner == "tasks");
   }
+  Strings found;
+  for (const Cause& cause : causes.list()) {
+    found.push_back(label_of(cause.culprit));
+  }
+  CHECK(found == Strings{"environment down", "harness one", "provider box"});
 }
 
 TEST_CASE("junit.xml has a case for each line, and keeps earlier attempts") {
@@ -200,7 +214,7 @@ TEST_CASE("summary.md fits a job's page, and says what it left out") {
   store(project, "run", lines);
   CHECK(project.wfcore({"report", "run"}).code == 1);
   const std::string summary = read_file(project / "run/summary.md");
-  CHECK(summary.starts_with("# Failed: 300 fail\n"));
+  CHECK(summary.starts_with("# Failed: 300 fail; ran 1 of 1 task\n"));
   CHECK(summary.size() < 1 << 20);
   CHECK_CONTAINS(summary, "more did not fit");
 }
@@ -239,7 +253,7 @@ TEST_CASE("merged shards have a whole run's lines, evidence and parity") {
   CHECK(project.wfcore({"report", "all"}).code == 1);
   CHECK(junit_cases(project / "all") == "echo:\necho:\necho: failure system-err\necho: failure\n");
   const std::string summary = read_file(project / "all/summary.md");
-  CHECK(summary.starts_with("# Failed: 1 fail, 2 pass, 1 parity failure\n"));
+  CHECK(summary.starts_with("# Failed: 1 fail, 2 pass, 1 parity failure; ran 1 of 1 task\n"));
   CHECK_CONTAINS(summary, "**Owner:** agents");
   CHECK_CONTAINS(summary, "`wfcore --plugins-dir " + project.plugins.string() +
                               " run matrix.toml --only bubblewrap/broken/toy/tools/scripted/echo`");

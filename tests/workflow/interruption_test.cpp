@@ -40,7 +40,8 @@ TEST_CASE("SIGINT and SIGTERM remove the sandboxes and keep finished results") {
     const auto lines = parse_lines(read_file(project / "out/results.jsonl"));
     REQUIRE(lines.size() == 1);
     check_passed(lines[0]);
-    CHECK(read_file(project / "out/summary.md").starts_with("# Incomplete: 1 pass\n"));
+    CHECK(read_file(project / "out/summary.md")
+              .starts_with("# Incomplete: 1 pass; ran 1 of 1 task\n"));
   }
 }
 

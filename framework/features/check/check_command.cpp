@@ -35,8 +35,10 @@ Strings selected(const Strings& ids, const Strings& patterns) {
 class ResultText {
 public:
   std::string item(const ItemResult& result) {
-    std::string lines = terminal_.status_word(result.status) + " " + result.id +
-                        (result.code.empty() ? "" : "   " + printable(result.code)) + "\n";
+    std::string lines =
+        terminal_.status_word(result.status) + " " + result.id +
+        (result.code.empty() || result.code == result.id ? "" : "   " + printable(result.code)) +
+        "\n";
     // A provider that is down would say so for every item.
     const bool repeated = std::exchange(last_reason_, result.reason) == result.reason;
     if (result.reason.empty() || (repeated && result.status != Status::pass && !result.failed())) {
@@ -121,18 +123,24 @@ std::vector<ItemResult> run_as_json(const PluginSpec& spec, const Checklist& che
   });
 }
 
-int exit_status(const std::vector<CheckedPlugin>& checked) {
+/// With `narrowed`, --only may have left a plugin nothing but skips.
+int exit_status(const std::vector<CheckedPlugin>& checked, bool narrowed) {
   std::set<Status> statuses;
+  std::size_t idle = 0;
   for (const CheckedPlugin& plugin : checked) {
     for (const Result& result : plugin.results) {
       statuses.insert(result.status);
     }
+    idle += std::ranges::count(plugin.results, Status::skip, &Result::status) ==
+                    std::ssize(plugin.results)
+                ? 1
+                : 0;
   }
   if (statuses.contains(Status::fail) || statuses.contains(Status::xpass)) {
     return something_failed;
   }
-  const bool ran = statuses.contains(Status::pass) || statuses.contains(Status::xfail);
-  return statuses.contains(Status::error) || !ran ? could_not_run : all_well;
+  const bool enough_ran = narrowed ? idle < checked.size() : idle == 0;
+  return statuses.contains(Status::error) || !enough_ran ? could_not_run : all_well;
 }
 
 } // namespace
@@ -175,7 +183,7 @@ int check_command(const Arguments& arguments) {
   if (arguments.markdown && interrupted() == 0) {
     print(capability_table(checked));
   }
-  return exit_status(checked);
+  return exit_status(checked, !arguments.only.empty());
 }
 
 } // namespace wfcore

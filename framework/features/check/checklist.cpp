@@ -3,6 +3,8 @@
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "domain/run_record.hpp"
+#include "run/host_faults.hpp"
 
 #include <mutex>
 
@@ -19,6 +21,21 @@ std::vector<Strings> group_by_trial(const Checklist& checklist, const Strings& i
     (fresh ? groups.emplace_back() : groups[place->second]).push_back(id);
   }
   return groups;
+}
+
+/// Fills in the code and the culprit where the item gave none.
+ItemResult with_blame(ItemResult result, const Culprit& subject) {
+  if (is_one_of(result.status, {Status::pass, Status::skip})) {
+    return result;
+  }
+  if (result.code.empty()) {
+    result.code = result.status == Status::error ? "check-not-run" : result.id;
+  }
+  // A worker knows a plugin by its own name, which may not be the matrix's.
+  if (!result.culprit || result.culprit->kind == subject.kind) {
+    result.culprit = subject;
+  }
+  return result;
 }
 
 /// Takes results as they come, and settles them in the checklist's order.
@@ -38,7 +55,8 @@ public:
     const std::lock_guard lock(mutex_);
     waiting_[result.id] = result;
     while (settled_.size() < ids_.size() && waiting_.contains(ids_[settled_.size()])) {
-      settled_.push_back(settle(waiting_.at(ids_[settled_.size()])));
+      settled_.push_back(
+          with_blame(settle(waiting_.at(ids_[settled_.size()])), checklist_.subject));
       if (report_) {
         report_(settled_.back());
       }
@@ -74,15 +92,19 @@ private:
     }
     const auto declared = checklist_.shortcomings.find(id);
     if (declared != checklist_.shortcomings.end() && result.status == Status::fail) {
-      return {id, Status::xfail, declared->second, result.fix, result.reason, "", result.observed};
+      return {id,          Status::xfail,   declared->second, result.fix, result.reason,
+              result.code, result.observed, result.culprit};
     }
     if (declared != checklist_.shortcomings.end() && result.status == Status::pass) {
-      return {id, Status::xpass,
+      return {id,
+              Status::xpass,
               fmt::format("{} mends the declared shortcoming: {}",
                           checklist_.version.empty() ? "this release"
                                                      : "this release, " + checklist_.version + ",",
                           declared->second),
-              "declare it only for the releases that have it"};
+              "declare it only for the releases that have it",
+              "",
+              unexpected_pass_code};
     }
     return result;
   }
@@ -107,7 +129,15 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
   if (ids.empty() || interrupted() != 0) {
     return;
   }
-  const std::vector<ItemResult> results = checklist.run(ids);
+  const PauseTimer timer;
+  std::vector<ItemResult> results = checklist.run(ids);
+  for (ItemResult& result : results) {
+    if (is_one_of(result.status, {Status::fail, Status::error})) {
+      if (const auto problem = host_problem(timer, nullptr, result.reason)) {
+        result.make_error(*problem, "host");
+      }
+    }
+  }
   for (const std::string& id : interrupted() == 0 ? ids : Strings()) {
     const ItemResult& result = *std::ranges::find(results, id, &ItemResult::id);
     if (result.status == Status::fail && ids.size() > 1 && has(checklist.retried_alone, id)) {
@@ -122,11 +152,13 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
 
 Checklist checklist_for(const PluginSpec& spec, const std::optional<fs::path>& matrix,
                         const Discovered& plugins) {
-  if (spec.manifest.kind == PluginKind::provider) {
-    return provider_checklist(spec, plugins);
-  }
-  return spec.manifest.kind == PluginKind::harness ? harness_checklist(spec, matrix, plugins)
-                                                   : environment_checklist(spec, matrix, plugins);
+  const PluginKind kind = spec.manifest.kind;
+  Checklist checklist = kind == PluginKind::provider ? provider_checklist(spec, plugins)
+                        : kind == PluginKind::harness
+                            ? harness_checklist(spec, matrix, plugins)
+                            : environment_checklist(spec, matrix, plugins);
+  checklist.subject = as_culprit(kind, spec.name);
+  return checklist;
 }
 
 std::vector<ItemResult> run_checklist(const Checklist& checklist, const Strings& ids,

@@ -19,6 +19,7 @@ struct Checklist {
   /// The earlier items without which an item can only fail, for a cause that is not its own.
   std::map<std::string, Strings> after{};
   StringMap shortcomings{}; ///< As declared: an item's id, and what is known of it.
+  Culprit subject{};        ///< The plugin that is checked.
 };
 
 /// Runs the items `ids` and reports each in that order, one call at a time. A declared shortcoming

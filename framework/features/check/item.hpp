@@ -56,12 +56,21 @@ struct ItemResult {
   std::string reason{}; ///< For a pass, what was observed, if anything.
   std::string fix{};
   std::string diagnostics{};
-  std::string code{};      ///< A skip's.
-  json::object observed{}; ///< Constraints that were seen to differ from the declaration.
+  std::string code{};               ///< For a failure without one of its own, the item's id.
+  json::object observed{};          ///< Constraints that were seen to differ from the declaration.
+  std::optional<Culprit> culprit{}; ///< Without one, the plugin that is checked.
 
+  void make_error(const Problem& problem, const std::string& culprit_name) {
+    status = Status::error;
+    code = problem.code;
+    culprit = {problem.culprit, culprit_name};
+    reason = problem.reason;
+    fix = problem.fix;
+  }
   bool failed() const { return status == Status::fail || status == Status::xpass; }
 };
-BOOST_DESCRIBE_STRUCT(ItemResult, (), (id, status, reason, fix, diagnostics, code, observed))
+BOOST_DESCRIBE_STRUCT(ItemResult, (),
+                      (id, status, reason, fix, diagnostics, code, observed, culprit))
 
 /// What it means for an item that `error` was thrown.
 inline ItemResult result_of(const std::string& id, const Error& error) {
@@ -78,6 +87,7 @@ inline json::object to_json(const ItemResult& result) {
   return {{"id", result.id},
           {"status", name_of(result.status)},
           {"code", null_if_empty(result.code)},
+          {"culprit", encode(result.culprit)},
           {"reason", null_if_empty(result.reason)},
           {"fix", null_if_empty(result.fix)},
           {"observed", result.observed.empty() ? json::value() : json::value(result.observed)},

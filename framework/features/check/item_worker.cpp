@@ -1,5 +1,6 @@
 #include "features/check/item_worker.hpp"
 
+#include "domain/run_record.hpp"
 #include "worker/worker.hpp"
 #include "worker/worker_side.hpp"
 
@@ -12,6 +13,10 @@ ItemResult outcome_of(const std::string& id, std::string_view rule,
     return {id, Status::pass};
   } catch (const Error& error) {
     ItemResult result = result_of(id, error);
+    if (const auto* of_plugin = dynamic_cast<const PluginError*>(&error);
+        of_plugin != nullptr && result.status == Status::error) {
+      result.culprit = as_culprit(of_plugin->plugin->kind, of_plugin->plugin->name);
+    }
     if (result.status == Status::fail && result.fix.empty()) {
       result.fix = fmt::format("see to it that {}", rule);
     }
@@ -40,11 +45,13 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
       run_worker(job, {.silence_limit = silence_limit, .interrupt_grace = 30s, .on_event = take});
   std::vector<ItemResult> results;
   for (const std::string& id : ids) {
-    const ItemResult& result = said[id];
+    ItemResult& result = results.emplace_back(said[id]);
     const bool lost = outcome.error && (result.status == Status::planned ||
                                         (result.status == Status::pass && id == ids.back()));
-    results.push_back(
-        lost ? ItemResult{id, Status::error, outcome.error->what(), outcome.error->fix} : result);
+    if (lost) {
+      result = {id};
+      result.make_error(outcome.problem(), outcome.plugin ? outcome.plugin->name : "host");
+    }
   }
   std::string& diagnostics = results.back().diagnostics;
   diagnostics += outcome.reply ? text_at(*outcome.reply, "diagnostics") : "";
@@ -81,9 +88,14 @@ json::value serve_item(const char* id, const char* rule, const std::function<voi
 }
 
 ItemResult unusable_result(const std::string& id, const ResolvedPlugin& part) {
-  return {id, Status::error,
+  return {id,
+          Status::error,
           fmt::format("{} is unusable here: {}", part.spec.label(), part.unusable->what()),
-          part.unusable->fix};
+          part.unusable->fix,
+          "",
+          "unusable",
+          {},
+          as_culprit(part.spec.manifest.kind, part.name())};
 }
 
 Matrix default_matrix(const Discovered& plugins) {

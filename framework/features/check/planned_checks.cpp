@@ -91,6 +91,7 @@ void run_checks(const PlannedChecks& checks, const RunFolder& folder,
     Result result = checks.planned_result(item.id);
     result.status = item.status;
     result.code = item.code;
+    result.culprit = item.culprit;
     result.reason = item.reason;
     result.fix = item.fix;
     if (item.status != Status::pass && item.status != Status::skip) {

@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "domain/episode_id.hpp"
 #include "features/drift/diff_drift.hpp"
-#include "features/report/causes.hpp"
 #include "run/storage/stored_run.hpp"
 
 #include <fmt/core.h>
@@ -22,8 +21,8 @@ std::ptrdiff_t severity(Status status) {
 }
 
 Ending ending_of(const Result& line) {
-  return {line.kind,   line.harness, line.status,          line.seam,     line.code,
-          line.reason, line.fix,     general_reason(line), line.episodes, line.live && line.reward};
+  return {line.kind,   line.harness, line.status,  line.seam,     line.code,
+          line.reason, line.fix,     line.culprit, line.episodes, line.live && line.reward};
 }
 
 bool passes(const Outcome& outcome) {
@@ -65,6 +64,22 @@ bool comparison_holds(const std::string& id, const Ending& comparison, const Run
          });
 }
 
+/// An environment that is unusable has one skip for all its tasks, which stands for each of them.
+Change change_of_absent(const std::string& id, const Outcome& before, const RunDigest& now) {
+  const Ending& was = *before.worst;
+  if (was.kind == ResultKind::episode && was.status != Status::skip) {
+    std::size_t task_at = 0;
+    for (std::size_t axis = 0; axis < 5; ++axis) {
+      task_at = id.find('/', task_at) + 1;
+    }
+    const auto all = now.outcomes.find(id.substr(0, task_at) + every_task);
+    if (all != now.outcomes.end() && all->second.worst->status == Status::skip) {
+      return {Change::newly_skipped, id, before, all->second};
+    }
+  }
+  return {comparison_holds(id, was, now) ? Change::mended : Change::gone, id, before, std::nullopt};
+}
+
 json::value side(const std::optional<Outcome>& outcome) {
   if (!outcome) {
     return nullptr;
@@ -73,6 +88,7 @@ json::value side(const std::optional<Outcome>& outcome) {
   return {{"status", name_of(line.status)},
           {"seam", encode(line.seam)},
           {"code", null_if_empty(line.code)},
+          {"culprit", encode(line.culprit)},
           {"reason", null_if_empty(line.reason)},
           {"fix", null_if_empty(line.fix)},
           {"evidence", null_if_empty(outcome->evidence)},
@@ -101,6 +117,7 @@ std::optional<double> Outcome::median_seconds() const {
 }
 
 void RunDigest::add(const Result& result) {
+  lines += result.is_derived() ? 0 : 1;
   Outcome& outcome = outcomes[result.id];
   // The seam breaks a tie, so that the order in which repeats ended does not matter.
   const auto rank = [](const auto& line) { return std::pair(severity(line.status), line.seam); };
@@ -133,6 +150,11 @@ std::size_t Diff::count(Change::Kind kind) const {
   return static_cast<std::size_t>(std::ranges::count(changes, kind, &Change::kind));
 }
 
+bool RunDigest::is_unfinished() const {
+  const auto run = decode<RunRecord>(record);
+  return run.lacks_shard() || lines < run.planned.value_or(0);
+}
+
 Diff compare_runs(const RunDigest& old, const RunDigest& now) {
   Diff diff{.drifts = drifts_between(old, now)};
   diff.changes.reserve(now.outcomes.size());
@@ -149,9 +171,7 @@ Diff compare_runs(const RunDigest& old, const RunDigest& now) {
   }
   for (const auto& [id, before] : old.outcomes) {
     if (!now.outcomes.contains(id)) {
-      diff.changes.push_back(
-          {comparison_holds(id, *before.worst, now) ? Change::mended : Change::gone, id, before,
-           std::nullopt});
+      diff.changes.push_back(change_of_absent(id, before, now));
     }
   }
   std::ranges::sort(diff.changes, {},

@@ -20,9 +20,9 @@ struct Ending {
   std::string code;
   std::string reason;
   std::string fix;
-  std::string cause; ///< See general_reason().
-  Strings episodes;  ///< Those that a parity line compares.
-  bool rated;        ///< It counts towards a live model's reward rate.
+  std::optional<Culprit> culprit;
+  Strings episodes; ///< Those that a parity line compares.
+  bool rated;       ///< It counts towards a live model's reward rate.
 
   auto operator<=>(const Ending&) const = default;
 };
@@ -53,8 +53,10 @@ struct RunDigest {
   std::map<std::string, Outcome> outcomes{};
   std::map<ToolKey, std::string> seen_as{};
   std::set<std::shared_ptr<const Ending>, ByValue> endings{};
+  std::size_t lines = 0; ///< Of episodes and check items.
 
   void add(const Result& result);
+  bool is_unfinished() const;
 };
 
 /// Throws Error::bad_input.

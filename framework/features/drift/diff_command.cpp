@@ -7,7 +7,8 @@ namespace wfcore {
 
 int diff_command(const Arguments& arguments) {
   const RunDigest old = read_run_digest(arguments.old_run);
-  const Diff diff = compare_runs(old, read_run_digest(arguments.new_run));
+  const RunDigest now = read_run_digest(arguments.new_run);
+  const Diff diff = compare_runs(old, now);
   if (arguments.json) {
     for (const Change& change : diff.changes) {
       print(dump(to_json(change)) + "\n");
@@ -18,7 +19,14 @@ int diff_command(const Arguments& arguments) {
   } else {
     print(diff_text(diff, Terminal::detect()));
   }
-  return diff.count(Change::newly_failing) > 0 ? something_failed : all_well;
+  if (diff.count(Change::newly_failing) > 0) {
+    return something_failed;
+  }
+  const bool lost_lines = diff.count(Change::gone) > 0 && now.is_unfinished();
+  if (lost_lines) {
+    tell(arguments.new_run + " did not finish, so what is gone from it may be broken");
+  }
+  return lost_lines || diff.count(Change::newly_skipped) > 0 ? could_not_run : all_well;
 }
 
 } // namespace wfcore

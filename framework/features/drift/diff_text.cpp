@@ -46,6 +46,11 @@ const Ending* explanation(const Change& change) {
              : nullptr;
 }
 
+/// Equal for lines of one cause. Without a culprit, as in a skip, the fix tells causes apart.
+std::string cause_text(const Ending& line) {
+  return line.code + "\n" + (line.culprit ? dump(encode(line.culprit)) : line.fix);
+}
+
 /// The largest first.
 std::vector<Group> groups_of(const Diff& diff, Change::Kind kind) {
   std::map<std::array<std::string, 4>, Group> by_cause;
@@ -54,7 +59,7 @@ std::vector<Group> groups_of(const Diff& diff, Change::Kind kind) {
       const Ending* line = explanation(change);
       const Ending& any = *(change.after ? change.after : change.before).value().worst;
       by_cause[{name_of(any.kind), label_of(change.before), label_of(change.after),
-                line != nullptr          ? line->cause
+                line != nullptr          ? cause_text(*line)
                 : kind == Change::slower ? any.harness
                                          : ""}]
           .push_back(&change);

@@ -15,11 +15,13 @@ int plan_command(const Arguments& arguments) {
   revoke_skips(selection, services);
   const Terminal terminal = Terminal::detect();
   Summary summary;
+  Coverage coverage(selection.run());
   const auto show = [&](Result line) {
     if (line.status != Status::skip) {
       services.refuse(line);
     }
     summary.add(line);
+    coverage.add(line);
     if (arguments.json) {
       print(dump(to_json(line)) + "\n");
     } else if (line.status == Status::error) {
@@ -41,14 +43,17 @@ int plan_command(const Arguments& arguments) {
     print(fmt::format("{}\n{}\n{}{}\n", summary.skips(terminal), summary.grid(terminal),
                       summary.checks(terminal), summary.totals(terminal)));
   }
+  if (const Strings idle = coverage.idle_parts(); !idle.empty()) {
+    tell(fmt::format("warning: {} would run in no episode, so the run cannot exit with 0",
+                     name_some(idle)));
+  }
   for (const ResolvedPlugin& harness : parts.harnesses) {
     if (harness.needs_install()) {
       tell(fmt::format("{} is not installed yet; run {}", harness.package->label(),
                        install_words(arguments.matrix, harness.spec)));
     }
   }
-  return selection.lacks_required_plugin() || services.any_failed_to_start() ? could_not_run
-                                                                             : all_well;
+  return selection.run().lacks_plugin || services.any_failed_to_start() ? could_not_run : all_well;
 }
 
 } // namespace wfcore

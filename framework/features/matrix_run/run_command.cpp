@@ -8,6 +8,7 @@
 #include "features/report/reports.hpp"
 #include "features/services/needed_services.hpp"
 #include "run/attempt.hpp"
+#include "run/host_faults.hpp"
 #include "run/replay_recorder.hpp"
 #include "run/resumption.hpp"
 #include "run/runner.hpp"
@@ -31,52 +32,97 @@ public:
   explicit Run(const Arguments& arguments)
       : arguments_(arguments), out_(chosen_folder(arguments)),
         parts_(load_parts(arguments, services_)), selection_(parts_, arguments, true),
-        tally_(decode<RunRecord>(selection_.record())),
-        summary_(decode<RunRecord>(selection_.record())) {
+        inputs_(parts_, selection_.plan, began_), tally_(selection_.run()),
+        summary_(selection_.run()) {
     if (!arguments.save_replay.empty()) {
       recorder_.emplace(arguments.save_replay, selection_.plan);
     }
   }
 
   int run() {
+    const std::size_t jobs = usable_jobs();
     catch_interrupts();
     open_folder();
+    inputs_.store_in(folder_->path());
     start_services();
-    std::size_t to_run = selection_.check_items();
-    for (const Planned& episode : selection_.plan) {
-      to_run += episode.skip ? 0 : 1;
-      if (episode.skip) {
-        store(planned_result(episode));
-      }
+    const auto to_run =
+        static_cast<std::size_t>(std::ranges::count(selection_.plan, nullptr, &Planned::skip));
+    Console console({to_run + selection_.check_items(), folder_->path(), run_again(arguments_)});
+    store_skips(console, to_run == 0);
+    try {
+      run_selection(console, jobs);
+    } catch (const InputChanged&) {
+      console.finish(summary_, tally_);
+      std::ranges::for_each(write_reports(folder_->path()), tell);
+      throw;
     }
-    Console console({to_run, folder_->path(), run_again(arguments_)});
+    console.finish(summary_, tally_);
+    const bool written = write_output();
+    // A service counts even if no line says so, as in a shard whose episodes were not known without
+    // it.
+    const ExitStatus status = tally_.exit_status();
+    return status == all_well && (!written || services_.any_failed_to_start()) ? could_not_run
+                                                                               : status;
+  }
+
+private:
+  /// Throws Error::bad_input if --jobs needs more open files than this process may have.
+  std::size_t usable_jobs() const {
+    const std::size_t asked = arguments_.jobs != 0 ? arguments_.jobs : core_count();
+    const std::size_t wanted = std::min(asked, selection_.plan.size() + selection_.check_items());
+    const std::size_t most = reserve_open_files(wanted);
+    if (most < wanted && arguments_.jobs != 0) {
+      throw Error(WF_BAD_INPUT,
+                  fmt::format("--jobs {} needs more open files than the hard limit allows", asked),
+                  fmt::format("use --jobs {}, or raise the limit (ulimit -Hn)", most));
+    }
+    return most;
+  }
+
+  /// Without a TMPDIR, plugins seem unusable that are not.
+  void store_skips(Console& console, bool nothing_runs) {
+    const std::optional<Problem> no_tmpdir = temporary_folder_problem();
+    for (const Planned& episode : selection_.plan) {
+      if (!episode.skip) {
+        continue;
+      }
+      Result line = planned_result(episode);
+      if (no_tmpdir && line.code == "unusable" && (episode.required_but_unusable || nothing_runs)) {
+        line.make_error(*no_tmpdir);
+        console.result(line);
+      }
+      store(line);
+    }
+  }
+
+  void run_selection(Console& console, std::size_t jobs) {
     const auto record = [&](const Result& result) {
       console.result(result);
       store(result);
     };
-    const std::size_t jobs = arguments_.jobs != 0 ? arguments_.jobs : core_count();
     run_plan(selection_.plan, *folder_,
-             {parts_.matrix.run, jobs, arguments_.keep,
-              [&](Result& line) { return services_.refuse(line); },
-              [&](Result& line) { return services_.blame(line); }},
+             {.run = parts_.matrix.run,
+              .jobs = jobs,
+              .keep_failed = arguments_.keep,
+              .inputs = &inputs_,
+              .refuse = [&](Result& line) { return services_.refuse(line); },
+              .blame = [&](Result& line) { return services_.blame(line); }},
              {[&](const std::string& id, const std::string& stage) { console.stage(id, stage); },
               [&](const std::string& id) { console.forget(id); }, record});
     for (PlannedChecks& list : selection_.checks) {
       list.checklist.jobs = std::min(list.checklist.jobs, jobs);
-      run_served_checks(list, services_, *folder_, record);
+      run_served_checks(list, services_, *folder_, [&](const Result& item) {
+        inputs_.verify(item);
+        record(item);
+      });
     }
     services_.stop();
     for (const Result& comparison : tally_.derived()) {
+      inputs_.refuse_edited_data(&comparison);
       record(comparison);
     }
-    console.finish(summary_);
-    conclude();
-    // Even if no line says so, as in a shard whose episodes were not known without the service.
-    const ExitStatus status = tally_.exit_status();
-    return status == all_well && services_.any_failed_to_start() ? could_not_run : status;
   }
 
-private:
   void count(const Result& result) {
     tally_.add(result);
     summary_.add(result);
@@ -101,7 +147,7 @@ private:
       folder_.emplace(out_, selection_.record(), arguments_.resume);
       return;
     }
-    require_resumable(*out_, selection_.record());
+    require_resumable(*out_, selection_.record(), inputs_);
     std::set<std::string> done;
     folder_.emplace(RunFolder::Stored(), *out_, [&](const Result& result) {
       const bool stands = outlasts_resume(result);
@@ -118,7 +164,11 @@ private:
     tell(fmt::format("resuming {}, which has {}", out_->string(), count_of(done.size(), "result")));
   }
 
-  void conclude() {
+  /// Returns whether every report was written.
+  bool write_output() {
+    if (const fs::path file = inputs_.edited_data(); !file.empty()) {
+      tell(fmt::format("warning: {} changed during the run", file.string()));
+    }
     for (const std::string& line : tally_.flakes.lines()) {
       print(printable(line) + "\n");
     }
@@ -140,13 +190,16 @@ private:
                                         folder_->path().string()),
                             folder_->path());
     }
+    return unwritten.empty();
   }
 
   const Arguments& arguments_;
+  fs::file_time_type began_ = fs::file_time_type::clock::now();
   std::optional<fs::path> out_;
   Services services_{tell};
   ResolvedMatrix parts_;
   Selection selection_;
+  Inputs inputs_;
   Tally tally_;
   Summary summary_;
   std::optional<ReplayRecorder> recorder_;

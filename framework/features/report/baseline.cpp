@@ -7,8 +7,12 @@ namespace wfcore {
 std::string Baseline::age_of(const Cause& cause) const {
   const auto fresh = std::ranges::count_if(cause.ids, [&](const std::string& id) {
     const auto before = digest_.outcomes.find(id);
-    return before == digest_.outcomes.end() || before->second.worst->status != cause.status ||
-           before->second.worst->seam != cause.example.seam;
+    if (before == digest_.outcomes.end()) {
+      return true;
+    }
+    const Ending& was = *before->second.worst;
+    return was.status != cause.status || was.seam != cause.example.seam ||
+           (was.culprit && cause.example.culprit && was.code != cause.code);
   });
   if (fresh == std::ssize(cause.ids)) {
     return "new";

@@ -13,8 +13,8 @@ public:
 
   const fs::path& folder() const { return folder_; }
 
-  /// "known" if each of the cause's lines had its status and seam there, "new" if none had, and
-  /// otherwise "known, with 3 new".
+  /// "known" if each of the cause's lines had its status, seam and code there, "new" if none had,
+  /// and otherwise "known, with 3 new".
   std::string age_of(const Cause& cause) const;
 
   /// What `wfcore diff` says of this run and a later one.

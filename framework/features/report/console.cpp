@@ -64,6 +64,10 @@ std::string Console::describe(const Result& result) const {
   if (result.status == Status::xfail) {
     return text;
   }
+  if (result.culprit) {
+    text += fmt::format("      blame: {} ({})\n", one_line(label_of(*result.culprit)),
+                        one_line(result.code));
+  }
   if (!result.fix.empty()) {
     text += "      fix: " + one_line(result.fix) + "\n";
   }
@@ -109,7 +113,8 @@ std::string Console::progress() const {
     return valid_utf8(line.substr(0, width));
   };
   constexpr std::size_t bar_width = 24;
-  const std::size_t filled = bar_width * done_ / std::max<std::size_t>(context_.episodes, 1);
+  const std::size_t filled =
+      bar_width * std::min(done_, context_.episodes) / std::max<std::size_t>(context_.episodes, 1);
   std::string text = terminal_.paint(
       bad_ > 0 ? Tint::red : Tint::green,
       fitted(fmt::format("[{:<{}}] {}/{}{}  {:.0f} s", std::string(filled, '='), bar_width, done_,
@@ -136,12 +141,12 @@ void Console::show(const std::string& text) {
   print(erase + text + below);
 }
 
-void Console::finish(const Summary& summary) {
+void Console::finish(const Summary& summary, const Tally& tally) {
   const std::lock_guard lock(mutex_);
   finished_ = true;
   show(fmt::format("{}\n{}\n{}{}{} in {:.1f} s; results in {}\n", summary.skips(terminal_),
                    summary.grid(terminal_), summary.checks(terminal_), summary.rewards(),
-                   summary.totals(terminal_), seconds_since(started_),
+                   closing_lines(summary, tally, terminal_), seconds_since(started_),
                    printable(context_.out.string())));
 }
 

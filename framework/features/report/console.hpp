@@ -25,7 +25,7 @@ public:
   /// For an episode that was interrupted.
   void forget(const std::string& id);
   void result(const Result& result);
-  void finish(const Summary& summary);
+  void finish(const Summary& summary, const Tally& tally);
 
 private:
   struct Running {

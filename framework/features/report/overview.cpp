@@ -8,34 +8,6 @@
 #include <set>
 
 namespace wfcore {
-namespace {
-
-/// A sentence for each way in which a run is not whole: shards that are missing or unfinished, and
-/// lines that it planned and does not have.
-Strings gaps_of(const RunRecord& record, const Tally& tally) {
-  constexpr std::size_t most_named = 1000;
-  const MergedShards merged = record.merged.value_or(MergedShards());
-  Strings gaps;
-  for (const auto& [state, indexes] :
-       {std::pair{"missing", &merged.missing}, {"unfinished", &merged.unfinished}}) {
-    Strings shards;
-    for (const std::size_t index : *indexes) {
-      shards.push_back(std::to_string(index));
-    }
-    if (!shards.empty()) {
-      const bool one = shards.size() == 1;
-      gaps.push_back(fmt::format("{} {} of {} {} {}", one ? "shard" : "shards",
-                                 name_some(shards, most_named), merged.shards, one ? "is" : "are",
-                                 state));
-    }
-  }
-  if (tally.missing() > 0) {
-    gaps.push_back(count_of(tally.missing(), "episode") + " did not finish");
-  }
-  return gaps;
-}
-
-} // namespace
 
 Overview::Overview(fs::path run)
     : folder(std::move(run)), record(read_run(folder)), tally(record), summary(record),
@@ -63,7 +35,7 @@ Overview::Overview(fs::path run)
       unstored.push_back(comparison);
     }
   }
-  gaps = gaps_of(record, tally);
+  gaps = tally.gaps();
 }
 
 std::string Overview::harness_version(const std::string& name) const {
@@ -86,7 +58,8 @@ std::string Overview::console_text() const {
         more > 0 ? fmt::format(" and {} more", more) : "",
         printable(excerpt(cause.where)) + (baseline ? " (" + baseline->age_of(cause) + ")" : ""),
         printable(cause.example.reason),
-        printable(excerpt(cause.kind + " " + cause.name +
+        printable(excerpt(label_of(cause.culprit) +
+                          (cause.code.empty() ? "" : " (" + cause.code + ")") +
                           (cause.owner.empty() ? "" : ", owned by " + cause.owner))),
         printable(excerpt(shell_words(cause.again), 2000)));
   }
@@ -95,11 +68,8 @@ std::string Overview::console_text() const {
   for (const std::string& line : tally.flakes.lines()) {
     text += printable(excerpt(line, 1000)) + "\n";
   }
-  for (const std::string& gap : gaps) {
-    text += terminal.paint(Tint::magenta, printable(gap)) + "\n";
-  }
-  return text +
-         fmt::format("{}; results in {}\n", summary.totals(terminal), printable(folder.string()));
+  return text + fmt::format("{}; results in {}\n", closing_lines(summary, tally, terminal),
+                            printable(folder.string()));
 }
 
 } // namespace wfcore

@@ -166,4 +166,12 @@ std::string Summary::totals(const Terminal& terminal) const {
   return parts.empty() ? "no episode" : join(parts);
 }
 
+std::string closing_lines(const Summary& summary, const Tally& tally, const Terminal& terminal) {
+  std::string text;
+  for (const std::string& gap : tally.gaps()) {
+    text += terminal.paint(Tint::magenta, printable(gap)) + "\n";
+  }
+  return text + summary.totals(terminal) + "; " + tally.coverage.text();
+}
+
 } // namespace wfcore

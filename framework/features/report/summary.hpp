@@ -3,6 +3,7 @@
 #include "domain/result.hpp"
 #include "domain/run_record.hpp"
 #include "features/command/terminal.hpp"
+#include "run/tally.hpp"
 
 namespace wfcore {
 
@@ -64,5 +65,8 @@ private:
   std::vector<SkipGroup> skips_;
   std::map<std::string, Score> scores_;
 };
+
+/// What did not run, and then "3 pass, 1 fail; ran 2 of 2 tasks" without a line end.
+std::string closing_lines(const Summary& summary, const Tally& tally, const Terminal& terminal);
 
 } // namespace wfcore

@@ -4,12 +4,72 @@
 #include "base/text.hpp"
 #include "domain/episode_id.hpp"
 #include "run/attempt.hpp"
+#include "run/coverage.hpp"
 #include "run/run_record.hpp"
 #include "run/storage/stored_run.hpp"
 
 #include <wfcore/spelling.hpp>
 
 namespace wfcore {
+namespace {
+
+/// For each part of the plan, by its name from part_names(), whether it has an episode that runs.
+using RunnableParts = std::map<std::string, bool>;
+
+RunnableParts runnable_parts(const std::vector<Planned>& plan) {
+  RunnableParts parts;
+  for (const Planned& episode : plan) {
+    for (std::string& name : part_names(planned_result(episode))) {
+      parts[std::move(name)] |= !episode.skip;
+    }
+  }
+  return parts;
+}
+
+/// The parts that have only skips since the plan was narrowed.
+std::set<std::string> left_with_skips(const RunnableParts& before, const RunnableParts& after) {
+  std::set<std::string> names;
+  for (const auto& [name, runs] : after) {
+    if (!runs && before.at(name)) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+ExcusedParts excused_by_matrix(const ResolvedMatrix& parts,
+                               const std::vector<PlannedChecks>& checks) {
+  ExcusedParts excused;
+  for (const ResolvedPlugin* plugin : parts.all()) {
+    const std::string name = plugin->spec.label();
+    // A deployed agent can take no task, so its check items stand for its episodes.
+    const bool only_checked = plugin->has_feature("deployed") &&
+                              std::ranges::any_of(checks, [&](const PlannedChecks& list) {
+                                return list.plugin.label() == name;
+                              });
+    if (only_checked || (plugin->spec.optional() && !plugin->spec.wildcard)) {
+      excused.optional.insert(name);
+    } else if (plugin->spec.wildcard) {
+      excused.wildcard.insert(name);
+    }
+  }
+  for (const Model& model : parts.models) {
+    if (model.spec.live && model.spec.live->optional) {
+      excused.optional.insert(part_names({.model = model.spec.name}).front());
+    }
+  }
+  return excused;
+}
+
+std::size_t count_tasks(const std::vector<Planned>& plan) {
+  std::set<const Task*> tasks;
+  for (const Planned& episode : plan) {
+    tasks.insert(episode.task);
+  }
+  return tasks.size() - tasks.count(nullptr);
+}
+
+} // namespace
 
 Selection::Selection(const ResolvedMatrix& parts, const Arguments& arguments,
                      bool require_installed)
@@ -22,6 +82,8 @@ Selection::Selection(const ResolvedMatrix& parts, const Arguments& arguments,
     throw Error::bad_input(fmt::format("{}: the family {} matches no episode", arguments.matrix,
                                        join(arguments.families)));
   }
+  ExcusedParts excused = excused_by_matrix(parts, checks);
+  const RunnableParts in_matrix = runnable_parts(plan);
   keep_only(arguments);
   if (arguments.failed) {
     keep_failures(arguments.failed->empty() ? newest_run() : fs::path(*arguments.failed));
@@ -40,8 +102,15 @@ Selection::Selection(const ResolvedMatrix& parts, const Arguments& arguments,
   record_["again"] = to_json(run_again(arguments));
   record_["plan_digest"] = sha256_hex(join(ids(), "\n"));
   record_["grid"] = grid_of(plan);
-  record_["shard"] = {{"index", arguments.shard.index}, {"count", arguments.shard.count}};
-  keep_shard(arguments.shard);
+  record_["shard"] = encode(arguments.shard);
+  record_["tasks"] = count_tasks(plan);
+  const RunnableParts selected = runnable_parts(plan);
+  excused.left_out = left_with_skips(in_matrix, selected);
+  if (arguments.shard.count > 1) {
+    keep_shard(arguments.shard);
+    excused.in_other_shards = left_with_skips(selected, runnable_parts(plan));
+  }
+  record_["excused"] = encode(excused);
   record_["planned"] = plan.size() + check_items();
   record_["lacks_plugin"] = std::ranges::any_of(plan, &Planned::required_but_unusable);
 }
@@ -144,10 +213,8 @@ void Selection::keep_shard(const Shard& shard) {
       }
     }
   };
-  if (shard.count > 1) {
-    keep_turn(plan);
-    keep_turn(checks);
-  }
+  keep_turn(plan);
+  keep_turn(checks);
 }
 
 void Selection::leave_out(const std::set<std::string>& done) {

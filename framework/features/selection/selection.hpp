@@ -16,7 +16,7 @@ public:
 
   /// The content of run.json.
   const json::object& record() const { return record_; }
-  bool lacks_required_plugin() const { return flag_at(record_, "lacks_plugin"); }
+  RunRecord run() const { return decode<RunRecord>(record_); }
   std::size_t check_items() const;
 
   /// Drops what has a line already, by Result::key().

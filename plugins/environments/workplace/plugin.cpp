@@ -31,7 +31,7 @@ class Workplace : public wf::Environment {
 public:
   static wf::Manifest manifest() {
     const auto path = [](const char* about) {
-      return wf::Object{{"type", "path"}, {"about", about}};
+      return wf::Object{{"type", "path"}, {"about", about}, {"watch", "fixed"}};
     };
     return {"workplace", WFCORE_VERSION,
             "Office tasks over mail, calendar, analytics, project boards and a CRM",

@@ -289,8 +289,8 @@ typedef struct wf_plugin {
   /* Null, or JSON: {NAME: {type, about, default?, required?}}. The core checks the matrix against
    * it. Types: "string", "integer", "boolean", "strings", "table" (of strings) and "path", which
    * must exist and arrives absolute. A run stops if a harness's or environment's path changes. A
-   * path's `watch` may narrow that: "per-task" if its subfolders are named after the tasks that
-   * alone use them, "writable" if the plugin's programs may write in it, or "none". */
+   * path's `watch` is "writable" (the default: the plugin may keep logs and state there), "fixed",
+   * "per-task" (fixed, with a subfolder named after each task) or "none". */
   const char* settings;
   /* {settings, plugin_dir} -> {}. Sets *self. Runs for every episode, so keep it cheap. */
   wf_status (*configure)(const wf_call* call, void** self);

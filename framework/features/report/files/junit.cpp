@@ -91,6 +91,10 @@ private:
 
   std::string details(const Result& result) const {
     std::string text = line_of(result.reason);
+    if (result.culprit) {
+      text += fmt::format("\ncode: {}\nculprit: {}", line_of(result.code),
+                          line_of(label_of(*result.culprit)));
+    }
     if (!result.fix.empty()) {
       text += "\nfix: " + line_of(result.fix);
     }
@@ -137,13 +141,13 @@ void write_document(const Overview& run, std::ostream& out) {
     return cases;
   };
   const std::size_t errors = count("error") + run.gaps.size();
-  const std::string totals =
-      fmt::format(R"(name="wfcore" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
-                  count("") + count("skipped") + count("failure") + errors, count("failure"),
-                  errors, run.seconds);
+  const std::string totals = fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")",
+                                         count("") + count("skipped") + count("failure") + errors,
+                                         count("failure"), errors, run.seconds);
   out << fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                     "<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n",
-                     totals, count("skipped"));
+                     "<testsuites name=\"wfcore: {2}\" {0}>\n"
+                     "  <testsuite name=\"wfcore\" {0} skipped=\"{1}\">\n",
+                     totals, count("skipped"), run.tally.coverage.text());
   CaseWriter cases(run, out);
   for_each_case(run, [&cases](const Result& result) { cases.write(result); });
   out << "  </testsuite>\n</testsuites>\n";

@@ -53,14 +53,11 @@ std::string gap_lines(const Overview& run) {
 
 std::string verdict(const Overview& run, const std::vector<Cause>& causes) {
   const ExitStatus status = run.tally.exit_status();
-  std::string text = fmt::format("# {}: {}\n{}",
+  std::string text = fmt::format("# {}: {}; {}\n{}",
                                  status == all_well           ? "Passed"
                                  : status == something_failed ? "Failed"
                                                               : "Incomplete",
-                                 run.summary.totals({}), gap_lines(run));
-  if (status == could_not_run && run.gaps.empty() && causes.empty()) {
-    text += "\nSomething that the matrix requires could not run; see the skips.\n";
-  }
+                                 run.summary.totals({}), run.tally.coverage.text(), gap_lines(run));
   if (!causes.empty()) {
     const auto is_new = [&](const Cause& cause) { return run.baseline->age_of(cause) == "new"; };
     text += fmt::format(
@@ -92,13 +89,14 @@ std::string failure_entry(const Overview& run, const Cause& cause) {
                                  : example.kind == ResultKind::check ? "check item"
                                                                      : "comparison");
   std::string text = fmt::format(
-      "### {} {}: {}{}, {}{}\n\n", cause.kind, markdown_text(cause.name, 200), cause.status,
+      "### {}: {}{}, {}{}\n\n", markdown_text(label_of(cause.culprit), 200), cause.status,
       cause.where.empty() ? "" : (is_episode ? " at " : " in ") + markdown_text(cause.where, 100),
       lines, run.baseline ? " (" + run.baseline->age_of(cause) + ")" : "");
   const auto item = [&text](std::string_view label, const std::string& value) {
     text += value.empty() ? "" : fmt::format("- **{}:** {}\n", label, value);
   };
   item("Owner", cause.owner.empty() ? "none in the matrix" : markdown_text(cause.owner, 200));
+  item("Code", cause.code.empty() ? "" : markdown_code(cause.code));
   item("Reason", markdown_text(example.reason));
   for (std::size_t at = 0; at < std::min(cause.other_reasons.size(), most_examples); ++at) {
     item("Also", markdown_text(cause.other_reasons[at], 400));

@@ -38,7 +38,8 @@ json::value cause_entry(const Cause& cause) {
   clip(others, most_field_bytes);
   return {{"status", name_of(cause.status)},
           {"where", excerpt(cause.where)},
-          {"part", excerpt(cause.kind + " " + cause.name)},
+          {"part", excerpt(label_of(cause.culprit))},
+          {"code", excerpt(cause.code)},
           {"owner", cause.owner},
           {"reason", cause.example.reason},
           {"other_reasons", std::move(others)},
@@ -49,7 +50,11 @@ json::value cause_entry(const Cause& cause) {
 class PageData {
 public:
   PageData(std::ostream& page, const Overview& run)
-      : page_(page), run_(run), causes_(run.causes.list()) {}
+      : page_(page), run_(run), causes_(run.causes.list()) {
+    for (const Cause& cause : causes_) {
+      cause_numbers_.emplace(cause, cause_numbers_.size() + 1);
+    }
+  }
 
   void write() {
     begin_block("result-data");
@@ -80,18 +85,9 @@ private:
     page_ << R"(<script type="text/plain" id=")" << id << "\">\n";
   }
 
-  /// From 1; 0 for none. The repeats of one id may have different causes.
+  /// From 1; 0 for none.
   std::size_t cause_of(const Result& result) const {
-    std::size_t found = 0;
-    for (std::size_t index = 0; index < causes_.size(); ++index) {
-      const Cause& cause = causes_[index];
-      if (cause.status == result.status && cause.where == result.where() &&
-          std::ranges::binary_search(cause.ids, result.id) &&
-          (found == 0 || general_reason(cause.example) == general_reason(result))) {
-        found = index + 1;
-      }
-    }
-    return found;
+    return result.is_broken() ? cause_numbers_.at(run_.causes.key_of(result)) : 0;
   }
 
   std::size_t want_evidence(const Result& attempt, std::size_t cause) {
@@ -188,7 +184,7 @@ private:
             {"wfcore_version", run_.record.wfcore_version},
             {"shard", run_.record.shard.index},
             {"shards", run_.record.shard.count},
-            {"lacks_plugin", run_.record.lacks_plugin},
+            {"coverage", run_.tally.coverage.text()},
             {"gaps", to_json(run_.gaps)},
             {"seams", to_json(enum_names<Seam>())},
             {"causes", std::move(causes)},
@@ -201,6 +197,7 @@ private:
   std::ostream& page_;
   const Overview& run_;
   std::vector<Cause> causes_;
+  std::map<CauseKey, std::size_t> cause_numbers_;
   std::vector<Wanted> wanted_;
   std::map<std::string, std::size_t> numbers_; ///< By evidence folder.
   std::map<std::size_t, std::size_t> folders_of_cause_;

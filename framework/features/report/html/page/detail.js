@@ -73,6 +73,8 @@ function verdictCard(result, view) {
       result.kind !== "episode" && make("span.soft", result.kind)),
     result.reason && make("p", result.reason),
     facts([
+      ["Code", result.seam && result.code && make("span.mono", result.code)],
+      ["Culprit", cause?.part],
       ["Owner", cause?.owner && make("b", cause.owner)],
       ["Fix", result.fix],
       ["Warnings", warnings.length > 0 && warnings],

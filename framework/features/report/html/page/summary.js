@@ -18,7 +18,8 @@ function headline() {
 }
 
 function showVerdict() {
-  const [tone, title] = headline();
+  const [tone, verdict] = headline();
+  const title = `${verdict}; ${run.coverage}`;
   const counts = statusCounts(results);
   const share = counts.map(([status, count]) => {
     const part = make(`span.${toneOf(status)}`);
@@ -26,12 +27,11 @@ function showVerdict() {
     return part;
   });
   const started = run.started.replace("T", " ").replace("Z", " UTC");
-  const gaps = [...run.gaps, run.lacks_plugin && "a plugin that the matrix needs is unusable: see the skips"];
   fill(byId("verdict"), make(`div.card.toned.${tone}`,
     make("h1", title),
     note(run.matrix_file.split("/").pop(), started && [" · started ", make("time", started)]),
     run.shards > 1 && make("p.notice.quiet", `This is shard ${run.shard} of ${run.shards} alone.`),
-    gaps.map((gap) => gap && make("p.notice.error", make("b", "Not whole: "), gap, ".")),
+    run.gaps.map((gap) => make("p.notice.error", make("b", "Not whole: "), gap, ".")),
     make("div.share", share),
     make("div.row", counts.map(([status, count]) =>
       listLink(`a.badge.${toneOf(status)}`, { status }, `${number(count)} ${status}`)))));
@@ -51,6 +51,7 @@ function causeCard([place, members]) {
     others.length > 0 && folded("details.soft", "Other wordings", () => others.map((text) => make("p", text))),
     facts([
       ["Owner", cause.owner ? make("b", cause.owner) : make("span.soft", "none is named in the matrix")],
+      ["Code", cause.code && make("span.mono", cause.code)],
       ["Fix", cause.fix],
       [members.length > 1 ? "Example" : "Details", link("a.mono", fragment({ open: first.key }), first.key)],
       ["Run again", command(cause.again)],
