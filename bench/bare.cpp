@@ -78,7 +78,7 @@ double run_bare(const Planned& episode, const fs::path& scratch) {
   const std::vector<Step>& steps = episode.task->solution;
   Script script{episode.task->prompt, toolset};
   for (const Step& step : steps) {
-    script.moves.push_back({.intent = Intent{step.tool, step.arguments}});
+    script.steps.push_back({.intent = Intent{step.tool, step.arguments}});
   }
   ModelRoutes models(server);
   models.add(episode.task->prompt, std::make_shared<ScriptedEndpoint>(std::move(script)));

@@ -42,11 +42,13 @@ struct EpisodeJob {
   std::string model{};             ///< The matrix's name for it.
   std::optional<LiveModel> live{}; ///< It chooses its own calls, in place of `steps`.
   fs::path context{}; ///< The host folder of the harness's instructions and skills, if it has one.
+  std::string model_name{}; ///< The live model's own name, also in the scripted episode before it.
+  bool replayed = false;
 };
 BOOST_DESCRIBE_STRUCT(EpisodeJob, (),
                       (provider, harness, environment, runtime, exposure, toolset, task, steps,
                        expected_reward, fault, mcp, sandbox_name, limits, timeout, exit_grace,
-                       keep_failed, all_evidence, model, live, context))
+                       keep_failed, all_evidence, model, model_name, replayed, live, context))
 
 /// What a worker returns for an EpisodeJob.
 struct EpisodeOutcome {

@@ -11,7 +11,8 @@ std::string skills_place(const Sandbox& sandbox, const Constraints& constraints)
                         : (fs::path(sandbox.home()) / native).string();
 }
 
-std::string pack_context(Sandbox& sandbox, const fs::path& folder, const Constraints& constraints) {
+PackedContext pack_context(Sandbox& sandbox, const fs::path& folder,
+                           const Constraints& constraints) {
   const ContextFolder context = read_context_folder(folder);
   const auto in_home = [&](const std::string& path) -> std::string {
     return path.empty() ? "" : fs::path(sandbox.home()) / path;
@@ -35,7 +36,7 @@ std::string pack_context(Sandbox& sandbox, const fs::path& folder, const Constra
                             skill.front_matter);
     }
   }
-  return ending;
+  return {context.instructions, ending};
 }
 
 } // namespace wfcore

@@ -12,25 +12,51 @@
 namespace wfcore {
 namespace {
 
-/// One episode's steps. It only acts and observes; judge() decides.
+constexpr FailureCode sandbox_refused{
+    "sandbox-refused", CulpritKind::provider,
+    "if this is a limit of the provider, declare it in its constraints"};
+constexpr FailureCode sandbox_failed{
+    "sandbox-failed", CulpritKind::provider,
+    "see provider.log in the evidence, and that the provider's daemon is up"};
+constexpr FailureCode sandbox_left{"sandbox-left", CulpritKind::provider, "run wfcore sweep"};
+constexpr FailureCode harness_plugin_failed{"harness-plugin-failed", CulpritKind::harness,
+                                            "mend the harness's plugin; see worker.log"};
+constexpr FailureCode environment_failed{"environment-failed", CulpritKind::environment,
+                                         "mend what the environment's error names"};
+constexpr FailureCode verifier_failed{"verifier-failed", CulpritKind::environment,
+                                      "mend what the verifier's error names"};
+constexpr FailureCode worker_interrupted{"worker-interrupted", CulpritKind::host,
+                                         "see what signals wfcore's workers, and run it again"};
+
+/// One step of an episode, and what an error in it means.
+struct EpisodeStep {
+  const char* stage;
+  const FailureCode& when_broken;
+  /// Where a refusal goes, and as what. Without these it counts as broken.
+  std::optional<Problem>* seam = nullptr;
+  const FailureCode* when_refused = nullptr;
+};
+
+/// Takes one episode's steps. It only acts and observes; judge() decides.
 class Episode {
 public:
   explicit Episode(const EpisodeJob& job)
       : job_(job), environment_(job.environment.config),
-        stage_(job,
-               [this](const std::string& tool, const json::value& arguments,
-                      const ClientChannel& client) {
-                 return session_->call(tool, arguments, client);
-               }),
+        stage_(job, [this](const std::string& tool, const json::value& arguments,
+                           const ClientChannel& client) { return call(tool, arguments, client); }),
         sandbox_(stage_.sandbox()) {}
 
   EpisodeOutcome run() {
-    const bool ran = step("sandbox", &Episode::start_sandbox, &seen_.sandbox) &&
-                     step("seed", &Episode::seed, nullptr) &&
-                     step("harness", &Episode::run_harness, nullptr);
+    const bool ran = take({"sandbox", sandbox_failed, &seen_.sandbox, &sandbox_refused},
+                          &Episode::start_sandbox) &&
+                     take({"seed", environment_failed}, &Episode::seed) &&
+                     take({"harness", sandbox_failed}, &Episode::run_harness);
     close_endpoints();
     if (ran && !seen_.launch && !seen_.error) {
-      step("verify", &Episode::verify, &seen_.verification);
+      take({"verify", environment_failed, &seen_.verification, &verifier_failed}, &Episode::verify);
+      if (!sandbox_broke_) {
+        seen_.verifier_error = std::exchange(seen_.error, std::nullopt);
+      }
     }
     session_.reset();
 
@@ -39,7 +65,7 @@ public:
     full_folder_ = failed ? full_sandbox_folder(job_.provider.config.settings) : "";
     if (failed && interrupted() != 0) {
       // The interrupt may be what broke it, and no part is to blame for that.
-      seen_.error = {"the episode's worker was interrupted", ""};
+      seen_.error = problem_of(worker_interrupted, "the episode's worker was interrupted");
     }
     const std::string diagnostics =
         failed && interrupted() == 0
@@ -53,19 +79,45 @@ public:
   }
 
 private:
-  /// A refusal breaks the step's seam, if it has one; anything else that is thrown is an error.
-  bool step(const char* stage, void (Episode::*action)(), std::optional<SeamProblem>* seam) {
-    send_event({{"stage", stage}});
+  bool take(const EpisodeStep& step, void (Episode::*action)()) {
+    send_event({{"stage", step.stage}});
     try {
       (this->*action)();
       return true;
     } catch (const Error& error) {
-      *(error.status == WF_REFUSED && seam != nullptr ? seam : &seen_.error) = {error.what(),
-                                                                                error.fix};
+      if (error.status == WF_REFUSED && step.seam != nullptr) {
+        *step.seam = problem_of(*step.when_refused, error.what(), error.fix);
+      } else {
+        seen_.error = problem_of(code_for(error, step.when_broken), error.what(), error.fix);
+      }
     } catch (const std::exception& error) {
-      seen_.error = {error.what(), ""};
+      seen_.error = problem_of(step.when_broken, error.what());
     }
     return false;
+  }
+
+  const FailureCode& code_for(const Error& error, const FailureCode& otherwise) const {
+    const auto* of_plugin = dynamic_cast<const PluginError*>(&error);
+    if (of_plugin != nullptr && of_plugin->plugin->kind == PluginKind::harness) {
+      return harness_plugin_failed;
+    }
+    return sandbox_broke_ ? sandbox_failed : otherwise;
+  }
+
+  /// Runs a method of the environment, and notes whether it was the sandbox under it that failed.
+  template <class Method>
+  auto in_environment(const Method& method) {
+    try {
+      return method();
+    } catch (const SandboxFailure&) {
+      sandbox_broke_ = true;
+      throw;
+    }
+  }
+
+  ToolResult call(const std::string& tool, const json::value& arguments,
+                  const ClientChannel& client) {
+    return in_environment([&] { return session_->call(tool, arguments, client); });
   }
 
   void start_sandbox() {
@@ -79,7 +131,11 @@ private:
 
   void seed() {
     try {
-      session_.emplace(environment_, job_.task, sandbox_);
+      in_environment(
+          [&] { session_.emplace(environment_, job_.task, sandbox_, job_.live.has_value()); });
+      if (const auto& tools = session_->first_tools()) {
+        stage_.exposure().start_with(*tools);
+      }
     } catch (const Error& error) {
       throw Error::broken(fmt::format("{} could not seed task {}: {}", job_.environment.name,
                                       job_.task.id, error.what()),
@@ -89,22 +145,45 @@ private:
 
   void run_harness() {
     Conversation conversation;
-    stage_.take_turn(conversation, {job_.task.prompt, {.steps = job_.steps, .fault = job_.fault}});
+    stage_.withhold_unasked_calls();
+    stage_.take_turn(conversation,
+                     {job_.task.prompt,
+                      {.steps = job_.steps,
+                       .fault = job_.fault,
+                       .proves_commands = true,
+                       .model_name = job_.live ? job_.live->model : job_.model_name}});
   }
 
   void close_endpoints() {
     stage_.close();
     const Observations before = std::exchange(seen_, stage_.observed());
     seen_.sandbox = before.sandbox;
-    seen_.error = before.error ? before.error : seen_.error;
+    seen_.error = before.error;
+    if (const auto& fault = stage_.exposure().fault(); fault && !seen_.error) {
+      seen_.error = problem_of(code_for(*fault, environment_failed), fault->what(), fault->fix);
+    }
+    if (job_.live && !seen_.error) {
+      seen_.error = probe_silent_model();
+    }
+  }
+
+  /// A model that was shown tools and called none may be behind a server that drops them.
+  std::optional<Problem> probe_silent_model() const {
+    const Transcript& transcript = seen_.transcript;
+    if (!transcript.finished() || transcript.opening->tools.empty() || !transcript.calls.empty() ||
+        !transcript.discarded.empty()) {
+      return std::nullopt;
+    }
+    return std::nullopt;
   }
 
   void verify() {
-    const bool shown_names = job_.environment.constraints.shown_names;
     try {
       const Transcript& talk = seen_.transcript;
-      seen_.verified = session_->verify(ledger_lines(seen_, shown_names),
-                                        talk.finished() ? talk.messages.back().text : "");
+      seen_.verified = in_environment([&] {
+        return session_->verify(lines_for_verifier(seen_),
+                                talk.finished() ? talk.messages.back().text : "");
+      });
     } catch (const Error& error) {
       throw Error(error.status,
                   fmt::format("{}'s verifier failed: {}", seen_.environment, error.what()),
@@ -118,9 +197,10 @@ private:
       sandbox_.destroy();
       return "removed";
     } catch (const Error& error) {
-      seen_.cleanup = {
+      seen_.cleanup = problem_of(
+          sandbox_left,
           fmt::format("the sandbox {} was not removed: {}", job_.sandbox_name, error.what()),
-          error.fix.empty() ? "run wfcore sweep" : error.fix};
+          error.fix);
       return "left";
     }
   }
@@ -143,9 +223,12 @@ private:
                   .code = skip_code_,
                   .reason = verdict.problem.reason,
                   .fix = verdict.problem.fix,
-                  .calls = decode<RecordedCalls>(ledger_lines(seen_, true)),
+                  .calls = decode<RecordedCalls>(ledger_lines(seen_)),
                   .refused_calls = seen_.refused_calls,
                   .warnings = verdict.warnings};
+    if (is_one_of(result.status, {Status::fail, Status::error})) {
+      result.blame(verdict.problem);
+    }
     if (const auto& scored = verdict.scored) {
       result.reward = scored->reward;
       result.state_digest = scored->state_digest;
@@ -170,6 +253,7 @@ private:
   Sandbox& sandbox_;
   std::optional<EnvironmentSession> session_;
   std::string full_folder_;
+  std::atomic<bool> sandbox_broke_ = false;
   std::string skip_code_; ///< Set if only the run could tell that the episode is impossible.
 };
 

@@ -3,39 +3,97 @@
 namespace wfcore {
 namespace {
 
-json::value conversation(const Transcript& transcript) {
+json::object message_json(const Message& message) {
   constexpr std::array roles{"system", "user", "assistant", "tool"};
-  json::array messages;
-  for (const Message& message : transcript.messages) {
-    json::object line{{"role", roles.at(static_cast<std::size_t>(message.role))},
-                      {"text", message.text}};
-    for (const ToolCall& call : message.calls) {
-      line.emplace("calls", json::array())
+  json::object line{{"role", roles.at(static_cast<std::size_t>(message.role))},
+                    {"text", message.text}};
+  const auto add_to = [&line](const char* key, json::object item) {
+    line.emplace(key, json::array()).first->value().get_array().push_back(std::move(item));
+  };
+  for (const ToolCall& call : message.calls) {
+    add_to("calls", {{"id", call.id}, {"name", call.name.text()}, {"arguments", call.arguments}});
+  }
+  for (const Attachment& attachment : message.attachments) {
+    add_to("attachments",
+           {{"media_type", attachment.media_type}, {"bytes", attachment.data.size()}});
+  }
+  if (!message.call_id.empty()) {
+    line["call_id"] = message.call_id;
+  }
+  return line;
+}
+
+/// Each form in which the tool was shown that is not the offered one, with its first turn.
+json::array shown_forms(const Transcript& transcript, const OfferedTool& offered,
+                        const ToolName& name) {
+  json::array forms;
+  const std::vector<ShownTool>* last = nullptr;
+  std::size_t turn = 0;
+  for (const Exchange& exchange : transcript.exchanges) {
+    turn += exchange.purpose == Purpose::turn ? 1 : 0;
+    if (!exchange.tools || std::exchange(last, exchange.tools.get()) == exchange.tools.get()) {
+      continue;
+    }
+    const auto shown = std::ranges::find(*last, name, &ShownTool::name);
+    if (shown != last->end() &&
+        (shown->schema != offered.input_schema || shown->description != offered.description)) {
+      forms.push_back(json::object{
+          {"turn", turn}, {"description", shown->description}, {"schema", shown->schema}});
+    }
+  }
+  return forms;
+}
+
+json::array exchanges(const Transcript& transcript) {
+  json::array lines;
+  for (const Exchange& exchange : transcript.exchanges) {
+    json::object line{{"purpose", name_of(exchange.purpose)},
+                      {"messages", exchange.message_count},
+                      {"tools", exchange.tool_count}};
+    for (const RuleBreach& breach : exchange.breaches) {
+      line.emplace("breaches", json::array())
           .first->value()
           .get_array()
-          .push_back(json::object{
-              {"id", call.id}, {"name", call.name.text()}, {"arguments", call.arguments}});
+          .emplace_back(breach.message);
     }
-    if (!message.call_id.empty()) {
-      line["call_id"] = message.call_id;
+    if (exchange.failure) {
+      line["failure"] = fmt::format("{}: {}", exchange.failure->status, exchange.failure->message);
     }
-    messages.push_back(std::move(line));
+    if (exchange.reply) {
+      line["reply"] = message_json({Role::assistant, exchange.reply->text, exchange.reply->calls});
+    }
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+json::value conversation(const Transcript& transcript) {
+  json::array messages;
+  for (const Message& message : transcript.messages) {
+    messages.push_back(message_json(message));
   }
   return {{"api", transcript.api},
           {"requests", transcript.requests},
           {"side_requests", transcript.side_requests},
+          {"exchanges", exchanges(transcript)},
           {"messages", std::move(messages)}};
 }
 
 json::value tools(const Observations& seen) {
   json::array offered;
-  for (const OfferedTool& tool : seen.toolset.tools) {
+  const Toolset& latest = seen.mcp.changes.empty() ? seen.toolset : seen.mcp.changes.back().toolset;
+  for (const OfferedTool& tool : latest.tools) {
     const auto shown = seen.transcript.shown.find(tool.name);
-    offered.push_back(json::object{
-        {"name", tool.name},
-        {"listed", seen.mcp.listed.contains(tool.name)},
-        {"shown_as",
-         null_if_empty(shown != seen.transcript.shown.end() ? shown->second.text() : "")}});
+    const ToolName name = shown != seen.transcript.shown.end() ? shown->second : ToolName();
+    json::object line{{"name", tool.name},
+                      {"listed", seen.mcp.listed.contains(tool.name)},
+                      {"shown_as", null_if_empty(name.text())},
+                      {"description", tool.description},
+                      {"schema", tool.input_schema}};
+    if (json::array forms = shown_forms(seen.transcript, tool, name); !forms.empty()) {
+      line["shown_differently"] = std::move(forms);
+    }
+    offered.push_back(std::move(line));
   }
   json::array shown;
   for (const ShownTool& tool : seen.transcript.opening.value_or(ModelRequest()).tools) {
@@ -51,10 +109,20 @@ json::value tools(const Observations& seen) {
 json::value ledger(const Observations& seen) {
   json::array calls;
   for (const Arrival& arrival : seen.arrivals) {
-    calls.push_back(json::object{{"tool", arrival.tool},
-                                 {"arguments", arrival.arguments},
-                                 {"result", arrival.result},
-                                 {"is_error", arrival.is_error}});
+    json::object line{{"tool", arrival.tool},
+                      {"arguments", arrival.arguments},
+                      {"result", arrival.result},
+                      {"is_error", arrival.is_error}};
+    if (!arrival.content.empty()) {
+      line["content"] = arrival.content;
+    }
+    if (!arrival.structured.is_null()) {
+      line["structured"] = arrival.structured;
+    }
+    if (arrival.withheld) {
+      line["withheld"] = true;
+    }
+    calls.push_back(std::move(line));
   }
   return calls;
 }

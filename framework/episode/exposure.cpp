@@ -114,9 +114,6 @@ void Exposure::report(Observations& seen) const {
     std::stable_sort(seen.arrivals.begin(), seen.arrivals.end(),
                      [](const Arrival& left, const Arrival& right) { return left.at < right.at; });
   }
-  if (const auto& fault = ledger_.fault(); fault && !seen.error) {
-    seen.error = {fault->what(), fault->fix};
-  }
 }
 
 } // namespace wfcore

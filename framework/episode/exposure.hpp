@@ -45,6 +45,8 @@ public:
   void close();
   /// What came by these routes. For after the server has closed.
   void report(Observations& seen) const;
+  /// The first failure of the environment in a call. For after close().
+  const std::optional<Error>& fault() const { return ledger_.fault(); }
 
 private:
   bool uses_shell() const { return kind_ == "cli" || kind_ == "api_search"; }

@@ -3,11 +3,16 @@
 #include "base/interrupt.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "worker/worker_side.hpp"
 
 #include <future>
 
 namespace wfcore {
 namespace {
+
+constexpr FailureCode process_left{
+    "process-left", CulpritKind::provider,
+    "mount /proc in the sandbox, and let no program change its user"};
 
 constexpr std::size_t harness_output_limit = std::size_t{1} << 20;
 
@@ -51,9 +56,11 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
   const json::value launch = plugin_.call("launch", plugin_.library().harness.launch, turn);
   const std::string driven_by = text_at(launch, "drive");
   if (!driven_by.empty() && !(has({"stdio", "port"}, driven_by) && can_be_driven())) {
-    throw Error::broken(fmt::format(
-        R"({}, in launch: drive must be "stdio" or "port", and needs the method of that name)",
-        plugin_.label()));
+    throw PluginError(
+        Error::broken(fmt::format(
+            R"({}, in launch: drive must be "stdio" or "port", and needs the method of that name)",
+            plugin_.label())),
+        plugin_.library().manifest);
   }
 
   std::vector<GuestFile> wanted{{text_at(turn, "prompt_file"), text_at(turn, "prompt")}};
@@ -110,7 +117,7 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
   const Clock::time_point deadline = turn_began_ + job_.timeout;
   turn["port"] = port_;
   turn["timeout_ms"] = job_.timeout.count();
-  link_->model_asked = [&model] { return model.transcript().prompt_arrived; };
+  link_->model_asked = [&model] { return model.prompt_arrived(); };
   Pipe returned = make_pipe();
   auto driving = std::async(std::launch::async, [&] {
     const Fd open_until_return = std::move(returned.write);
@@ -187,8 +194,8 @@ std::string HarnessProgram::await_turn(json::object turn, const ModelEndpoint& m
     throw Error::broken("interrupted");
   }
   if (process_->survivors()) {
-    seen.cleanup = {fmt::format("a process that {} started could not be ended", seen.harness),
-                    "mount /proc in the sandbox, and let no program change its user"};
+    seen.cleanup = problem_of(
+        process_left, fmt::format("a process that {} started could not be ended", seen.harness));
   }
   if (link_) {
     return state;

@@ -5,6 +5,13 @@
 #include "episode/context.hpp"
 
 namespace wfcore {
+namespace {
+
+constexpr FailureCode launch_refused{
+    "launch-refused", CulpritKind::harness,
+    "give the sandbox the program and the libraries that it needs"};
+
+} // namespace
 
 Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
     : job_(job), token_("wf-" + random_hex(32)),
@@ -14,7 +21,9 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
              .harness_constraints = job.harness.constraints,
              .expected_reward = job.expected_reward,
              .timeout = job.timeout,
-             .exit_grace = job.exit_grace},
+             .exit_grace = job.exit_grace,
+             .replayed = job.replayed,
+             .verifier_sees_names = job.environment.constraints.shown_names},
       plugin_(job.harness.config), server_(token_), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       sandbox_(std::make_shared<const Instance>(job.provider.config),
@@ -37,14 +46,14 @@ void Stage::start() {
     throw Error(error.status,
                 fmt::format("{} could not make the sandbox {}: {}", job_.provider.name,
                             job_.sandbox_name, error.what()),
-                error.fix.empty() && error.status == WF_REFUSED
-                    ? "if this is a limit of the provider, declare it in its constraints"
-                    : error.fix);
+                error.fix);
   }
   exposure_.install(sandbox_, token_, naming_from(job_.harness.constraints));
   prompt_ending_ = exposure_.prompt_ending();
   if (!job_.context.empty()) {
-    prompt_ending_ += pack_context(sandbox_, job_.context, job_.harness.constraints);
+    const PackedContext context = pack_context(sandbox_, job_.context, job_.harness.constraints);
+    prompt_ending_ += context.prompt_ending;
+    instructions_ = context.instructions;
   }
 }
 
@@ -59,7 +68,7 @@ json::object Stage::describe_turn(const Conversation& conversation, const std::s
       {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
                                   number == 0 ? "" : std::to_string(number + 1))},
       {"model_url", sandbox_.origin() + "/v1"},
-      {"model", null_if_empty(job_.live ? job_.live->model : "")},
+      {"model", null_if_empty(job_.live ? job_.live->model : job_.model_name)},
       {"token", token_},
       {"mcp_servers", std::move(servers)},
       {"package_dir", sandbox_.runtime_dir()},
@@ -74,10 +83,21 @@ std::unique_ptr<HarnessProgram> Stage::take_program() {
   return kept_ ? std::move(kept_) : std::make_unique<HarnessProgram>(job_);
 }
 
+void Stage::withhold_unasked_calls() {
+  exposure_.set_gate([this](const std::string& tool, const json::value& arguments) {
+    const OfferedTool* offered = exposure_.current_tools().find(tool);
+    const std::lock_guard lock(mutex_);
+    return !turns_.empty() &&
+           turns_.back().model->admit_call(tool, arguments,
+                                           offered != nullptr ? offered->input_schema : nullptr);
+  });
+}
+
 std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
   const std::string prompt = plan.prompt + prompt_ending_;
   std::unique_lock lock(mutex_);
   Script script = word_script(plugin_, job_.harness.constraints, exposure_, prompt, plan.model);
+  script.instructions = instructions_;
   const std::size_t number = turns_.size();
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
   turn.seen.needs_shell_tool = script.calls_own_tool();
@@ -95,7 +115,7 @@ std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
     if (error.status != WF_REFUSED) {
       throw;
     }
-    turn.seen.launch = {error.what(), error.fix};
+    turn.seen.launch = problem_of(launch_refused, error.what(), error.fix);
   }
   turn.ended = Clock::now();
   return number;
@@ -122,8 +142,7 @@ void Stage::play(Turn& turn, Conversation& conversation, const TurnPlan& plan,
       (finished.code == 126 || finished.code == 127) && turn.model->transcript().requests == 0;
   if (!finished.started || never_ran) {
     throw Error::refused(fmt::format("{} did not start in {}: {}", job_.harness.name,
-                                     job_.provider.name, last_words(finished.err.tail())),
-                         "give the sandbox the program and the libraries that it needs");
+                                     job_.provider.name, last_words(finished.err.tail())));
   }
 }
 
@@ -141,7 +160,7 @@ Observations Stage::observed(std::size_t number) const {
                          ? &*std::next(turns_.begin(), static_cast<std::ptrdiff_t>(number))
                          : nullptr;
   Observations seen = turn != nullptr ? turn->seen : asked_;
-  seen.apps = job_.toolset;
+  seen.apps = exposure_.first_tools();
   seen.toolset = exposure_.mcp_tools();
   seen.refused_requests = server_.refusals();
   seen.refused_calls = server_.refused_calls();

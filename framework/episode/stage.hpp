@@ -40,6 +40,10 @@ public:
   /// it reaches the endpoints. Error::refused is a broken `sandbox` seam.
   void start();
 
+  /// From now on, a call that a scripted model did not make never reaches the tools.
+  void withhold_unasked_calls();
+
+  Exposure& exposure() { return exposure_; }
   Sandbox& sandbox() { return sandbox_; }
   const std::string& token() const { return token_; }
 
@@ -78,6 +82,7 @@ private:
   Sandbox sandbox_;
   LaunchFiles files_;
   std::string prompt_ending_;
+  std::string instructions_;
   std::mutex mutex_;
   std::list<Turn> turns_;
   std::unique_ptr<HarnessProgram> kept_;

@@ -1,69 +1,88 @@
 #include "episode/wording.hpp"
 
+#include "base/random.hpp"
 #include "base/text.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {
 
-struct Said {
+/// The answer of a harness plugin's `phrase`; see abi.h.
+struct Phrase {
   ModelReply reply;
   std::int64_t times = 1;
 };
 
-std::optional<Said> phrase(const Instance& harness, const json::object& step) {
-  const auto reply =
-      harness.call_optional("phrase", harness.library().harness.phrase, {{"step", step}});
-  if (!reply) {
-    return std::nullopt;
-  }
-  Said said{{text_at(*reply, "text")}, integer_at(*reply, "times").value_or(1)};
-  for (const json::value& call : array_at(*reply, "calls")) {
-    const json::value& arguments = field(call, "arguments"); // Text, for a freeform tool.
-    said.reply.calls.push_back({"",
-                                {"", text_at(call, "name")},
-                                arguments.is_string() ? arguments : object_at(call, "arguments")});
-  }
-  return said;
-}
+/// Asks a harness's plugin how a model words each kind of step.
+struct Phrasebook {
+  const Instance& harness;
+  std::string model_name;
+  std::string server;
+  std::optional<Naming> naming;
 
-ModelReply declared_phrase(const Instance& harness, const json::object& step,
-                           std::string_view feature) {
-  if (auto said = phrase(harness, step)) {
-    return std::move(said->reply);
-  }
-  throw Error::broken(fmt::format("{} declares the feature '{}', but cannot word a {} step",
-                                  harness.label(), feature, text_at(step, "kind")));
-}
-
-json::object hidden_tool_step(const char* kind, const Script& script, const std::string& tool) {
-  const OfferedTool* offered = script.toolset.find(tool); // A replay may call one that is not.
-  return {{"kind", kind},
-          {"server", script.toolset.server},
-          {"tool", tool},
-          {"name", script.declared_name(tool).text()},
-          {"description", offered != nullptr ? offered->description : ""}};
-}
-
-void add_searches(const Instance& harness, Script& script) {
-  for (const OfferedTool& tool : script.toolset.tools) {
-    const json::object step = hidden_tool_step("search", script, tool.name);
-    script.moves.push_back({.worded = declared_phrase(harness, step, "tool_search"),
-                            .sought = tool.name,
-                            .with_last = !script.moves.empty()});
-  }
-}
-
-Move tool_move(const Instance& harness, const Script& script, const Step& step, bool hidden) {
-  Move move{.intent = Intent{step.tool, step.arguments}};
-  if (hidden) {
-    json::object call = hidden_tool_step("call", script, step.tool);
-    call["arguments"] = step.arguments;
-    if (auto said = phrase(harness, call)) {
-      move.worded = std::move(said->reply);
-      move.intent->seen_as = text_at(call, "name");
+  std::optional<Phrase> find(const json::object& step) const {
+    const auto reply =
+        harness.call_optional("phrase", harness.library().harness.phrase,
+                              {{"step", step}, {"model", null_if_empty(model_name)}});
+    if (!reply) {
+      return std::nullopt;
     }
+    Phrase phrase{{text_at(*reply, "text")}, integer_at(*reply, "times").value_or(1)};
+    for (const json::value& call : array_at(*reply, "calls")) {
+      const json::value& arguments = field(call, "arguments");
+      phrase.reply.calls.push_back(
+          {"", {"", text_at(call, "name")}, arguments.is_null() ? json::object() : arguments});
+    }
+    return phrase;
   }
-  return move;
+
+  ModelReply require(const json::object& step, std::string_view feature) const {
+    if (auto phrase = find(step)) {
+      return std::move(phrase->reply);
+    }
+    throw PluginError(
+        Error::broken(fmt::format("{} declares the feature '{}', but cannot word a {} step",
+                                  harness.label(), feature, text_at(step, "kind"))),
+        harness.library().manifest);
+  }
+
+  json::object hidden_tool_step(const char* kind, const OfferedTool& tool) const {
+    return {{"kind", kind},
+            {"server", server},
+            {"tool", tool.name},
+            {"name", naming ? naming->final_name(server, tool.name).text() : tool.name},
+            {"description", tool.description}};
+  }
+
+  ModelReply search(const OfferedTool& tool) const {
+    return require(hidden_tool_step("search", tool), "tool_search");
+  }
+};
+
+ScriptStep hidden_tool_call(const Phrasebook& phrasebook, const Toolset& toolset,
+                            const Step& step) {
+  const OfferedTool* offered = toolset.find(step.tool); // A replay may call one that is not.
+  json::object call = phrasebook.hidden_tool_step(
+      "call", offered != nullptr ? *offered : OfferedTool{.name = step.tool});
+  call["arguments"] = step.arguments;
+  if (auto phrase = phrasebook.find(call)) {
+    return {std::move(phrase->reply), Intent{step.tool, step.arguments, text_at(call, "name")}};
+  }
+  return {.intent = Intent{step.tool, step.arguments}};
+}
+
+ScriptStep shell_command(const Phrasebook& phrasebook, ExposedStep exposed, bool with_proof) {
+  std::string proof;
+  // A command that calls a tool is proved by that call's arrival.
+  if (with_proof && !exposed.intent) {
+    // The quotes keep the proof out of an answer that only repeats the command.
+    const std::string mark = random_hex(8);
+    proof = "ran-" + mark;
+    exposed.step.command.insert(0, fmt::format("echo ran-'{}'; ", mark));
+  }
+  return {.worded = phrasebook.require(to_json(exposed.step), "shell"),
+          .intent = exposed.intent,
+          .proof = proof};
 }
 
 } // namespace
@@ -76,22 +95,32 @@ Script word_script(const Instance& harness, const Constraints& constraints,
                 .naming = naming_from(constraints),
                 .ending = {plan.answer},
                 .fault = plan.fault};
+  if (script.toolset.may_change) {
+    script.current_tools = [&exposure] { return exposure.current_tools(); };
+  }
+  const Phrasebook phrasebook{harness, plan.model_name, script.toolset.server, script.naming};
   const bool hidden = constraints.has_feature("tool_search");
   if (hidden) {
-    add_searches(harness, script);
+    script.word_search = [phrasebook](const OfferedTool& tool) { return phrasebook.search(tool); };
+    for (const OfferedTool& tool : script.toolset.tools) {
+      script.steps.push_back({.worded = phrasebook.search(tool),
+                              .sought = tool.name,
+                              .with_last = !script.steps.empty()});
+    }
   }
   bool with_last = false;
-  for (const auto& [step, intent] : exposure.expose(plan.steps)) {
-    Move move = step.kind == Step::Kind::call
-                    ? tool_move(harness, script, step, hidden)
-                    : Move{declared_phrase(harness, to_json(step), "shell"), intent};
-    move.with_last = std::exchange(with_last, plan.parallel);
-    script.moves.push_back(std::move(move));
+  for (const ExposedStep& exposed : exposure.expose(plan.steps)) {
+    const Step& step = exposed.step;
+    ScriptStep& added = script.steps.emplace_back(
+        step.kind == Step::Kind::shell ? shell_command(phrasebook, exposed, plan.proves_commands)
+        : hidden                       ? hidden_tool_call(phrasebook, script.toolset, step)
+                                       : ScriptStep{.intent = Intent{step.tool, step.arguments}});
+    added.with_last = std::exchange(with_last, plan.parallel);
   }
-  if (auto said = phrase(harness, {{"kind", "finish"}, {"text", plan.answer}})) {
-    script.ending = std::move(said->reply);
+  if (auto phrase = phrasebook.find({{"kind", "finish"}, {"text", plan.answer}})) {
+    script.ending = std::move(phrase->reply);
     script.endings =
-        static_cast<std::size_t>(std::clamp<std::int64_t>(said->times, 1, most_endings));
+        static_cast<std::size_t>(std::clamp<std::int64_t>(phrase->times, 1, most_endings));
   }
   return script;
 }

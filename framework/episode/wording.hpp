@@ -1,6 +1,6 @@
 #pragma once
 
-// Abstract steps become what a model must say to one harness.
+// Turns a task's steps into what a model must say to one harness.
 
 #include "endpoints/model/script.hpp"
 #include "episode/exposure.hpp"
@@ -14,8 +14,11 @@ struct ModelPlan {
   bool parallel = false; ///< It takes all steps in one reply.
   std::string answer = "Done.";
   ModelFault fault{};
+  bool proves_commands = false; ///< Each shell step first prints a mark that shows that it ran.
+  std::string model_name{};     ///< The live model's name, if the harness was told one.
 };
 
+/// `harness` and `exposure` must outlive the script.
 Script word_script(const Instance& harness, const Constraints& constraints,
                    const Exposure& exposure, std::string prompt, const ModelPlan& plan);
 

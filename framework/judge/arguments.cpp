@@ -1,105 +1,93 @@
 #include "judge/arguments.hpp"
 
 #include "base/text.hpp"
-#include "endpoints/tools/schema_types.hpp"
+#include "judge/schema_view.hpp"
+#include "judge/text_search.hpp"
 
-#include <fmt/core.h>
-
-#include <cmath>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {
 
-bool has_type(const json::value& value, std::string_view type) {
-  if (value.is_number()) {
-    const auto number = value.to_number<double>();
-    return type == "number" || (type == "integer" && number == std::floor(number));
-  }
-  return (type == "string" && value.is_string()) || (type == "boolean" && value.is_bool()) ||
-         (type == "array" && value.is_array()) || (type == "object" && value.is_object()) ||
-         (type == "null" && value.is_null());
-}
-
-bool schema_names_type(const json::value& schema, const json::value& value) {
-  const Strings types = types_of(schema);
-  return std::any_of(types.begin(), types.end(),
-                     [&](const std::string& type) { return has_type(value, type); });
-}
-
-bool same_scalar(const json::value& left, const json::value& right) {
-  if (left.is_number() && right.is_number() && (left.is_double() || right.is_double())) {
-    // Boost.JSON's parser may be off in the last digit.
-    const auto first = left.to_number<double>();
-    return std::abs(first - right.to_number<double>()) <= 1e-14 * std::abs(first);
-  }
-  return left == right;
-}
-
-/// Whether one is text that spells the other, and it changed towards the schema's type.
-bool coerced(const json::value& sent, const json::value& arrived, const json::value& schema) {
-  if (sent.is_string() == arrived.is_string() || !schema_names_type(schema, arrived)) {
+/// Whether one is text that spells the other, and it changed from a wrong type to the schema's.
+bool coerced(const json::value& sent, const json::value& arrived, const SchemaView& schema) {
+  if (sent.is_string() == arrived.is_string() || schema.names_type_of(sent) ||
+      !schema.names_type_of(arrived)) {
     return false;
   }
   const auto spelled = try_parse_json((sent.is_string() ? sent : arrived).get_string());
-  return spelled && same_scalar(*spelled, sent.is_string() ? arrived : sent);
+  return spelled && same_json(*spelled, sent.is_string() ? arrived : sent);
 }
 
-std::optional<std::string> difference(const json::value& sent, const json::value& arrived,
-                                      const json::value& schema, const std::string& path);
+/// As JSON, so that white space shows. A long value is cut to what lies around byte `at`.
+std::string around(const std::string& text, std::size_t at) {
+  constexpr std::size_t width = 120;
+  const std::size_t start = text.size() <= width || at < width / 2 ? 0 : at - width / 2;
+  return (start > 0 ? "..." : "") + valid_utf8(text.substr(start, width)) +
+         (start + width < text.size() ? "..." : "");
+}
 
-std::optional<std::string> object_difference(const json::object& sent, const json::object& arrived,
-                                             const json::value& schema, const std::string& path) {
-  const json::value& properties = field(schema, "properties");
+void add_differences(const json::value& sent, const json::value& arrived, const SchemaView& schema,
+                     const std::string& path, Strings& found);
+
+void add_member_differences(const json::object& sent, const json::object& arrived,
+                            const SchemaView& schema, const std::string& path, Strings& found) {
   const auto inside = [&path](std::string_view key) {
-    return path + (path.empty() ? "" : ".") + std::string(key);
+    return path + (path.empty() ? "" : ".") + excerpt(key, 80);
   };
   for (const auto& member : sent) {
-    const json::value* other = arrived.if_contains(member.key());
-    if (other == nullptr) {
-      return fmt::format("'{}' was dropped", inside(member.key()));
-    }
-    if (auto found = difference(member.value(), *other, field(properties, member.key()),
-                                inside(member.key()))) {
-      return found;
+    if (const json::value* other = arrived.if_contains(member.key())) {
+      add_differences(member.value(), *other, schema.property(member.key()), inside(member.key()),
+                      found);
+    } else {
+      found.push_back(fmt::format("'{}' was dropped, and had been sent as {}", inside(member.key()),
+                                  around(dump(member.value()), 0)));
     }
   }
   for (const auto& member : arrived) {
     if (!sent.contains(member.key()) && !member.value().is_null() &&
-        !same_scalar(member.value(), field(field(properties, member.key()), "default"))) {
-      return fmt::format("'{}' was added as {}", inside(member.key()),
-                         excerpt(dump(member.value()), 80));
+        !same_json(member.value(), schema.property(member.key()).keyword("default"))) {
+      found.push_back(fmt::format("'{}' was added as {}", inside(member.key()),
+                                  around(dump(member.value()), 0)));
     }
   }
-  return std::nullopt;
 }
 
-std::optional<std::string> difference(const json::value& sent, const json::value& arrived,
-                                      const json::value& schema, const std::string& path) {
+void add_differences(const json::value& sent, const json::value& arrived, const SchemaView& schema,
+                     const std::string& path, Strings& found) {
   if (sent.is_object() && arrived.is_object()) {
-    return object_difference(sent.get_object(), arrived.get_object(), schema, path);
-  }
-  if (sent.is_array() && arrived.is_array() &&
-      sent.get_array().size() == arrived.get_array().size()) {
+    add_member_differences(sent.get_object(), arrived.get_object(), schema, path, found);
+  } else if (sent.is_array() && arrived.is_array() &&
+             sent.get_array().size() == arrived.get_array().size()) {
     for (std::size_t index = 0; index < sent.get_array().size(); ++index) {
-      if (auto found = difference(sent.at(index), arrived.at(index), field(schema, "items"),
-                                  fmt::format("{}[{}]", path, index))) {
-        return found;
-      }
+      add_differences(sent.at(index), arrived.at(index), schema.items(),
+                      fmt::format("{}[{}]", path, index), found);
     }
-    return std::nullopt;
+  } else if (!same_json(sent, arrived) && !coerced(sent, arrived, schema)) {
+    const std::string before = dump(sent);
+    const std::string after = dump(arrived);
+    const auto at =
+        static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
+    found.push_back(fmt::format("'{}' was sent as {} and arrived as {}", path, around(before, at),
+                                around(after, at)));
   }
-  if (same_scalar(sent, arrived) || coerced(sent, arrived, schema)) {
-    return std::nullopt;
-  }
-  return fmt::format("'{}' was sent as {} and arrived as {}", path, excerpt(dump(sent), 80),
-                     excerpt(dump(arrived), 80));
 }
 
 } // namespace
 
 std::optional<std::string> argument_difference(const json::value& sent, const json::value& arrived,
                                                const json::value& schema) {
-  return difference(sent, arrived, schema, "");
+  constexpr std::size_t most_named = 20;
+  if (sent == arrived) {
+    return std::nullopt;
+  }
+  Strings found;
+  add_differences(sent, arrived, SchemaView(schema), "", found);
+  if (found.size() > most_named) {
+    found[most_named] = fmt::format("and {} more", found.size() - most_named);
+    found.resize(most_named + 1);
+  }
+  return found.empty() ? std::nullopt : std::optional(join(found, "; "));
 }
 
 } // namespace wfcore

@@ -1,23 +1,37 @@
-#include "judge/seams.hpp"
-
 #include "base/text.hpp"
 #include "judge/arguments.hpp"
+#include "judge/matching.hpp"
+#include "judge/seams.hpp"
 
 namespace wfcore {
 namespace {
 
-/// Null for a tool that does not exist.
-const json::value& schema_of(const Observations& seen, const Intent& intent) {
-  static const json::value none;
-  const OfferedTool* offered = (intent.by_shell ? seen.apps : seen.toolset).find(intent.tool);
-  return offered != nullptr ? offered->input_schema : none;
-}
-
-/// A harness may refuse or repair such a call, so it need not arrive as it was sent.
-bool is_mistake(const Observations& seen, const Intent& intent) {
-  const json::value& schema = schema_of(seen, intent);
-  return schema.is_null() || breaks_schema(intent.arguments, schema);
-}
+constexpr FailureCode call_not_made{
+    "call-not-made", CulpritKind::harness,
+    "let the harness call MCP tools without approval, as nobody is there to give it"};
+constexpr FailureCode command_not_run{
+    "command-not-run", CulpritKind::harness,
+    "let the harness's shell run commands without approval, and reach the loopback"};
+constexpr FailureCode call_unanswered{
+    "call-unanswered", CulpritKind::harness,
+    "make the harness answer every call, even a wrong one; its output may say why it did not"};
+constexpr FailureCode call_stalled{
+    "call-stalled", CulpritKind::harness,
+    "let the harness run tools without approval, as nobody is there to give it, or raise "
+    "timeout_seconds"};
+constexpr FailureCode arguments_joined{
+    "arguments-joined", CulpritKind::harness,
+    "make the harness keep the pieces of a stream's parallel calls apart, by their index"};
+constexpr FailureCode call_misnamed{"call-misnamed", CulpritKind::harness,
+                                    "make the harness send the server the tool's original name"};
+constexpr FailureCode name_flattened{
+    "name-flattened", CulpritKind::model,
+    "make the model's server or gateway keep a tool's namespace and name apart"};
+constexpr FailureCode arguments_changed{"arguments-changed", CulpritKind::harness,
+                                        "make the harness pass arguments on unchanged"};
+constexpr FailureCode extra_call{
+    "extra-call", CulpritKind::harness,
+    "make the harness send each of the model's calls once, and no others"};
 
 bool is_faithful(const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
   return issued.intent && arrival.tool == issued.intent->tool &&
@@ -36,93 +50,186 @@ bool came_during(const Transcript& transcript, const IssuedCall& issued, const A
   return arrival.at >= issued.at && arrival.at < end_of_turn(transcript, issued);
 }
 
-enum class Fit { result, arguments, time };
+enum class Fit { result, arguments, tool, time };
 
 bool fits(Fit fit, const Observations& seen, const IssuedCall& issued, const Arrival& arrival) {
-  return fit == Fit::time ||
-         (is_faithful(seen, issued, arrival) &&
-          (fit == Fit::arguments || carries_text(issued.answer.value_or(""), arrival.result)));
-}
-
-std::string told(const Observations& seen, const IssuedCall& issued) {
-  if (issued.answer) {
-    return fmt::format("the model was told: \"{}\"", excerpt(*issued.answer));
+  if (fit == Fit::time || fit == Fit::tool) {
+    return fit == Fit::time || arrival.tool == issued.intent->tool;
   }
-  return fmt::format("the model got no answer, and {} {}", seen.harness, describe_end(seen));
+  return is_faithful(seen, issued, arrival) &&
+         (fit == Fit::arguments || carries_text(issued.answer.value_or(""), arrival.result));
 }
 
-std::optional<SeamProblem> check_result(const Observations& seen, const IssuedCall& issued,
-                                        const Arrival& arrival, Strings& warnings) {
-  if (issued.answer && carries_text(*issued.answer, arrival.result)) {
+/// Whether the harness put the arguments of this call and the next of its reply into one string.
+bool were_joined(const Observations& seen, const IssuedCall& issued) {
+  const auto& calls = seen.transcript.calls;
+  if (std::ranges::count(calls, issued.at, &IssuedCall::at) < 2) {
+    return false;
+  }
+  // How the JSON parsers of Python, Node, Rust and Go refuse a second value.
+  const auto tells = [](const std::string& text) {
+    return mentions_any(text, {"extra data", "character after json", "trailing characters",
+                               "after top-level value"});
+  };
+  return std::ranges::any_of(calls, [&](const IssuedCall& other) {
+    const json::string* sent_back = other.echo ? other.echo->arguments.if_string() : nullptr;
+    return other.at == issued.at && ((sent_back != nullptr && contains(*sent_back, "}{")) ||
+                                     tells(other.answer ? *other.answer : last_output_of(seen)));
+  });
+}
+
+/// The offered tool whose namespace and name a live model's side made into this one name.
+std::optional<ToolName> flattened_from(const Observations& seen, const ToolName& called) {
+  const auto naming = naming_from(seen.harness_constraints);
+  const auto& own = seen.transcript.opening->tools;
+  if (!called.space.empty() || std::ranges::count(own, called, &ShownTool::name) > 0) {
     return std::nullopt;
   }
-  const char* constraint = issued.intent->by_shell ? "max_shell_output_bytes" : "max_result_bytes";
-  const auto limit = integer_at(encode(seen.harness_constraints), constraint);
-  if (issued.answer && limit && arrival.result.size() > static_cast<std::size_t>(*limit)) {
-    warnings.push_back(
-        fmt::format("{} cut a result of {}: it has {} bytes, and the declared limit is {}",
-                    seen.harness, arrival.tool, arrival.result.size(), *limit));
-    return std::nullopt;
+  for (const OfferedTool& tool : seen.toolset.tools) {
+    const auto found = seen.transcript.shown.find(tool.name);
+    const ToolName shown = found != seen.transcript.shown.end() ? found->second
+                           : naming ? naming->final_name(seen.toolset.server, tool.name)
+                                    : ToolName();
+    if (!shown.space.empty() &&
+        (called.name == shown.name ||
+         letters_and_digits(called.name) == letters_and_digits(shown.text()))) {
+      return shown;
+    }
   }
-  return SeamProblem{
-      fmt::format("the result of {} ({} bytes) did not get back whole; {}", arrival.tool,
-                  arrival.result.size(), told(seen, issued)),
-      issued.answer
-          ? fmt::format("make the harness pass results on unchanged, or declare its {}", constraint)
-          : "see in the harness's output why it did not ask the model again"};
+  return std::nullopt;
 }
 
-std::optional<SeamProblem> check_call(const Observations& seen, const IssuedCall& issued,
-                                      const Arrival* arrival, Strings& warnings) {
-  const std::string name = issued.intent            ? issued.intent->seen_as
-                           : issued.call.id.empty() ? "the shell"
-                                                    : issued.call.name.text();
+std::optional<Problem> check_own_call(const Observations& seen, const IssuedCall& issued) {
+  // A harness may keep only the end of a long output, and no refusal is that long.
+  constexpr std::size_t long_output = 2000;
+  if (!issued.answer) {
+    return unanswered(seen, issued, "the model called " + label_of(issued));
+  }
+  if (!carries_fragment(*issued.answer, issued.proof) && !issued.summarized &&
+      issued.answer->size() < long_output + dump(issued.call.arguments).size()) {
+    return problem_of(command_not_run,
+                      "the model's shell command never ran; " + describe_answer(seen, issued));
+  }
+  const bool any_arrived = std::ranges::any_of(seen.arrivals, [&](const Arrival& arrival) {
+    return came_during(seen.transcript, issued, arrival);
+  });
+  const auto meant =
+      seen.transcript.live && !any_arrived ? flattened_from(seen, issued.call.name) : std::nullopt;
+  if (!meant) {
+    return std::nullopt;
+  }
+  return problem_of(
+      name_flattened,
+      fmt::format("the model's side flattened the name {} to {}, and {} refused it; {}",
+                  meant->text(), label_of(issued), seen.harness, describe_answer(seen, issued)));
+}
+
+Problem never_received(const Observations& seen, const IssuedCall& issued) {
+  const std::string lead = label_of(issued) + " was requested but never received";
+  if (!issued.answer) {
+    return unanswered(seen, issued, lead);
+  }
+  return problem_of(issued.intent->by_shell ? command_not_run : call_not_made,
+                    lead + "; " + describe_answer(seen, issued));
+}
+
+std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
+                                  const Arrival* arrival, Strings& warnings) {
+  if (!issued.intent) {
+    return check_own_call(seen, issued);
+  }
   const bool faithful = arrival != nullptr && is_faithful(seen, issued, *arrival);
   if (faithful && !schema_of(seen, *issued.intent).is_null()) {
     return check_result(seen, issued, *arrival, warnings);
   }
-  if (!issued.intent || is_mistake(seen, *issued.intent)) {
+  const std::string name = label_of(issued);
+  if (is_mistake(seen, *issued.intent)) {
     if (arrival != nullptr && !faithful) {
       warnings.push_back(
           fmt::format("{} repaired the model's wrong call of {}, and it arrived as {} {}",
                       seen.harness, name, arrival->tool, excerpt(dump(arrival->arguments))));
     }
-    if (issued.answer) {
-      return std::nullopt;
-    }
-    return SeamProblem{fmt::format("the model called {}; {}", name, told(seen, issued)),
-                       "make the harness answer every call, even a wrong one"};
+    return issued.answer ? std::nullopt
+                         : std::optional(unanswered(seen, issued, "the model called " + name));
+  }
+  if (were_joined(seen, issued)) {
+    return problem_of(
+        arguments_joined,
+        fmt::format("the arguments of parallel calls were run together, so {} did not "
+                    "arrive; {}",
+                    name, describe_answer(seen, issued)));
   }
   if (arrival == nullptr) {
-    return SeamProblem{
-        fmt::format("{} was requested but never received; {}", name, told(seen, issued)),
-        issued.intent->by_shell
-            ? "let the harness's shell run commands without approval, and reach the loopback"
-            : "let the harness call MCP tools without approval, as nobody is there to give it"};
+    return never_received(seen, issued);
   }
+  const auto difference = argument_difference(issued.intent->arguments, arrival->arguments,
+                                              schema_of(seen, *issued.intent));
   if (arrival->tool != issued.intent->tool) {
-    return SeamProblem{fmt::format("the model called {}, which is {}, and it arrived as {}", name,
-                                   issued.intent->tool, excerpt(arrival->tool, 100)),
-                       "make the harness send the server the tool's original name"};
+    return problem_of(call_misnamed, fmt::format("the model called {}, and it arrived as {}{}",
+                                                 name, excerpt(arrival->tool, 100),
+                                                 difference ? "; " + *difference : ""));
   }
-  return SeamProblem{fmt::format("the arguments of {} changed on the way: {}", name,
-                                 *argument_difference(issued.intent->arguments, arrival->arguments,
-                                                      schema_of(seen, *issued.intent))),
-                     "make the harness pass arguments on unchanged"};
+  return problem_of(arguments_changed,
+                    fmt::format("the arguments of {} changed on the way: {}", name, *difference));
+}
+
+std::optional<Problem> check_extra_arrivals(const Observations& seen,
+                                            const std::vector<const IssuedCall*>& causes) {
+  const auto& calls = seen.transcript.calls;
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    const Arrival& arrival = seen.arrivals[index];
+    // A command that the model wrote itself may call any tool, but a search calls none.
+    const auto explains = [&](const IssuedCall& issued) {
+      return !issued.intent && issued.sought.empty() &&
+             came_during(seen.transcript, issued, arrival);
+    };
+    if (causes[index] != nullptr || std::ranges::any_of(calls, explains)) {
+      continue;
+    }
+    const auto asked_for = [&](const IssuedCall& issued) {
+      return is_faithful(seen, issued, arrival);
+    };
+    const std::string tool = excerpt(arrival.tool, 100);
+    return problem_of(extra_call,
+                      std::ranges::any_of(calls, asked_for)
+                          ? tool + " arrived more often than the model called it"
+                          : fmt::format("{} arrived, though the model never called it, with {}",
+                                        tool, excerpt(dump(arrival.arguments))));
+  }
+  return std::nullopt;
 }
 
 } // namespace
+
+const json::value& schema_of(const Observations& seen, const Intent& intent) {
+  static const json::value none;
+  const OfferedTool* offered = (intent.by_shell ? seen.apps : seen.toolset).find(intent.tool);
+  for (const ToolListChange& change : seen.mcp.changes) {
+    const OfferedTool* later = change.toolset.find(intent.tool);
+    offered = later != nullptr ? later : offered;
+  }
+  return offered != nullptr ? offered->input_schema : none;
+}
+
+bool is_mistake(const Observations& seen, const Intent& intent) {
+  const json::value& schema = schema_of(seen, intent);
+  return schema.is_null() || breaks_schema(intent.arguments, schema);
+}
+
+Problem unanswered(const Observations& seen, const IssuedCall& issued, const std::string& lead) {
+  return problem_of(seen.end->cause == HarnessEnd::Cause::deadline ? call_stalled : call_unanswered,
+                    lead + "; " + describe_answer(seen, issued));
+}
 
 std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
   std::vector<const IssuedCall*> causes(seen.arrivals.size(), nullptr);
   // The best fits first, so that a changed call cannot take another's place, and equal calls that
   // ran side by side each get their own result.
-  for (const Fit fit : {Fit::result, Fit::arguments, Fit::time}) {
+  for (const Fit fit : {Fit::result, Fit::arguments, Fit::tool, Fit::time}) {
     for (const IssuedCall& issued : seen.transcript.calls) {
       if (!issued.intent || std::find(causes.begin(), causes.end(), &issued) != causes.end()) {
         continue;
       }
-
       for (std::size_t index = 0; index < causes.size(); ++index) {
         const Arrival& arrival = seen.arrivals[index];
         if (causes[index] == nullptr && came_during(seen.transcript, issued, arrival) &&
@@ -136,40 +243,26 @@ std::vector<const IssuedCall*> pair_calls(const Observations& seen) {
   return causes;
 }
 
-std::optional<SeamProblem> check_calls(const Observations& seen, Strings& warnings) {
+std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) {
   const std::vector<const IssuedCall*> causes = pair_calls(seen);
-  const auto arrival_of = [&](const IssuedCall* issued) -> const Arrival* {
-    const auto found = std::find(causes.begin(), causes.end(), issued);
-    return found != causes.end() ? &seen.arrivals[static_cast<std::size_t>(found - causes.begin())]
-                                 : nullptr;
-  };
+  std::optional<Problem> problem;
   for (const IssuedCall& issued : seen.transcript.calls) {
-    if (auto problem = check_call(seen, issued, arrival_of(&issued), warnings)) {
-      return problem;
+    const auto cause = std::ranges::find(causes, &issued);
+    const auto index = static_cast<std::size_t>(cause - causes.begin());
+    problem =
+        check_call(seen, issued, cause != causes.end() ? &seen.arrivals[index] : nullptr, warnings);
+    if (problem) {
+      break;
     }
   }
-  const auto& calls = seen.transcript.calls;
-  const Arrival* extra = nullptr;
-  for (std::size_t index = 0; index < causes.size() && extra == nullptr; ++index) {
-    // A command that the model wrote itself may call any tool.
-    const auto explains = [&](const IssuedCall& issued) {
-      return !issued.intent && came_during(seen.transcript, issued, seen.arrivals[index]);
-    };
-    if (causes[index] == nullptr && std::none_of(calls.begin(), calls.end(), explains)) {
-      extra = &seen.arrivals[index];
-    }
+  // A refused or forgotten history is why a call has no answer, so it says more.
+  const bool for_lack_of_answer =
+      !problem || problem->code == call_unanswered.code || problem->code == call_stalled.code;
+  if (auto cause = for_lack_of_answer ? check_forgetting(seen) : std::nullopt) {
+    return cause;
   }
-  if (extra == nullptr) {
-    return std::nullopt;
-  }
-  const bool repeated = std::any_of(calls.begin(), calls.end(), [&](const IssuedCall& issued) {
-    return is_faithful(seen, issued, *extra);
-  });
-  return SeamProblem{
-      fmt::format(repeated ? fmt::runtime("{} arrived more often than the model called it")
-                           : fmt::runtime("{} arrived, though the model never called it"),
-                  excerpt(extra->tool, 100)),
-      "make the harness send each of the model's calls once, and no others"};
+  problem = problem ? problem : check_extra_arrivals(seen, causes);
+  return problem ? problem : check_history(seen, warnings);
 }
 
 } // namespace wfcore

@@ -1,11 +1,45 @@
 #include "judge/seams.hpp"
 
 #include "base/text.hpp"
-#include "endpoints/model/codecs/api.hpp"
-#include "endpoints/tools/odd_schema.hpp"
+#include "domain/odd_schema.hpp"
+#include "judge/matching.hpp"
 
 namespace wfcore {
 namespace {
+
+constexpr FailureCode mcp_not_connected{
+    "mcp-not-connected", CulpritKind::harness,
+    "enable MCP in the harness, or declare mcp = [] and use the cli exposure"};
+constexpr FailureCode mcp_refused{"mcp-request-refused", CulpritKind::harness,
+                                  "send the episode's token as a bearer token to the MCP URL"};
+constexpr FailureCode listed_late{
+    "tools-listed-late", CulpritKind::harness,
+    "make the harness wait for its MCP servers before it asks the model"};
+constexpr FailureCode cursor_ignored{
+    "cursor-ignored", CulpritKind::harness,
+    "make the harness follow nextCursor in tools/list, or list the tools on one page"};
+constexpr FailureCode search_failed{
+    "tool-search-failed", CulpritKind::harness,
+    "mend the harness's tool search or how its plugin words one, or turn it off"};
+constexpr FailureCode search_missing{
+    "tool-search-missing", CulpritKind::harness,
+    "turn the harness's tool search on, or do not declare the feature 'tool_search'"};
+constexpr FailureCode odd_schema_dropped{
+    "odd-schema-dropped", CulpritKind::harness,
+    "give such a tool a plain object schema, or use the cli exposure"};
+constexpr FailureCode names_collide{
+    "tool-names-collide", CulpritKind::harness,
+    "rename one of the two, and declare the harness's tool_name_punctuation"};
+constexpr FailureCode tools_not_shown{
+    "tools-not-shown", CulpritKind::harness,
+    "turn off the harness's tool search or tool filter, or use the cli exposure"};
+constexpr FailureCode tools_refused{
+    "tools-refused", CulpritKind::harness,
+    "mend the tool that the error names, in the environment or in the harness, or use the cli "
+    "exposure; declare the harness's naming so that the plan foresees a bad name"};
+constexpr FailureCode shell_missing{
+    "shell-not-shown", CulpritKind::harness,
+    "enable the harness's shell tool, or do not declare the feature 'shell'"};
 
 /// A shown tool whose name differs from `tool` only in punctuation.
 std::optional<std::string> twin_of(const std::string& tool, const ShownNames& shown) {
@@ -23,7 +57,7 @@ std::optional<std::string> twin_of(const std::string& tool, const ShownNames& sh
   return std::nullopt;
 }
 
-SeamProblem listed_but_not_shown(const Observations& seen, const Strings& missing) {
+Problem listed_but_not_shown(const Observations& seen, const Strings& missing) {
   const ShownNames& shown = seen.transcript.shown;
   const std::string counts =
       fmt::format("{} listed {} and showed the model {}; missing: {}", seen.harness,
@@ -36,93 +70,125 @@ SeamProblem listed_but_not_shown(const Observations& seen, const Strings& missin
   }
   if (!unusual.empty()) {
     unusual.resize(std::min<std::size_t>(unusual.size(), 5));
-    return {counts + "; " + join(unusual, "; "),
-            "give such a tool a plain object schema, or use the cli exposure"};
+    return problem_of(odd_schema_dropped, counts + "; " + join(unusual, "; "));
   }
   for (const std::string& name : missing) {
     if (const auto twin = twin_of(name, shown)) {
-      return {fmt::format("{}; {} and {} may have been cleaned to one name", counts, name, *twin),
-              "rename one of the two, and declare the harness's tool_name_punctuation"};
+      return problem_of(
+          names_collide,
+          fmt::format("{}; {} and {} may have been cleaned to one name", counts, name, *twin));
     }
   }
-  return {counts, "turn off the harness's tool search or tool filter, or use the cli exposure"};
+  return problem_of(tools_not_shown, counts);
 }
 
-SeamProblem undelivered(const Observations& seen, const Strings& missing) {
+Problem undelivered(const Observations& seen, const Strings& missing) {
   const Transcript& transcript = seen.transcript;
   if (seen.mcp.messages == 0) {
-    const auto refused =
-        std::find_if(seen.refused_requests.begin(), seen.refused_requests.end(),
-                     [](const std::string& line) { return contains(line, " /mcp"); });
+    const auto refused = std::ranges::find_if(
+        seen.refused_requests, [](const std::string& line) { return contains(line, " /mcp"); });
     if (refused != seen.refused_requests.end()) {
-      return {fmt::format("the MCP server refused {}'s request ({}), and the model saw none",
-                          seen.harness, *refused),
-              "send the episode's token as a bearer token to the MCP URL"};
+      return problem_of(
+          mcp_refused,
+          fmt::format("the MCP server refused {}'s request ({}), and the model saw none",
+                      seen.harness, *refused));
     }
-    return {seen.harness + " never connected to the MCP server, and the model saw none",
-            "enable MCP in the harness, or declare mcp = [] and use the cli exposure"};
+    return problem_of(mcp_not_connected,
+                      seen.harness + " never connected to the MCP server, and the model saw none");
   }
   const auto search = std::ranges::find(transcript.calls, missing.front(), &IssuedCall::sought);
   if (search != transcript.calls.end() && seen.mcp.listed.contains(missing.front())) {
-    return {fmt::format("{}'s tool search did not find {}; the model was told: \"{}\"",
-                        seen.harness, name_some(missing), excerpt(search->answer.value_or(""))),
-            "mend the harness's tool search or how its plugin words one, or turn it off"};
+    return problem_of(search_failed,
+                      fmt::format("{}'s tool search did not find {}; the model was told: \"{}\"",
+                                  seen.harness, name_some(missing),
+                                  excerpt(search->answer.value_or(""))));
   }
   if (seen.mcp.first_listing > transcript.opened_at) {
-    return {
+    return problem_of(
+        listed_late,
         fmt::format("{}'s first model request came before the tool listing, and the model saw {}",
-                    seen.harness, transcript.shown.size()),
-        "make the harness wait for its MCP servers before it asks the model"};
+                    seen.harness, transcript.shown.size()));
   }
   if (seen.mcp.listed.size() < seen.toolset.tools.size()) {
-    return {fmt::format("a cursor was issued after {} and {} did not follow it; missing: {}",
-                        seen.mcp.listed.size(), seen.harness, name_some(missing)),
-            "make the harness follow nextCursor in tools/list, or list the tools on one page"};
+    return problem_of(
+        cursor_ignored,
+        fmt::format("a cursor was issued after {} and {} did not follow it; missing: {}",
+                    seen.mcp.listed.size(), seen.harness, name_some(missing)));
   }
   return listed_but_not_shown(seen, missing);
 }
 
-} // namespace
+std::optional<Problem> check_own_tools(const Observations& seen) {
+  const Transcript& transcript = seen.transcript;
+  const std::optional<std::string>& own = transcript.missing_own_tool;
+  const bool no_tools = seen.needs_shell_tool && transcript.opening->tools.empty();
+  if (!own && !(no_tools && seen.toolset.tools.empty())) {
+    return std::nullopt;
+  }
+  if (own && seen.harness_constraints.has_feature("tool_search") && transcript.calls.empty() &&
+      !seen.toolset.tools.empty()) {
+    return problem_of(
+        search_missing,
+        fmt::format("{} declares a tool search, and did not show the model its tool {}",
+                    seen.harness, *own));
+  }
+  return problem_of(shell_missing,
+                    fmt::format("the task needs a shell, and {} did not show the model {}",
+                                seen.harness, own ? "its tool " + *own : "any tool"));
+}
 
-std::optional<SeamProblem> check_delivery(const Observations& seen) {
-  if (const auto& refusal = seen.transcript.refused_names) {
-    return SeamProblem{
-        fmt::format("the model API refused the tools that {} showed it: {}", seen.harness,
-                    *refusal),
-        "use the cli exposure or rename the tool, and declare the harness's naming so "
-        "that the plan foresees this"};
-  }
-  if (const auto repeated = repeated_name(seen.transcript.opening.value().tools)) {
-    return SeamProblem{
-        fmt::format("{} showed the model two tools called {}", seen.harness, repeated->text()),
-        "rename one of the two, and declare the harness's naming so that the plan foresees this"};
-  }
-  const bool no_tools = seen.needs_shell_tool && seen.transcript.opening->tools.empty();
-  if (const auto& own = seen.transcript.missing_own_tool;
-      own || (no_tools && seen.toolset.tools.empty())) {
-    if (own && seen.harness_constraints.has_feature("tool_search") &&
-        seen.transcript.calls.empty()) {
-      return SeamProblem{
-          fmt::format("{} declares a tool search, and did not show the model its tool {}",
-                      seen.harness, *own),
-          "turn the harness's tool search on, or do not declare the feature 'tool_search'"};
-    }
-    return SeamProblem{fmt::format("the task needs a shell, and {} did not show the model {}",
-                                   seen.harness, own ? "its tool " + *own : "any tool"),
-                       "enable the harness's shell tool, or do not declare the feature 'shell'"};
-  }
+std::optional<Problem> check_first_tools(const Observations& seen) {
+  const Transcript& transcript = seen.transcript;
+  // A live model searches as it likes. The scripted episode before it has looked for every tool.
+  const bool may_hide = transcript.live && seen.harness_constraints.has_feature("tool_search");
   Strings missing;
   for (const OfferedTool& tool : seen.toolset.tools) {
-    if (!seen.transcript.shown.contains(tool.name)) {
+    if (!transcript.shown.contains(tool.name) &&
+        !(may_hide && seen.mcp.listed.contains(tool.name))) {
       missing.push_back(tool.name);
     }
   }
   if (missing.empty()) {
     return std::nullopt;
   }
-  SeamProblem problem = undelivered(seen, missing);
+  Problem problem = undelivered(seen, missing);
   problem.reason = fmt::format("{} offered {}; {}", seen.environment,
                                count_of(seen.toolset.tools.size(), "tool"), problem.reason);
+  return problem;
+}
+
+bool shows_server_instructions(const Observations& seen) {
+  constexpr std::size_t compared_length = 200; // Harnesses cut long ones.
+  const std::string_view start = trim(seen.toolset.instructions).substr(0, compared_length);
+  const auto shows = [&](const Message& message) { return carries_fragment(message.text, start); };
+  return std::ranges::any_of(seen.transcript.opening->messages, shows) ||
+         std::ranges::any_of(seen.transcript.messages, shows) ||
+         std::ranges::any_of(seen.transcript.opening->tools, [&](const ShownTool& tool) {
+           return carries_fragment(tool.description, start);
+         });
+}
+
+} // namespace
+
+std::optional<Problem> check_delivery(const Observations& seen, Strings& warnings) {
+  const Transcript& transcript = seen.transcript;
+  if (transcript.refused_for(RuleBreach::Subject::tools)) {
+    return problem_of(tools_refused,
+                      fmt::format("the model API refused the tools that {} showed it: {}",
+                                  seen.harness, transcript.refusal->message));
+  }
+  std::optional<Problem> problem = check_distinct(seen, transcript.opening.value().tools);
+  problem = problem || !transcript.calls.empty() ? problem : check_own_tools(seen);
+  problem = problem ? problem : check_first_tools(seen);
+  problem = problem ? problem : check_shown_tools(seen, warnings);
+  problem = problem ? problem : check_own_tools(seen);
+  if (!problem && transcript.missing_tool) {
+    return missed_change(seen, {*transcript.missing_tool});
+  }
+  if (!problem && !seen.toolset.instructions.empty() && !shows_server_instructions(seen)) {
+    warnings.push_back(fmt::format("{} did not show the model the instructions of the server {}",
+                                   seen.harness, seen.toolset.server));
+  }
   return problem;
 }
 

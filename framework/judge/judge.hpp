@@ -11,7 +11,7 @@ namespace wfcore {
 struct Verdict {
   Status status = Status::pass; ///< Or fail or error.
   std::optional<Seam> seam{};
-  SeamProblem problem{};
+  Problem problem{};
   /// Nothing unless the seams up to tool-call held, so that no broken seam scores as a bad model.
   std::optional<Verified> scored{};
   Strings warnings{};
@@ -21,6 +21,8 @@ struct Verdict {
 Verdict judge(const Observations& seen);
 
 /// The calls that arrived: [{server, tool, seen_as?, arguments, is_error}].
-json::array ledger_lines(const Observations& seen, bool with_shown_names);
+json::array ledger_lines(const Observations& seen);
+/// The same for a verifier: without those that were withheld, and with `seen_as` only if it asks.
+json::array lines_for_verifier(const Observations& seen);
 
 } // namespace wfcore

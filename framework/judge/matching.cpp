@@ -2,9 +2,6 @@
 
 #include "base/text.hpp"
 
-#include <utf8.h>
-
-#include <charconv>
 #include <set>
 
 namespace wfcore {
@@ -14,11 +11,23 @@ namespace {
 constexpr std::size_t distinctive_length = 24;
 constexpr std::size_t compared_length = 80;
 
-bool descriptions_match(std::string_view offered, std::string_view shown) {
+/// Harnesses rewrap and indent descriptions.
+std::string single_spaced(std::string_view text) {
+  std::string spaced;
+  for (const char letter : trim(text)) {
+    const bool is_space = std::isspace(static_cast<unsigned char>(letter)) != 0;
+    if (!is_space || !spaced.ends_with(' ')) {
+      spaced += is_space ? ' ' : letter;
+    }
+  }
+  return spaced;
+}
+
+bool starts_alike(std::string_view offered, std::string_view shown) {
   offered = trim(offered);
   shown = trim(shown);
   if (offered.size() < distinctive_length) {
-    // Google's ADK puts a line of its own before it.
+    // A harness may put a line of its own before it.
     return !offered.empty() && contains("\n" + std::string(shown), "\n" + std::string(offered));
   }
   return contains(shown, offered.substr(0, compared_length)) ||
@@ -31,11 +40,6 @@ std::set<std::string> property_names(const json::value& schema) {
     names.emplace(property.key());
   }
   return names;
-}
-
-std::string letters_and_digits(std::string name) {
-  std::erase_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-  return name;
 }
 
 /// The fields are in order of weight.
@@ -51,7 +55,7 @@ struct Likeness {
 
 std::optional<Likeness> likeness(const OfferedTool& offered, const ShownTool& shown,
                                  bool declared_name) {
-  Likeness found{.description = descriptions_match(offered.description, shown.description),
+  Likeness found{.description = starts_alike(offered.description, shown.description),
                  .declared_name = declared_name};
   // Without a description to go by, the name must do; otherwise a harness's own tool of the same
   // name would be taken for the environment's.
@@ -65,41 +69,6 @@ std::optional<Likeness> likeness(const OfferedTool& offered, const ShownTool& sh
   found.properties = property_names(offered.input_schema) == property_names(shown.schema);
   return found.description || found.declared_name || found.ending > 0 ? std::optional(found)
                                                                       : std::nullopt;
-}
-
-std::optional<char32_t> escaped_unit(std::string_view text) {
-  unsigned unit = 0;
-  const bool whole = text.size() >= 6 && text.starts_with("\\u") &&
-                     std::from_chars(&text[2], &text[2] + 4, unit, 16).ptr == &text[2] + 4;
-  return whole ? std::optional<char32_t>(unit) : std::nullopt;
-}
-
-/// Undoes JSON's escapes anywhere in a text that need not be JSON.
-std::string unescaped(std::string_view text) {
-  constexpr std::string_view escapes = "\"\\/bfnrt";
-  constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
-  std::string plain;
-  while (!text.empty()) {
-    const std::size_t simple =
-        text.size() > 1 && text[0] == '\\' ? escapes.find(text[1]) : text.npos;
-    const auto unit = escaped_unit(text);
-    const auto low = unit ? escaped_unit(text.substr(6)) : std::nullopt;
-    std::size_t length = 1;
-    if (simple != text.npos) {
-      plain += meanings[simple];
-      length = 2;
-    } else if (unit && low && *unit / 0x400 == 0x36 && *low / 0x400 == 0x37) {
-      utf8::append(static_cast<char32_t>(0x10000 + *unit % 0x400 * 0x400 + *low % 0x400), plain);
-      length = 12;
-    } else if (unit && *unit / 0x800 != 0x1b) { // not half of a surrogate pair
-      utf8::append(*unit, plain);
-      length = 6;
-    } else {
-      plain += text[0];
-    }
-    text.remove_prefix(length);
-  }
-  return plain;
 }
 
 } // namespace
@@ -138,13 +107,25 @@ ShownNames match_tools(const Toolset& offered, const std::vector<ShownTool>& sho
   return names;
 }
 
-bool carries_text(std::string_view wrapped, std::string_view text) {
-  text = trim(text);
-  if (contains(wrapped, text)) {
-    return true;
+std::string letters_and_digits(std::string name) {
+  std::erase_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return name;
+}
+
+DescriptionFit description_fit(std::string_view offered, std::string_view shown) {
+  if (contains(shown, trim(offered))) {
+    return DescriptionFit::whole;
   }
-  const std::string once = unescaped(wrapped);
-  return contains(once, text) || contains(unescaped(once), text);
+  const std::string plain_offered = single_spaced(offered);
+  const std::string plain_shown = single_spaced(shown);
+  if (carries_fragment(plain_shown, plain_offered)) {
+    return DescriptionFit::whole;
+  }
+  // A harness that shortens a description keeps its start, and may mark the cut.
+  const std::size_t kept = std::min(plain_offered.size(), distinctive_length);
+  const bool shortened = contains(plain_shown, plain_offered.substr(0, kept)) ||
+                         (plain_shown.ends_with('.') && plain_offered.starts_with(plain_shown));
+  return shortened ? DescriptionFit::shortened : DescriptionFit::lost;
 }
 
 std::optional<std::size_t> prompt_position(const ModelRequest& request, std::string_view prompt) {

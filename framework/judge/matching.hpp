@@ -1,22 +1,23 @@
 #pragma once
 
-// Real harnesses rename tools, rewrite schemas and wrap text. These find the original in the
-// result.
+// Real harnesses rename tools and reword their descriptions. These find the original.
 
 #include "domain/catalog.hpp"
 #include "domain/naming.hpp"
+#include "domain/transcript.hpp"
+#include "judge/text_search.hpp"
 
 namespace wfcore {
-
-/// The name under which each offered tool was shown. Tools that were not shown are absent.
-using ShownNames = std::map<std::string, ToolName>;
 
 /// Matches one to one: by the start of the description, then by property names, then by name.
 ShownNames match_tools(const Toolset& offered, const std::vector<ShownTool>& shown,
                        const std::optional<Naming>& naming);
 
-/// Whether `wrapped` holds `text`, raw or JSON-escaped. White space around `text` may be lost.
-bool carries_text(std::string_view wrapped, std::string_view text);
+enum class DescriptionFit { whole, shortened, lost };
+DescriptionFit description_fit(std::string_view offered, std::string_view shown);
+
+/// A name without its punctuation, which harnesses change.
+std::string letters_and_digits(std::string name);
 
 /// The first user message that carries the prompt.
 std::optional<std::size_t> prompt_position(const ModelRequest& request, std::string_view prompt);

@@ -3,15 +3,9 @@
 #include "base/process.hpp"
 #include "domain/constraints.hpp"
 #include "domain/tool_traffic.hpp"
-#include "endpoints/model/transcript.hpp"
+#include "domain/transcript.hpp"
 
 namespace wfcore {
-
-/// Why a seam broke, and how to mend it.
-struct SeamProblem {
-  std::string reason;
-  std::string fix;
-};
 
 /// How the harness's process ended.
 struct HarnessEnd {
@@ -23,8 +17,8 @@ struct HarnessEnd {
   std::size_t orphans = 0; ///< Processes that it left, and that were ended for it.
 
   // Of a driven harness, whose `failure` is why the turn was no success.
-  bool outlived_turn =
-      false; ///< Its program was still running, so `finished` says nothing of the turn.
+  /// Its program was still running, so `finished` says nothing of the turn.
+  bool outlived_turn = false;
   std::string fix{};
   std::string log{};
 };
@@ -33,6 +27,7 @@ struct Verified {
   double reward = 0;
   std::string state_digest;
   std::string detail{};
+  std::string fix{}; ///< The environment's own advice, if the reward is not the expected one.
 };
 
 /// Everything that was seen in one episode. Judging it is a pure function.
@@ -43,17 +38,19 @@ struct Observations {
   std::string live_model{};
   Constraints harness_constraints{};
   Toolset apps{}; ///< The environment's tools.
-  Toolset
-      toolset{}; ///< Those that must reach the model by MCP: the same, api_search's two, or none.
+  /// Those that must reach the model by MCP: the same, api_search's two, or none.
+  Toolset toolset{};
   bool needs_shell_tool = false;
   std::optional<double> expected_reward{};
   Milliseconds timeout{};
   Milliseconds exit_grace{};
+  bool replayed = false;
+  bool verifier_sees_names = false;
 
   // What happened. A step that did not run leaves its fields empty.
-  std::optional<SeamProblem> error{}; ///< The machinery broke, so there is no verdict.
-  std::optional<SeamProblem> sandbox{};
-  std::optional<SeamProblem> launch{};
+  std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
+  std::optional<Problem> sandbox{};
+  std::optional<Problem> launch{};
   json::value launched{}; ///< {argv, env, input, files}
   std::optional<HarnessEnd> end{};
   Transcript transcript{};
@@ -62,8 +59,10 @@ struct Observations {
   std::size_t refused_calls = 0;
   std::vector<Arrival> arrivals{};
   std::optional<Verified> verified{};
-  std::optional<SeamProblem> verification{};
-  std::optional<SeamProblem> cleanup{};
+  std::optional<Problem> verification{};
+  /// The verifier broke. That is no error if an earlier seam left it nothing to judge.
+  std::optional<Problem> verifier_error{};
+  std::optional<Problem> cleanup{};
 };
 
 } // namespace wfcore

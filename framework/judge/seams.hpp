@@ -6,18 +6,49 @@
 
 namespace wfcore {
 
-std::optional<SeamProblem> check_model(const Observations& seen);
-std::optional<SeamProblem> check_completion(const Observations& seen);
+std::optional<Problem> check_model(const Observations& seen);
+std::optional<Problem> check_completion(const Observations& seen);
+std::optional<Problem> check_verification(const Observations& seen);
 
-std::optional<SeamProblem> check_delivery(const Observations& seen);
+std::optional<Problem> check_delivery(const Observations& seen, Strings& warnings);
+inline std::optional<Problem> check_delivery(const Observations& seen) {
+  Strings ignored;
+  return check_delivery(seen, ignored);
+}
+/// The part of that which looks at each turn's tools. If `only` is not empty, it names those to
+/// judge.
+std::optional<Problem> check_shown_tools(const Observations& seen, Strings& warnings,
+                                         const Strings& only = {});
+std::optional<Problem> check_distinct(const Observations& seen,
+                                      const std::vector<ShownTool>& tools);
+/// The environment's tools changed, and these new ones were not shown.
+Problem missed_change(const Observations& seen, const Strings& missing);
 /// Where the names that were shown differ from the harness's declaration.
 std::optional<std::string> naming_warning(const Observations& seen);
 
 /// For each arrival, the model's call that caused it, or null.
 std::vector<const IssuedCall*> pair_calls(const Observations& seen);
-std::optional<SeamProblem> check_calls(const Observations& seen, Strings& warnings);
+std::optional<Problem> check_calls(const Observations& seen, Strings& warnings);
+/// The parts of that: whether one result got back, and whether the history kept what it was given.
+std::optional<Problem> check_result(const Observations& seen, const IssuedCall& issued,
+                                    const Arrival& arrival, Strings& warnings);
+std::optional<Problem> check_forgetting(const Observations& seen);
+std::optional<Problem> check_history(const Observations& seen, Strings& warnings);
 
+/// The harness never told the model of this call. `lead` begins the reason.
+Problem unanswered(const Observations& seen, const IssuedCall& issued, const std::string& lead);
+
+/// The input schema of the intent's tool; null for a tool that does not exist.
+const json::value& schema_of(const Observations& seen, const Intent& intent);
+/// Whether the call names no tool or breaks its schema, so that a harness may refuse or repair it.
+bool is_mistake(const Observations& seen, const Intent& intent);
+/// "send_email (called as mcp__mail__send_email)".
+std::string label_of(const IssuedCall& issued);
+/// What the model was told of the call, or how the harness ended without telling it.
+std::string describe_answer(const Observations& seen, const IssuedCall& issued);
 /// "exited with status 1: LAST WORDS", or how it was stopped.
 std::string describe_end(const Observations& seen);
+/// The end of the harness's standard error and output.
+std::string last_output_of(const Observations& seen);
 
 } // namespace wfcore

@@ -1,8 +1,8 @@
 #include "plan/tool_compatibility.hpp"
 
+#include "domain/odd_schema.hpp"
 #include "endpoints/model/codecs/api.hpp"
 #include "endpoints/tools/api_search.hpp"
-#include "endpoints/tools/odd_schema.hpp"
 
 namespace wfcore {
 namespace {

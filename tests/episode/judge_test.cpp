@@ -46,18 +46,16 @@ struct Fault {
 };
 
 const std::vector<Fault> faults{
-    {Seam::sandbox,
-     [](Observations& seen) {
-       seen.sandbox = {"no", ""};
-     }},
-    {Seam::launch,
-     [](Observations& seen) {
-       seen.launch = {"no", ""};
-     }},
+    {Seam::sandbox, [](Observations& seen) { seen.sandbox = {.reason = "no"}; }},
+    {Seam::launch, [](Observations& seen) { seen.launch = {.reason = "no"}; }},
     {Seam::model, [](Observations& seen) { seen.transcript.requests = 0; }},
     {Seam::model, [](Observations& seen) { seen.transcript.prompt_arrived = false; }},
     {Seam::tool_delivery, [](Observations& seen) { seen.transcript.shown.clear(); }},
-    {Seam::tool_delivery, [](Observations& seen) { seen.transcript.refused_names = "too long"; }},
+    {Seam::tool_delivery,
+     [](Observations& seen) {
+       seen.transcript.refusal = RuleBreach{.subject = RuleBreach::Subject::tools};
+       seen.transcript.finished_at = never;
+     }},
     {Seam::tool_delivery,
      [](Observations& seen) {
        seen.transcript.opening->tools.assign(2, {{"", "x_echo"}, "", {}});
@@ -71,9 +69,7 @@ const std::vector<Fault> faults{
     {Seam::completion, [](Observations& seen) { seen.end->failure = "exit status 1"; }},
     {Seam::completion, [](Observations& seen) { seen.transcript.finished_at = never; }},
     {Seam::verification, [](Observations& seen) { seen.verified->reward = 0; }},
-    {Seam::cleanup, [](Observations& seen) {
-       seen.cleanup = {"no", ""};
-     }}};
+    {Seam::cleanup, [](Observations& seen) { seen.cleanup = {.reason = "no"}; }}};
 
 } // namespace
 

@@ -12,8 +12,8 @@ TEST_CASE("a hidden tool's description reaches the harness in its search and in 
       word_script(Instance({DESCRIBING_HARNESS, {}}), {.features = {"tool_search"}}, exposure,
                   "Ring.", {.steps = {{.tool = "ring"}, {.tool = "mistaken"}}});
   Strings said;
-  for (const Move& move : script.moves) {
-    said.push_back(move.worded.value().text);
+  for (const ScriptStep& step : script.steps) {
+    said.push_back(step.worded.value().text);
   }
   CHECK(said == Strings{"find: Rings a bell.", "call: Rings a bell.", "call: "});
 }

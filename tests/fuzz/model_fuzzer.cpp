@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/script.hpp"
 
 using namespace wfcore;
@@ -14,11 +15,11 @@ namespace {
 
 Script script() {
   const auto call = [](const char* tool) {
-    return Move{.intent = Intent{tool, json::object{{"text", "say \"hi\"\n\ndata: 日本語"}}}};
+    return ScriptStep{.intent = Intent{tool, json::object{{"text", "say \"hi\"\n\ndata: 日本語"}}}};
   };
   return {.prompt = "Do it",
           .toolset = {"app", {{"send", "Sends.", json::object()}, {"list", "", json::object()}}},
-          .moves = {call("send"), call("list")}};
+          .steps = {call("send"), call("list")}};
 }
 
 std::optional<ModelRequest> decode(const ModelApi& api, const json::value& body) {
@@ -33,7 +34,8 @@ std::optional<ModelRequest> decode(const ModelApi& api, const json::value& body)
 }
 
 std::string describe(const ModelReply& reply) {
-  std::string text = reply.text;
+  // Each API joins the text before and after the calls in its own way.
+  std::string text = reply.text.substr(0, reply.text.find('.'));
   for (const ToolCall& call : reply.calls) {
     text += fmt::format("<{} {} {}>", call.id, call.name.text(), dump(call.arguments));
   }
@@ -57,11 +59,11 @@ void check_transcript(const Transcript& transcript, std::size_t requests) {
   require(transcript.requests == requests, "each request is counted");
   require(transcript.prompt_arrived || (transcript.calls.empty() && !transcript.finished()),
           "the script does not begin without the prompt");
-  const std::vector<Move> moves = script().moves;
-  require(transcript.calls.size() <= moves.size(), "no move is made twice");
+  const std::vector<ScriptStep> steps = script().steps;
+  require(transcript.calls.size() <= steps.size(), "no step is made twice");
   for (std::size_t index = 0; index < transcript.calls.size(); ++index) {
     const IssuedCall& issued = transcript.calls[index];
-    require(issued.intent->tool == moves[index].intent->tool, "moves are made in order");
+    require(issued.intent->tool == steps[index].intent->tool, "steps are made in order");
     require(std::ranges::count(transcript.opening->tools, issued.call.name, &ShownTool::name) > 0,
             "the model calls only what it was shown", issued.call.name.text());
   }

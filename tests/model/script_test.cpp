@@ -16,7 +16,7 @@ const Toolset toolset{"app",
 Script script_of(const Strings& tools) {
   Script script{"Do it.", toolset};
   for (const std::string& tool : tools) {
-    script.moves.push_back({.intent = Intent{tool, json::object()}});
+    script.steps.push_back({.intent = Intent{tool, json::object()}});
   }
   return script;
 }
@@ -116,7 +116,7 @@ TEST_CASE("a harness that forgets its history is not led round for ever") {
 }
 
 TEST_CASE("a harness without function calls is answered in text, and told twice to finish") {
-  Talk talk(Script{.prompt = "Do it.", .moves = {{ModelReply{"run ls"}}}, .endings = 2});
+  Talk talk(Script{.prompt = "Do it.", .steps = {{ModelReply{"run ls"}}}, .endings = 2});
   talk.request.tools.clear();
   for (const auto& [said, finished] :
        {std::pair{"run ls", false}, {"Done.", false}, {"Done.", true}}) {
@@ -132,7 +132,7 @@ TEST_CASE("a harness without function calls is answered in text, and told twice 
 
 TEST_CASE("parallel calls each get their answer, even if the harness splits and renames them") {
   Script script = script_of({"read", "bulk_read"});
-  script.moves[1].with_last = true;
+  script.steps[1].with_last = true;
   Talk talk(script);
   const ModelReply both = talk.ask();
   REQUIRE(both.calls.size() == 2);
@@ -143,7 +143,7 @@ TEST_CASE("parallel calls each get their answer, even if the harness splits and 
   CHECK(talk.model.transcript().calls.at(1).answer == "result of own-2");
 }
 
-TEST_CASE("an earlier turn's history does not move a later turn's script") {
+TEST_CASE("an earlier turn's history does not step a later turn's script") {
   Talk talk(Strings{"read", "bulk_read"});
   talk.request.messages.insert(talk.request.messages.begin(),
                                {{Role::user, "Before."},
@@ -161,7 +161,7 @@ TEST_CASE("a search that only repeats its query has found nothing") {
         {"bulk_read", "no match for bulk_read", false},
         {description, "no match for " + description, false}}) {
     Script script = script_of({});
-    script.moves.push_back({.worded = ModelReply{"", {{"", {"", "find"}, {{"query", query}}}}},
+    script.steps.push_back({.worded = ModelReply{"", {{"", {"", "find"}, {{"query", query}}}}},
                             .sought = "bulk_read"});
     Talk talk(script);
     talk.request.tools = {shown("find", "Finds the tools that are hidden.")};

@@ -47,7 +47,7 @@ Observations some_good_episode(Dice& dice) {
   return seen;
 }
 
-const SeamProblem broke{"it broke", "mend it"};
+const Problem broke{.reason = "it broke", .fix = "mend it"};
 
 #define FAULT(...)                                                                                 \
   {                                                                                                \
@@ -60,7 +60,8 @@ const std::vector<std::pair<std::string, void (*)(Observations&, Dice&)>> faults
       FAULT(seen.transcript.live = LiveRecord{.unanswered = true}),
       FAULT(seen.transcript.live = LiveRecord{.outage = Outage()}),
       FAULT(seen.transcript.shown.erase(dice.among(seen.toolset.tools).name)),
-      FAULT(seen.transcript.refused_names = "too long"),
+      FAULT(seen.transcript.refusal = RuleBreach{.subject = RuleBreach::Subject::tools};
+            seen.transcript.finished_at = never),
       FAULT(dice.among(seen.arrivals) = seen.arrivals.back(); seen.arrivals.pop_back()),
       FAULT(seen.arrivals.push_back(dice.among(seen.arrivals))),
       FAULT(dice.among(seen.arrivals).tool += "s"), FAULT(dice.among(seen.arrivals).at += 10s),

@@ -22,7 +22,8 @@ std::string shell_says(const std::string& exposure, const std::string& script,
   }
   const json::value conversation = parse_json(ran.evidence(ran.only(), "conversation.json"));
   const json::array& messages = array_at(conversation, "messages");
-  return text_at(messages.at(messages.size() - 2), "text");
+  const std::string said = text_at(messages.at(messages.size() - 2), "text");
+  return said.substr(said.find('\n') + 1); // The first line proves that the command ran.
 }
 
 } // namespace
@@ -133,7 +134,7 @@ TEST_CASE("verification waits for a call under way, on every exposure") {
   const Ran ran = project.run({"--jobs", "3"});
   REQUIRE(ran.lines.size() == 3);
   for (const json::value& line : ran.lines) {
-    check_failed(line, "tool-call", "did not get back whole");
+    check_failed(line, "tool-call", "before the tool ended");
     CHECK_CONTAINS(ran.evidence(line, "ledger.json"), "first got say");
     // The toy's verifier sees the call only if it had ended.
     CHECK_CONTAINS(ran.evidence(line, "verification.json"), R"("reward": 1.0)");

@@ -36,6 +36,11 @@ Clock::time_point ModelEndpoint::finished_at() const {
   return current().finished_at;
 }
 
+bool ModelEndpoint::prompt_arrived() const {
+  const std::lock_guard lock(mutex_);
+  return current().prompt_arrived;
+}
+
 bool ModelEndpoint::lost() const {
   const std::lock_guard lock(mutex_);
   return current().lost();
@@ -61,6 +66,12 @@ void ScriptedEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
     closing_.wait(lock, [this] { return closed_; });
     return send_failure(api, {503, "The episode is over."}, response);
   }
+}
+
+bool ScriptedEndpoint::admit_call(const std::string& tool, const json::value& arguments,
+                                  const json::value& schema) {
+  const std::lock_guard lock(mutex());
+  return model_.admit_call(tool, arguments, schema);
 }
 
 void ScriptedEndpoint::close() {

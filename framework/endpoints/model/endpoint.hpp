@@ -13,12 +13,19 @@ public:
   virtual ~ModelEndpoint() = default;
 
   Transcript transcript() const;
+  bool prompt_arrived() const;
   /// When the model gave its last turn; `never` until then, and again if the harness asks on.
   Clock::time_point finished_at() const;
   /// Whether a live model is out of reach, so that waiting for the harness is pointless.
   bool lost() const;
   /// Readable while the model is finished or lost.
   int finished_fd() const { return finished_.get(); }
+
+  /// Whether a call may reach the environment. A live model's commands may call anything.
+  virtual bool admit_call(const std::string& /*tool*/, const json::value& /*arguments*/,
+                          const json::value& /*schema*/) {
+    return true;
+  }
 
   /// Ends the requests under way, for which the server would wait.
   virtual void close() = 0;
@@ -49,6 +56,8 @@ public:
   explicit ScriptedEndpoint(Script script) : model_(std::move(script)) {}
 
   void close() override;
+  bool admit_call(const std::string& tool, const json::value& arguments,
+                  const json::value& schema) override;
 
 private:
   const Transcript& current() const override { return model_.transcript(); }

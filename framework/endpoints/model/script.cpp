@@ -2,8 +2,7 @@
 
 #include "base/random.hpp"
 #include "base/text.hpp"
-
-#include <span>
+#include "judge/arguments.hpp"
 
 namespace wfcore {
 namespace {
@@ -11,15 +10,8 @@ namespace {
 /// A harness that forgets its history would otherwise be given the same turn for ever.
 constexpr std::size_t max_repeats = 3;
 
-bool mentions(const Message& message, const std::string& call_id) {
-  return message.call_id == call_id ||
-         std::any_of(message.calls.begin(), message.calls.end(),
-                     [&](const ToolCall& call) { return call.id == call_id; });
-}
-
-bool is_plain_reply(const Message& message) {
-  return message.role == Role::assistant && message.calls.empty();
-}
+/// Real models often say something beside a call.
+constexpr const char* text_beside_call = "I will use a tool.";
 
 std::string failure_text(const ModelFault& fault) {
   static const std::map<FaultKind, std::string> by_kind{
@@ -35,201 +27,141 @@ std::string failure_text(const ModelFault& fault) {
   return by_status.contains(fault.status) ? by_status.at(fault.status) : "The request failed.";
 }
 
-/// What follows the prompt; earlier turns of the conversation come before it.
-std::span<const Message> since_prompt(const ModelRequest& request, std::string_view prompt) {
-  return std::span(request.messages).subspan(prompt_position(request, prompt).value_or(0));
+std::string fresh_call_id(const ModelApi& api) {
+  return std::string(api.call_id_prefix) + random_hex(24);
 }
 
-/// A search's answer may repeat its query, so it must say something that the query did not.
-bool search_found(const OfferedTool& tool, const IssuedCall& search) {
-  constexpr std::size_t compared_length = 40;
-  const std::string_view start = trim(tool.description).substr(0, compared_length);
-  const std::string query = dump(search.call.arguments);
-  const std::string answer = search.answer.value_or("");
-  return carries_text(answer, start) &&
-         (!carries_text(query, start) ||
-          (contains(answer, tool.name) && !contains(query, tool.name)));
+/// A recording's mistaken name may be one that no model could give in this API.
+ToolName legal_name(const ModelApi& api, ToolName name) {
+  if (name_problem(api, name)) {
+    name.name = letters_and_digits("x" + name.name).substr(0, api.max_tool_name_length);
+  }
+  return name;
+}
+
+bool is_mcp_call(const ScriptStep& step) {
+  return step.intent && !step.intent->by_shell;
 }
 
 } // namespace
 
-ToolName Script::declared_name(const std::string& tool) const {
-  return naming ? naming->final_name(toolset.server, tool) : ToolName{"", tool};
-}
-
 bool Script::calls_own_tool() const {
   return std::ranges::any_of(
-      moves, [](const Move& move) { return move.worded && !move.worded->calls.empty(); });
+      steps, [](const ScriptStep& step) { return step.worded && !step.worded->calls.empty(); });
 }
 
-bool Script::needs_tools() const {
-  return !toolset.tools.empty() || calls_own_tool() || !ending.calls.empty() ||
-         std::ranges::any_of(moves, [](const Move& move) { return !move.worded; });
+Briefing Script::briefing() const {
+  const bool needs_tools =
+      !toolset.tools.empty() || calls_own_tool() || !ending.calls.empty() ||
+      std::ranges::any_of(steps, [](const ScriptStep& step) { return !step.worded; });
+  return {prompt, toolset, naming, instructions, needs_tools, current_tools};
 }
+
+ScriptedModel::ScriptedModel(Script script)
+    : script_(std::move(script)), observer_(script_.briefing()) {}
 
 std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api,
                                                              const ModelRequest& request) {
-  ++transcript_.requests;
-  const bool has_prompt = carries_prompt(request, script_.prompt);
-  if (turns_.empty()) {
-    open_transcript(transcript_, opening_rank_, script_, api, request, has_prompt);
-  }
-  // A request for a title must not use up the faults that are meant for the conversation.
-  const bool spared = script_.fault.times != 0 && request.tools.empty() && script_.needs_tools();
-  std::optional<ModelFailure> failure = spared ? std::nullopt : injected_failure();
-  if (const auto problem = failure ? std::nullopt : names_problem(api, request.tools)) {
-    failure = ModelFailure{400, *problem};
-    if (turns_.empty()) {
-      transcript_.refused_names = problem;
-      return *failure;
-    }
-  }
+  const auto pending = observer_.arrived(api.id, request, !transcript().finished());
+  std::optional<ModelFailure> failure = injected_failure(request);
+  failure = failure ? failure : refusal_of(request);
   if (failure) {
-    transcript_.failure = failure;
+    observer_.failed(pending, request, *failure);
     return *failure;
   }
-
-  const std::span history = since_prompt(request, script_.prompt);
-  const std::size_t position = turns_in(history);
-  const bool in_conversation =
-      (!request.tools.empty() || !script_.needs_tools()) && (position > 0 || has_prompt);
-  if (in_conversation && position + 1 == turns_.size() && repeats_ < max_repeats) {
-    ++repeats_;
-    transcript_.failure.reset();
-    return turns_.back();
+  if (pending.purpose != Purpose::turn) {
+    const bool again = pending.purpose == Purpose::repeat && repeats_++ < max_repeats;
+    const ModelReply reply = again ? last_reply_ : aside(pending.purpose);
+    observer_.replied_aside(pending, reply);
+    return reply;
   }
-  if (!in_conversation || position != turns_.size() || transcript_.finished()) {
-    ++transcript_.side_requests;
-    return ModelReply{"OK"};
+  if (turns_++ == 0) {
+    shown_openly_ = transcript().shown;
   }
-  note_answers(history);
-  note_findings(request);
+  Turn turn = next_turn(api, request);
+  // Real models sometimes go on writing after a call.
+  if (turns_ % 2 == 0 && turn.reply.text == text_beside_call) {
+    turn.reply.text_after_calls = "Then I will go on.";
+  }
+  add_reasoning(api, request, turn.reply);
   repeats_ = 0;
-  transcript_.failure.reset();
-  transcript_.refused_names.reset();
-  const ModelReply& reply = turns_.emplace_back(next_turn(api));
-  transcript_.messages = request.messages;
-  transcript_.messages.push_back({Role::assistant, reply.text, reply.calls});
-  return reply;
+  admitted_.clear();
+  last_reply_ = turn.reply;
+  observer_.replied(pending, turn.reply, std::move(turn.calls));
+  return turn.reply;
 }
 
-void ScriptedModel::note_unreadable(const ModelFailure& failure) {
-  ++transcript_.requests;
-  transcript_.failure = failure;
+bool ScriptedModel::admit_call(const std::string& tool, const json::value& arguments,
+                               const json::value& schema) {
+  return std::ranges::any_of(observer_.last_calls(), [&](const IssuedCall& issued) {
+    if (!issued.intent) {
+      return issued.sought.empty(); // A shell step of the solution may call any tool.
+    }
+    const Intent& intent = *issued.intent;
+    // A command line cannot spell every wrong argument as it was recorded.
+    const bool fits =
+        intent.tool == tool && (!argument_difference(intent.arguments, arguments, schema) ||
+                                (intent.by_shell && breaks_schema(intent.arguments, schema)));
+    return fits && admitted_.insert(&issued).second;
+  });
 }
 
-bool open_transcript(Transcript& transcript, int& best_rank, const Script& script,
-                     const ModelApi& api, const ModelRequest& request, bool has_prompt) {
-  const int rank = (request.tools.empty() ? 0 : 2) + (has_prompt ? 1 : 0);
-  const bool begins = has_prompt && !request.tools.empty();
-  const bool keeps = rank > best_rank || begins;
-  if (keeps) {
-    best_rank = rank;
-    transcript.api = api.id;
-    transcript.opening = request;
-    transcript.opened_at = Clock::now();
-    transcript.prompt_arrived = has_prompt;
-    transcript.shown = match_tools(script.toolset, request.tools, script.naming);
-    transcript.messages = request.messages;
-  }
-  return keeps;
-}
-
-std::optional<ModelFailure> ScriptedModel::injected_failure() {
+std::optional<ModelFailure> ScriptedModel::injected_failure(const ModelRequest& request) {
   const ModelFault& fault = script_.fault;
-  if (!fault.is_set() || turns_.size() < fault.after || transcript_.finished() ||
-      (fault.times != 0 && transcript_.faults >= fault.times)) {
+  std::size_t& faults = observer_.transcript().faults;
+  // A request for a title must not use up the faults that are meant for the conversation.
+  const bool spared = fault.times != 0 && request.tools.empty() && observer_.briefing().needs_tools;
+  if (!fault.is_set() || spared || turns_ < fault.after || transcript().finished() ||
+      (fault.times != 0 && faults >= fault.times)) {
     return std::nullopt;
   }
-  ++transcript_.faults;
-  return ModelFailure{fault.kind == FaultKind::status ? fault.status : 200, failure_text(fault),
-                      fault.kind};
+  ++faults;
+  return ModelFailure{.status = fault.kind == FaultKind::status ? fault.status : 200,
+                      .message = failure_text(fault),
+                      .kind = fault.kind};
 }
 
-/// How many of our turns the history holds: by call id, or by count if ids are rewritten.
-std::size_t ScriptedModel::turns_in(std::span<const Message> history) const {
-  const auto is_mentioned = [&](const ToolCall& call) {
-    return std::ranges::any_of(history,
-                               [&](const Message& message) { return mentions(message, call.id); });
-  };
-  std::size_t count = turns_.size();
-  while (count > 0 && std::ranges::none_of(turns_[count - 1].calls, is_mentioned)) {
-    --count;
+ModelReply ScriptedModel::aside(Purpose purpose) const {
+  constexpr std::size_t longest_restated = 2000;
+  if (purpose != Purpose::summary) {
+    return {"OK"};
   }
-  std::size_t calls = 0;
-  std::size_t plain_replies = 0; // since the last call
-  for (const Message& message : history) {
-    calls += message.calls.size();
-    plain_replies = !message.calls.empty() ? 0 : plain_replies + (is_plain_reply(message) ? 1 : 0);
-  }
-  if (count == 0 && !turns_.empty()) {
-    for (; calls > 0; ++count) {
-      calls -= count < turns_.size() ? std::min(calls, turns_[count].calls.size()) : 1;
-    }
-  }
-  for (; plain_replies > 0 && count < turns_.size() && turns_[count].calls.empty();
-       --plain_replies) {
-    ++count;
-  }
-  return count;
+  // The mark lets the observer know the summary again in the compacted history.
+  return {fmt::format("Progress note {}: {} done, and the task goes on.\n\n{}", random_hex(8),
+                      count_of(next_step_, "step"),
+                      script_.prompt.size() <= longest_restated ? script_.prompt : "")};
 }
 
-void ScriptedModel::note_answers(std::span<const Message> history) {
-  const std::span issued = std::span(transcript_.calls).subspan(last_turn_start_);
-  std::vector<std::string> echoed_ids;
-  std::string after_last_reply;
-  for (const Message& message : history) {
-    for (const ToolCall& call : message.calls) {
-      echoed_ids.push_back(call.id);
-    }
-    after_last_reply += message.text + "\n";
-    if (message.role == Role::assistant) {
-      after_last_reply.clear();
-    }
-  }
-  for (std::size_t index = 0; index < issued.size(); ++index) {
-    IssuedCall& call = issued[index];
-    if (call.call.id.empty()) {
-      call.answer = after_last_reply.empty() ? std::nullopt : std::optional(after_last_reply);
-      continue;
-    }
-    const bool rewritten = !has(echoed_ids, call.call.id) && echoed_ids.size() >= issued.size();
-    const std::string& id =
-        rewritten ? echoed_ids[echoed_ids.size() - issued.size() + index] : call.call.id;
-    for (const Message& message : history) {
-      // A harness's own ids may come again in each turn; the last call with this one is ours.
-      if (message.role != Role::tool && mentions(message, id)) {
-        call.answer.reset();
-      } else if (message.role == Role::tool && message.call_id == id) {
-        call.answer = call.answer.value_or("") + message.text;
-      }
-    }
-  }
+bool ScriptedModel::is_shown_openly(const std::string& tool) const {
+  return shown_openly_.contains(tool) ||
+         (shown_openly_.size() == script_.toolset.tools.size() && !shown_openly_.empty());
 }
 
-void ScriptedModel::note_findings(const ModelRequest& request) {
-  const std::span issued = std::span(transcript_.calls).subspan(last_turn_start_);
-  if (issued.empty() || issued.front().sought.empty()) {
+void ScriptedModel::plan_late_search() {
+  if (!script_.word_search || next_step_ == script_.steps.size() ||
+      !is_mcp_call(script_.steps[next_step_])) {
     return;
   }
-  transcript_.shown.merge(match_tools(script_.toolset, request.tools, script_.naming));
-  for (const IssuedCall& search : issued) {
-    if (search_found(*script_.toolset.find(search.sought), search)) {
-      transcript_.shown.emplace(search.sought, script_.declared_name(search.sought));
-    }
+  const OfferedTool* tool =
+      observer_.briefing().toolset.find(script_.steps[next_step_].intent->tool);
+  if (tool != nullptr && !transcript().shown.contains(tool->name) && !is_shown_openly(tool->name) &&
+      std::ranges::count(script_.steps, tool->name, &ScriptStep::sought) == 0) {
+    script_.steps.insert(script_.steps.begin() + static_cast<std::ptrdiff_t>(next_step_),
+                         {.worded = script_.word_search(*tool), .sought = tool->name});
   }
 }
 
 /// Nothing for an offered tool that was not shown. A tool that does not exist, as in a recording of
 /// a model's mistake, is named like those that do.
 std::optional<ToolName> ScriptedModel::name_for(const std::string& tool) const {
-  if (const auto found = transcript_.shown.find(tool); found != transcript_.shown.end()) {
+  const ShownNames& names = transcript().shown;
+  if (const auto found = names.find(tool); found != names.end()) {
     return found->second;
   }
-  if (script_.toolset.find(tool) != nullptr) {
+  if (observer_.briefing().toolset.find(tool) != nullptr) {
     return std::nullopt;
   }
-  for (const auto& [origin, shown] : transcript_.shown) {
+  for (const auto& [origin, shown] : names) {
     if (shown.name.ends_with(origin)) {
       return ToolName{shown.space, shown.name.substr(0, shown.name.size() - origin.size()) + tool};
     }
@@ -238,20 +170,23 @@ std::optional<ToolName> ScriptedModel::name_for(const std::string& tool) const {
 }
 
 /// Nothing if the tool that it needs was not shown.
-std::optional<ModelReply> ScriptedModel::word(const Move& move) {
-  if (!move.worded) {
-    const auto name = name_for(move.intent->tool);
-    return name ? std::optional(ModelReply{"", {{"", *name, move.intent->arguments}}})
-                : std::nullopt;
+std::optional<ModelReply> ScriptedModel::word(const ScriptStep& step, const ModelRequest& request) {
+  if (is_mcp_call(step)) {
+    const auto name = name_for(step.intent->tool);
+    if (!name) {
+      observer_.transcript().missing_tool = step.intent->tool;
+      return std::nullopt;
+    }
+    if (!step.worded || is_shown_openly(step.intent->tool)) {
+      return ModelReply{.text = text_beside_call, .calls = {{"", *name, step.intent->arguments}}};
+    }
   }
-  ModelReply reply = *move.worded;
-  const std::vector<ShownTool>& tools = transcript_.opening->tools;
+  ModelReply reply = *step.worded;
   for (ToolCall& call : reply.calls) {
-    const auto shown = std::find_if(tools.begin(), tools.end(), [&](const ShownTool& tool) {
-      return tool.name.name == call.name.name;
-    });
-    if (shown == tools.end()) {
-      transcript_.missing_own_tool = call.name.name;
+    const auto shown = std::ranges::find_if(
+        request.tools, [&](const ShownTool& tool) { return tool.name.name == call.name.name; });
+    if (shown == request.tools.end()) {
+      observer_.transcript().missing_own_tool = call.name.name;
       return std::nullopt;
     }
     call.name = shown->name;
@@ -259,49 +194,56 @@ std::optional<ModelReply> ScriptedModel::word(const Move& move) {
   return reply;
 }
 
-/// Nothing once the moves are used up, or one cannot be made.
-std::optional<ModelReply> ScriptedModel::next_moves(const ModelApi& api) {
-  const std::vector<Move>& moves = script_.moves;
+/// Nothing once the steps are used up, or one cannot be taken.
+std::optional<ScriptedModel::Turn> ScriptedModel::next_steps(const ModelApi& api,
+                                                             const ModelRequest& request) {
+  plan_late_search();
+  const std::vector<ScriptStep>& steps = script_.steps;
   const auto now = Clock::now();
-  std::optional<ModelReply> reply;
-  for (; next_move_ < moves.size() && (!reply || moves[next_move_].with_last); ++next_move_) {
-    const Move& move = moves[next_move_];
-    std::optional<ModelReply> said = word(move);
+  std::optional<Turn> turn;
+  for (; next_step_ < steps.size() && (!turn || steps[next_step_].with_last); ++next_step_) {
+    const ScriptStep& step = steps[next_step_];
+    if (!step.sought.empty() && is_shown_openly(step.sought)) {
+      continue;
+    }
+    std::optional<ModelReply> said = word(step, request);
     if (!said) {
-      next_move_ = moves.size();
+      next_step_ = steps.size();
       break;
     }
-    reply = reply.value_or(ModelReply{said->text});
+    if (!turn) {
+      turn = Turn{{said->text}};
+    }
+    IssuedCall issued{.intent = step.intent, .at = now, .sought = step.sought, .proof = step.proof};
     if (said->calls.empty()) {
-      transcript_.calls.push_back({{}, move.intent, now});
+      turn->calls.push_back(issued);
     }
     for (ToolCall& call : said->calls) {
-      call.id = std::string(api.call_id_prefix) + random_hex(24);
-      std::optional<Intent> intent = move.intent;
-      if (intent && intent->seen_as.empty()) {
-        intent->seen_as = call.name.text();
+      call.id = fresh_call_id(api);
+      call.name = legal_name(api, call.name);
+      issued.call = call;
+      if (issued.intent && (step.intent->seen_as.empty() || is_shown_openly(step.intent->tool))) {
+        issued.intent->seen_as = step.intent->by_shell ? step.intent->seen_as : call.name.text();
       }
-      transcript_.calls.push_back(
-          {.call = call, .intent = intent, .at = now, .sought = move.sought});
-      reply->calls.push_back(call);
+      turn->calls.push_back(issued);
+      turn->reply.calls.push_back(call);
     }
   }
-  return reply;
+  return turn;
 }
 
-ModelReply ScriptedModel::next_turn(const ModelApi& api) {
-  last_turn_start_ = transcript_.calls.size();
-  if (std::optional<ModelReply> reply = next_moves(api)) {
-    return *reply;
+ScriptedModel::Turn ScriptedModel::next_turn(const ModelApi& api, const ModelRequest& request) {
+  if (std::optional<Turn> turn = next_steps(api, request)) {
+    return std::move(*turn);
   }
-  ModelReply reply = script_.ending;
-  for (ToolCall& call : reply.calls) {
-    call.id = std::string(api.call_id_prefix) + random_hex(24);
+  Turn turn{script_.ending};
+  for (ToolCall& call : turn.reply.calls) {
+    call.id = fresh_call_id(api);
   }
   if (++endings_ == script_.endings) {
-    transcript_.finished_at = Clock::now();
+    observer_.transcript().finished_at = Clock::now();
   }
-  return reply;
+  return turn;
 }
 
 } // namespace wfcore

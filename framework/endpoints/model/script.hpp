@@ -1,71 +1,76 @@
 #pragma once
 
 #include "endpoints/model/codecs/api.hpp"
-#include "endpoints/model/transcript.hpp"
+#include "endpoints/model/observer.hpp"
+#include "judge/matching.hpp"
 
-#include <span>
 #include <variant>
 
 namespace wfcore {
 
 /// One step of a script. Without `worded`, it is the MCP call of the intent's tool, whose name is
 /// known only once the harness shows it.
-struct Move {
+struct ScriptStep {
   std::optional<ModelReply> worded{};
   std::optional<Intent> intent{};
   std::string sought{};   ///< The offered tool that it asks the harness's tool search for.
-  bool with_last = false; ///< It is made in the same reply as the move before it.
+  bool with_last = false; ///< It is taken in the same reply as the step before it.
+  std::string proof{};    ///< What a shell step prints if it runs.
 };
 
 struct Script {
   std::string prompt;
   Toolset toolset;
   std::optional<Naming> naming{};
-  std::vector<Move> moves{};
+  std::vector<ScriptStep> steps{};
   ModelReply ending{"Done."};
   std::size_t endings = 1; ///< How often the harness wants to hear it.
   ModelFault fault{};
+  std::string instructions{};               ///< As in Briefing.
+  std::function<Toolset()> current_tools{}; ///< As in Briefing.
+  /// For a harness with a tool search: asks for a tool that appeared during the episode.
+  std::function<ModelReply(const OfferedTool&)> word_search{};
 
-  ToolName declared_name(const std::string& tool) const;
   bool calls_own_tool() const;
-  /// If so, a request without tools is no part of the conversation.
-  bool needs_tools() const;
+  Briefing briefing() const;
 };
 
-/// Until the first turn is given, keeps the request that looks most like the conversation's start.
-/// `best_rank` starts at -1. Returns whether it kept this one.
-bool open_transcript(Transcript& transcript, int& best_rank, const Script& script,
-                     const ModelApi& api, const ModelRequest& request, bool has_prompt);
-
-/// Plays a script through a harness, a reply at a time.  It finds its place from each request's own
-/// history, so a retry gets the same turn again and a side request moves nothing.
+/// Answers a harness from a script, a reply at a time, and refuses what the real API refuses.
 class ScriptedModel {
 public:
-  explicit ScriptedModel(Script script) : script_(std::move(script)) {}
+  explicit ScriptedModel(Script script);
 
   std::variant<ModelReply, ModelFailure> answer(const ModelApi& api, const ModelRequest& request);
-  /// Records a request that could not be read.
-  void note_unreadable(const ModelFailure& failure);
+  void note_unreadable(const ModelFailure& failure) { observer_.unreadable(failure); }
+  /// Whether the model's last reply asks for this call. Each of its calls is admitted once.
+  bool admit_call(const std::string& tool, const json::value& arguments, const json::value& schema);
 
-  const Transcript& transcript() const { return transcript_; }
+  const Transcript& transcript() const { return observer_.transcript(); }
 
 private:
-  std::optional<ModelFailure> injected_failure();
-  std::size_t turns_in(std::span<const Message> history) const;
-  void note_answers(std::span<const Message> history);
-  void note_findings(const ModelRequest& request);
+  /// A reply, and what each of its calls is meant to do.
+  struct Turn {
+    ModelReply reply{};
+    std::vector<IssuedCall> calls{};
+  };
+
+  std::optional<ModelFailure> injected_failure(const ModelRequest& request);
+  ModelReply aside(Purpose purpose) const;
+  bool is_shown_openly(const std::string& tool) const;
+  void plan_late_search();
   std::optional<ToolName> name_for(const std::string& tool) const;
-  std::optional<ModelReply> word(const Move& move);
-  std::optional<ModelReply> next_moves(const ModelApi& api);
-  ModelReply next_turn(const ModelApi& api);
+  std::optional<ModelReply> word(const ScriptStep& step, const ModelRequest& request);
+  std::optional<Turn> next_steps(const ModelApi& api, const ModelRequest& request);
+  Turn next_turn(const ModelApi& api, const ModelRequest& request);
 
   Script script_;
-  Transcript transcript_;
-  int opening_rank_ = -1;
-  std::vector<ModelReply> turns_;
+  Observer observer_;
+  ShownNames shown_openly_; ///< In the first request, without a search.
+  ModelReply last_reply_;
+  std::set<const IssuedCall*> admitted_;
+  std::size_t turns_ = 0;
   std::size_t repeats_ = 0;
-  std::size_t next_move_ = 0;
-  std::size_t last_turn_start_ = 0; ///< In transcript_.calls.
+  std::size_t next_step_ = 0;
   std::size_t endings_ = 0;
 };
 

@@ -1,20 +1,19 @@
 #pragma once
 
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/script.hpp"
 
 namespace wfcore {
 
-/// Follows what a harness and a live model say to each other, and writes the transcript that a
-/// scripted model would have written.
+/// Tells the observer of a live model's answers, counts its tokens, and stops it at max_turns.
 class LiveConversation {
 public:
-  /// Only the script's prompt, tools and ending are used: the model makes its own moves.
-  LiveConversation(Script script, std::size_t max_turns);
+  /// The script's steps are not used: the model chooses its own.
+  LiveConversation(const Script& script, std::size_t max_turns);
 
   /// One request, from its arrival to its answer.
   struct Turn {
-    bool aside = false; ///< A title, a summary or a sub-agent's: no part of the conversation.
-    Clock::time_point began{};
+    Observer::Pending pending;
     std::optional<ModelReply> instead{}; ///< Past the cap: the answer, with no model asked.
   };
 
@@ -25,23 +24,18 @@ public:
                const ModelFailure& failure);
   /// The model gave no usable answer, so the episode has no verdict.
   void lost(const Turn& turn, Outage outage);
-  void note_unreadable(const ModelFailure& failure);
+  void note_unreadable(const ModelFailure& failure) { observer_.unreadable(failure); }
 
-  const Transcript& transcript() const { return transcript_; }
+  const Transcript& transcript() const { return observer_.transcript(); }
 
 private:
-  bool continues(const ModelRequest& request, bool has_prompt) const;
-  void note_opening(const ModelApi& api, const ModelRequest& request, bool has_prompt);
-  void note_answers(const ModelRequest& request);
-  void note_reply(const Turn& turn, const ModelRequest& request, const ModelReply& reply);
+  LiveRecord& live() { return *observer_.transcript().live; }
+  std::vector<IssuedCall> calls_of(const Turn& turn, const ModelRequest& request,
+                                   const ModelReply& reply) const;
 
-  Script script_;
+  Observer observer_;
+  ModelReply ending_;
   std::size_t max_turns_;
-  bool needs_tools_;
-  Transcript transcript_;
-  int opening_rank_ = -1;
-  std::size_t last_turn_start_ = 0;   ///< Where its calls begin in the transcript.
-  std::size_t last_request_size_ = 0; ///< In messages.
 };
 
 } // namespace wfcore

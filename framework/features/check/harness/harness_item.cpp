@@ -91,7 +91,7 @@ std::string filler(std::size_t bytes, std::string_view words) {
   }
 }
 
-void expect_none(const std::optional<SeamProblem>& problem) {
+void expect_none(const std::optional<Problem>& problem) {
   if (problem) {
     throw Error::refused(problem->reason, problem->fix);
   }
@@ -115,16 +115,17 @@ void expect_tools_work(const Probe& probe, const Observations& seen, const Strin
   if (!own.toolset.tools.empty() && !declares(probe.constraints, "tool_search")) {
     own.transcript.missing_own_tool.reset();
   }
+  Strings warnings;
   if (!std::ranges::all_of(
           tools, [&](const std::string& tool) { return seen.transcript.shown.contains(tool); }) ||
-      seen.transcript.refused_names) {
-    expect_none(check_delivery(own));
+      seen.transcript.refused_for(RuleBreach::Subject::tools)) {
+    expect_none(check_delivery(own, warnings));
   }
+  expect_none(check_shown_tools(own, warnings, tools));
   std::erase_if(own.transcript.calls, [&](const IssuedCall& issued) {
     return !issued.intent || !has(tools, issued.intent->tool);
   });
   std::erase_if(own.arrivals, [&](const Arrival& arrival) { return !has(tools, arrival.tool); });
-  Strings warnings;
   expect_none(check_calls(own, warnings));
   const auto wanted =
       std::ranges::count_if(probe.steps, [&](const Step& step) { return has(tools, step.tool); });

@@ -100,7 +100,7 @@ ToolResult answer_probe(const std::string& tool, const json::value& arguments);
 std::string filler(std::size_t bytes, std::string_view words = "crates of apples went north ");
 
 /// Fails the item if there is a problem.
-void expect_none(const std::optional<SeamProblem>& problem);
+void expect_none(const std::optional<Problem>& problem);
 /// The harness started, and the prompt reached the model.
 void expect_conversation(const Observations& seen);
 /// That, and it ended by itself with success.

@@ -59,7 +59,7 @@ void compare(const Observations& seen, const std::string& tool,
 /// A name that the API refuses is no fault of a harness that declares it: the plan foresees that.
 void expect_callable(const Probe& probe, const Observations& seen, const std::string& tool,
                      ItemResult& result) {
-  if (seen.transcript.refused_names) {
+  if (seen.transcript.refused_for(RuleBreach::Subject::tools)) {
     result.reason += ", which the model API refuses";
   } else {
     expect_tools_work(probe, seen, {tool});

@@ -1,0 +1,121 @@
+#include "base/text.hpp"
+#include "judge/seams.hpp"
+#include "judge/text_search.hpp"
+
+namespace wfcore {
+namespace {
+
+constexpr FailureCode model_not_reached{
+    "model-not-reached", CulpritKind::harness,
+    "point the harness at the episode's model URL, with the token as its key"};
+constexpr FailureCode crashed_at_start{
+    "crashed-at-start", CulpritKind::harness,
+    "mend what the harness's own output names; it stopped before it asked the model"};
+constexpr FailureCode hung_at_start{
+    "hung-at-start", CulpritKind::harness,
+    "see in the harness's output what it waits for, such as a login or a download, or raise "
+    "timeout_seconds"};
+constexpr FailureCode mcp_start_failed{
+    "mcp-start-failed", CulpritKind::harness,
+    "raise the harness's timeout for starting an MCP server, or see in its output what it refused"};
+constexpr FailureCode request_refused{
+    "request-refused", CulpritKind::harness,
+    "mend what the model's error names; the harness did not get past it"};
+constexpr FailureCode model_error{
+    "model-error", CulpritKind::model,
+    "mend what the model's error names; the harness did not get past it"};
+constexpr FailureCode model_abandoned{
+    "model-abandoned", CulpritKind::harness,
+    "raise the harness's own timeout for model requests, or see its output in the evidence"};
+constexpr FailureCode prompt_lost{
+    "prompt-lost", CulpritKind::harness,
+    "give the harness the prompt by a file or standard input, unchanged"};
+constexpr FailureCode prompt_dropped{
+    "prompt-dropped", CulpritKind::harness,
+    "make the harness keep the task's prompt in every request, or a summary in its place"};
+constexpr FailureCode instructions_lost{
+    "instructions-lost", CulpritKind::harness,
+    "correct the harness's instructions_file, or leave it empty so that the prompt carries them"};
+
+/// How Node, Python, Rust and Go say that a host could not be reached.
+bool blames_network(std::string_view output) {
+  return mentions_any(output, {"econnrefused", "enotfound", "eai_again", "enetunreach",
+                               "connection refused", "connection error", "unable to connect",
+                               "network is unreachable", "name resolution", "service not known",
+                               "error sending request", "fetch failed", "no such host"});
+}
+
+Problem never_asked(const Observations& seen) {
+  const auto problem = [&](const FailureCode& code, const std::string& detail) {
+    return problem_of(code, fmt::format("{} never reached the model endpoint{}; it {}",
+                                        seen.harness, detail, describe_end(seen)));
+  };
+  if (!seen.refused_requests.empty()) {
+    return problem(model_not_reached, " (refused: " + name_some(seen.refused_requests, 3) + ")");
+  }
+  if (seen.mcp.messages > 0 && seen.mcp.first_listing == never) {
+    return problem(mcp_start_failed, ", and did not get past the start of its MCP server");
+  }
+  const HarnessEnd& end = seen.end.value();
+  const bool hung = end.cause != HarnessEnd::Cause::itself;
+  if (blames_network(last_output_of(seen)) || (!hung && !end.failure)) {
+    return problem(model_not_reached, "");
+  }
+  return problem(hung ? hung_at_start : crashed_at_start, "");
+}
+
+std::optional<Problem> check_later_prompts(const Observations& seen) {
+  std::size_t number = 0;
+  bool compacted = false;
+  for (const Exchange& exchange : seen.transcript.exchanges) {
+    if (exchange.purpose != Purpose::turn || !exchange.reply) {
+      continue;
+    }
+    ++number;
+    compacted =
+        compacted || exchange.has_summary || (exchange.dropped_calls > 0 && exchange.has_new_text);
+    if (!exchange.has_prompt && !compacted) {
+      return problem_of(prompt_dropped,
+                        fmt::format("{}'s request for turn {} held neither the task's prompt whole "
+                                    "nor a summary",
+                                    seen.harness, number));
+    }
+    if (!exchange.has_instructions && !compacted) {
+      return problem_of(
+          instructions_lost,
+          fmt::format("{}'s request for turn {} lacked the instructions of its context",
+                      seen.harness, number));
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Problem> check_model(const Observations& seen) {
+  const Transcript& transcript = seen.transcript;
+  if (transcript.requests == 0) {
+    return never_asked(seen);
+  }
+  // Refused tools and a refused history belong to the next two seams.
+  if (transcript.failure && !transcript.finished() &&
+      (!transcript.refusal || transcript.refusal->subject == RuleBreach::Subject::other)) {
+    const bool injected = transcript.faults > 0 && !transcript.refusal;
+    return problem_of(injected ? model_error : request_refused,
+                      fmt::format("the model answered {} ({}); then {} {}",
+                                  transcript.failure->status, excerpt(transcript.failure->message),
+                                  seen.harness, describe_end(seen)));
+  }
+  if (transcript.live && transcript.live->unanswered) {
+    return problem_of(model_abandoned, fmt::format("{} did not wait for the model's answer; it {}",
+                                                   seen.harness, describe_end(seen)));
+  }
+  if (!transcript.prompt_arrived) {
+    return problem_of(prompt_lost,
+                      fmt::format("{} made {}, and no user message held the task's prompt whole",
+                                  seen.harness, count_of(transcript.requests, "model request")));
+  }
+  return check_later_prompts(seen);
+}
+
+} // namespace wfcore
