@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include "base/masking.hpp"
+
 #include <fmt/core.h>
 #include <utf8.h>
 
@@ -7,6 +9,8 @@ namespace wfcore {
 namespace {
 
 constexpr std::string_view spaces = " \t\r\n";
+/// Secrets are masked before text is cut, this far past the cut, so that none is left in part.
+constexpr std::size_t secret_margin = 16384;
 
 std::string one_line(std::string_view text) {
   std::string line(text);
@@ -47,13 +51,16 @@ std::string printable(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text, std::size_t limit) {
-  text = trim(text);
-  return one_line(text.substr(0, limit)) + (text.size() > limit ? "…" : "");
+  const std::string clean = masked(trim(text).substr(0, limit + secret_margin));
+  return one_line(std::string_view(clean).substr(0, limit)) + (clean.size() > limit ? "…" : "");
 }
 
 std::string last_words(std::string_view text, std::size_t limit) {
   text = trim(text);
-  return text.size() > limit ? "…" + one_line(text.substr(text.size() - limit)) : one_line(text);
+  const std::string clean =
+      masked(text.substr(text.size() - std::min(text.size(), limit + secret_margin)));
+  return clean.size() > limit ? "…" + one_line(clean.substr(clean.size() - limit))
+                              : one_line(clean);
 }
 
 std::string_view trim(std::string_view text) {

@@ -29,7 +29,8 @@ BOOST_DESCRIBE_STRUCT(Manifest, (), (path, kind, name, version, summary, setting
 struct PluginConfig {
   fs::path path;
   json::object settings;
+  Strings secret_settings{}; ///< The keys of `settings` whose values hold secrets.
 };
-BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings))
+BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings))
 
 } // namespace wfcore

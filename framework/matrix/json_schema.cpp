@@ -20,6 +20,7 @@ constexpr const char* types = R"({
   "ids": {"anyOf": [{"type": "array", "minItems": 1, "items": {"type": ["string", "integer"]}},
                     {"const": "all"}]},
   "table": {"type": "object", "additionalProperties": {"type": "string"}},
+  "secrets": {"type": "object", "additionalProperties": {"type": "string"}},
   "any-table": {"type": "object"}
 })";
 

@@ -2,8 +2,6 @@
 
 #include "base/text.hpp"
 
-#include <cstring>
-
 namespace wfcore {
 namespace {
 
@@ -57,21 +55,6 @@ std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::val
     throw refusal("fail_status", "is not for a live model");
   }
   return spec;
-}
-
-StringMap withdraw_keys(const Strings& variables) {
-  StringMap keys;
-  for (const std::string& name : variables) {
-    if (char* value = std::getenv(name.c_str())) {
-      if (const std::string_view key = trim(value); !key.empty()) {
-        keys.emplace(name, key);
-      }
-      // /proc/PID/environ shows the memory that unsetenv() leaves as it is.
-      ::explicit_bzero(value, std::strlen(value));
-      ::unsetenv(name.c_str());
-    }
-  }
-  return keys;
 }
 
 } // namespace wfcore

@@ -18,8 +18,4 @@ struct LiveModelSpec {
 /// Error::bad_input.
 std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::value& values);
 
-/// Reads the variables and removes them from this process, so that nothing it starts inherits a
-/// key, or finds one in /proc. Those that are unset or blank are absent. Call it before any thread.
-StringMap withdraw_keys(const Strings& variables);
-
 } // namespace wfcore

@@ -118,9 +118,11 @@ private:
             static_cast<std::size_t>(integer("retries")), text_at(values, "evidence") == "all"};
   }
 
-  std::vector<PluginSpec> choices(const Matrix& matrix, PluginKind kind, const Node* list) const {
+  std::vector<PluginSpec> choices(Matrix& matrix, PluginKind kind, const Node* list) const {
     const std::vector<PluginSpec> known =
         known_choices(kind, root_, plugins_, file_.parent_path(), list->place);
+    std::ranges::copy_if(known, std::back_inserter(matrix.plugin_tables),
+                         [](const PluginSpec& spec) { return !spec.table.key.empty(); });
     check_rules_name(matrix, static_cast<std::size_t>(kind), names_of(known));
     auto chosen = select(known, listed_names(list, name_of(kind), names_of(known)),
                          [](PluginSpec& spec) { spec.wildcard = true; });

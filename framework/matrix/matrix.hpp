@@ -76,6 +76,7 @@ struct Matrix {
   std::vector<PluginSpec> providers;
   std::vector<PluginSpec> harnesses;
   std::vector<PluginSpec> environments;
+  std::vector<PluginSpec> plugin_tables{}; ///< Every one in the file, chosen or not.
   Strings exposures; ///< Empty for each environment's first; "*" for all of them.
   std::vector<ModelSpec> models;
   Strings key_variables; ///< Of every live model in the file, chosen or not.

@@ -150,7 +150,7 @@ std::optional<std::string_view> wanted_type(std::string_view type, const json::v
     return unless((is_list_of(value, is_id) && !value.get_array().empty()) || value == "all",
                   R"(a list of at least one task id, or "all")");
   }
-  if (type == "table") {
+  if (type == "table" || type == "secrets") {
     return unless(value.is_object() &&
                       std::all_of(value.get_object().begin(), value.get_object().end(),
                                   [](const auto& member) { return member.value().is_string(); }),
@@ -162,10 +162,23 @@ std::optional<std::string_view> wanted_type(std::string_view type, const json::v
   return unless(type == "id" ? is_id(value) : value.is_string(), "a string");
 }
 
+std::string first_other_than_string(const json::value& table) {
+  for (const auto& member : table.is_object() ? table.get_object() : json::object()) {
+    if (!member.value().is_string()) {
+      return fmt::format(", and '{}' is no string", excerpt(member.key(), 60));
+    }
+  }
+  return "";
+}
+
 } // namespace
 
 std::optional<std::string> misfit(const json::value& key_schema, const json::value& value) {
-  if (const auto wanted = wanted_type(text_at(key_schema, "type"), value)) {
+  const std::string type = text_at(key_schema, "type");
+  if (const auto wanted = wanted_type(type, value)) {
+    if (type == "table" || type.starts_with("secret")) { // The value may hold a secret.
+      return fmt::format("must be {}{}", *wanted, first_other_than_string(value));
+    }
     return fmt::format("must be {}, not {}", *wanted, excerpt(dump(value), 60));
   }
   if (value.is_int64()) {

@@ -1,5 +1,6 @@
 #include "plan/parts.hpp"
 
+#include "base/masking.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "install/context_folder.hpp"
@@ -7,6 +8,7 @@
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
 #include "plan/sandbox_name.hpp"
+#include "run/secret_settings.hpp"
 
 #include <wfcore/spelling.hpp>
 
@@ -74,7 +76,7 @@ void take_catalog(ResolvedPlugin& part, Catalog catalog) {
   }
 }
 
-void describe(ResolvedPlugin& part, bool with_catalog) {
+void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets) {
   const PluginSpec& spec = part.spec;
   if (const auto missing = missing_key(spec.manifest.settings, spec.settings)) {
     throw Error::broken(fmt::format("it needs the setting '{}'", *missing),
@@ -83,6 +85,10 @@ void describe(ResolvedPlugin& part, bool with_catalog) {
   if (const std::string context = text_at(spec.core, "context"); !context.empty()) {
     read_context_folder(context);
   }
+  note_secrets(spec.settings, spec.manifest.settings);
+  if (with_secrets) {
+    part.config.settings = with_host_variables(spec.settings, spec.manifest.settings);
+  }
   Description description =
       describe_plugin(part.config, with_catalog && spec.manifest.kind == PluginKind::environment);
   part.program_version = description.program_version;
@@ -90,6 +96,12 @@ void describe(ResolvedPlugin& part, bool with_catalog) {
   take_constraints(part, object_at(description.described, "constraints"));
   for (const auto& pinned : object_at(description.described, "settings")) {
     part.config.settings[pinned.key()] = pinned.value();
+  }
+  for (const auto& setting : part.config.settings) {
+    if (is_secret_setting(setting.key(), setting.value(), spec.manifest.settings) ||
+        contains(dump(field(spec.settings, setting.key())), "${")) {
+      part.config.secret_settings.emplace_back(setting.key());
+    }
   }
   if (const json::value& package = field(description.described, "package"); package.is_object()) {
     part.package = package_from_json(package);
@@ -100,6 +112,64 @@ void describe(ResolvedPlugin& part, bool with_catalog) {
   if (!description.catalog.is_null()) {
     take_catalog(part, checked_catalog(description.catalog));
   }
+}
+
+std::vector<ResolvedPlugin> describe_all(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                         bool with_secrets) {
+  std::vector<ResolvedPlugin> parts(specs.size());
+  // More threads than cores, since a probe mostly waits for a daemon.
+  for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
+    const PluginSpec& spec = specs[index];
+    ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
+    try {
+      describe(part, with_catalog, with_secrets);
+    } catch (const Error& error) {
+      part.unusable = error;
+    }
+  });
+  for (const ResolvedPlugin& part : parts) {
+    if (part.unusable && part.unusable->status == WF_BAD_INPUT) {
+      const Error& error = *part.unusable;
+      const std::string& place = part.spec.table.place_of(error.setting);
+      const bool placed = error.setting.empty() || place.empty();
+      throw Error(WF_BAD_INPUT,
+                  placed ? error.what()
+                         : fmt::format("{}: {}: {}", place, part.spec.label(), error.what()),
+                  error.fix);
+    }
+  }
+  return parts;
+}
+
+/// The agent may come upon the matrix file itself, so unused tables count too.
+void note_matrix_secrets(const Matrix& matrix) {
+  for (const PluginSpec& spec : matrix.plugin_tables) {
+    note_secrets(spec.settings, spec.manifest.settings);
+  }
+  for (const auto& service : object_at(matrix.content, "service")) {
+    note_secrets(service.value().as_object());
+  }
+}
+
+/// A value such as MODE = "workplace" must not take the name of an environment out of the output,
+/// or an argument out of a recorded call.
+void keep_names_readable(const ResolvedMatrix& parts) {
+  Strings names = enum_names<Seam>();
+  std::string arguments;
+  for (const ResolvedPlugin* plugin : parts.all()) {
+    names.insert(names.end(), {plugin->spec.label(), plugin->toolset.server});
+    for (const Strings& more :
+         {plugin->task_ids, names_of(plugin->toolset.tools), plugin->constraints.exposures}) {
+      names.insert(names.end(), more.begin(), more.end());
+    }
+    for (const Task& task : plugin->tasks) {
+      for (const Step& step : task.solution) {
+        arguments += dump(step.arguments);
+      }
+    }
+  }
+  keep_readable(join(names) + " " + join(names_of(parts.matrix.models)), true);
+  keep_readable(arguments, false);
 }
 
 } // namespace
@@ -120,33 +190,16 @@ std::vector<const ResolvedPlugin*> ResolvedMatrix::all() const {
 
 std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs,
                                            bool with_catalog) {
-  std::vector<ResolvedPlugin> parts(specs.size());
-  // More threads than cores, since a probe mostly waits for a daemon.
-  for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
-    const PluginSpec& spec = specs[index];
-    ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
-    try {
-      describe(part, with_catalog);
-    } catch (const Error& error) {
-      part.unusable = error;
-    }
-  });
-  for (const ResolvedPlugin& part : parts) {
-    if (part.unusable && part.unusable->status == WF_BAD_INPUT) {
-      const Error& error = *part.unusable;
-      const std::string& place = part.spec.table.place_of(error.setting);
-      const bool placed = error.setting.empty() || place.empty();
-      throw Error(WF_BAD_INPUT,
-                  placed ? error.what()
-                         : fmt::format("{}: {}: {}", place, part.spec.label(), error.what()),
-                  error.fix);
-    }
-  }
-  return parts;
+  return describe_all(specs, with_catalog, true);
+}
+
+std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs) {
+  return describe_all(specs, false, false);
 }
 
 ResolvedMatrix gather_parts(Matrix matrix) {
   StringMap keys = withdraw_keys(matrix.key_variables);
+  note_matrix_secrets(matrix);
   std::vector<PluginSpec> specs;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
     specs.insert(specs.end(), kind->begin(), kind->end());
@@ -160,6 +213,7 @@ ResolvedMatrix gather_parts(Matrix matrix) {
     parts.models.push_back({spec, spec.replay_file ? read_replay(*spec.replay_file) : Replay(),
                             spec.live ? keys[spec.live->key_env] : ""});
   }
+  keep_names_readable(parts);
   Strings task_ids;
   Strings chosen_ids;
   bool all_known = true;

@@ -6,6 +6,7 @@
 #include "install/runtime.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/replay.hpp"
+#include "run/secret_settings.hpp"
 
 namespace wfcore {
 
@@ -49,6 +50,8 @@ struct ResolvedMatrix {
 
 /// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
 std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog);
+/// The same without filling in ${NAME}, since installing a harness needs no secret.
+std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs);
 ResolvedMatrix gather_parts(Matrix matrix);
 
 } // namespace wfcore

@@ -2,6 +2,7 @@
 
 #include "base/fd.hpp"
 #include "base/interrupt.hpp"
+#include "base/masking.hpp"
 
 namespace wfcore {
 namespace {
@@ -57,11 +58,15 @@ void log_line(wf_bytes line) {
   write_all(STDERR_FILENO, std::string(view(line)) + "\n");
 }
 
+void mask_for_agent(wf_bytes text, wf_sink clean) {
+  write_to(clean, without_credentials(view(text)));
+}
+
 } // namespace
 
 const wf_host* host_services() {
   static constexpr wf_host host{sizeof(wf_host), WF_ABI_VERSION, log_line, interrupted, run,
-                                read_json};
+                                read_json,       mask_for_agent};
   return &host;
 }
 

@@ -67,7 +67,8 @@ json::object checked_settings(const char* text) {
   if (!settings || !settings->is_object()) {
     throw Error::broken("its settings are not a JSON object");
   }
-  const Strings types{"string", "integer", "boolean", "strings", "table", "path"};
+  const Strings types{"string", "integer", "boolean", "strings",
+                      "table",  "path",    "secret",  "secrets"};
   for (const auto& setting : settings->get_object()) {
     require(has(types, text_at(setting.value(), "type")),
             fmt::format("its setting '{}' one of the types {}", std::string(setting.key()),

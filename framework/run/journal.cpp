@@ -1,6 +1,8 @@
 #include "run/journal.hpp"
 
+#include "base/cipher.hpp"
 #include "base/random.hpp"
+#include "run/secret_settings.hpp"
 #include "sandbox/provider_calls.hpp"
 #include "worker/worker.hpp"
 
@@ -22,6 +24,47 @@ bool still_linked(const Fd& file) {
   return ::fstat(file.get(), &status) == 0 && status.st_nlink > 0;
 }
 
+fs::path journal_key_file() {
+  return state_dir() / "journal.key";
+}
+
+/// The content of an entry's file.
+struct StoredEntry {
+  std::string name{};
+  PluginConfig provider{}; ///< Without its secret settings.
+  /// Those, encrypted. A digest would not do: `sweep` needs them to reach the provider.
+  std::optional<std::string> secrets{};
+};
+BOOST_DESCRIBE_STRUCT(StoredEntry, (), (name, provider, secrets))
+
+std::string entry_text(const PluginConfig& provider, const std::string& name) {
+  StoredEntry entry{name, provider};
+  json::object secrets;
+  for (const std::string& key : provider.secret_settings) {
+    secrets[key] = field(provider.settings, key);
+    entry.provider.settings.erase(key);
+  }
+  if (!secrets.empty()) {
+    entry.secrets = encrypted(dump(secrets), journal_key_file());
+  }
+  return dump(encode(entry));
+}
+
+StoredEntry read_entry(const fs::path& file) {
+  auto entry = decode<StoredEntry>(parse_json(read_file(file)));
+  if (entry.secrets) {
+    const json::value secrets = parse_json(decrypted(*entry.secrets, journal_key_file()));
+    entry.provider.settings.insert(secrets.as_object().begin(), secrets.as_object().end());
+  }
+  // The provider may quote them when it fails.
+  json::object schema;
+  for (const std::string& key : entry.provider.secret_settings) {
+    schema[key] = {{"type", "secret"}};
+  }
+  note_secrets(entry.provider.settings, schema);
+  return entry;
+}
+
 } // namespace
 
 std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
@@ -33,10 +76,9 @@ std::optional<JournalEntry> JournalEntry::record(const PluginConfig& provider,
   const fs::path partial = folder / (random_hex(16) + partial_extension);
   const fs::path file = folder / (name + extension);
   Fd lock(::open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  const bool recorded =
-      lock && ::flock(lock.get(), LOCK_SH) == 0 &&
-      write_all(lock.get(), dump({{"name", name}, {"provider", encode(provider)}})) &&
-      ::link(partial.c_str(), file.c_str()) == 0;
+  const bool recorded = lock && ::flock(lock.get(), LOCK_SH) == 0 &&
+                        write_all(lock.get(), entry_text(provider, name)) &&
+                        ::link(partial.c_str(), file.c_str()) == 0;
   const int cause = errno;
   ::unlink(partial.c_str());
   if (recorded) {
@@ -70,10 +112,8 @@ bool JournalEntry::reclaim(const fs::path& file) {
     return false;
   }
   if (lock && still_linked(lock)) {
-    const json::value stored = parse_json(read_file(file));
-    JournalEntry(file, std::move(lock), decode<PluginConfig>(field(stored, "provider")),
-                 text_at(stored, "name"))
-        .destroy_and_erase();
+    const StoredEntry stored = read_entry(file);
+    JournalEntry(file, std::move(lock), stored.provider, stored.name).destroy_and_erase();
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #include "run/merge.hpp"
 
 #include "base/error.hpp"
+#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "run/inputs/inputs.hpp"
 #include "run/storage/run_folder.hpp"
@@ -203,7 +204,7 @@ private:
       fs::create_directories(to);
       for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
         if (fs::is_regular_file(entry.symlink_status())) {
-          fs::copy_file(entry, to / entry.path().filename(), fs::copy_options::skip_existing);
+          write_masked_file(to / entry.path().filename(), read_file(entry));
         }
       }
     }

@@ -5,6 +5,7 @@
 #include "domain/manifest.hpp"
 #include "run/coverage.hpp"
 #include "run/storage/stored_run.hpp"
+#include "run/storage/stored_secrets.hpp"
 
 #include <fmt/core.h>
 
@@ -99,7 +100,8 @@ bool outlasts_resume(const Result& result) {
 }
 
 void require_same_run(const fs::path& folder, const json::value& now) {
-  const json::value old = read_run_record(folder);
+  json::value old = read_run_record(folder);
+  match_digests(old, now);
   require_same_request(folder, old, now);
   if (const auto change = changed_work(old, now)) {
     throw refusal(folder, *change);
@@ -107,7 +109,8 @@ void require_same_run(const fs::path& folder, const json::value& now) {
 }
 
 void require_resumable(const fs::path& folder, const json::value& now, const Inputs& inputs) {
-  const json::value old = read_run_record(folder);
+  json::value old = read_run_record(folder);
+  match_digests(old, now);
   require_same_request(folder, old, now);
   const std::set<std::string> parts = parts_with_results(folder);
   if (parts.empty()) {

@@ -1,5 +1,6 @@
 #include "worker/worker.hpp"
 
+#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "plugin/host_services.hpp"
 #include "worker/fork_server.hpp"
@@ -100,7 +101,7 @@ WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) 
   const Fd activity(checked(::memfd_create("wfcore", MFD_CLOEXEC), "memfd_create"));
   const Finished finished =
       run_child({.argv = {"wf-worker"},
-                 .input = dump(job),
+                 .input = dump(encode(known_secrets())) + "\n" + dump(job),
                  .timeout = options.silence_limit,
                  .output_limit = std::size_t{1} << 20},
                 {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },

@@ -4,6 +4,7 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
+#include "base/masking.hpp"
 #include "plugin/host_services.hpp"
 #include "worker/fork_server.hpp"
 
@@ -39,6 +40,14 @@ void note_activity() {
     last_sign_of_life = now;
     write_all(event_fd, "\n");
   }
+}
+
+/// The line before the job has the secrets that the parent knows.
+json::value read_job() {
+  const std::string input = read_to_end(STDIN_FILENO);
+  const std::size_t end = input.find('\n');
+  set_known_secrets(decode<KnownSecrets>(parse_json(input.substr(0, end))));
+  return parse_json(std::string_view(input).substr(end + 1));
 }
 
 } // namespace
@@ -77,7 +86,7 @@ void serve_jobs(const std::function<json::value(const json::value& job)>& handle
   std::string error;
   const wf_status status = guarded(sink_into(error), [&handler] {
     try {
-      send_event({{"reply", handler(parse_json(read_to_end(STDIN_FILENO)))}});
+      send_event({{"reply", handler(read_job())}});
     } catch (const PluginError& failure) {
       send_event({{"failed_in", as_culprit(*failure.plugin)}});
       throw;

@@ -80,6 +80,7 @@ PIN(wf_host, log, 16, 8);
 PIN(wf_host, cancelled, 24, 8);
 PIN(wf_host, run, 32, 8);
 PIN(wf_host, read_json, 40, 8);
+PIN(wf_host, mask, 48, 8);
 
 PIN_GROWING(wf_client, 24);
 PIN(wf_client, struct_size, 0, 8);

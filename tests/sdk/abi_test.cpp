@@ -46,10 +46,10 @@ TEST_CASE("a plugin that clang built with libc++ runs, and its exceptions stay i
   check_stands_alone(team / "acme/build/plugins/acme.so");
   CHECK_CONTAINS(team.must("nm acme/build/plugins/acme.so"), "St3__1"); // libc++'s namespace
 
-  const Finished thrown = team.shell("cd acme; echo 'token_variable = \"NO_TOKEN\"' >>matrix.toml\n"
+  const Finished thrown = team.shell("cd acme; echo 'token = \"${NO_TOKEN}\"' >>matrix.toml\n"
                                      "wfcore --plugins-dir build/plugins run matrix.toml 2>&1");
   CHECK(thrown.code == 3);
-  CHECK_CONTAINS(thrown.out.text(), "$NO_TOKEN is not set");
+  CHECK_CONTAINS(thrown.out.text(), "NO_TOKEN is not set");
 
   team.must("printf '#include <wfcore/%s.hpp>\\n' harness environment spelling | " + clang +
             " -stdlib=libc++ -std=c++20 $(pkg-config --cflags wfcore) -fsyntax-only -x c++ -");

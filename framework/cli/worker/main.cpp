@@ -5,6 +5,7 @@
 #include "plugin/discovery.hpp"
 
 #include "run/journal.hpp"
+#include "run/storage/stored_secrets.hpp"
 #include "sandbox/provider_calls.hpp"
 #include "worker/worker_side.hpp"
 
@@ -13,7 +14,9 @@ namespace {
 
 json::value serve_episode(const json::value& job) {
   const Fd lock = hold_journal_entry(text_at(job, "journal"));
-  return encode(run_episode(decode<EpisodeJob>(field(job, "episode"))));
+  EpisodeOutcome outcome = run_episode(decode<EpisodeJob>(field(job, "episode")));
+  outcome.result = masked(outcome.result); // So that the run judges what a resumed run would read.
+  return encode(outcome);
 }
 
 json::value serve_any(const json::value& job) {

@@ -2,6 +2,7 @@
 
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "base/masking.hpp"
 #include "base/text.hpp"
 
 #include <fmt/core.h>
@@ -78,7 +79,7 @@ Tint tint_of_status(Status status) {
 }
 
 void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
+  if (!write_all(STDOUT_FILENO, masked_document(text)) && errno != EPIPE) {
     print_errno = errno;
   }
 }
@@ -90,7 +91,7 @@ void require_output_written() {
 }
 
 void tell(std::string_view message) {
-  write_all(STDERR_FILENO, "wfcore: " + printable(message) + "\n");
+  write_all(STDERR_FILENO, "wfcore: " + printable(masked(message)) + "\n");
 }
 
 } // namespace wfcore

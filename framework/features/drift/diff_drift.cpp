@@ -1,6 +1,7 @@
 #include "features/drift/diff_drift.hpp"
 
 #include "base/text.hpp"
+#include "run/storage/stored_secrets.hpp"
 
 #include <fmt/core.h>
 
@@ -62,13 +63,14 @@ std::map<std::string, json::value> plugins_of(const json::value& record) {
 void compare_plugins(const json::value& old, const json::value& now, Drifts& drifts) {
   auto before = plugins_of(old);
   for (const auto& [subject, plugin] : plugins_of(now)) {
-    const auto was = before.extract(subject);
+    auto was = before.extract(subject);
     compare({"plugin", subject, "plugin", was ? field(was.mapped(), "plugin") : json::value(),
              field(plugin, "plugin")},
             drifts);
     if (!was) {
       continue;
     }
+    match_digests(was.mapped(), plugin);
     for (const auto& [aspect, key, stored] : {std::array{"version", "release", "program_version"},
                                               {"version", "plugin version", "version"},
                                               {"setting", "", "settings"},

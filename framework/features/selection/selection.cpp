@@ -92,7 +92,7 @@ Selection::Selection(const ResolvedMatrix& parts, const Arguments& arguments,
                           {"only", to_json(arguments.only)},
                           {"failed", arguments.failed.has_value()},
                           {"repeat", arguments.repeat}};
-  // Only if given, so that a run from before these options can be resumed.
+  // Only if given, as wfcore 0.1 stored them: --resume compares this table.
   if (arguments.latest) {
     record_["selection"].as_object()["latest"] = true;
   }

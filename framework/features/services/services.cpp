@@ -1,8 +1,11 @@
 #include "features/services/services.hpp"
 
 #include "base/interrupt.hpp"
+#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "features/services/service_keeper.hpp"
+#include "run/secret_settings.hpp"
+#include "run/storage/stored_secrets.hpp"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -26,13 +29,13 @@ bool accepts_connections(int port) {
 }
 
 /// Why it is not ready; nothing if it is.
-std::optional<std::string> probe_once(const Service& service, Clock::time_point deadline) {
+std::optional<std::string> probe_once(const Service& service, Command probe,
+                                      Clock::time_point deadline) {
   if (service.ready_port) {
     return accepts_connections(*service.ready_port)
                ? std::nullopt
                : std::optional(fmt::format("nothing listens on 127.0.0.1:{}", *service.ready_port));
   }
-  Command probe = service.ready_command;
   probe.timeout = std::max<Milliseconds>(Milliseconds(poll_timeout(deadline)), 1s);
   probe.output_limit = 0;
   const Finished finished = run_process(probe, {.interrupt_grace = 1s});
@@ -40,6 +43,15 @@ std::optional<std::string> probe_once(const Service& service, Clock::time_point 
   return finished.ok() ? std::nullopt
                        : std::optional(fmt::format("its probe: {}{}{}", finished.ending(),
                                                    words.empty() ? "" : ", ", words));
+}
+
+/// With ${NAME} filled in. Throws Error::broken if a variable is not set.
+Command filled_command(Command command) {
+  const json::object filled =
+      with_host_variables({{"argv", to_json(command.argv)}, {"env", to_json(command.env)}});
+  command.argv = strings_at(filled, "argv");
+  command.env = string_map_at(filled, "env");
+  return command;
 }
 
 } // namespace
@@ -54,7 +66,13 @@ public:
            "end that program, or give the service another port");
       return;
     }
-    process_.emplace(service.command, service.stop_grace);
+    try {
+      probe_ = filled_command(service.ready_command);
+      process_.emplace(filled_command(service.command), service.stop_grace);
+    } catch (const Error& error) {
+      fail(fmt::format("was not started: {}", error.what()), error.fix);
+      return;
+    }
     await_ready("ended before it was ready", "was not ready");
   }
 
@@ -84,7 +102,7 @@ public:
       for (int number = 2; !fs::create_directories(run / folder); ++number) {
         folder = fmt::format("services/{}+{}", service.name, number);
       }
-      write_file(run / folder / "service.log", process_->log());
+      write_masked_file(run / folder / "service.log", process_->log());
       evidence_ = folder;
     }
     return evidence_;
@@ -114,7 +132,7 @@ private:
     const auto deadline = Clock::now() + service.ready_timeout;
     for (Milliseconds pause = first_pause; interrupted() == 0;
          pause = std::min(2 * pause, longest_pause)) {
-      const auto unready = probe_once(service, deadline);
+      const auto unready = probe_once(service, probe_, deadline);
       if (!require_running(ended) || !unready) {
         return;
       }
@@ -130,6 +148,7 @@ private:
   }
 
   std::mutex mutex_;
+  Command probe_;
   std::optional<KeptProcess> process_;
   std::optional<Error> failure_;
   std::string evidence_;
@@ -160,6 +179,7 @@ void Services::start(const std::function<bool(const Service&)>& wanted) {
       continue;
     }
     catch_interrupts();
+    note_host_credentials();
     tell_("starting service " + service.name);
     started_.push_back(std::make_unique<Started>(service));
     if (const auto failure = started_.back()->failure(false)) {
@@ -182,7 +202,7 @@ bool Services::blame(Result& line) const {
     return false;
   }
   if (const fs::path stored = run_ / line.evidence / "result.json"; fs::exists(stored)) {
-    write_file(stored, dump_indented(to_json(line)));
+    write_file(stored, dump_indented(masked_line(to_json(line))));
   }
   return true;
 }
@@ -194,9 +214,7 @@ bool Services::condemn(Result& line, bool probe) const {
       continue;
     }
     line.status = Status::error;
-    line.code = service_down_code;
-    line.reason = failure->what();
-    line.fix = failure->fix;
+    line.blame(problem_of(service_down, failure->what(), failure->fix), started->service.name);
     line.seam.reset();
     line.state_digest.clear();
     line.reward.reset();

@@ -7,8 +7,8 @@
 
 namespace wfcore {
 
-/// The `code` of a line that is an error for the sake of a service.
-inline constexpr const char* service_down_code = "service-down";
+inline constexpr FailureCode service_down{"service-down", CulpritKind::service,
+                                          "read the service's log, and correct its table"};
 
 /// Whether this episode or check item needs the service.
 bool needs(const Result& line, const Service& service);

@@ -62,7 +62,7 @@ int install_command(const Arguments& arguments) {
     require_unused_folder(arguments.image_context, "--image-context");
   }
   const Matrix matrix = load_matrix(arguments);
-  const std::vector<ResolvedPlugin> harnesses = describe_parts(matrix.harnesses, false);
+  const std::vector<ResolvedPlugin> harnesses = describe_for_install(matrix.harnesses);
   catch_interrupts();
   bool complete = true;
   std::vector<Runtime> installed;

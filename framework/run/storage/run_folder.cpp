@@ -3,7 +3,9 @@
 #include "base/clock.hpp"
 #include "base/digest.hpp"
 #include "base/full_disk.hpp"
+#include "base/masking.hpp"
 #include "run/storage/stored_run.hpp"
+#include "run/storage/stored_secrets.hpp"
 
 #include <fmt/chrono.h>
 
@@ -151,7 +153,7 @@ void RunFolder::write_record(const json::object& run) const {
 
 void RunFolder::append(const Result& result) {
   const off_t size = ::lseek(results_.get(), 0, SEEK_END);
-  if (!write_all(results_.get(), dump(to_json(result)) + "\n")) {
+  if (!write_all(results_.get(), dump(masked_line(to_json(result))) + "\n")) {
     const int cause = errno;
     std::ignore = ::ftruncate(results_.get(), size);
     const Error error = system_failure("cannot write " + (path_ / "results.jsonl").string(), cause);
@@ -186,9 +188,9 @@ void RunFolder::write_evidence(const Result& result, const StringMap& files) con
     throw system_failure("cannot make " + folder.string(), failure.value());
   }
   for (const auto& [name, content] : files) {
-    write_file(folder / name, content);
+    write_masked_file(folder / name, content);
   }
-  write_file(folder / "result.json", dump_indented(to_json(result)));
+  write_file(folder / "result.json", dump_indented(masked_line(to_json(result))));
 }
 
 } // namespace wfcore

@@ -1,5 +1,6 @@
 #include "run/storage/stored_evidence.hpp"
 
+#include "base/masking.hpp"
 #include "base/text.hpp"
 
 #include <fstream>
@@ -32,7 +33,7 @@ std::string file_end(const fs::path& file, std::size_t limit) {
   std::string text(static_cast<std::size_t>(size), '\0');
   stream.seekg(-size, std::ios::end).read(text.data(), size);
   text.resize(static_cast<std::size_t>(stream.gcount()));
-  return text;
+  return masked_document(text);
 }
 
 } // namespace wfcore

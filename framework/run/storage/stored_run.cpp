@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "run/storage/stored_secrets.hpp"
 
 #include <fstream>
 
@@ -30,7 +31,8 @@ json::value read_run_record(const fs::path& folder) {
   } catch (const Error& error) {
     throw Error::bad_input(fmt::format("{}: {}", file.string(), error.what()));
   }
-  return std::move(*record);
+  note_stored_secrets(*record);
+  return record_with_digests(std::move(record->as_object()));
 }
 
 RunRecord read_run(const fs::path& folder) {
@@ -58,7 +60,7 @@ void for_each_result(const fs::path& folder, const std::function<void(const Resu
     }
     Result result;
     try {
-      result = result_from_json(*line);
+      result = result_from_json(masked_line(*line));
     } catch (const Error& error) {
       throw Error::bad_input(fmt::format("{}:{}: {}", file.string(), number, error.what()));
     }

@@ -187,7 +187,7 @@ Json Session::for_server(const Json& value) const {
 
 Json Session::for_agent(const Json& value) const {
   return with_strings(value, [this](std::string text) {
-    text = settings_.without_secrets(std::move(text));
+    text = wf::masked(text);
     return scratch_ ? replaced(std::move(text), scratch_->path(), scratch_mark) : text;
   });
 }

@@ -20,17 +20,6 @@ std::string host_variable(const std::string& name) {
   return value;
 }
 
-std::string with_secrets(std::string text, StringMap& secrets) {
-  for (std::size_t at = 0; (at = text.find("${", at)) != std::string::npos;) {
-    const std::size_t end = text.find('}', at);
-    const std::string name = text.substr(at + 2, end - at - 2);
-    const std::string& value = secrets[name] = host_variable(name);
-    text.replace(at, end - at + 1, value);
-    at += value.size();
-  }
-  return text;
-}
-
 void check_command(const Json& given) {
   const Strings command = given["command"].strings();
   for (const std::string& word : command) {
@@ -88,11 +77,10 @@ std::string find_program(const std::string& name) {
 Json declared_settings() {
   return Object{
       wf::setting("url", "string", "A running server's streamable HTTP endpoint"),
-      wf::setting("headers", "table", "Sent to `url`; ${NAME} is a secret from a host variable"),
+      wf::setting("headers", "secrets", "Sent to `url`; ${NAME} is a host variable"),
       wf::setting("command", "strings", "Starts a stdio server; may use {scratch} and {folder}"),
       wf::setting("folder", "path", "What {folder} stands for"),
-      wf::setting("env", "table",
-                  "The command's variables; ${NAME} is a secret from a host variable"),
+      wf::setting("env", "secrets", "The command's variables; ${NAME} is a host variable"),
       wf::setting("pass_env", "strings", "Host variables that the command gets as they are"),
       wf::setting("on_host", "boolean", "Run the command in no sandbox even with a live model"),
       wf::setting("tasks_file", "path", "Tasks in TOML; default: one that only tests delivery"),
@@ -135,25 +123,15 @@ Settings resolve_settings(const Json& given) {
     settings.variables[name] = host_variable(name);
   }
   for (const auto& [name, value] : given["env"].string_map()) {
-    settings.variables[name] = with_secrets(replaced(value, "{folder}", folder), settings.secrets);
+    settings.variables[name] = replaced(value, "{folder}", folder);
   }
   for (const auto& [name, value] : given["headers"].string_map()) {
-    settings.headers[name] = with_secrets(value, settings.secrets);
+    settings.headers[name] = value;
     if (settings.headers[name].find_first_of("\r\n") != std::string::npos) {
       throw Error::broken("the header " + name + " holds a line break", "take it out of the value");
     }
   }
   return settings;
-}
-
-std::string Settings::without_secrets(std::string text) const {
-  constexpr std::size_t shortest = 8; // a value such as "1" would be found everywhere
-  for (const auto& [name, value] : secrets) {
-    if (value.size() >= shortest) {
-      text = replaced(std::move(text), value, std::string("${").append(name).append("}"));
-    }
-  }
-  return text;
 }
 
 } // namespace mcp

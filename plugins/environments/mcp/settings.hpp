@@ -19,10 +19,6 @@ struct Settings {
   std::string folder;
   bool sandboxed = false;
   Strings private_paths; ///< What the sandbox must not show.
-  StringMap secrets;     ///< The values that came from `${NAME}`, by name.
-
-  /// With `${NAME}` in place of each secret.
-  std::string without_secrets(std::string text) const;
 };
 
 /// `path` is a list of folders, as in PATH.

@@ -19,7 +19,7 @@ public:
   ~StdioTransport() override {
     process_.end();
     if (const std::string words = process_.last_words(); !words.empty()) {
-      wf::log("the MCP server's stderr:\n" + settings_.without_secrets(words));
+      wf::log("the MCP server's stderr:\n" + words);
     }
   }
 
@@ -43,7 +43,7 @@ public:
 
   Failure explained(const std::string& what) const override {
     constexpr std::size_t most = 300;
-    const std::string words = settings_.without_secrets(process_.last_words());
+    const std::string words = wf::masked(process_.last_words());
     return words.empty() ? Failure(what)
                          : Failure(what + "; its stderr ends",
                                    words.substr(words.size() - std::min(most, words.size())));

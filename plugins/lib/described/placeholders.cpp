@@ -15,7 +15,9 @@ struct Placeholder {
 
 std::optional<Placeholder> next_placeholder(std::string_view text, std::size_t from) {
   for (std::size_t at = from; (at = text.find('{', at)) != std::string_view::npos; ++at) {
-    const std::size_t close = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1);
+    const std::size_t close = text.substr(at + 1).starts_with(variable_prefix)
+                                  ? text.find_first_of("{} \n\"", at + 1)
+                                  : text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1);
     const char before = at > from ? text[at - 1] : ' ';
     if (close == std::string_view::npos || close == at + 1 || text[close] != '}' || before == '$') {
       continue;
@@ -48,7 +50,7 @@ std::string json_escaped(const std::string& value) {
 wf::Strings placeholders_in(std::string_view text) {
   wf::Strings names;
   for (auto found = next_placeholder(text, 0); found; found = next_placeholder(text, found->end)) {
-    if (!found->doubled) {
+    if (!found->doubled && !found->name.starts_with(variable_prefix)) {
       names.push_back(found->name);
     }
   }

@@ -1,12 +1,15 @@
 #pragma once
 
-// A placeholder is {name}, in lower-case letters and underscores. ${name} is a shell's, and none.
+// A placeholder is {name}, in lower-case letters and underscores. ${name} is not one.
 
 #include <wfcore/json.hpp>
 
 namespace described {
 
-/// The names of the placeholders in `text`, but for doubled ones.
+/// {env.NAME} is the value of NAME in the setting `env`.
+inline constexpr const char* variable_prefix = "env.";
+
+/// The names of the placeholders in `text`, except doubled ones and variables.
 wf::Strings placeholders_in(std::string_view text);
 
 /// Puts in each value, and never looks at it again. {{name}} gives {name}, and unknown names stay.

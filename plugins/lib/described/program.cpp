@@ -27,7 +27,7 @@ void check_file_name(const std::string& name) {
 wf::Object Program::settings(wf::Member argv) {
   using wf::setting;
   return {std::move(argv),
-          setting("env", "table", "More variables"),
+          setting("env", "secrets", "More variables; ${NAME} is a host variable"),
           setting("files", "table", "Files to write under its home: path to content"),
           wf::Member{"folder",
                      wf::Object{{"type", "path"},
@@ -159,8 +159,14 @@ wf::StringMap Program::values(const wf::Turn& turn) const {
 }
 
 wf::Launch Program::launch(const wf::Turn& turn) const {
-  const wf::StringMap known = values(turn);
+  wf::StringMap known = values(turn);
   wf::Launch launch;
+  for (const auto& [name, value] : settings_["env"].string_map()) {
+    launch.env[name] = filled(value, known);
+  }
+  for (const auto& [name, value] : launch.env) {
+    known[variable_prefix + name] = value;
+  }
   launch.model = known.at("model");
   for (const std::string& word : settings_["argv"].strings()) {
     if (word == "{program}" && from_registry()) {
@@ -168,9 +174,6 @@ wf::Launch Program::launch(const wf::Turn& turn) const {
     } else {
       launch.argv.push_back(filled(word, known));
     }
-  }
-  for (const auto& [name, value] : settings_["env"].string_map()) {
-    launch.env[name] = filled(value, known);
   }
   for (const auto& [variable, name] : wf::StringMap{{"WF_PROMPT_FILE", "prompt_file"},
                                                     {"WF_MODEL_URL", "model_url"},

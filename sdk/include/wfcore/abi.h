@@ -134,6 +134,9 @@ typedef struct wf_host {
   wf_status (*run)(const wf_command* command, wf_exit* exit, wf_sink error);
   /* On WF_BAD_INPUT the reader was not called, and {message} is written to `error`. */
   wf_status (*read_json)(wf_bytes text, const wf_json_reader* reader, wf_sink error);
+  /* Writes `text` with a label in place of each credential that the matrix gives to any plugin.
+   * For text that goes to the agent: the core masks its own output, and so the log. */
+  void (*mask)(wf_bytes text, wf_sink masked);
 } wf_host;
 
 /* The MCP client that made a tool call, valid until `call` returns. */
@@ -290,7 +293,10 @@ typedef struct wf_plugin {
    * it. Types: "string", "integer", "boolean", "strings", "table" (of strings) and "path", which
    * must exist and arrives absolute. A run stops if a harness's or environment's path changes. A
    * path's `watch` is "writable" (the default: the plugin may keep logs and state there), "fixed",
-   * "per-task" (fixed, with a subfolder named after each task) or "none". */
+   * "per-task" (fixed, with a subfolder named after each task) or "none".
+   * "secret" is a string and "secrets" a table that arrive with each ${NAME} filled in from the
+   * host, and that the core never stores or shows. A "table" named env, headers or variables is
+   * treated as "secrets". */
   const char* settings;
   /* {settings, plugin_dir} -> {}. Sets *self. Runs for every episode, so keep it cheap. */
   wf_status (*configure)(const wf_call* call, void** self);

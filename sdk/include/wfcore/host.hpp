@@ -81,6 +81,16 @@ inline void log(std::string_view line) {
   detail::host->log(detail::bytes(line));
 }
 
+/// Without the matrix's credentials, for text that goes to the agent.
+inline std::string masked(std::string_view text) {
+  if (!WF_HAS_FIELD(wf_host, detail::host, mask)) {
+    return std::string(text);
+  }
+  std::string clean;
+  detail::host->mask(detail::bytes(text), detail::sink_into(clean));
+  return clean;
+}
+
 inline bool cancelled() {
   return detail::host->cancelled() != 0;
 }

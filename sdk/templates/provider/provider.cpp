@@ -26,13 +26,13 @@ public:
                 wf::setting("cli", "string", "The client; default: the stand-in beside the plugin"),
                 wf::setting("project", "string",
                             "Where the sandboxes live; default: $SANDBOX_PROJECT, or 'default'"),
-                wf::setting("token_variable", "string", "The host variable that holds the token")}};
+                wf::setting("token", "secret", "The service's token, such as ${SANDBOX_TOKEN}")}};
   }
 
   explicit CliProvider(const wf::Config& config)
       : cli_(config.settings["cli"].string_or(config.plugin_dir + "/my-plugin/stand-in.sh")),
         project_(config.settings["project"].string_or(host_variable("SANDBOX_PROJECT"))),
-        token_variable_(config.settings["token_variable"].string_or()) {
+        token_(config.settings["token"].string_or()) {
     if (project_.empty()) {
       project_ = "default";
     }
@@ -96,13 +96,9 @@ private:
   wf::Command client(const wf::Strings& arguments) const {
     wf::Command command{.argv = {cli_, "--project", project_}};
     command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
-    if (!token_variable_.empty()) {
-      const std::string token = host_variable(token_variable_);
-      if (token.empty()) {
-        throw wf::Error::broken("$" + token_variable_ + " is not set", "set it to your token");
-      }
+    if (!token_.empty()) {
       // As a variable, because every user of the host can read a command line.
-      command.env["SANDBOX_TOKEN"] = token;
+      command.env["SANDBOX_TOKEN"] = token_;
     }
     return command;
   }
@@ -125,7 +121,7 @@ private:
 
   std::string cli_;
   std::string project_;
-  std::string token_variable_;
+  std::string token_;
 };
 
 } // namespace

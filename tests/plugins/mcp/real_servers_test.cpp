@@ -126,7 +126,7 @@ evidence = 'all'
   const Ran ran = project.run();
   const std::string heard = ran.evidence(ran.only(), "harness.stdout");
   for (const char* part :
-       {R"("type":"image")", R"("progressToken":"mine")", "Forty-two.", "${SECRET}", "as-it-is",
+       {R"("type":"image")", R"("progressToken":"mine")", "Forty-two.", "${SECRET}", "${PASSED}",
         "{scratch}/data", R"("instructions":"# Everything)", R"("outputSchema":)",
         R"("structuredContent":)", R"("readOnlyHint":)"}) {
     CHECK_CONTAINS(heard, part);

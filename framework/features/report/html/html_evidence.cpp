@@ -1,6 +1,7 @@
 #include "features/report/html/html_evidence.hpp"
 
 #include "base/fd.hpp"
+#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "features/report/html/html_clip.hpp"
 #include "run/storage/stored_evidence.hpp"
@@ -35,9 +36,9 @@ Content text_of(const Fd& file, std::size_t size, std::size_t most) {
   for (std::size_t kept = most * 7 / 8;; kept /= 2) {
     const std::size_t end = kept / 2;
     const bool cut = size > kept;
-    json::value text = json::string(cut ? read_at(file, 0, end) + cut_mark(size - (2 * end)) +
-                                              read_at(file, size - end, end)
-                                        : read_at(file, 0, size));
+    json::value text = json::string(masked(
+        cut ? read_at(file, 0, end) + cut_mark(size - (2 * end)) + read_at(file, size - end, end)
+            : read_at(file, 0, size)));
     if (embeddable(text).size() <= most) {
       return {std::move(text), cut};
     }
@@ -53,7 +54,7 @@ Content content_of(const fs::path& folder, const std::string& name) {
   const auto size = static_cast<std::size_t>(status.st_size);
   const std::size_t most = name == "conversation.json" ? most_conversation_bytes : most_file_bytes;
   if (name.ends_with(".json") && size <= most_parsed_bytes) {
-    if (auto parsed = try_parse_json(read_at(file, 0, size))) {
+    if (auto parsed = try_parse_json(masked_document(read_at(file, 0, size)))) {
       const bool cut = clip(*parsed, most);
       return {std::move(*parsed), cut};
     }
