@@ -146,12 +146,11 @@ private:
   void run_harness() {
     Conversation conversation;
     stage_.withhold_unasked_calls();
-    stage_.take_turn(conversation,
-                     {job_.task.prompt,
-                      {.steps = job_.steps,
-                       .fault = job_.fault,
-                       .proves_commands = true,
-                       .model_name = job_.live ? job_.live->model : job_.model_name}});
+    stage_.take_turn(conversation, {job_.task.prompt,
+                                    {.steps = job_.steps,
+                                     .fault = job_.fault,
+                                     .proves_commands = true,
+                                     .model_name = job_.model_name}});
   }
 
   void close_endpoints() {

@@ -68,7 +68,7 @@ json::object Stage::describe_turn(const Conversation& conversation, const std::s
       {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
                                   number == 0 ? "" : std::to_string(number + 1))},
       {"model_url", sandbox_.origin() + "/v1"},
-      {"model", null_if_empty(job_.live ? job_.live->model : job_.model_name)},
+      {"model", null_if_empty(job_.model_name)},
       {"token", token_},
       {"mcp_servers", std::move(servers)},
       {"package_dir", sandbox_.runtime_dir()},

@@ -51,15 +51,17 @@ std::optional<std::string> misquotation(const Observations& seen, const IssuedCa
                              schema_of(seen, *issued.intent));
 }
 
-/// Whether the later text still has the tool's own, though the harness's wrapping changed.
+/// Whether the later text still has the tool's result, though the harness's wrapping changed.
 bool keeps_result(const Observations& seen, const IssuedCall& issued, const std::string& later) {
-  return carries_text(later, issued.answer.value_or("")) || !issued.intent ||
-         std::ranges::any_of(seen.arrivals, [&](const Arrival& arrival) {
-           return arrival.tool == issued.intent->tool && arrival.at >= issued.at &&
-                  arrival.at <= issued.answered_at &&
-                  carries_text(*issued.answer, arrival.result) &&
-                  carries_text(later, arrival.result);
-         });
+  if (!issued.intent || carries_text(later, *issued.answer)) {
+    return true;
+  }
+  const auto causes = pair_calls(seen);
+  const auto index = static_cast<std::size_t>(std::ranges::find(causes, &issued) - causes.begin());
+  IssuedCall retold = issued;
+  retold.answer = later;
+  Strings ignored;
+  return index == causes.size() || !check_result(seen, retold, seen.arrivals[index], ignored);
 }
 
 std::optional<Problem> check_recall(const Observations& seen, const IssuedCall& issued,

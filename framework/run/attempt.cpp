@@ -49,27 +49,30 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
   const json::value& core = episode.environment->spec.core;
-  return {for_episode(*episode.provider),
-          for_episode(*episode.harness),
-          for_episode(*episode.environment),
-          episode.harness->runtime,
-          episode.exposure,
-          episode.environment->toolset,
-          *episode.task,
-          recording != nullptr ? recording->steps : episode.task->solution,
-          expected_reward(episode),
-          episode.model->spec.fault,
-          {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
-           Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
-          sandbox_name,
-          decode<ResourceLimits>(episode.provider->spec.core),
-          timeout_for(*episode.task, options.run.timeout),
-          options.run.exit_grace,
-          options.keep_failed,
-          options.run.all_evidence,
-          episode.model->spec.name,
-          live_model(*episode.model),
-          text_at(episode.harness->spec.core, "context")};
+  EpisodeJob job{for_episode(*episode.provider),
+                 for_episode(*episode.harness),
+                 for_episode(*episode.environment),
+                 episode.harness->runtime,
+                 episode.exposure,
+                 episode.environment->toolset,
+                 *episode.task,
+                 recording != nullptr ? recording->steps : episode.task->solution,
+                 expected_reward(episode),
+                 episode.model->spec.fault,
+                 {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
+                  Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
+                 sandbox_name,
+                 decode<ResourceLimits>(episode.provider->spec.core),
+                 timeout_for(*episode.task, options.run.timeout),
+                 options.run.exit_grace,
+                 options.keep_failed,
+                 options.run.all_evidence,
+                 episode.model->spec.name,
+                 live_model(*episode.model),
+                 text_at(episode.harness->spec.core, "context")};
+  job.model_name = job.live ? job.live->model : "";
+  job.replayed = recording != nullptr;
+  return options.is_rehearsal ? scripted(std::move(job)) : job;
 }
 
 /// The worker's result, with what only the plan and the run know.
@@ -182,6 +185,22 @@ std::pair<Result, Traces> run_on_same_inputs(const Planned& episode,
   return ran;
 }
 
+std::pair<Result, Traces> run_rehearsed(const Planned& episode, const AttemptOptions& options) {
+  const auto run = options.inputs != nullptr ? run_on_same_inputs : run_once;
+  if (options.rehearsals != nullptr && options.rehearsals->is_due(episode)) {
+    AttemptOptions rehearsing = options;
+    rehearsing.is_rehearsal = true;
+    auto [result, traces] = run(rehearsal_of(episode), rehearsing);
+    if (result.is_broken()) {
+      return {failed_in_rehearsal(std::move(result), planned_result(episode)), std::move(traces)};
+    }
+    if (result.status == Status::pass) {
+      options.rehearsals->note_passed(episode);
+    }
+  }
+  return run(episode, options);
+}
+
 void store_evidence(Result& result, const StringMap& files, const RunFolder& folder,
                     std::size_t attempt) {
   result.evidence = RunFolder::evidence_dir(result, attempt);
@@ -223,8 +242,7 @@ Result planned_result(const Planned& episode) {
 
 std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
                                   const AttemptOptions& options) {
-  auto [result, traces] =
-      options.inputs != nullptr ? run_on_same_inputs(episode, options) : run_once(episode, options);
+  auto [result, traces] = run_rehearsed(episode, options);
   // The interrupt itself may be what broke it.
   if (interrupted() != 0 && result.status != Status::pass) {
     return std::nullopt;

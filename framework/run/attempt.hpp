@@ -2,6 +2,7 @@
 
 #include "plan/plan.hpp"
 #include "run/inputs/inputs.hpp"
+#include "run/rehearsal.hpp"
 #include "run/storage/run_folder.hpp"
 
 namespace wfcore {
@@ -14,7 +15,9 @@ struct AttemptOptions {
   bool keep_failed = false;
   std::size_t number = 0; ///< From zero.
   std::function<void(const std::string& stage)> on_stage{};
-  Inputs* inputs = nullptr; ///< Null if they are not watched.
+  Inputs* inputs = nullptr;         ///< Null if they are not watched.
+  Rehearsals* rehearsals = nullptr; ///< Null if live episodes go without.
+  bool is_rehearsal = false;
 };
 
 /// Runs an episode once, in a worker, and writes its evidence. Whatever the worker does, its

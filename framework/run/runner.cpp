@@ -75,7 +75,8 @@ bool fails_as_expected(const Result& attempt, const Rule* expected_failure) {
 /// None if an interrupt came before the last one, since a resume must not take a failure that had a
 /// retry left for the verdict.
 std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder,
-                                 const RunnerOptions& options, const RunEvents& events) {
+                                 const RunnerOptions& options, const RunEvents& events,
+                                 Rehearsals& rehearsals) {
   const std::string id = episode.id();
   std::vector<Result> attempts;
   while (attempts.size() <= options.run.retries) {
@@ -89,7 +90,7 @@ std::vector<Result> run_attempts(const Planned& episode, const RunFolder& folder
     auto attempt = run_attempt(episode, folder,
                                {options.run, options.keep_failed, attempts.size(),
                                 [&](const std::string& stage) { events.on_stage(id, stage); },
-                                options.inputs});
+                                options.inputs, &rehearsals});
     if (!attempt) {
       return {};
     }
@@ -133,11 +134,12 @@ Result conclude(std::vector<Result> attempts, const Rule* expected_failure) {
 void run_plan(const std::vector<Planned>& plan, const RunFolder& folder,
               const RunnerOptions& options, const RunEvents& events) {
   Queue queue(plan);
+  Rehearsals rehearsals;
   std::mutex reporting;
   for_each_index(std::min(options.jobs, plan.size()), options.jobs, [&](std::size_t /*slot*/) {
     while (const Planned* episode = queue.take()) {
       try {
-        std::vector<Result> attempts = run_attempts(*episode, folder, options, events);
+        std::vector<Result> attempts = run_attempts(*episode, folder, options, events, rehearsals);
         const std::lock_guard lock(reporting);
         if (attempts.empty()) {
           events.on_abandoned(episode->id());

@@ -37,6 +37,16 @@ std::vector<const RecalledCall*> recall(std::span<const IssuedCall> issued,
     for (std::size_t index = issued.size(); index-- > 0;) {
       found[index] = left > 0 && !issued[index].call.id.empty() ? &recalled[--left] : nullptr;
     }
+    return found;
+  }
+  // A harness may rewrite only some ids.
+  for (std::size_t index = 0; index < issued.size(); ++index) {
+    const auto is_it = [&](const RecalledCall& one) {
+      return one.call.name == issued[index].call.name && std::ranges::count(found, &one) == 0;
+    };
+    const auto same =
+        found[index] == nullptr ? std::ranges::find_if(recalled, is_it) : recalled.end();
+    found[index] = same != recalled.end() ? &*same : found[index];
   }
   return found;
 }
@@ -145,10 +155,10 @@ Purpose Observer::purpose_of(const ModelRequest& request, const History& history
   if (!equipped) {
     return Purpose::side;
   }
-  if (summary_is_new_ && holds_summary(request)) {
+  const History& before = last_history_;
+  if (summary_is_new_ && (holds_summary(request) || !history.new_text(before, true).empty())) {
     return Purpose::turn;
   }
-  const History& before = last_history_;
   const bool has_task = history.has_prompt || holds_summary(request);
   if (has_task && history.calls.size() == before.calls.size() &&
       history.replies >= before.replies) {
