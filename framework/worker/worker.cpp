@@ -2,7 +2,6 @@
 
 #include "base/masking.hpp"
 #include "base/text.hpp"
-#include "plugin/host_services.hpp"
 #include "worker/fork_server.hpp"
 
 #include <csignal>
@@ -42,7 +41,8 @@ private:
     if (!field(event, "reply").is_null()) {
       outcome_.reply = std::move(event.at("reply"));
     } else if (const auto status = integer_at(event, "status")) {
-      outcome_.error = error_from_json(static_cast<wf_status>(*status), field(event, "error"));
+      outcome_.error = Error(static_cast<wf_status>(*status), text_at(event, "message"),
+                             text_at(event, "fix"), text_at(event, "setting"));
       outcome_.failure = outcome_.plugin ? plugin_failed : worker_failed;
     } else if (const json::value& plugin = field(event, "failed_in"); !plugin.is_null()) {
       outcome_.plugin = decode<Culprit>(plugin);

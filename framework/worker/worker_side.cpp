@@ -5,7 +5,6 @@
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
-#include "plugin/host_services.hpp"
 #include "worker/fork_server.hpp"
 
 #include <malloc.h>
@@ -30,6 +29,13 @@ constexpr auto orphan_limit = std::chrono::seconds(35);
 
 json::value as_culprit(const Manifest& plugin) {
   return {{"kind", name_of(plugin.kind)}, {"name", plugin.name}};
+}
+
+void send_failure(const Error& error) {
+  send_event({{"status", error.status},
+              {"message", error.what()},
+              {"fix", error.fix},
+              {"setting", error.setting}});
 }
 
 /// The parent reads the file only if the worker crashes or hangs.
@@ -83,17 +89,15 @@ void serve_jobs(const std::function<json::value(const json::value& job)>& handle
   // What a plugin prints must not be taken for an event.
   event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
-  std::string error;
-  const wf_status status = guarded(sink_into(error), [&handler] {
-    try {
-      send_event({{"reply", handler(read_job())}});
-    } catch (const PluginError& failure) {
-      send_event({{"failed_in", as_culprit(*failure.plugin)}});
-      throw;
-    }
-  });
-  if (status != WF_OK) {
-    send_event({{"error", parse_json(error)}, {"status", status}});
+  try {
+    send_event({{"reply", handler(read_job())}});
+  } catch (const PluginError& error) {
+    send_event({{"failed_in", as_culprit(*error.plugin)}});
+    send_failure(error);
+  } catch (const Error& error) {
+    send_failure(error);
+  } catch (const std::exception& error) {
+    send_failure(Error::broken(error.what()));
   }
   end_fork_server();
   static_cast<void>(std::fflush(nullptr));

@@ -2,10 +2,10 @@
 
 import json
 import shutil
-import tomllib
 from xml.etree import ElementTree
 
 import kit
+import tomllib
 from project import DOUBLES, HARBOR, Project, agent
 
 ON_CLI = "exposures = ['cli']\n" + agent("no-shell")
@@ -35,7 +35,9 @@ class Coverage(Project):
             self.run_matrix()
 
     def test_the_options_may_leave_it_out(self):
-        self.matrix(ON_CLI + "[family.own]\nharnesses = ['reference']", harness="reference no-shell")
+        self.matrix(
+            ON_CLI + "[family.own]\nharnesses = ['reference']", harness="reference no-shell"
+        )
         self.run_matrix("--family=own")
         self.run_matrix("--only=*/reference/*")
         self.run_matrix("--only=*/cli/*", status=3)
@@ -101,9 +103,10 @@ class Coverage(Project):
 
     def test_the_nightly_providers_without_containers(self):
         nightly = tomllib.loads((kit.SOURCE / "matrices/nightly.toml").read_text())
-        self.matrix(provider=" ".join(nightly["matrix"]["providers"]))
+        self.matrix(provider=" ".join(nightly["matrix"]["providers"]).replace("*", ""))
         (self.folder / "bin").mkdir()
-        (self.folder / "bin/bwrap").symlink_to(shutil.which("bwrap"))
+        for program in ("bwrap", "sh"):
+            (self.folder / "bin" / program).symlink_to(shutil.which(program))
         self.env["PATH"] = str(self.folder / "bin")  # so that no other provider finds its client
         out = self.run_matrix(status=3).stdout
         self.assertIn("pass", self.statuses())

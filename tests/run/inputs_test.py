@@ -65,7 +65,7 @@ class Inputs(Project):
         shutil.copytree(kit.SOURCE / "plugins/environments/workplace/builtin", self.folder / "data")
         self.matrix("[environment.workplace]\ndata = 'data'")
         table = (self.folder / "data/emails.csv").read_text()
-        self.check_stops("data/emails.csv", table.splitlines()[0] + "\n")
+        self.check_stops("data/emails.csv", table.replace("Re: ", "Fw: ") + "\n")
 
     def test_a_harbor_test_that_changes_or_is_added(self):
         self.harbor_task("one")

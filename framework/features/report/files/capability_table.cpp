@@ -42,7 +42,7 @@ std::string cell(const CheckedPlugin& plugin, const std::string& id) {
   if (found->status == Status::skip) {
     return "skip: " + markdown_cell(found->code);
   }
-  return found->status == Status::pass ? "pass" : "**" + name_of(found->status) + "**";
+  return fmt::format("{0}{1}{0}", found->status == Status::pass ? "" : "**", found->status);
 }
 
 std::string tier_table(const Plugins& plugins, const std::string& tier, Strings ids) {
