@@ -16,6 +16,20 @@ void round_seconds(json::value& durations) {
   }
 }
 
+/// A later release may have a seam that this one lacks, and its lines must still open.
+json::value without_seams(json::value line) {
+  if (json::object* members = line.if_object()) {
+    members->erase("seam");
+    if (json::value* attempts = members->if_contains("attempts");
+        attempts != nullptr && attempts->is_array()) {
+      for (json::value& attempt : attempts->get_array()) {
+        attempt = without_seams(std::move(attempt));
+      }
+    }
+  }
+  return line;
+}
+
 void restore_liveness(Result& result, const json::value& line) {
   result.live = line.is_object() && line.get_object().contains("turns");
   for (std::size_t index = 0; index < result.attempts.size(); ++index) {
@@ -81,6 +95,9 @@ json::object to_json(const Result& result) {
 }
 
 Result result_from_json(const json::value& line) {
+  if (const std::string seam = text_at(line, "seam"); !seam.empty() && !enum_named<Seam>(seam)) {
+    return result_from_json(without_seams(line));
+  }
   auto result = decode<Result>(line);
   restore_liveness(result, line);
   return result;

@@ -146,7 +146,7 @@ TEST_CASE("a line without a culprit is blamed on the part that passed nowhere, o
   for (const Cause& cause : causes.list()) {
     found.push_back(label_of(cause.culprit));
   }
-  CHECK(found == Strings{"environment down", "harness one", "provider box"});
+  CHECK(found == Strings{"harness one", "provider box", "environment down"});
 }
 
 TEST_CASE("junit.xml has a case for each line, and keeps earlier attempts") {

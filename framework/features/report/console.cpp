@@ -64,10 +64,6 @@ std::string Console::describe(const Result& result) const {
   if (result.status == Status::xfail) {
     return text;
   }
-  if (result.culprit) {
-    text += fmt::format("      blame: {} ({})\n", one_line(label_of(*result.culprit)),
-                        one_line(result.code));
-  }
   if (!result.fix.empty()) {
     text += "      fix: " + one_line(result.fix) + "\n";
   }
@@ -76,6 +72,10 @@ std::string Console::describe(const Result& result) const {
                         result.kept->enter.empty() ? "" : "    enter: ",
                         printable(shell_words(result.kept->enter)));
   }
+  const std::string blame =
+      result.culprit ? fmt::format("      blame: {} ({})\n", one_line(label_of(*result.culprit)),
+                                   one_line(result.code))
+                     : "";
   Strings again = context_.run_again;
   again.insert(again.end(), {"--only", only_pattern(result)});
   const std::string evidence =
@@ -83,7 +83,8 @@ std::string Console::describe(const Result& result) const {
           ? ""
           : fmt::format("evidence: {}/    ", (context_.out / result.evidence).string());
   return text + "      " +
-         terminal_.paint(Tint::dim, printable(evidence + "again: " + shell_words(again))) + "\n";
+         terminal_.paint(Tint::dim, printable(evidence + "again: " + shell_words(again))) + "\n" +
+         blame;
 }
 
 void Console::result(const Result& result) {
@@ -144,10 +145,10 @@ void Console::show(const std::string& text) {
 void Console::finish(const Summary& summary, const Tally& tally) {
   const std::lock_guard lock(mutex_);
   finished_ = true;
-  show(fmt::format("{}\n{}\n{}{}{} in {:.1f} s; results in {}\n", summary.skips(terminal_),
+  show(fmt::format("{}\n{}\n{}{}{} in {:.1f} s; {}; results in {}\n", summary.skips(terminal_),
                    summary.grid(terminal_), summary.checks(terminal_), summary.rewards(),
                    closing_lines(summary, tally, terminal_), seconds_since(started_),
-                   printable(context_.out.string())));
+                   tally.coverage.text(), printable(context_.out.string())));
 }
 
 } // namespace wfcore

@@ -68,8 +68,8 @@ std::string Overview::console_text() const {
   for (const std::string& line : tally.flakes.lines()) {
     text += printable(excerpt(line, 1000)) + "\n";
   }
-  return text + fmt::format("{}; results in {}\n", closing_lines(summary, tally, terminal),
-                            printable(folder.string()));
+  return text + fmt::format("{}; {}; results in {}\n", closing_lines(summary, tally, terminal),
+                            tally.coverage.text(), printable(folder.string()));
 }
 
 } // namespace wfcore

@@ -171,7 +171,7 @@ std::string closing_lines(const Summary& summary, const Tally& tally, const Term
   for (const std::string& gap : tally.gaps()) {
     text += terminal.paint(Tint::magenta, printable(gap)) + "\n";
   }
-  return text + summary.totals(terminal) + "; " + tally.coverage.text();
+  return text + summary.totals(terminal);
 }
 
 } // namespace wfcore

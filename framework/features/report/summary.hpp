@@ -66,7 +66,7 @@ private:
   std::map<std::string, Score> scores_;
 };
 
-/// What did not run, and then "3 pass, 1 fail; ran 2 of 2 tasks" without a line end.
+/// What did not run, and then "3 pass, 1 fail" without a line end.
 std::string closing_lines(const Summary& summary, const Tally& tally, const Terminal& terminal);
 
 } // namespace wfcore
