@@ -21,7 +21,7 @@ target_link_libraries(wfcore_guest PUBLIC wfcore_support)
 
 wfcore_library(core domain plugin worker matrix plan install sandbox endpoints episode judge run)
 target_link_libraries(wfcore_core
-  PUBLIC wfcore_base wfcore_guest httplib::httplib PkgConfig::toml ${CMAKE_DL_LIBS})
+  PUBLIC wfcore_base wfcore_guest wfcore_http httplib::httplib PkgConfig::toml ${CMAKE_DL_LIBS})
 target_compile_definitions(wfcore_core PRIVATE VALIJSON_USE_EXCEPTIONS)
 
 wfcore_library(features features)

@@ -4,6 +4,9 @@
 
 #include "base/json.hpp"
 
+#include <functional>
+#include <set>
+
 namespace wfcore {
 
 /// A tool's name as the model sees it.
@@ -26,6 +29,17 @@ struct ShownTool {
   ToolKind kind = ToolKind::function;
   std::string place{}; ///< In the request's body: "tools[2]".
 };
+
+/// The first name that two tools share.
+inline std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools) {
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const ShownTool& tool : tools) {
+    if (!seen.emplace(tool.name.space, tool.name.name).second) {
+      return tool.name;
+    }
+  }
+  return std::nullopt;
+}
 
 struct ToolCall {
   std::string id;
@@ -73,6 +87,9 @@ struct ReasoningRequest {
   bool with_signature = false;
 };
 
+/// Takes an answer's `id` and `output`, so that later requests can refer to them.
+using AnswerKeeper = std::function<void(const json::value& answer)>;
+
 struct ModelRequest {
   std::string model;
   bool stream = false;
@@ -81,8 +98,10 @@ struct ModelRequest {
   std::vector<Message> messages;
   RuleBreaches breaches{};
   bool forbids_tools = false; ///< Its tool choice is "none", so the model may call nothing.
-  bool compacts = false;      ///< It asks the API itself for a summary: /responses/compact.
+  bool compacts = false;      ///< It asks the API itself to summarize the history.
   ReasoningRequest reasoning{};
+  bool by_compact_route = false; ///< It came to /responses/compact, whose answer has its own shape.
+  AnswerKeeper keep_answer{};    ///< Empty unless the API stores the answer.
 };
 
 struct ModelReply {

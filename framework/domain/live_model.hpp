@@ -7,19 +7,15 @@ namespace wfcore {
 /// A real model, as a worker needs it.
 struct LiveModel {
   std::string name;  ///< The matrix's.
-  std::string url;   ///< What comes before /messages, /responses, /chat/completions and /models.
+  std::string url;   ///< The base URL. Each API's route goes between its path and its query.
   std::string model; ///< Replaces the name that the harness asks for.
   Strings apis;
   std::size_t max_turns = 0;
   std::string key{}; ///< Empty if it needs none. It reaches a worker on its standard input only.
+  std::string key_header{};  ///< Empty for the API's usual one.
+  bool hosted_tools = false; ///< Whether the API's own tools, such as web search, are passed on.
 };
-BOOST_DESCRIBE_STRUCT(LiveModel, (), (name, url, model, apis, max_turns, key))
-
-struct UrlParts {
-  std::string origin; ///< "https://host:port".
-  std::string path;   ///< Without a slash at the end.
-};
-/// Nothing unless it is http or https, without a login, query or fragment.
-std::optional<UrlParts> split_url(const std::string& url);
+BOOST_DESCRIBE_STRUCT(LiveModel, (),
+                      (name, url, model, apis, max_turns, key, key_header, hosted_tools))
 
 } // namespace wfcore

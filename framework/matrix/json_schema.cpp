@@ -38,6 +38,7 @@ constexpr const char* rules_between_keys = R"({
                 "properties": {"apis": {"minItems": 1},
                                "min_reward": {"minimum": 0, "maximum": 1}}},
        "else": {"propertyNames": {"not": {"enum": ["url", "model", "apis", "key_env", "repeats",
+                                                   "key_header", "hosted_tools",
                                                    "min_reward", "max_turns", "optional"]}}}}]
   },
   "service": {

@@ -1,16 +1,31 @@
 #include "matrix/live_choice.hpp"
 
 #include "base/text.hpp"
+#include "support/url.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace wfcore {
 namespace {
 
 constexpr std::int64_t default_max_turns = 30;
 
-bool is_variable_name(const std::string& name) {
-  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
+bool is_word_with(const std::string& name, char mark) {
+  return !name.empty() && std::ranges::all_of(name, [mark](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == mark;
   });
+}
+
+/// The URL is written into results, so it may not carry a key as Google's "?key=" does.
+bool has_key_in_query(const Url& url) {
+  for (const auto& [name, value] : parse_query(url.query())) {
+    for (const char* word : {"key", "token", "secret", "password", "auth", "sig", "code"}) {
+      if (boost::icontains(name, word)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 } // namespace
@@ -20,8 +35,8 @@ std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::val
     return Error::bad_input(fmt::format("{}: '{}' {}", table.place_of(key), key, cause));
   };
   if (text_at(values, "kind") != "live") {
-    for (const char* key :
-         {"url", "model", "apis", "key_env", "repeats", "min_reward", "max_turns", "optional"}) {
+    for (const char* key : {"url", "model", "apis", "key_env", "key_header", "hosted_tools",
+                            "repeats", "min_reward", "max_turns", "optional"}) {
       if (table.find(key) != nullptr) {
         throw refusal(key, R"(needs kind = "live")");
       }
@@ -36,10 +51,19 @@ std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::val
       number_at(values, "min_reward"),
       flag_at(values, "optional")};
   // Neither this value nor key_env's is quoted: a wrong one may well hold a key.
-  if (!split_url(spec.model.url)) {
-    throw refusal("url", "must be like https://host/v1, without a login or a query");
+  if (const auto url = parse_url(spec.model.url); !url || !url->scheme.starts_with("http")) {
+    throw refusal("url", "must be like https://host/v1, without a login");
+  } else if (has_key_in_query(*url)) {
+    throw refusal("url",
+                  "seems to have a key in its query; give the key by key_env and key_header");
   }
-  if (table.find("key_env") != nullptr && !is_variable_name(spec.key_env)) {
+  spec.model.hosted_tools = flag_at(values, "hosted_tools");
+  spec.model.key_header = text_at(values, "key_header");
+  if (table.find("key_header") != nullptr &&
+      (!is_word_with(spec.model.key_header, '-') || spec.key_env.empty())) {
+    throw refusal("key_header", "must name a header, such as api-key, and needs 'key_env'");
+  }
+  if (table.find("key_env") != nullptr && !is_word_with(spec.key_env, '_')) {
     throw refusal("key_env", "must be the name of a variable, not the key itself");
   }
   if (spec.model.model.empty()) {

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "domain/episode_id.hpp"
 #include "matrix/release_choice.hpp"
+#include "plan/tool_compatibility.hpp"
 
 namespace wfcore {
 namespace {
@@ -77,9 +78,14 @@ private:
 
   void add_workflow(Planned workflow) {
     rule_out(workflow);
+    const auto for_any_model = workflow.skip;
     for (const Model& model : parts_.models) {
       workflow.model = &model;
       replay_skip_ = replay_skip(model, *workflow.environment);
+      workflow.skip = for_any_model
+                          ? for_any_model
+                          : shared(api_rules_skip(*workflow.harness, *workflow.environment,
+                                                  workflow.exposure, model));
       if (workflow.environment->tasks.empty()) {
         add_episode(workflow);
       }

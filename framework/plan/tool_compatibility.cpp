@@ -92,6 +92,41 @@ std::optional<Skip> shortcoming_skip(const ResolvedPlugin& harness,
 
 } // namespace
 
+std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                                   const std::string& exposure, const Model& model) {
+  const Constraints& declared = harness.constraints;
+  // A harness with a tool search sends only the tools that the model has found.
+  if (exposure != "tools" || model.spec.live || declared.has_feature("tool_search")) {
+    return std::nullopt;
+  }
+  std::vector<ShownTool> tools;
+  for (const OfferedTool& tool : environment.toolset.tools) {
+    // Most harnesses tidy a schema, in ways that they do not declare.
+    tools.push_back({.name = {.name = tool.name},
+                     .schema = declared.has_feature("raw_schemas") ? tool.input_schema : nullptr});
+  }
+  std::optional<Skip> skip;
+  for (const std::string& id : declared.model_apis) {
+    const ModelApi& api = *find_model_api(id);
+    const RuleBreaches breaches = breaches_of_tools(api, tools);
+    // The names are checked as the harness will spell them, by naming_skip.
+    const auto breach = std::ranges::find_if(breaches, [](const RuleBreach& one) {
+      return one.status != 0 && !one.rule.ends_with("tool-name");
+    });
+    if (breach == breaches.end()) {
+      return std::nullopt;
+    }
+    const bool too_many = breach->rule == "too-many-tools";
+    skip = Skip{too_many ? "too-many-tools" : "tool-schema-refused",
+                fmt::format("{} would send the tools of {} to {}, which refuses them: {}",
+                            harness.name(), environment.name(), api.title, breach->message),
+                too_many ? "use the cli or api_search exposure, fewer tools, or a harness with "
+                           "tool search or other model_apis"
+                         : "change the tool's schema, or use the cli exposure"};
+  }
+  return skip;
+}
+
 std::optional<Skip> mcp_tools_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                    const std::string& exposure) {
   const Toolset& by_mcp =

@@ -9,4 +9,10 @@ namespace wfcore {
 std::optional<Skip> mcp_tools_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                    const std::string& exposure);
 
+/// Why every model API of the harness would refuse the environment's tools: their number, or, for a
+/// harness that declares `raw_schemas`, their schemas. Nothing for a live model, whose server
+/// decides. Pure.
+std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                                   const std::string& exposure, const Model& model);
+
 } // namespace wfcore

@@ -11,3 +11,5 @@ set_target_properties(wfcore_support wfcore_url PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+
+add_subdirectory(http)

@@ -139,7 +139,7 @@ TEST_CASE("broken tools are caught item by item") {
               {"hides-errors", "tools.error-result", "The tool failed."},
               {"mute-shell", "tools.shell", "was told: \"Done.\""},
               {"bare-shell", "tools.shell-variables", "none of the harness's variables"},
-              {"drops-all-for-one-schema", "tools.awkward-schemas", "a root anyOf"},
+              {"drops-all-for-one-schema", "tools.awkward-schemas", "that is plain true"},
               {"first-call-only", "tools.parallel-calls", "never received"},
               {"cuts-long-results", "tools.large-result", "and 29000 did"},
               {"cuts-long-output", "tools.large-output", "and 9000 did"},

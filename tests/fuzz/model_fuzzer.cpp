@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/script.hpp"
+#include "support/event_stream.hpp"
 
 using namespace wfcore;
 using namespace wfcore::test;
@@ -44,12 +45,14 @@ std::string describe(const ModelReply& reply) {
 
 void check_encodings(const ModelApi& api, const ModelRequest& request, const ModelReply& reply) {
   StreamReader stream(api);
-  for (std::string events = api.encode_events(request, reply); auto event = take_event(events);) {
-    stream.add(event_data(*event));
+  EventStreamParser parser;
+  parser.feed(api.encode_events(request, reply));
+  while (const auto event = parser.next()) {
+    stream.add(event->data);
   }
   const Reading plain = read_plain_reply(api, parse_json(dump(api.encode(request, reply))));
   for (const Reading& read : {plain, stream.reading()}) {
-    require(read.whole && !read.error && describe(read.reply) == describe(reply),
+    require(read.whole && read.error.is_null() && describe(read.reply) == describe(reply),
             "a reply reads back as it was meant, plain or streamed",
             fmt::format("{}: {}\n{}", api.id, describe(reply), describe(read.reply)));
   }
@@ -82,10 +85,10 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     ScriptedModel model(script());
     std::size_t requests = 0;
     for (const json::value& body : bodies) {
-      if (const auto request = decode(api, body)) {
+      if (const auto request = decode(api, body); request && !request->compacts) {
         const auto said = model.answer(api, *request);
         if (const auto* reply = std::get_if<ModelReply>(&said)) {
-          require(!names_problem(api, request->tools), "illegal tool names get no reply");
+          require(!refusal_of(*request), "a request that the API refuses gets no reply");
           check_encodings(api, *request, *reply);
         }
         check_transcript(model.transcript(), ++requests);

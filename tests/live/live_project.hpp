@@ -17,14 +17,28 @@ inline void check_no_key(const Project& project, const Ran& ran, const std::stri
   }
 }
 
+/// A file in `folder` with a key, and a certificate for `name`, such as "DNS:host".
+inline std::string self_signed_pem(const TempDir& folder, const std::string& name) {
+  std::string pem = folder / "mock.pem";
+  REQUIRE(
+      run_process({{"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=mock",
+                    "-addext", "subjectAltName=" + name, "-keyout", pem, "-out", pem}})
+          .ok());
+  return pem;
+}
+
 /// A project whose model `real` is mock_upstream.py, with the key in MOCK_KEY.
 class LiveProject : public Project {
 public:
-  /// With a certificate and its key in `pem`, the mock speaks https.
-  explicit LiveProject(const std::string& pem = "") {
+  /// With a certificate and its key in `pem`, the mock speaks https: on its port, or with `tunnel`
+  /// only inside the tunnels that it opens as a proxy.
+  explicit LiveProject(const std::string& pem = "", bool tunnel = false) {
     Strings argv{"python3", source_dir() / "tests/live/mock_upstream.py", mock.path(), mock_key};
     if (!pem.empty()) {
       argv.push_back(pem);
+    }
+    if (tunnel) {
+      argv.emplace_back("tunnel");
     }
     server_.emplace(Command{.argv = argv, .cwd = mock.path()});
     wait_until([this] { return fs::exists(mock / "port"); });

@@ -117,7 +117,9 @@ TEST_CASE("a model's own trouble is an error, never reward 0, and does not show 
         {"401", "answered 401: no: [key], or [key]...", 1U},
         {"empty", "gave an empty answer", 1U},
         {"cut", "broke off in mid-answer", 1U},
-        {"fails-midway", "failed in mid-answer: no: [key]", 1U},
+        {"fails-midway", "failed in mid-answer: no: [key]", 2U},
+        {"no-credit", "answered 400: Your credit balance is too low", 1U},
+        {"no-quota", "answered 429: You exceeded your current quota", 1U},
         {"hang", "had not answered by the deadline", 1U}}) {
     LiveProject project;
     project.use(mode, "min_reward = 1\n[run]\ntimeout_seconds = 3");
@@ -149,11 +151,7 @@ TEST_CASE("a passing 429 is retried, and a refused request breaks the model seam
 
 TEST_CASE("https needs a trusted certificate") {
   const TempDir folder;
-  const std::string pem = folder / "mock.pem";
-  REQUIRE(
-      run_process({{"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=mock",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem}})
-          .ok());
+  const std::string pem = self_signed_pem(folder, "IP:127.0.0.1");
   LiveProject project(pem);
   project.use("solve");
   check_error(project.run().only(), "certificate is not trusted");
@@ -236,6 +234,8 @@ TEST_CASE("a wrong live table is refused without quoting what may be a key") {
        {std::pair<std::string, std::string>{live, "'url' must be like"},
         {live + "url = 'https://me:sk-secret@127.0.0.1/v1'", "without a login"},
         {whole + "key_env = 'sk-secret'", "not the key itself"},
+        {live + "url = 'https://127.0.0.1/v1?key=sk-secret'", "a key in its query"},
+        {whole + "key_header = 'api-key'", "needs 'key_env'"},
         {whole + "min_reward = 80", "from 0 to 1"},
         {"repeats = 2", "needs kind = \"live\""}}) {
     const Project project;

@@ -1,7 +1,9 @@
 """A model server on loopback that speaks the four APIs. It shares no code with wfcore's codecs.
 
-Usage: mock_upstream.py FOLDER KEY [PEM]. It writes FOLDER/port, and a line to FOLDER/requests for
-each request. The model's name chooses what it does; see Handler.do_POST and choose_calls.
+Usage: mock_upstream.py FOLDER KEY [PEM [tunnel]]. It writes FOLDER/port, and a line to
+FOLDER/requests for each request.
+The model's name chooses what it does; see Handler.do_POST and choose_calls. It is also a
+proxy, for which every host is the mock itself.
 """
 
 import itertools
@@ -12,6 +14,7 @@ import sys
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 FOLDER, KEY = Path(sys.argv[1]), sys.argv[2]
 SHELLS = {"shell": "command", "Bash": "command", "terminal": "command", "exec_command": "cmd"}
@@ -32,7 +35,9 @@ def choose_calls(body):
     """Each call as (id, namespace, name, arguments)."""
     mode, tools = body["model"], list(shown_tools(body))
     answered = re.search('call_mock|"functionResponse"', json.dumps(body))
-    if not tools or mode == "empty" or (answered and mode != "loop"):
+    if (None, "report_ready") in tools and mode not in ("empty", "no-tool-parser"):
+        return [("call_probe", None, "report_ready", {"word": "ready"})]
+    if not tools or mode in ("empty", "no-tool-parser") or (answered and mode != "loop"):
         return []
     if mode == "every-other" and next(conversations) % 2:
         return []
@@ -108,9 +113,11 @@ def responses(_body, text, calls):
     for call_id, space, name, arguments in calls:
         item = {"type": "function_call", "call_id": call_id, "name": name}
         items.append(item | {"namespace": space, "arguments": json.dumps(arguments)})
+    items = [item | {"id": f"item_{next(call_ids)}"} for item in items]
     usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
-    plain = {"id": "resp_1", "status": "completed", "error": None, "output": items, "usage": usage}
-    events = [{"type": "response.created", "response": {"id": "resp_1"}}]
+    head = {"id": f"resp_{next(call_ids)}"}
+    plain = head | {"status": "completed", "error": None, "output": items, "usage": usage}
+    events = [{"type": "response.created", "response": head}]
     events += [{"type": "response.output_item.done", "item": item} for item in items]
     return plain, [*events, {"type": "response.completed", "response": plain}]
 
@@ -130,12 +137,42 @@ def gemini(_body, text, calls):
     return last(parts), [*(chunk([part]) for part in parts[:-1]), last(parts[-1:])]
 
 
-ROUTES = {"/v1/chat/completions": chat, "/v1/messages": messages, "/v1/responses": responses}
+def compact(body, _text, _calls):
+    output = [item | {"type": "message"} for item in body["input"] if item.get("role") == "user"]
+    output += [{"type": "compaction", "id": "cmp_1", "encrypted_content": "gAAAAB"}]
+    return {"id": "resp_compact", "object": "response.compaction", "output": output}, []
+
+
+ROUTES = {
+    "/v1/chat/completions": chat,
+    "/v1/messages": messages,
+    "/v1/responses": responses,
+    "/v1/responses/compact": compact,
+    "/v1/chat/completions?api-version=2024-10-21": chat,
+}
+# Each mode's status and error, in the vendor's own words.
+ERRORS = {
+    "no-credit": (400, {"message": "Your credit balance is too low to access the Anthropic API."}),
+    "no-quota": (429, {"message": "You exceeded your current quota", "code": "insufficient_quota"}),
+    "too-long": (400, {"message": "long", "code": "context_length_exceeded", "param": "messages"}),
+}
 GEMINI_ROUTE = re.compile(r"/v1/models/([^:]+):(generateContent|streamGenerateContent\?alt=sse)")
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        """Refuses a tunnel without the login, and else serves TLS inside it."""
+        if self.headers["Proxy-Authorization"] != "Basic bWU6cHc=":
+            return self.send(407, {})
+        self.send_response(200)
+        self.end_headers()
+        tunnel = context.wrap_socket(self.connection, server_side=True)
+        return Handler(tunnel, self.client_address, self.server)
+
     def do_POST(self):
+        if self.path.startswith("http://"):
+            self.path = urlsplit(self.path).path
+        (FOLDER / "headers").write_text(str(self.headers))
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if google := GEMINI_ROUTE.fullmatch(self.path):
             body |= {"model": google[1], "stream": google[2] != "generateContent"}
@@ -143,12 +180,18 @@ class Handler(BaseHTTPRequestHandler):
         with (FOLDER / "requests").open("a") as log:
             log.write(json.dumps({"path": self.path, "stream": body.get("stream", False)}) + "\n")
         key = self.headers["x-api-key"] or self.headers.get("Authorization", "")[len("Bearer ") :]
+        if "api-version" in self.path:
+            key = self.headers.get("api-key", "")
         if google and (key := self.headers["x-goog-api-key"]) != KEY:
             error = {"message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]}
             return self.send(400, {"error": error | {"code": 400, "status": "INVALID_ARGUMENT"}})
         status = 401 if key != KEY else int(mode) if mode.isdigit() else 200
         if mode == "busy-at-first" and number < 2:
             status = 429
+        if mode == "limited" and number < 4:
+            return self.send(429, {}, {"retry-after-ms": "10"})
+        if mode in ERRORS:
+            return self.send(ERRORS[mode][0], {"error": ERRORS[mode][1]})
         if status != 200:
             return self.send(status, {"error": {"message": f"no: {key}, or {key[:16]}..."}})
         if mode == "hang":
@@ -157,19 +200,23 @@ class Handler(BaseHTTPRequestHandler):
         plain, events = (gemini if google else ROUTES[self.path])(body, text, choose_calls(body))
         if mode == "cut":
             return self.stream(events[:2])
-        if mode == "fails-midway":
-            return self.stream([events[0], {"type": "error", "error": {"message": f"no: {key}"}}])
+        error = {"type": "error", "error": {"message": f"no: {key}"}}
+        if mode == "fails-midway" or (mode == "fails-once" and number == 0):
+            return self.stream([events[0], error])
+        if mode == "fails-late" and number == 0:
+            return self.stream([events[0], error], pause=1)
         return self.stream(events) if body.get("stream") else self.send(200, plain)
 
-    def send(self, status, body):
+    def send(self, status, body, headers=None):
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After", "0")
+        for name, value in (headers or {"Retry-After": "0"}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
 
-    def stream(self, events):
+    def stream(self, events, pause=0.005):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream; charset=utf-8")
         self.end_headers()
@@ -179,7 +226,7 @@ class Handler(BaseHTTPRequestHandler):
             # In two pieces, cut inside the key if it is there.
             cut = data.find(KEY.encode()) + 10
             self.wfile.write(data[:cut])
-            time.sleep(0.005)
+            time.sleep(pause)
             self.wfile.write(data[cut:])
 
     def log_message(self, *_):
@@ -190,6 +237,7 @@ server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
 if len(sys.argv) > 3:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(sys.argv[3])
+if len(sys.argv) == 4:
     server.socket = context.wrap_socket(server.socket, server_side=True)
 (FOLDER / "port.new").write_text(str(server.server_port))
 (FOLDER / "port.new").rename(FOLDER / "port")

@@ -1,5 +1,6 @@
 #include "endpoints/model/live/live_conversation.hpp"
 #include "kit/kit.hpp"
+#include "support/event_stream.hpp"
 
 using namespace wfcore;
 
@@ -17,20 +18,21 @@ Reading whole(ModelReply reply) {
 
 TEST_CASE("an answer reads the same plain and streamed, a byte at a time, in every API") {
   const ModelRequest request{.model = "m", .stream_usage = true};
-  const ModelReply reply{"Let me look at both of them.", {first, second}};
+  const ModelReply reply{"Let me look at both of them.", {first, second}, {"c2ln"}, "Hm."};
   for (const ModelApi& api : model_apis()) {
     StreamReader reader(api);
-    std::string buffer;
+    EventStreamParser parser;
     for (const char byte : api.encode_events(request, reply)) {
       CHECK(!reader.ended());
-      buffer += byte == '\n' ? std::string("\r\n") : std::string(1, byte);
-      if (const auto event = take_event(buffer)) {
-        reader.add(event_data(*event));
+      parser.feed(byte == '\n' ? std::string("\r\n") : std::string(1, byte));
+      if (const auto event = parser.next()) {
+        reader.add(event->data);
       }
     }
     for (const Reading& read :
          {reader.reading(), read_plain_reply(api, api.encode(request, reply))}) {
       CHECK(read.whole);
+      CHECK(read.reply.signatures == (api.id == "openai-chat" ? Strings() : reply.signatures));
       CHECK(read.reply.text == reply.text);
       CHECK(read.tokens.value_or(TokenCount()).output > 1);
       REQUIRE(read.reply.calls.size() == 2);

@@ -122,6 +122,34 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
   }
 }
 
+TEST_CASE("the plan foresees an API's refusal only where the harness's declaration shows it") {
+  const auto skip_code = [](const char* constraints, std::size_t count, const char* schema,
+                            bool live = false) {
+    ResolvedMatrix parts = one_workflow();
+    declare(parts.harnesses[0], constraints);
+    auto& tools = parts.environments[0].toolset.tools;
+    tools[0].input_schema = parse_json(schema);
+    while (tools.size() < count) {
+      tools.push_back({fmt::format("t{}", tools.size()), "", json::object()});
+    }
+    if (live) {
+      parts.models[0].spec.live = LiveModelSpec{{.apis = {"openai-chat"}}};
+    }
+    const auto skip = make_plan(parts, {}).at(0).skip;
+    return skip ? skip->code : "";
+  };
+  CHECK(skip_code("{}", 128, "{}") == "");
+  CHECK(skip_code("{}", 129, "{}") == "too-many-tools");
+  CHECK(skip_code("{}", 129, "{}", true) == "");
+  CHECK(skip_code(R"({"features": ["tool_search"]})", 129, "{}") == "");
+  CHECK(skip_code(R"({"model_apis": ["openai-chat", "gemini"]})", 512, "{}") == "");
+  CHECK(skip_code(R"({"model_apis": ["gemini"]})", 513, "{}") == "too-many-tools");
+  const char* either = R"({"type": "object", "anyOf": [{"required": ["a"]}]})";
+  CHECK(skip_code("{}", 1, either) == "");
+  CHECK(skip_code(R"({"features": ["raw_schemas"]})", 1, either) == "tool-schema-refused");
+  CHECK(skip_code(R"({"features": ["raw_schemas"], "model_apis": ["gemini"]})", 1, either) == "");
+}
+
 TEST_CASE("the plan holds every combination exactly once") {
   std::mt19937 random(11);
   for (int round = 0; round < 20; ++round) {

@@ -25,6 +25,12 @@ inline std::string refusal_of(const ModelApi& api, std::string_view body) {
   }
 }
 
+inline std::optional<std::string> names_problem(const ModelApi& api,
+                                                const std::vector<ShownTool>& tools) {
+  const RuleBreaches breaches = breaches_of_tools(api, tools);
+  return breaches.empty() ? std::nullopt : std::optional(breaches.front().message);
+}
+
 /// A line for each message: "assistant: TEXT <ID NAME ARGUMENTS>" or "tool ID: TEXT".
 inline Strings transcript(const ModelRequest& request) {
   const Strings roles{"system", "user", "assistant", "tool "};

@@ -3,17 +3,19 @@
 #include "base/error.hpp"
 #include "base/json_shape.hpp"
 
+#include <ctime>
+
 namespace wfcore {
 namespace {
 
-constexpr std::size_t bytes_per_token = 4;
-
-void count_tokens(const httplib::Request& request, httplib::Response& response) {
-  send_json(response, 200, {{"input_tokens", request.body.size() / bytes_per_token + 1}});
-}
-
-void count_gemini_tokens(const httplib::Request& request, httplib::Response& response) {
-  send_json(response, 200, {{"totalTokens", request.body.size() / bytes_per_token + 1}});
+/// Each API's route for counting tokens answers with its own members.
+httplib::Server::Handler token_counter(const char* key, json::object others = {}) {
+  return [key, others = std::move(others)](const httplib::Request& request,
+                                           httplib::Response& response) {
+    json::object answer = others;
+    answer[key] = request.body.size() / estimated_bytes_per_token + 1;
+    send_json(response, 200, answer);
+  };
 }
 
 void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
@@ -25,10 +27,7 @@ void list_models(const httplib::Request& /*request*/, httplib::Response& respons
 }
 
 /// Two APIs carry a call's arguments as JSON inside a string, whose values the server cannot count.
-ModelRequest decode_bounded(const ModelApi& api, const std::string& body) {
-  static std::mutex one_at_a_time; // so that only one request is ever past the limit
-  const std::lock_guard lock(one_at_a_time);
-  ModelRequest request = api.decode(parse_json(body));
+void check_argument_values(const ModelRequest& request) {
   std::size_t values = 0;
   for (const Message& message : request.messages) {
     for (const ToolCall& call : message.calls) {
@@ -39,7 +38,6 @@ ModelRequest decode_bounded(const ModelApi& api, const std::string& body) {
     throw Error::bad_input(fmt::format("a request's calls may have at most {} values",
                                        HttpServer::max_request_values));
   }
-  return request;
 }
 
 } // namespace
@@ -51,8 +49,19 @@ ModelRoutes::ModelRoutes(HttpServer& server) {
                   post(api, request, response);
                 });
   }
-  server.Post("/v1/messages/count_tokens", count_tokens);
-  server.Post("/v1(?:beta|alpha)?/models/[^:]+:countTokens", count_gemini_tokens);
+  server.Post("/v1/messages/count_tokens", token_counter("input_tokens"));
+  server.Post("/v1/responses/input_tokens",
+              token_counter("input_tokens", {{"object", "response.input_tokens"}}));
+  server.Post("/v1(?:beta|alpha)?/models/[^:]+:countTokens", token_counter("totalTokens"));
+  server.Post("/v1/conversations",
+              [this](const httplib::Request& request, httplib::Response& response) {
+                const json::value body = try_parse_json(request.body).value_or(nullptr);
+                send_json(response, 200,
+                          {{"id", store_.create_conversation(array_at(body, "items"))},
+                           {"object", "conversation"},
+                           {"created_at", std::time(nullptr)},
+                           {"metadata", object_at(body, "metadata")}});
+              });
   server.Get("/v1/models", list_models);
 }
 
@@ -85,15 +94,37 @@ std::shared_ptr<ModelEndpoint> ModelRoutes::endpoint_for(const ModelRequest& req
   return endpoint;
 }
 
+ModelRequest ModelRoutes::read_request(const ModelApi& api, const httplib::Request& request,
+                                       std::optional<httplib::Request>& for_upstream) {
+  static std::mutex one_at_a_time; // so that only one request is ever past the limits
+  const std::lock_guard lock(one_at_a_time);
+  json::value body = parse_json(request.body);
+  const bool stores = api.stores_responses && body.is_object();
+  if (stores) {
+    store_.expand(body.get_object());
+  }
+  ModelRequest decoded = api.decode(body);
+  check_argument_values(decoded);
+  if (api.decode_target != nullptr) {
+    api.decode_target(request.path, request.get_param_value("alt"), decoded);
+  }
+  if (stores && !decoded.by_compact_route) {
+    decoded.keep_answer = store_.keeper_for(body.get_object());
+  }
+  if (stores && ResponseStore::uses_own_conversation(body)) {
+    body.get_object().erase("conversation");
+    for_upstream.emplace(request).body = dump(body);
+  }
+  return decoded;
+}
+
 void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
                        httplib::Response& response) {
   ModelRequest decoded;
   std::optional<std::string> unreadable;
+  std::optional<httplib::Request> for_upstream;
   try {
-    decoded = decode_bounded(api, request.body);
-    if (api.decode_target != nullptr) {
-      api.decode_target(request.path, request.get_param_value("alt"), decoded);
-    }
+    decoded = read_request(api, request, for_upstream);
   } catch (const Error& error) {
     unreadable = error.what();
   }
@@ -103,7 +134,7 @@ void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
   } else if (unreadable) {
     endpoint->refuse_unreadable(api, *unreadable, response);
   } else {
-    endpoint->answer(api, decoded, request, response);
+    endpoint->answer(api, decoded, for_upstream ? *for_upstream : request, response);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "endpoints/model/endpoint.hpp"
+#include "endpoints/model/response_store.hpp"
 
 namespace wfcore {
 
@@ -22,8 +23,12 @@ private:
   };
 
   std::shared_ptr<ModelEndpoint> endpoint_for(const ModelRequest& request);
+  /// Fills `for_upstream` if a live server cannot take the body as it came.
+  ModelRequest read_request(const ModelApi& api, const httplib::Request& request,
+                            std::optional<httplib::Request>& for_upstream);
   void post(const ModelApi& api, const httplib::Request& request, httplib::Response& response);
 
+  ResponseStore store_;
   std::mutex mutex_;
   std::vector<Turn> turns_;
 };

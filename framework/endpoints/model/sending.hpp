@@ -8,6 +8,8 @@
 
 namespace wfcore {
 
+/// Stores an answer if the request asks for that. send_reply does so itself.
+void keep_answer(const ModelRequest& request, const json::value& answer);
 /// A stream has a keep-alive in it, and each event is a write of its own.
 void send_reply(const ModelApi& api, const ModelRequest& request, const ModelReply& reply,
                 httplib::Response& response);

@@ -42,7 +42,9 @@ wf::Tool tool_of(const Part& given, const std::string& schema_key) {
     throw schema.must_be("an object");
   }
   return {name.text(), description.value.is_null() ? "" : description.text(),
-          schema.value.is_null() ? wf::Json(wf::Object{{"type", "object"}}) : schema.value};
+          schema.value.is_null()
+              ? wf::Json(wf::Object{{"type", "object"}, {"properties", wf::Object{}}})
+              : schema.value};
 }
 
 void add_tools(const Part& listed, std::vector<wf::Tool>& tools) {

@@ -2,7 +2,7 @@
 
 #include "common/lenient.hpp"
 #include "common/text.hpp"
-#include "http/call.hpp"
+#include "support/http/call.hpp"
 
 namespace gym {
 namespace {

@@ -1,8 +1,8 @@
 #include "http_headers.hpp"
 #include "transport.hpp"
 
-#include "http/call.hpp"
 #include "support/event_stream.hpp"
+#include "support/http/call.hpp"
 
 #include <deque>
 #include <list>

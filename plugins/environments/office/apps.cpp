@@ -225,12 +225,10 @@ std::vector<wf::Tool> tools() {
         required.push_back(name);
       }
     }
-    offered.push_back({operation.full_name(), operation.description,
-                       wf::Object{{"type", "object"},
-                                  {"properties", properties},
-                                  {"required", required},
-                                  {"additionalProperties", false}},
-                       operation.app});
+    offered.push_back(
+        {operation.full_name(), operation.description,
+         wf::Object{{"type", "object"}, {"properties", properties}, {"required", required}},
+         operation.app});
   }
   return offered;
 }

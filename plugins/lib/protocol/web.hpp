@@ -2,7 +2,7 @@
 
 // HTTP and WebSocket as a client. Failures are Error::refused, worded with "it" for the agent.
 
-#include "http/call.hpp"
+#include "support/http/call.hpp"
 
 #include <wfcore/json.hpp>
 

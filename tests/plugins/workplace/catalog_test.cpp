@@ -13,7 +13,7 @@ TEST_CASE("the 27 tools have an app and a plain schema and begin differently") {
     const std::string description = text_at(tool, "description");
     first_words.insert(description.substr(0, description.find(' ')));
     const json::value& schema = tool.at("input_schema");
-    CHECK(schema.at("additionalProperties") == false);
+    CHECK_FALSE(schema.as_object().contains("additionalProperties"));
     for (const auto& property : object_at(schema, "properties")) {
       CHECK(text_at(property.value(), "type") ==
             (property.key().starts_with("page") ? "integer" : "string"));

@@ -1,9 +1,11 @@
 #include "endpoints/model/codecs/codec.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/codecs/rules/rules.hpp"
 
 namespace wfcore::codec {
+namespace anthropic {
 namespace {
 
 /// Anthropic defines these tools, but the harness runs them. Their types end in a date.
@@ -204,7 +206,79 @@ json::value encode_error(const ModelFailure& failure) {
       {"request_id", fresh_id("req_")}};
 }
 
+void read_tokens(const json::value& holder, Reading& reading) {
+  read_usage(field(holder, "usage"),
+             {"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"},
+             {"output_tokens"}, reading);
+}
+
+/// A block, or a delta of one. A signature comes whole, in one delta.
+void read_words(const json::value& block, ModelReply& reply) {
+  reply.text += text_at(block, "text");
+  const bool redacted = field(block, "type") == "redacted_thinking";
+  note_reasoning(text_at(block, "thinking"), text_at(block, redacted ? "data" : "signature"),
+                 reply);
+}
+
+ToolCall answered_call(const json::value& block) {
+  return {text_at(block, "id"), {"", text_at(block, "name")}, object_at(block, "input")};
+}
+
+void read_answer(const json::value& body, Reading& reading) {
+  for (const json::value& block : array_at(body, "content")) {
+    read_words(block, reading.reply);
+    if (field(block, "type") == "tool_use") {
+      reading.reply.calls.push_back(answered_call(block));
+    }
+  }
+  reading.hit_limit = field(body, "stop_reason") == "max_tokens";
+  read_tokens(body, reading);
+}
+
+void read_event(const json::value& event, StreamState& stream) {
+  Reading& reading = stream.reading;
+  const std::string type = text_at(event, "type");
+  const std::int64_t index = integer_at(event, "index").value_or(0);
+  const json::value& block = field(event, "content_block");
+  const json::value& delta = field(event, "delta");
+  if (field(block, "type") == "tool_use") {
+    stream.calls[index] = {answered_call(block), ""};
+  } else if (const auto call = stream.calls.find(index); call != stream.calls.end()) {
+    call->second.arguments += text_at(delta, "partial_json");
+  }
+  read_words(block.is_null() ? delta : block, reading.reply);
+  read_tokens(type == "message_start" ? field(event, "message") : event, reading);
+  reading.hit_limit = reading.hit_limit || field(delta, "stop_reason") == "max_tokens";
+  reading.closed = type == "message_stop";
+  reading.whole = reading.whole || reading.closed;
+}
+
+std::string address_to(const std::string& model, const ModelRequest& /*request*/,
+                       json::object& body) {
+  body["model"] = model;
+  return "/messages";
+}
+
+void drop_hosted_tools(json::object& body) {
+  body.erase("mcp_servers");
+  drop_tools(body, [](const json::value& tool) {
+    const std::string type = text_at(tool, "type");
+    return !type.empty() && type != "custom" && !runs_in_harness(type) &&
+           !type.starts_with("tool_search_");
+  });
+}
+
+json::value request_call(const ShownTool& tool, std::string_view prompt, bool forced) {
+  return json::object{{"max_tokens", 4096},
+                      {"messages", array_of({{"role", "user"}, {"content", prompt}})},
+                      {"tools", array_of({{"name", tool.name.name},
+                                          {"description", tool.description},
+                                          {"input_schema", tool.schema}})},
+                      {"tool_choice", json::object{{"type", forced ? "any" : "auto"}}}};
+}
+
 } // namespace
+} // namespace anthropic
 
 // The name rules are those in the API's own refusals: ^[a-zA-Z0-9_-]{1,128}$ (home-assistant/core
 // issue 147760; anthropics/claude-code issue 96152) and no repeats (claude-code issue 10687).
@@ -214,10 +288,17 @@ ModelApi anthropic_messages() {
           .route = "/v1/messages",
           .max_tool_name_length = 128,
           .call_id_prefix = "toolu_",
-          .decode = decode,
-          .encode = encode,
-          .encode_events = encode_events,
-          .encode_error = encode_error,
+          .decode = anthropic::decode,
+          .encode = anthropic::encode,
+          .encode_events = anthropic::encode_events,
+          .encode_error = anthropic::encode_error,
+          .read_answer = anthropic::read_answer,
+          .read_event = anthropic::read_event,
+          .address_to = anthropic::address_to,
+          .drop_hosted_tools = anthropic::drop_hosted_tools,
+          .request_call = anthropic::request_call,
+          // Anthropic's SDK now sends a bearer token, and many gateways know only the older header.
+          .key_headers = {"x-api-key", "Authorization"},
           .check_schema = check_anthropic_schema,
           .keep_alive = "event: ping\ndata: {\"type\": \"ping\"}\n\n",
           .no_credit_status = 400,

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <set>
 
 namespace wfcore {
 namespace {
@@ -86,25 +85,6 @@ std::optional<std::string> name_problem(const ModelApi& api, const ToolName& nam
   const auto problem =
       name.space.empty() ? std::nullopt : word_problem(api, "tool namespace", name.space);
   return problem ? problem : word_problem(api, "tool name", name.name);
-}
-
-std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools) {
-  for (const RuleBreach& breach : breaches_of_tools(api, tools)) {
-    if (breach.rule.ends_with("tool-name")) {
-      return breach.message;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools) {
-  std::set<std::pair<std::string_view, std::string_view>> seen;
-  for (const ShownTool& tool : tools) {
-    if (!seen.emplace(tool.name.space, tool.name.name).second) {
-      return tool.name;
-    }
-  }
-  return std::nullopt;
 }
 
 } // namespace wfcore

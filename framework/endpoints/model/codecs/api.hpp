@@ -5,6 +5,11 @@
 
 namespace wfcore {
 
+inline constexpr std::size_t estimated_bytes_per_token = 4;
+
+struct Reading;
+struct StreamState;
+
 /// One model API's wire format and rules. All functions are pure, but for fresh ids and times.
 struct ModelApi {
   std::string_view id;    ///< As the constraint `model_apis` names it.
@@ -23,6 +28,18 @@ struct ModelApi {
   /// The body that the real API sends with this failure.
   json::value (*encode_error)(const ModelFailure& failure);
 
+  /// Reads a live model's plain answer, or the next event of its stream.
+  void (*read_answer)(const json::value& body, Reading& reading);
+  void (*read_event)(const json::value& event, StreamState& stream);
+  /// Puts a live model's name into a request. Returns what follows that model's base URL.
+  std::string (*address_to)(const std::string& model, const ModelRequest& request,
+                            json::object& body);
+  /// Takes out of a request the tools that the API itself would run, such as web search.
+  void (*drop_hosted_tools)(json::object& body);
+  /// The body of a request for one call of `tool`, which `forced` makes the API's tool choice.
+  json::value (*request_call)(const ShownTool& tool, std::string_view prompt, bool forced);
+  Strings key_headers{"Authorization"}; ///< That one carries the key as a bearer token.
+
   /// The rules for any tool's JSON Schema. Null if there are none.
   void (*check_schema)(const ShownTool& tool, RuleBreaches& breaches) = nullptr;
   std::optional<std::size_t> max_tools{};
@@ -30,13 +47,15 @@ struct ModelApi {
   int no_credit_status = 402;
   bool signs_reasoning_text = false; ///< Otherwise a harness may drop or change that text.
 
+  bool stores_responses = false; ///< A request may refer to earlier answers, and not repeat them.
+
   /// If not, the API takes two tools of one name, and the model can reach only one of them.
   bool refuses_repeated_names = false;
   /// What a tool's name may hold besides ASCII letters and digits.
   std::string_view name_punctuation = "_-";
   bool names_begin_with_letter = false; ///< Or with "_".
-  /// Null unless the model and whether to stream are in the URL: a path that fits `route`, and the
-  /// query's `alt`. Throws as `decode` does.
+  /// Null unless the URL is part of the request: a path that fits `route`, and the query's `alt`.
+  /// Throws as `decode` does.
   void (*decode_target)(std::string_view path, std::string_view alt, ModelRequest& into) = nullptr;
 };
 
@@ -56,9 +75,5 @@ void add_reasoning(const ModelApi& api, const ModelRequest& request, ModelReply&
 
 /// Why `api` refuses this name, with the name, its length and the limit; nothing if it is legal.
 std::optional<std::string> name_problem(const ModelApi& api, const ToolName& name);
-/// The first illegal name, or the first repeated one if `api` refuses those.
-std::optional<std::string> names_problem(const ModelApi& api, const std::vector<ShownTool>& tools);
-/// The first name that two tools share.
-std::optional<ToolName> repeated_name(const std::vector<ShownTool>& tools);
 
 } // namespace wfcore

@@ -153,9 +153,32 @@ Usage usage_of(const ModelRequest& request, const ModelReply& reply) {
   for (const Message& message : request.messages) {
     input += bytes_of(message.text, message.calls);
   }
-  constexpr std::size_t bytes_per_token = 4;
-  return {.input = 1 + input / bytes_per_token,
-          .output = 1 + bytes_of(reply.text, reply.calls) / bytes_per_token};
+  return {.input = 1 + input / estimated_bytes_per_token,
+          .output = 1 + bytes_of(reply.text, reply.calls) / estimated_bytes_per_token};
+}
+
+void drop_tools(json::object& body, bool (*hosted)(const json::value& tool)) {
+  json::value* given = body.if_contains("tools");
+  if (given == nullptr) {
+    return;
+  }
+  json::array tools = given->is_array() ? given->get_array() : json::array(1, *given);
+  const auto dropped = std::ranges::remove_if(tools, hosted);
+  if (dropped.empty()) {
+    return;
+  }
+  tools.erase(dropped.begin(), dropped.end());
+  *given = tools;
+  if (tools.empty()) {
+    body.erase("tools");
+    body.erase("tool_choice");
+  }
+}
+
+json::array array_of(json::object item) {
+  json::array list;
+  list.emplace_back(std::move(item));
+  return list;
 }
 
 std::string fresh_id(std::string_view prefix) {

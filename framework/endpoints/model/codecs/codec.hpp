@@ -39,6 +39,12 @@ struct Usage {
 };
 Usage usage_of(const ModelRequest& request, const ModelReply& reply);
 
+/// Removes the entries of the body's `tools` that are `hosted`, and the tool choice with the last.
+void drop_tools(json::object& body, bool (*hosted)(const json::value& tool));
+
+/// An array of one object. Braces alone would copy the object.
+json::array array_of(json::object item);
+
 std::string fresh_id(std::string_view prefix);
 std::int64_t unix_time();
 

@@ -3,11 +3,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "endpoints/model/codecs/gemini_schema.hpp"
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/codecs/rules/rules.hpp"
 
 #include <charconv>
 
 namespace wfcore::codec {
+namespace google {
 namespace {
 
 /// The API is Protocol Buffers written as JSON, so "functionCall" may also be "function_call".
@@ -321,7 +323,58 @@ json::value encode_error(const ModelFailure& failure) {
                                              {"status", status_name(failure.status)}}}};
 }
 
+/// A chunk of a stream has the same shape. A call may have no id.
+void read_answer(const json::value& body, Reading& reading) {
+  const json::value& candidate = first_at(body, "candidates");
+  for (const json::value& part : array_at(field(candidate, "content"), "parts")) {
+    const bool thought = flag_at(part, "thought");
+    note_reasoning(thought ? text_at(part, "text") : "", text_at(part, "thoughtSignature"),
+                   reading.reply);
+    reading.reply.text += thought ? "" : text_at(part, "text");
+    if (const json::value& call = field(part, "functionCall"); call.is_object()) {
+      reading.reply.calls.push_back(
+          {text_at(call, "id"), {"", text_at(call, "name")}, object_at(call, "args")});
+    }
+  }
+  read_usage(field(body, "usageMetadata"), {"promptTokenCount"},
+             {"candidatesTokenCount", "thoughtsTokenCount"}, reading);
+  reading.hit_limit = reading.hit_limit || field(candidate, "finishReason") == "MAX_TOKENS";
+  reading.whole = reading.whole || !text_at(candidate, "finishReason").empty() ||
+                  !text_at(field(body, "promptFeedback"), "blockReason").empty();
+}
+
+void read_event(const json::value& chunk, StreamState& stream) {
+  read_answer(chunk, stream.reading);
+}
+
+std::string address_to(const std::string& model, const ModelRequest& request, json::object& body) {
+  body.erase("model");
+  // Google lists its models as "models/NAME" and "tunedModels/NAME".
+  const bool whole = model.starts_with("models/") || model.starts_with("tunedModels/");
+  return fmt::format("/{}{}:{}", whole ? "" : "models/", model,
+                     request.stream ? "streamGenerateContent?alt=sse" : "generateContent");
+}
+
+void drop_hosted_tools(json::object& body) {
+  drop_tools(body, [](const json::value& tool) {
+    return tool.is_object() && std::ranges::any_of(tool.get_object(), [](const auto& entry) {
+             return !has({"functionDeclarations", "computerUse"}, camel_case(entry.key()));
+           });
+  });
+}
+
+json::value request_call(const ShownTool& tool, std::string_view prompt, bool forced) {
+  const json::array functions = array_of(
+      {{"name", tool.name.name}, {"description", tool.description}, {"parameters", tool.schema}});
+  const json::object calling{{"mode", forced ? "ANY" : "AUTO"}};
+  return json::object{
+      {"contents", array_of({{"role", "user"}, {"parts", array_of({{"text", prompt}})}})},
+      {"tools", array_of({{"functionDeclarations", functions}})},
+      {"toolConfig", json::object{{"functionCallingConfig", calling}}}};
+}
+
 } // namespace
+} // namespace google
 
 // The reference for FunctionDeclaration.name gives the punctuation and the limit, which was 64 in
 // 2025. The rule for the first character is in the API's own refusals (google-gemini/gemini-cli
@@ -332,15 +385,21 @@ ModelApi gemini() {
           .route = "/v1(?:beta|alpha)?/models/[^:]+:(?:generateContent|streamGenerateContent)",
           .max_tool_name_length = 128,
           .call_id_prefix = "call_",
-          .decode = decode,
-          .encode = encode,
-          .encode_events = encode_events,
-          .encode_error = encode_error,
+          .decode = google::decode,
+          .encode = google::encode,
+          .encode_events = google::encode_events,
+          .encode_error = google::encode_error,
+          .read_answer = google::read_answer,
+          .read_event = google::read_event,
+          .address_to = google::address_to,
+          .drop_hosted_tools = google::drop_hosted_tools,
+          .request_call = google::request_call,
+          .key_headers = {"x-goog-api-key"},
           .max_tools = 512,
           .refuses_repeated_names = true,
           .name_punctuation = "_-.:",
           .names_begin_with_letter = true,
-          .decode_target = decode_target};
+          .decode_target = google::decode_target};
 }
 
 } // namespace wfcore::codec

@@ -13,7 +13,7 @@ json::value converted_keyword(const std::string& keyword, json::value value) {
   if (keyword == "items") {
     return to_json_schema(value);
   }
-  if (keyword == "properties" && value.is_object()) {
+  if ((keyword == "properties" || keyword == "defs") && value.is_object()) {
     for (auto& property : value.get_object()) {
       property.value() = to_json_schema(property.value());
     }
@@ -56,7 +56,7 @@ json::value to_json_schema(const json::value& schema) {
   json::object converted;
   for (const auto& [key, value] : schema.get_object()) {
     const std::string keyword = camel_case(key);
-    converted[keyword] = converted_keyword(keyword, value);
+    converted[keyword == "ref" ? "$ref" : keyword] = converted_keyword(keyword, value);
   }
   if (const std::string type = text_at(converted, "type");
       flag_at(schema, "nullable") && !type.empty()) {

@@ -1,8 +1,10 @@
 #include "endpoints/model/codecs/codec.hpp"
 
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/codecs/rules/rules.hpp"
 
 namespace wfcore::codec {
+namespace chat {
 namespace {
 
 /// A tool and a call both keep their details under the key that their type names.
@@ -92,12 +94,10 @@ json::object envelope(const ModelRequest& request, const char* object) {
 }
 
 json::array sole_choice(const char* key, const json::object& body, std::string_view finish_reason) {
-  json::array choices;
-  choices.emplace_back(json::object{{"index", 0},
-                                    {key, body},
-                                    {"logprobs", nullptr},
-                                    {"finish_reason", null_if_empty(finish_reason)}});
-  return choices;
+  return array_of({{"index", 0},
+                   {key, body},
+                   {"logprobs", nullptr},
+                   {"finish_reason", null_if_empty(finish_reason)}});
 }
 
 const char* finish_reason(const ModelReply& reply) {
@@ -176,7 +176,77 @@ std::string encode_events(const ModelRequest& request, const ModelReply& reply) 
   return events + "data: [DONE]\n\n";
 }
 
+std::string answered_name(const json::value& entry) {
+  return text_at(field(entry, "function"), "name") + text_at(field(entry, "custom"), "name");
+}
+
+std::string answered_arguments(const json::value& entry) {
+  const json::value& function = field(entry, "function");
+  const json::value& arguments = field(function, "arguments");
+  return arguments.is_object()
+             ? dump(arguments)
+             : text_at(function, "arguments") + text_at(field(entry, "custom"), "input");
+}
+
+/// Reads all but the calls of an answer or a chunk. Returns its "message" or "delta".
+const json::value& read_choice(const json::value& body, std::string_view key, Reading& reading) {
+  const json::value& choice = first_at(body, "choices");
+  const json::value& message = field(choice, key);
+  reading.reply.text += text_at(message, "content") + text_at(message, "refusal");
+  reading.whole = reading.whole || !text_at(choice, "finish_reason").empty();
+  reading.hit_limit = reading.hit_limit || field(choice, "finish_reason") == "length";
+  read_usage(field(body, "usage"), {"prompt_tokens"}, {"completion_tokens"}, reading);
+  return message;
+}
+
+void read_answer(const json::value& body, Reading& reading) {
+  for (const json::value& entry : array_at(read_choice(body, "message", reading), "tool_calls")) {
+    reading.reply.calls.push_back({text_at(entry, "id"),
+                                   {"", answered_name(entry)},
+                                   answer_arguments(answered_arguments(entry))});
+  }
+}
+
+void read_event(const json::value& chunk, StreamState& stream) {
+  const json::value& delta = read_choice(chunk, "delta", stream.reading);
+  for (const json::value& entry : array_at(delta, "tool_calls")) {
+    // Some servers number no calls, and send each whole.
+    auto& partial = stream.calls[integer_at(entry, "index").value_or(std::ssize(stream.calls))];
+    if (partial.call.id.empty()) {
+      partial.call.id = text_at(entry, "id");
+    }
+    if (partial.call.name.name.empty()) {
+      partial.call.name.name = answered_name(entry);
+    }
+    partial.arguments += answered_arguments(entry);
+  }
+  stream.reading.whole = stream.reading.whole || chunk == "[DONE]";
+  stream.only_usage = field(chunk, "usage").is_object() && array_at(chunk, "choices").empty();
+}
+
+/// Also asks for the token counts, which a stream has only on request.
+std::string address_to(const std::string& model, const ModelRequest& request, json::object& body) {
+  body["model"] = model;
+  if (request.stream && !request.stream_usage) {
+    body["stream_options"] = json::object{{"include_usage", true}};
+  }
+  return "/chat/completions";
+}
+
+void drop_hosted_tools(json::object& body) {
+  body.erase("web_search_options");
+}
+
+json::value request_call(const ShownTool& tool, std::string_view prompt, bool forced) {
+  const json::object function{
+      {"name", tool.name.name}, {"description", tool.description}, {"parameters", tool.schema}};
+  return json::object{{"messages", array_of({{"role", "user"}, {"content", prompt}})},
+                      {"tools", array_of({{"type", "function"}, {"function", function}})},
+                      {"tool_choice", forced ? "required" : "auto"}};
+}
+
 } // namespace
+} // namespace chat
 
 // The name rule is that of FunctionDefinition in OpenAI's SDK. Requests that Anthropic refuses for
 // a repeated name work here (danny-avila/LibreChat issue 13162). The limit of 128 tools is quoted
@@ -187,10 +257,15 @@ ModelApi openai_chat() {
           .route = "/v1/chat/completions",
           .max_tool_name_length = 64,
           .call_id_prefix = "call_",
-          .decode = decode,
-          .encode = encode,
-          .encode_events = encode_events,
+          .decode = chat::decode,
+          .encode = chat::encode,
+          .encode_events = chat::encode_events,
           .encode_error = openai_error,
+          .read_answer = chat::read_answer,
+          .read_event = chat::read_event,
+          .address_to = chat::address_to,
+          .drop_hosted_tools = chat::drop_hosted_tools,
+          .request_call = chat::request_call,
           .check_schema = check_chat_schema,
           .max_tools = 128,
           .keep_alive = ": keep-alive\n\n"};

@@ -1,13 +1,27 @@
 #include "endpoints/model/codecs/codec.hpp"
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/codecs/reply_reader.hpp"
 #include "endpoints/model/codecs/rules/rules.hpp"
 
 namespace wfcore::codec {
+namespace responses {
 namespace {
 
 /// The API gives a harness's own tool search no name, so it goes by its type.
 constexpr const char* search_tool = "tool_search";
+
+/// The script's summary stands after this in a compaction item, where a real one is encrypted.
+constexpr std::string_view summary_mark = "wfcore-summary:";
+
+/// The text that stands for a compaction item in the conversation.
+std::string compacted_text(const json::value& item) {
+  const std::string content = text_at(item, "encrypted_content");
+  return content.starts_with(summary_mark)
+             ? content.substr(summary_mark.size())
+             : "The history so far, compacted and encrypted as " + sha256_hex(content);
+}
 
 struct DeclaredTool {
   ShownTool tool;
@@ -84,6 +98,10 @@ void read_item(const RequestField& item, ModelRequest& request) {
                      .signatures = {item["encrypted_content"].text()},
                      .place = item.place()},
                     request);
+  } else if (type == "compaction") {
+    request.messages.push_back({.text = compacted_text(item.value()), .place = item.place()});
+  } else if (type == "compaction_trigger") {
+    request.compacts = true;
   } else if (type == "function_call") {
     add_call(item, item["name"].required().text(),
              parse_arguments(item["arguments"].required().text()), request);
@@ -103,12 +121,13 @@ void read_item(const RequestField& item, ModelRequest& request) {
   }
 }
 
+/// A reasoning item has its encrypted content by default.
 ReasoningRequest reasoning_asked_in(const json::value& body) {
   const json::value& reasoning = field(body, "reasoning");
   const bool encrypted = has(strings_at(body, "include"), "reasoning.encrypted_content");
   return {.wanted = (encrypted || reasoning.is_object()) && field(reasoning, "effort") != "none",
           .with_text = !has({"", "none"}, text_at(reasoning, "summary")),
-          .with_signature = encrypted};
+          .with_signature = true};
 }
 
 ModelRequest decode(const json::value& value) {
@@ -131,6 +150,13 @@ ModelRequest decode(const json::value& value) {
   }
   check_responses_request(body, request);
   return request;
+}
+
+void decode_target(std::string_view path, std::string_view /*alt*/, ModelRequest& request) {
+  if (path.ends_with("/compact")) {
+    request.compacts = request.by_compact_route = true;
+    request.stream = false;
+  }
 }
 
 json::object summary_part(std::string_view text) {
@@ -186,7 +212,26 @@ json::object call_item(const ToolCall& call, ToolKind kind) {
   return item;
 }
 
-json::value encode(const ModelRequest& request, const ModelReply& reply) {
+/// The route's answer is the whole new history: the user's messages, and then the summary.
+json::array compacted_output(const ModelRequest& request, const ModelReply& reply) {
+  json::array output;
+  for (const Message& message : request.messages) {
+    if (request.by_compact_route && message.role == Role::user) {
+      output.emplace_back(
+          json::object{{"type", "message"},
+                       {"id", fresh_id("msg_")},
+                       {"status", "completed"},
+                       {"role", "user"},
+                       {"content", array_of({{"type", "input_text"}, {"text", message.text}})}});
+    }
+  }
+  output.emplace_back(json::object{{"type", "compaction"},
+                                   {"id", fresh_id("cmp_")},
+                                   {"encrypted_content", std::string(summary_mark) + reply.text}});
+  return output;
+}
+
+json::array output_of(const ModelRequest& request, const ModelReply& reply) {
   json::array output;
   if (reply.reasoning) {
     output.emplace_back(reasoning_item(*reply.reasoning, reply.signatures));
@@ -200,18 +245,22 @@ json::value encode(const ModelRequest& request, const ModelReply& reply) {
   if (!reply.text_after_calls.empty()) {
     output.emplace_back(message_item(reply.text_after_calls, reply));
   }
+  return output;
+}
+
+json::value encode(const ModelRequest& request, const ModelReply& reply) {
   const Usage usage = usage_of(request, reply);
   return json::object{
       {"id", fresh_id("resp_")},
-      {"object", "response"},
+      {"object", request.by_compact_route ? "response.compaction" : "response"},
       {"created_at", unix_time()},
       {"status", "completed"},
       {"error", nullptr},
       {"incomplete_details", nullptr},
       {"model", request.model},
-      {"output", output},
+      {"output", request.compacts ? compacted_output(request, reply) : output_of(request, reply)},
       {"parallel_tool_calls", true},
-      {"store", false},
+      {"store", request.keep_answer != nullptr},
       {"tool_choice", "auto"},
       {"tools", json::array()},
       {"usage", json::object{{"input_tokens", usage.input},
@@ -274,6 +323,8 @@ private:
       open("input", "");
       send_pieces("custom_tool_call_input", text_at(item, "input"), place);
       send("custom_tool_call_input.done", {{"input", item.at("input")}}, place);
+    } else if (type == "compaction") {
+      open("encrypted_content", "");
     } else {
       open("arguments", json::object());
     }
@@ -312,22 +363,119 @@ std::string encode_events(const ModelRequest& request, const ModelReply& reply) 
   return EventWriter().write(encode(request, reply));
 }
 
+void read_output_item(const json::value& item, Reading& reading) {
+  ModelReply& reply = reading.reply;
+  const std::string type = text_at(item, "type");
+  const std::string id = text_at(item, "call_id");
+  const ToolName name{text_at(item, "namespace"), text_at(item, "name")};
+  if (type == "message" && field(item, "role") != "user") {
+    for (const json::value& part : array_at(item, "content")) {
+      reply.text += text_at(part, "text") + text_at(part, "refusal");
+    }
+  } else if (type == "reasoning") {
+    note_reasoning(text_at(first_at(item, "summary"), "text"), text_at(item, "encrypted_content"),
+                   reply);
+  } else if (type == "compaction") {
+    reply.text = compacted_text(item);
+  } else if (type == "function_call") {
+    reply.calls.push_back({id, name, answer_arguments(text_at(item, "arguments"))});
+  } else if (type == "custom_tool_call") {
+    reply.calls.push_back({id, name, field(item, "input")});
+  } else if (type == "tool_search_call" && field(item, "execution") == "client") {
+    reply.calls.push_back({id, {"", search_tool}, field(item, "arguments")});
+  }
+  json::value& output = reading.to_store["output"];
+  (output.is_array() ? output.get_array() : output.emplace_array()).push_back(item);
+}
+
+void read_answer(const json::value& body, Reading& reading) {
+  // Harnesses act on a stream's items as they come, so those of its last event count only if none
+  // came.
+  if (reading.reply.text.empty() && reading.reply.calls.empty() &&
+      !array_at(body, "output").empty()) {
+    reading = {};
+    for (const json::value& item : array_at(body, "output")) {
+      read_output_item(item, reading);
+    }
+  }
+  reading.to_store["id"] = text_at(body, "id");
+  reading.hit_limit = field(field(body, "incomplete_details"), "reason") == "max_output_tokens";
+  read_usage(field(body, "usage"), {"input_tokens"}, {"output_tokens"}, reading);
+}
+
+void read_event(const json::value& event, StreamState& stream) {
+  const std::string type = text_at(event, "type");
+  const json::value& response = field(event, "response");
+  if (type == "response.output_item.done") {
+    read_output_item(field(event, "item"), stream.reading);
+  } else if (type == "response.failed") {
+    stream.reading.error = json::object{{"error", field(response, "error")}};
+  } else if (type == "response.completed" || type == "response.incomplete") {
+    read_answer(response, stream.reading);
+    stream.reading.whole = stream.reading.closed = true;
+  }
+}
+
+std::string address_to(const std::string& model, const ModelRequest& request, json::object& body) {
+  body["model"] = model;
+  return request.by_compact_route ? "/responses/compact" : "/responses";
+}
+
+void drop_hosted_tools(json::object& body) {
+  const auto hosted = [](const json::value& tool) {
+    const std::string type = text_at(tool, "type");
+    const std::string where = text_at(field(tool, "environment"), "type");
+    return type == "shell" ? !where.empty() && where != "local"
+                           : !has({"function", "custom", "namespace", search_tool, "local_shell",
+                                   "apply_patch", "computer", "computer_use_preview"},
+                                  type);
+  };
+  drop_tools(body, hosted);
+  if (json::value* input = body.if_contains("input"); input != nullptr && input->is_array()) {
+    for (json::value& item : input->get_array()) {
+      if (field(item, "type") == "additional_tools" ||
+          field(item, "type") == "tool_search_output") {
+        drop_tools(item.get_object(), hosted);
+        item.get_object().emplace("tools", json::array());
+      }
+    }
+  }
+}
+
+json::value request_call(const ShownTool& tool, std::string_view prompt, bool forced) {
+  return json::object{{"input", array_of({{"role", "user"}, {"content", prompt}})},
+                      {"tools", array_of({{"type", "function"},
+                                          {"name", tool.name.name},
+                                          {"description", tool.description},
+                                          {"parameters", tool.schema}})},
+                      {"tool_choice", forced ? "required" : "auto"},
+                      {"store", false}};
+}
+
 } // namespace
+} // namespace responses
 
 // The limit on a name was 64 in 2025 (openai/codex issue 1289). Codex raised its own to 128 to
 // match this API (issue 46188). No refusal of a repeated name is on record.
 ModelApi openai_responses() {
   return {.id = "openai-responses",
           .title = "OpenAI Responses",
-          .route = "/v1/responses",
+          .route = "/v1/responses(?:/compact)?",
           .max_tool_name_length = 128,
           .call_id_prefix = "call_",
-          .decode = decode,
-          .encode = encode,
-          .encode_events = encode_events,
+          .decode = responses::decode,
+          .encode = responses::encode,
+          .encode_events = responses::encode_events,
           .encode_error = openai_error,
+          .read_answer = responses::read_answer,
+          .read_event = responses::read_event,
+          .address_to = responses::address_to,
+          .drop_hosted_tools = responses::drop_hosted_tools,
+          .request_call = responses::request_call,
           .check_schema = check_responses_schema,
-          .keep_alive = ": keep-alive\n\n"};
+          .keep_alive = ": keep-alive\n\n",
+          .stores_responses = true,
+          .decode_target = responses::decode_target};
 }
 
 } // namespace wfcore::codec

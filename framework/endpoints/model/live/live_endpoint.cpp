@@ -3,95 +3,101 @@
 #include "base/text.hpp"
 #include "endpoints/model/live/redaction.hpp"
 #include "endpoints/model/sending.hpp"
+#include "support/event_stream.hpp"
 
 #include <fmt/core.h>
+
+#include <thread>
+#include <utility>
 
 namespace wfcore {
 namespace {
 
-constexpr const char* try_later = "see that its server is up and within its quota, and run again";
-constexpr const char* no_answer = "the model gave no usable answer";
+const ModelFailure no_usable_answer{502, "the model gave no usable answer"};
+/// A stream's start is held back this long, so that an early error can be retried unseen.
+constexpr Milliseconds stream_hold = 1s;
+constexpr Milliseconds pause_after_stream_error = 500ms;
 
-/// What follows the model's URL.
-std::string upstream_path(const LiveModel& model, const ModelApi& api, bool stream) {
-  if (api.id != "gemini") {
-    return std::string(api.route.substr(std::strlen("/v1")));
+/// Nothing for an answer that is whole.
+std::optional<UpstreamFailure> failure_in(const Reading& reading, const LiveModel& model) {
+  if (!reading.error.is_null()) {
+    return upstream_failure(model, 200, dump(reading.error));
   }
-  // Google lists its models as "models/NAME" and "tunedModels/NAME".
-  const bool whole = model.model.starts_with("models/") || model.model.starts_with("tunedModels/");
-  return fmt::format("/{}{}:{}", whole ? "" : "models/", model.model,
-                     stream ? "streamGenerateContent?alt=sse" : "generateContent");
+  if (!reading.whole) {
+    return UpstreamFailure{.reason = "broke off in mid-answer",
+                           .fix = fix_for(UpstreamFault::transient)};
+  }
+  return std::nullopt;
 }
 
-std::pair<std::string, std::string> key_header(const ModelApi& api, const std::string& key) {
-  if (api.id == "gemini") {
-    return {"x-goog-api-key", key};
-  }
-  if (api.id == "anthropic-messages") {
-    return {"x-api-key", key};
-  }
-  return {"Authorization", "Bearer " + key};
-}
-
-httplib::Request upstream_request(const LiveModel& model, const ModelApi& api,
-                                  const ModelRequest& decoded, const httplib::Request& original) {
-  json::object body = parse_json(original.body).as_object();
-  if (api.id == "gemini") {
-    body.erase("model");
-  } else {
-    body["model"] = model.model;
-  }
-  if (api.id == "openai-chat" && decoded.stream && !decoded.stream_usage) {
-    body["stream_options"] = json::object{{"include_usage", true}};
-  }
-  httplib::Request request;
-  request.method = "POST";
-  request.path = split_url(model.url).value().path + upstream_path(model, api, decoded.stream);
-  request.body = dump(body);
-  request.set_header("Content-Type", "application/json");
-  request.set_header("User-Agent", "wfcore/" WFCORE_VERSION);
-  for (const char* name : {"anthropic-version", "anthropic-beta", "OpenAI-Beta"}) {
-    if (original.has_header(name)) {
-      request.set_header(name, original.get_header_value(name));
-    }
-  }
-  if (!model.key.empty()) {
-    request.headers.insert(key_header(api, model.key));
-  }
-  return request;
-}
-
-/// The chunk that we asked for. A harness that did not may expect a choice in every chunk.
-bool is_only_usage(const std::string& data) {
-  const json::value chunk = try_parse_json(data).value_or(json::value());
-  return field(chunk, "usage").is_object() && array_at(chunk, "choices").empty();
-}
-
-/// Google answers 400 to a wrong key too, and to an account that may not use the API.
-int meant_status(int status, const json::value& body) {
-  const json::value& error = field(body, "error");
-  const bool wrong_key = std::ranges::any_of(array_at(error, "details"), [](const auto& detail) {
-    return text_at(detail, "reason").starts_with("API_KEY_");
-  });
-  return status == 400 && (wrong_key || text_at(error, "status") == "FAILED_PRECONDITION") ? 403
-                                                                                           : status;
-}
-
-/// Whether the fault lies in the request, and so with the harness.
-bool blames_request(int status) {
-  return status == 400 || status == 413 || status == 422;
-}
-
-std::string fix_for(int status) {
-  if (status == 401 || status == 403) {
-    return "put a key that may use this model in the variable that key_env names";
-  }
-  return is_transient(status) || status == 402
-             ? try_later
-             : "correct the model's url, which usually ends in /v1, its model or its apis";
+bool is_passing_stream_error(const UpstreamFailure& failure) {
+  return failure.status == 200 && failure.fault == UpstreamFault::transient;
 }
 
 } // namespace
+
+/// A request on its way.
+struct LiveEndpoint::Exchange {
+  const ModelApi& api;
+  ModelRequest request;
+  LiveConversation::Turn turn;
+  std::unique_ptr<UpstreamCall> call;
+};
+
+/// Reads a live stream, and keeps the events that the harness is yet to get.
+class LiveEndpoint::StreamRelay {
+public:
+  StreamRelay(const Exchange& exchange, const std::string& key)
+      : exchange_(exchange), key_(key), reader_(exchange.api) {}
+
+  /// Takes the next piece of the stream. False at its end, or at the deadline.
+  bool read(Clock::time_point deadline = never) {
+    const auto piece =
+        ended() || Clock::now() > deadline ? std::nullopt : exchange_.call->read(deadline);
+    if (!piece) {
+      return false;
+    }
+    dry_ = piece->empty();
+    parser_.feed(dry_ ? "\n\n" : *piece);
+    // Whole events only, so that a key that lies across two pieces is still found.
+    for (auto event = parser_.next(); event && !reader_.ended(); event = parser_.next()) {
+      reader_.add(without_key(event->data, key_));
+      if (reader_.ended()) {
+        last_event_ = reader_.failed() ? without_key_parts(event->text, key_)
+                                       : without_key(event->text, key_);
+      } else if (!dry_ && (exchange_.request.stream_usage || !reader_.last_was_only_usage())) {
+        unsent_.push_back(without_key(event->text, key_));
+      }
+    }
+    return true;
+  }
+
+  /// Writes what has come, but for the event that ends the stream.
+  bool write(httplib::DataSink& sink) {
+    return std::ranges::all_of(std::exchange(unsent_, {}), [&](const std::string& event) {
+      return sink.write(event.data(), event.size());
+    });
+  }
+
+  void write_end(httplib::DataSink& sink) const {
+    if (!last_event_.empty()) {
+      sink.write(last_event_.data(), last_event_.size());
+    }
+    sink.done();
+  }
+
+  bool ended() const { return dry_ || reader_.ended(); }
+  const StreamReader& reader() const { return reader_; }
+
+private:
+  const Exchange& exchange_;
+  const std::string& key_;
+  EventStreamParser parser_;
+  StreamReader reader_;
+  Strings unsent_;
+  std::string last_event_;
+  bool dry_ = false; ///< The server has sent its last byte.
+};
 
 LiveEndpoint::LiveEndpoint(Script script, LiveModel model)
     : model_(std::move(model)), conversation_(std::move(script), model_.max_turns) {}
@@ -99,10 +105,20 @@ LiveEndpoint::LiveEndpoint(Script script, LiveModel model)
 void LiveEndpoint::close() {
   const std::lock_guard lock(mutex());
   closed_ = true;
-  for (const auto& weak : calls_) {
-    if (const auto call = weak.lock()) {
-      call->cancel();
+  if (late_error_) {
+    conversation_.lost(late_error_->first, late_error_->second);
+  }
+  for (const auto& weak : exchanges_) {
+    const auto exchange = weak.lock();
+    if (!exchange) {
+      continue;
     }
+    if (const auto failure = exchange->call->failure(); failure && current().live->unanswered) {
+      conversation_.lost(
+          exchange->turn,
+          {failure->reason + ", and the episode ended before the next attempt", failure->fix});
+    }
+    exchange->call->cancel();
   }
 }
 
@@ -114,7 +130,7 @@ void LiveEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
                           const httplib::Request& request, httplib::Response& response) {
   std::unique_lock lock(mutex());
   if (closed_ || current().live->outage) {
-    return send_failure(api, {502, no_answer}, response);
+    return send_failure(api, no_usable_answer, response);
   }
   if (!has(model_.apis, api.id)) {
     const ModelFailure failure{400, fmt::format("model {} speaks {}, and this request is in {}",
@@ -122,123 +138,147 @@ void LiveEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
     note_unreadable(failure);
     return send_failure(api, failure, response);
   }
-  Exchange exchange{api, decoded, conversation_.begin(api, decoded)};
+  const auto exchange = std::make_shared<Exchange>(Exchange{
+      api, decoded, conversation_.begin(api, decoded),
+      std::make_unique<UpstreamCall>(model_, upstream_request(model_, api, decoded, request))});
   announce();
-  if (exchange.turn.instead) {
-    return send_reply(api, decoded, *exchange.turn.instead, response);
+  if (exchange->turn.instead) {
+    return send_reply(api, decoded, *exchange->turn.instead, response);
   }
-  exchange.call = std::make_shared<UpstreamCall>(split_url(model_.url).value().origin,
-                                                 upstream_request(model_, api, decoded, request));
-  calls_.push_back(exchange.call);
+  exchanges_.push_back(exchange);
   lock.unlock();
 
-  if (const auto head = exchange.call->head(); head.status != 200 || !head.streams) {
-    return relay_whole(exchange, response);
+  auto failure = relay(exchange, response);
+  if (failure && is_passing_stream_error(*failure)) {
+    std::this_thread::sleep_for(pause_after_stream_error);
+    failure = relay(exchange, response);
   }
-  response.set_chunked_content_provider(
-      "text/event-stream", [this, exchange](std::size_t /*offset*/, httplib::DataSink& sink) {
-        return relay_events(exchange, sink);
-      });
+  if (!failure) {
+    return;
+  }
+  if (!note_failure(*exchange, *failure)) {
+    send_failure(api, no_usable_answer, response);
+  } else if (failure->body.is_object()) {
+    // As it came, since harnesses act on its code, such as context_length_exceeded.
+    send_json(response, std::max(failure->status, 400), failure->body);
+  } else {
+    send_failure(api, {failure->status, failure->reason}, response);
+  }
 }
 
-void LiveEndpoint::relay_whole(const Exchange& exchange, httplib::Response& response) {
-  std::string body;
-  for (std::string piece; !(piece = exchange.call->read()).empty();) {
-    body += piece;
+std::optional<UpstreamFailure> LiveEndpoint::relay(const std::shared_ptr<Exchange>& exchange,
+                                                   httplib::Response& response) {
+  if (!exchange->call->send()) {
+    return exchange->call->failure();
   }
-  const UpstreamCall::Head head = exchange.call->head();
-  const std::string attempts =
-      head.attempts > 1 ? fmt::format(" in {} attempts", head.attempts) : "";
-  const auto parsed = try_parse_json(without_key(body, model_.key));
-  if (const std::string trouble = exchange.call->trouble(); head.status == 0 || !trouble.empty()) {
-    note_outage(exchange, {fmt::format("gave no answer{}: {}", attempts, trouble),
-                           contains(trouble, "TLS")
-                               ? "correct its url, or name its authority's file in SSL_CERT_FILE"
-                               : try_later});
-  } else if (head.status != 200) {
-    const std::string message = quoted(parsed ? error_message(*parsed) : body);
-    const int meant = meant_status(head.status, parsed.value_or(json::value()));
-    if (blames_request(meant)) {
-      const std::lock_guard lock(mutex());
-      conversation_.refused(exchange.turn, exchange.api, exchange.request, {head.status, message});
-      return send_failure(exchange.api, {head.status, message}, response);
-    }
-    note_outage(exchange,
-                {fmt::format("answered {}{}: {}", head.status, attempts, excerpt(message)),
-                 fix_for(meant)});
-  } else if (!parsed) {
-    note_outage(exchange, {fmt::format("answered with no JSON: \"{}\"", excerpt(quoted(body))),
-                           fix_for(head.status)});
-  } else if (const Reading reading = read_plain_reply(exchange.api, *parsed);
-             note_reading(exchange, reading)) {
-    // Some servers do not stream even when asked to.
-    return exchange.request.stream
-               ? send_reply(exchange.api, exchange.request, reading.reply, response)
-               : response.set_content(without_key(body, model_.key), "application/json");
+  if (!exchange->call->streams()) {
+    return relay_plain(*exchange, response);
   }
-  send_failure(exchange.api, {502, no_answer}, response);
+  const auto stream = std::make_shared<StreamRelay>(*exchange, model_.key);
+  for (const auto held_until = Clock::now() + stream_hold; stream->read(held_until);) {
+  }
+  // A refusal stays inside its stream, where the harness expects it.
+  if (const auto failure =
+          stream->reader().failed() ? failure_in(stream->reader().reading(), model_) : std::nullopt;
+      failure && failure->fault != UpstreamFault::request) {
+    return failure;
+  }
+  send_stream(response, "text/event-stream",
+              [this, exchange, stream](std::size_t /*offset*/, httplib::DataSink& sink) {
+                return finish_stream(*exchange, *stream, sink);
+              });
+  return std::nullopt;
 }
 
-bool LiveEndpoint::relay_events(const Exchange& exchange, httplib::DataSink& sink) {
-  const bool hides_usage = exchange.api.id == "openai-chat" && !exchange.request.stream_usage;
-  StreamReader reader(exchange.api);
-  std::string buffer;
-  std::string last_event;
-  for (bool more = true; more && !reader.ended();) {
-    const std::string piece = exchange.call->read();
-    more = !piece.empty();
-    buffer += more ? piece : "\n\n";
-    // Whole events only, so that a key that lies across two pieces is still found.
-    for (auto taken = take_event(buffer); taken && !reader.ended(); taken = take_event(buffer)) {
-      const std::string event = without_key(*taken, model_.key);
-      const std::string data = event_data(event);
-      reader.add(data);
-      if (reader.ended()) {
-        last_event = event;
-      } else if (more && !(hides_usage && is_only_usage(data)) &&
-                 !sink.write(event.data(), event.size())) {
-        return false;
-      }
-    }
+std::optional<UpstreamFailure> LiveEndpoint::relay_plain(const Exchange& exchange,
+                                                         httplib::Response& response) {
+  const std::string body = without_key(exchange.call->read_all(), model_.key);
+  if (auto failure = exchange.call->failure()) {
+    return failure;
   }
-  // The last event lets the harness ask again, so the transcript must be complete before it goes.
-  if (!note_reading(exchange, reader.reading())) {
+  const auto parsed = try_parse_json(body);
+  if (!parsed) {
+    constexpr std::size_t most_bytes = 4096;
+    const std::string start = without_key_parts(body.substr(0, most_bytes), model_.key);
+    return UpstreamFailure{UpstreamFault::address,
+                           fmt::format("answered with no JSON: \"{}\"", excerpt(start)),
+                           fix_for(UpstreamFault::address)};
+  }
+  Reading reading = read_plain_reply(exchange.api, *parsed);
+  if (auto failure = failure_in(reading, model_)) {
+    return failure;
+  }
+  // Some servers do not stream even when asked to. The stream that we make has one signature.
+  if (exchange.request.stream && reading.reply.signatures.size() > 1) {
+    reading.reply.signatures.resize(1);
+  }
+  if (!note_answer(exchange, reading)) {
+    send_failure(exchange.api, no_usable_answer, response);
+  } else if (exchange.request.stream) {
+    send_reply(exchange.api, exchange.request, reading.reply, response);
+  } else {
+    keep_answer(exchange.request, reading.to_store);
+    response.set_content(body, "application/json");
+  }
+  return std::nullopt;
+}
+
+bool LiveEndpoint::finish_stream(const Exchange& exchange, StreamRelay& stream,
+                                 httplib::DataSink& sink) {
+  while (!stream.ended()) {
+    if (!stream.write(sink)) {
+      return false;
+    }
+    stream.read();
+  }
+  // The last events let the harness ask again, so the transcript must be complete before they go.
+  const Reading reading = stream.reader().reading();
+  const auto failure = failure_in(reading, model_);
+  if (failure ? !note_failure(exchange, *failure, is_passing_stream_error(*failure))
+              : !note_answer(exchange, reading)) {
     return false;
   }
-  if (!last_event.empty()) {
-    sink.write(last_event.data(), last_event.size());
+  if (!failure) {
+    keep_answer(exchange.request, reading.to_store);
   }
-  sink.done();
+  stream.write(sink);
+  stream.write_end(sink);
   return true;
 }
 
-bool LiveEndpoint::note_reading(const Exchange& exchange, const Reading& reading) {
-  if (reading.error || !reading.whole) {
-    note_outage(exchange,
-                {reading.error ? "failed in mid-answer: " + excerpt(quoted(*reading.error))
-                               : "broke off in mid-answer",
-                 try_later});
-    return false;
-  }
+bool LiveEndpoint::note_answer(const Exchange& exchange, const Reading& reading) {
   const std::lock_guard lock(mutex());
   if (!closed_) {
     conversation_.answered(exchange.turn, exchange.request, reading);
+    if (!current().live->unanswered) {
+      late_error_.reset();
+    }
     announce();
   }
   return !current().live->outage;
 }
 
-void LiveEndpoint::note_outage(const Exchange& exchange, Outage outage) {
+bool LiveEndpoint::note_failure(const Exchange& exchange, const UpstreamFailure& failure,
+                                bool harness_may_retry) {
   const std::lock_guard lock(mutex());
-  if (!closed_) { // Otherwise it is our own cancelling.
-    conversation_.lost(exchange.turn, std::move(outage));
-    announce();
+  if (closed_) { // It is our own cancelling.
+    return false;
   }
-}
-
-std::string LiveEndpoint::quoted(const std::string& error) const {
-  constexpr std::size_t most_bytes = 4096;
-  return without_key_parts(error.substr(0, most_bytes), model_.key);
+  if (failure.fault == UpstreamFault::request) {
+    const json::value& body = failure.body;
+    conversation_.refused(exchange.turn, exchange.api, exchange.request,
+                          {std::max(failure.status, 400), body.is_string()
+                                                              ? std::string(body.get_string())
+                                                              : error_message(body)});
+    return true;
+  }
+  if (harness_may_retry && !late_error_) {
+    late_error_.emplace(exchange.turn, Outage{failure.reason, failure.fix});
+    return true;
+  }
+  conversation_.lost(exchange.turn, {failure.reason, failure.fix});
+  announce();
+  return false;
 }
 
 } // namespace wfcore

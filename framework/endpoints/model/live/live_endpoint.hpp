@@ -14,29 +14,31 @@ public:
   void close() override;
 
 private:
-  /// A request on its way.
-  struct Exchange {
-    const ModelApi& api;
-    ModelRequest request;
-    LiveConversation::Turn turn;
-    std::shared_ptr<UpstreamCall> call{};
-  };
+  struct Exchange;
+  class StreamRelay;
 
   const Transcript& current() const override { return conversation_.transcript(); }
   void note_unreadable(const ModelFailure& failure) override;
   void answer(const ModelApi& api, const ModelRequest& decoded, const httplib::Request& request,
               httplib::Response& response) override;
 
-  void relay_whole(const Exchange& exchange, httplib::Response& response);
-  bool relay_events(const Exchange& exchange, httplib::DataSink& sink);
+  /// Sends the request, and answers the harness unless it returns a failure.
+  std::optional<UpstreamFailure> relay(const std::shared_ptr<Exchange>& exchange,
+                                       httplib::Response& response);
+  std::optional<UpstreamFailure> relay_plain(const Exchange& exchange, httplib::Response& response);
+  bool finish_stream(const Exchange& exchange, StreamRelay& stream, httplib::DataSink& sink);
+
   /// Returns false if the answer is none that a harness should see.
-  bool note_reading(const Exchange& exchange, const Reading& reading);
-  void note_outage(const Exchange& exchange, Outage outage);
-  std::string quoted(const std::string& error) const;
+  bool note_answer(const Exchange& exchange, const Reading& reading);
+  /// Returns whether the harness should get the server's own error, and may then ask again.
+  bool note_failure(const Exchange& exchange, const UpstreamFailure& failure,
+                    bool harness_may_retry = false);
 
   LiveModel model_;
   LiveConversation conversation_;
-  std::vector<std::weak_ptr<UpstreamCall>> calls_;
+  std::vector<std::weak_ptr<Exchange>> exchanges_;
+  /// An error late in a stream. It becomes an outage unless the harness asks again.
+  std::optional<std::pair<LiveConversation::Turn, Outage>> late_error_;
   bool closed_ = false;
 };
 

@@ -1,60 +1,72 @@
 #pragma once
 
+#include "base/clock.hpp"
 #include "domain/live_model.hpp"
+#include "endpoints/model/codecs/reply_reader.hpp"
+#include "endpoints/model/live/upstream_errors.hpp"
+#include "support/http/call.hpp"
 
 #include <httplib.h>
 
+#include <atomic>
 #include <condition_variable>
-#include <thread>
+#include <mutex>
 
 namespace wfcore {
 
-/// One request to a live model's server, with bounded retries. It runs on a thread of its own
-/// because httplib pushes a reply at its client, and pulls one from its server.
+/// A harness's request as the live server gets it: with the real model's name and the real key.
+http::Request upstream_request(const LiveModel& model, const ModelApi& api,
+                               const ModelRequest& decoded, const httplib::Request& original);
+
+/// Why a live server gave no answer that can be used.
+struct UpstreamFailure {
+  UpstreamFault fault = UpstreamFault::transient;
+  std::string reason; ///< Follows the model's name, and holds no part of the key.
+  std::string fix;
+  int status = 0;     ///< 200 for an error inside an answer.
+  json::value body{}; ///< The server's error, without the key.
+};
+
+/// For an error with this body, which came with this status at this attempt.
+UpstreamFailure upstream_failure(const LiveModel& model, int status, const std::string& body,
+                                 int attempts = 1);
+
+/// One request to a live model's server, with retries. Any thread may call failure() and cancel().
 class UpstreamCall {
 public:
-  static constexpr int max_attempts = 4;
   static constexpr std::size_t max_reply_bytes = std::size_t{64} << 20;
 
-  struct Head {
-    int status = 0; ///< Zero if no answer came.
-    bool streams = false;
-    int attempts = 0;
-  };
+  UpstreamCall(LiveModel model, http::Request request, Clock::time_point deadline = never);
 
-  UpstreamCall(const std::string& origin, httplib::Request request);
-  ~UpstreamCall();
+  /// Sends the request, again if it was sent before, until an answer with status 200 begins. False
+  /// if none did.
+  bool send();
+  /// Whether that answer is an event stream.
+  bool streams() const { return call_->is_event_stream(); }
+  /// Waits for more of its body. Empty at its end or when it breaks off; nothing after `until`.
+  std::optional<std::string> read(Clock::time_point until = never);
+  std::string read_all();
+  /// Why the latest attempt failed, if it did.
+  std::optional<UpstreamFailure> failure();
 
-  /// Waits for the answer that will not be retried.
-  Head head();
-  /// Waits for more of its body. Empty at the end.
-  std::string read();
-  /// Why the answer did not come, or not whole. For after read() has ended.
-  std::string trouble();
-
-  /// Any thread may call it. Those who wait are woken.
   void cancel();
 
 private:
-  void run(httplib::Request request);
-  bool take_head(const httplib::Response& response, int attempt, std::chrono::milliseconds& pause);
-  bool take_bytes(std::string_view bytes);
+  /// Throws http::Failure. The answer is the proxy's if that refuses a tunnel.
+  void start_attempt(const std::optional<Url>& proxy);
+  void set_failure(std::optional<UpstreamFailure> failure);
 
-  httplib::Client client_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  Head head_;
-  std::string unread_;
+  LiveModel model_;
+  http::Request request_;
+  Clock::time_point deadline_;
+  std::optional<http::Socket> socket_;
+  std::optional<http::Call> call_;
   std::size_t received_ = 0;
-  std::string trouble_;
-  bool cancelled_ = false;
-  bool done_ = false;
-  std::jthread thread_;
-};
 
-/// Whether the status is the server's trouble, which may pass.
-inline bool is_transient(int status) {
-  return status == 408 || status == 429 || status >= 500;
-}
+  std::mutex mutex_;
+  std::condition_variable cancelling_;
+  std::optional<UpstreamFailure> failure_;
+  std::atomic<bool> cancelled_ = false;
+};
 
 } // namespace wfcore

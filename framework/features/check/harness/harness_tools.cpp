@@ -107,21 +107,21 @@ void arrange_slow(Probe& probe) {
   probe.mcp.list_delay = 3s; // with the other delay, still under the common limit of 10 s
 }
 
-/// A tool's name, its schema, and arguments that fit.
+/// A tool's name, its schema, and arguments that fit. Every API takes these schemas as they are.
 const json::array& awkward_tools() {
   static const json::value tools = parse_json(R"([
-    ["either_key", {"type": "object",
-                    "properties": {"id": {"type": "integer"}, "name": {"type": "string"}},
-                    "anyOf": [{"required": ["id"]}, {"required": ["name"]}]}, {"name": "pears"}],
+    ["either_key", {"type": "object", "properties": {"item": {"type": "object",
+       "properties": {"id": {"type": "integer"}, "name": {"type": "string"}},
+       "anyOf": [{"required": ["id"]}, {"required": ["name"]}]}}}, {"item": {"name": "pears"}}],
     ["any_value", {"type": "object", "properties": {"value": true}}, {"value": "plums"}],
     ["by_reference", {"type": "object", "properties": {"to": {"$ref": "#/$defs/place"}},
                       "$defs": {"place": {"type": "object", "properties": {"bay": {"type": "integer"}}}}},
      {"to": {"bay": 7}}],
     ["mixed_types", {"type": "object", "properties": {
-       "label": {"type": ["string", "null"]}, "grade": {"enum": [1, 2, 3]},
+       "label": {"type": ["string", "null"]}, "grade": {"type": "string", "enum": ["1", "2"]},
        "rows": {"type": "array", "items": {"oneOf": [{"type": "string"}, {"type": "number"}]}}}},
-     {"label": "figs", "grade": 2, "rows": ["a", 1.5]}],
-    ["no_arguments", {"type": "object"}, {}]])");
+     {"label": "figs", "grade": "2", "rows": ["a", 1.5]}],
+    ["no_arguments", {"type": "object", "properties": {}}, {}]])");
   return tools.get_array();
 }
 

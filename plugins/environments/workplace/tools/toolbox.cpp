@@ -15,6 +15,7 @@ std::string full_name(const App& app, const Tool& tool) {
   return app.name + "_" + tool.action;
 }
 
+/// Without additionalProperties, which Gemini's `parameters` may not have.
 wf::Json input_schema(const Tool& tool) {
   wf::Object properties;
   Strings required;
@@ -26,10 +27,7 @@ wf::Json input_schema(const Tool& tool) {
       required.push_back(parameter.name);
     }
   }
-  return wf::Object{{"type", "object"},
-                    {"properties", properties},
-                    {"required", required},
-                    {"additionalProperties", false}};
+  return wf::Object{{"type", "object"}, {"properties", properties}, {"required", required}};
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 // carries the messages from one turn to the next.
 
 #include "mcp.hpp"
+#include "schema.hpp"
 #include "shell.hpp"
 
 #include <boost/json/serialize.hpp>
@@ -33,7 +34,7 @@ public:
         parse_json(
             R"({"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]})"),
         [](const json::value& arguments) {
-          return run_shell(std::string(arguments.at("command").as_string()));
+          return ToolOutput{run_shell(std::string(arguments.at("command").as_string()))};
         });
   }
 
@@ -43,7 +44,7 @@ public:
       json::object& tool = listed.as_object();
       const std::string name(tool["name"].as_string());
       add("mcp__" + legal_name(server) + "__" + legal_name(name), tool["description"],
-          std::move(tool["inputSchema"]),
+          parameters_of(std::move(tool["inputSchema"])),
           [&client, name](const json::value& arguments) { return client.call(name, arguments); });
     }
   }
@@ -51,26 +52,27 @@ public:
   json::array take_definitions() { return std::move(definitions_); }
 
   /// A wrong call is the model's to hear of, and ends nothing.
-  std::string run(const json::value& function) const {
+  ToolOutput run(const json::value& function) const {
     const std::string name(function.at("name").as_string());
     const auto found = actions_.find(name);
     if (found == actions_.end()) {
-      return "Error: there is no tool " + name;
+      return {"Error: there is no tool " + name};
     }
     try {
       return found->second(parse_json(function.at("arguments").as_string()));
     } catch (const std::exception& error) {
-      return std::string("Error: ") + error.what();
+      return {std::string("Error: ") + error.what()};
     }
   }
 
 private:
-  using Action = std::function<std::string(const json::value& arguments)>;
+  using Action = std::function<ToolOutput(const json::value& arguments)>;
 
   void add(const std::string& name, const json::value& description, json::value schema,
            Action action) {
-    json::object function{
-        {"name", name}, {"description", description}, {"parameters", std::move(schema)}};
+    json::object function{{"name", name},
+                          {"description", description.is_string() ? description : ""},
+                          {"parameters", std::move(schema)}};
     definitions_.push_back(json::object{{"type", "function"}, {"function", std::move(function)}});
     actions_[name] = std::move(action);
   }
@@ -99,6 +101,20 @@ json::value earlier_messages(const std::string& session) {
   return std::getline(std::ifstream(session), line) ? parse_json(line) : json::array();
 }
 
+/// Nothing may stand between the results of one turn, so their media come after the last.
+void run_calls(const Toolbox& toolbox, const json::array& calls, json::array& messages) {
+  json::array media;
+  for (const json::value& call : calls) {
+    const ToolOutput output = toolbox.run(call.at("function"));
+    messages.push_back(
+        json::object{{"role", "tool"}, {"tool_call_id", call.at("id")}, {"content", output.text}});
+    media.insert(media.end(), output.media.begin(), output.media.end());
+  }
+  if (!media.empty()) {
+    messages.push_back(json::object{{"role", "user"}, {"content", std::move(media)}});
+  }
+}
+
 void converse(const std::vector<std::string>& arguments) {
   const std::string token = variable("WF_TOKEN");
   const std::string session = variable("WF_SESSION");
@@ -114,9 +130,13 @@ void converse(const std::vector<std::string>& arguments) {
   messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
   for (bool first = true;; first = false) {
     json::object said = model.post(request).at("choices").at(0).at("message").as_object();
+    const json::value calls = said["tool_calls"];
+    const bool ends = !calls.is_array() || calls.get_array().empty();
+    if (ends) {
+      said.erase("tool_calls"); // The API refuses an empty list in a later turn.
+    }
     messages.push_back(said);
-    const json::array* calls = said["tool_calls"].if_array();
-    if (calls == nullptr || calls->empty()) {
+    if (ends) {
       const std::string text(said["content"].is_string() ? said["content"].get_string().c_str()
                                                          : "");
       if (first && text.empty()) {
@@ -129,11 +149,7 @@ void converse(const std::vector<std::string>& arguments) {
       std::puts(text.c_str());
       return;
     }
-    for (const json::value& call : *calls) {
-      messages.push_back(json::object{{"role", "tool"},
-                                      {"tool_call_id", call.at("id")},
-                                      {"content", toolbox.run(call.at("function"))}});
-    }
+    run_calls(toolbox, calls.get_array(), messages);
   }
 }
 

@@ -1,8 +1,67 @@
 #include "mcp.hpp"
 
+#include <boost/json/serialize.hpp>
+
 #include <algorithm>
 
 namespace agent {
+namespace {
+
+std::string string_at(const json::value& holder, std::string_view key) {
+  const json::value* value = holder.as_object().if_contains(key);
+  return value != nullptr && value->is_string() ? std::string(value->get_string()) : "";
+}
+
+void add_line(ToolOutput& output, std::string_view line) {
+  output.text.append(output.text.empty() ? "" : "\n").append(line);
+}
+
+/// `holder` has the media type, and the base64 at `key`.
+void add_media(ToolOutput& output, const json::value& holder, std::string_view key) {
+  const std::string type = string_at(holder, "mimeType");
+  const std::string data = string_at(holder, key);
+  const std::string url = "data:" + type + ";base64," + data;
+  const auto add = [&](const char* part, json::object details) {
+    output.media.push_back(json::object{{"type", part}, {part, std::move(details)}});
+  };
+  if (type.starts_with("image/")) {
+    add("image_url", {{"url", url}});
+  } else if (type.starts_with("audio/")) {
+    add("input_audio", {{"data", data}, {"format", type == "audio/mpeg" ? "mp3" : "wav"}});
+  } else {
+    add("file", {{"filename", string_at(holder, "uri")}, {"file_data", url}});
+  }
+  add_line(output, "[" + type + " follows]");
+}
+
+void add_block(ToolOutput& output, const json::value& block) {
+  const std::string type = string_at(block, "type");
+  if (type == "text") {
+    add_line(output, string_at(block, "text"));
+  } else if (type == "image" || type == "audio") {
+    add_media(output, block, "data");
+  } else if (type == "resource") {
+    const json::value& resource = block.at("resource");
+    add_line(output, "[resource " + string_at(resource, "uri") + "]");
+    if (resource.as_object().contains("blob")) {
+      add_media(output, resource, "blob");
+    } else {
+      add_line(output, string_at(resource, "text"));
+    }
+  } else {
+    add_line(output, json::serialize(block));
+  }
+}
+
+bool is_json_of(const std::string& text, const json::value& value) {
+  try {
+    return parse_json(text) == value;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+} // namespace
 
 McpClient::McpClient(const std::string& url, const std::string& token) : endpoint_(url, token) {
   const json::object reply =
@@ -32,18 +91,21 @@ json::array McpClient::list_tools() {
   }
 }
 
-std::string McpClient::call(const std::string& tool, const json::value& arguments) {
+ToolOutput McpClient::call(const std::string& tool, const json::value& arguments) {
   const json::object reply = request("tools/call", {{"name", tool}, {"arguments", arguments}});
   if (const json::value* error = reply.if_contains("error")) {
-    return "Error: " + std::string(error->at("message").as_string());
+    return {"Error: " + string_at(*error, "message")};
   }
-  std::string text;
-  for (const json::value& block : reply.at("result").at("content").as_array()) {
-    if (block.at("type") == "text") {
-      text.append(text.empty() ? "" : "\n").append(block.at("text").as_string());
-    }
+  const json::object& result = reply.at("result").as_object();
+  ToolOutput output;
+  for (const json::value& block : result.at("content").as_array()) {
+    add_block(output, block);
   }
-  return text;
+  if (const json::value* structured = result.if_contains("structuredContent");
+      structured != nullptr && !is_json_of(output.text, *structured)) {
+    add_line(output, json::serialize(*structured));
+  }
+  return output;
 }
 
 } // namespace agent

@@ -4,6 +4,12 @@
 
 namespace agent {
 
+/// What a tool answered, as Chat Completions can carry it.
+struct ToolOutput {
+  std::string text;
+  json::array media{}; ///< Parts for a user message, since a tool message holds only text.
+};
+
 /// A client of one MCP server.
 class McpClient {
 public:
@@ -11,8 +17,8 @@ public:
 
   /// Every page.
   json::array list_tools();
-  /// The result's text, or the error's.
-  std::string call(const std::string& tool, const json::value& arguments);
+  /// The result, or the error's text.
+  ToolOutput call(const std::string& tool, const json::value& arguments);
 
 private:
   json::object request(const char* method, json::object params);

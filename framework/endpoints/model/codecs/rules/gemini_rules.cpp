@@ -12,10 +12,10 @@ namespace {
 /// The fields of google.genai's Schema that the Gemini API takes.
 bool is_gemini_keyword(std::string_view keyword) {
   static const Strings keywords{
-      "type",    "format",        "title",         "description",     "nullable",  "enum",
-      "items",   "minItems",      "maxItems",      "properties",      "required",  "minimum",
-      "maximum", "minProperties", "maxProperties", "minLength",       "maxLength", "pattern",
-      "example", "anyOf",         "default",       "propertyOrdering"};
+      "type",    "format",        "title",         "description",      "nullable",  "enum",
+      "items",   "minItems",      "maxItems",      "properties",       "required",  "minimum",
+      "maximum", "minProperties", "maxProperties", "minLength",        "maxLength", "pattern",
+      "example", "anyOf",         "default",       "propertyOrdering", "ref",       "defs"};
   return has(keywords, camel_case(keyword));
 }
 

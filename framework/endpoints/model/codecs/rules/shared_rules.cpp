@@ -62,7 +62,8 @@ std::string tool_label(const ShownTool& tool) {
 void check_tools(const ModelApi& api, const std::vector<ShownTool>& tools, RuleBreaches& breaches) {
   if (api.max_tools && tools.size() > *api.max_tools) {
     add_breach(breaches, {"too-many-tools", Subject::tools, 400, "array_above_max_length"}, "tools",
-               fmt::format("has {} tools; {} allows {}", tools.size(), api.title, *api.max_tools));
+               fmt::format("the request has {} tools; {} allows {}", tools.size(), api.title,
+                           *api.max_tools));
   }
   std::set<std::string> names;
   for (const ShownTool& tool : tools) {

@@ -5,6 +5,7 @@
 #include <wfcore/error.hpp>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -37,7 +38,13 @@ public:
   /// one against the system's. Every failure to do so is Kind::unreachable.
   Socket(const Url& url, const std::string& ca_file, Clock::time_point until,
          OnInterrupt on_interrupt = OnInterrupt::stop);
+  /// For the framework, whose own `cancelled` says when to stop waiting.
+  Socket(const Url& url, const std::string& ca_file, Clock::time_point until,
+         std::function<bool()> cancelled);
   ~Socket();
+
+  /// The constructor does this for a secure URL. Call it yourself once a proxy has made a tunnel.
+  void start_tls(const Url& url, const std::string& ca_file);
 
   /// Waits for at least a byte, and returns 0 at the stream's end.
   std::size_t read(std::span<char> buffer);
@@ -54,13 +61,11 @@ private:
   struct Stream;
 
   void dial(const Url& url);
-  void start_tls(const Url& url, const std::string& ca_file);
-  bool interrupted() const;
   void await(const bool& busy);
 
   std::unique_ptr<Stream> stream_;
   std::string authority_;
-  OnInterrupt on_interrupt_ = OnInterrupt::stop;
+  std::function<bool()> cancelled_;
 };
 
 } // namespace http

@@ -1,4 +1,4 @@
-#include "http/socket.hpp"
+#include "support/http/socket.hpp"
 
 #include <wfcore/host.hpp>
 
@@ -68,14 +68,19 @@ struct Socket::Stream {
   bool ended = false;
 };
 
-Socket::Socket(int descriptor) : stream_(std::make_unique<Stream>()) {
+Socket::Socket(int descriptor) : stream_(std::make_unique<Stream>()), cancelled_(wf::cancelled) {
   stream_->plain.assign({AF_UNIX, 0}, descriptor);
 }
 
 Socket::Socket(const Url& url, const std::string& ca_file, Clock::time_point until,
                OnInterrupt on_interrupt)
+    : Socket(url, ca_file, until,
+             [on_interrupt] { return on_interrupt == OnInterrupt::stop && wf::cancelled(); }) {}
+
+Socket::Socket(const Url& url, const std::string& ca_file, Clock::time_point until,
+               std::function<bool()> cancelled)
     : deadline(until), stream_(std::make_unique<Stream>()), authority_(url.authority()),
-      on_interrupt_(on_interrupt) {
+      cancelled_(std::move(cancelled)) {
   try {
     dial(url);
     if (url.secure()) {
@@ -137,14 +142,10 @@ void Socket::start_tls(const Url& url, const std::string& ca_file) {
   }
 }
 
-bool Socket::interrupted() const {
-  return on_interrupt_ == OnInterrupt::stop && wf::cancelled();
-}
-
 /// Looks at the deadline even if there is nothing to wait for, so that a steady sender meets it.
 void Socket::await(const bool& busy) {
   do {
-    if (interrupted()) {
+    if (cancelled_()) {
       throw Failure(Failure::Kind::interrupted, "interrupted");
     }
     if (Clock::now() >= deadline) {
@@ -155,7 +156,7 @@ void Socket::await(const bool& busy) {
 }
 
 bool Socket::readable(std::chrono::milliseconds patience) {
-  if (Clock::now() >= deadline || interrupted()) {
+  if (Clock::now() >= deadline || cancelled_()) {
     return true;
   }
   stream_->begin_reading();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "http/socket.hpp"
+#include "support/http/socket.hpp"
 
 #include <wfcore/json.hpp>
 

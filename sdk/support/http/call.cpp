@@ -1,4 +1,4 @@
-#include "http/call.hpp"
+#include "support/http/call.hpp"
 
 #include "support/text.hpp"
 
