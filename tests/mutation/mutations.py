@@ -140,7 +140,8 @@ def tool_mutations(api):
                 yield f"tool.{tool}.{name}", harmful, "request", [turn], on([tool], edit)
         for name, harmful, edit in parameter_edits(api, tool):
             yield f"tool.{tool}.{name}", harmful, "request", [turn_of(tool)], on([tool], edit)
-        for name, harmful, edit in [*tool_edits(api), *parameter_edits(api, tool)]:
+        # A harness may repair what only a model API refuses, so the listing gets none of that.
+        for name, harmful, edit in [*tool_edits(None), *parameter_edits(None, tool)]:
             yield f"tool.{tool}.{name}", harmful, "listing", [1], on([tool], edit)
     for name, edit in tidying_edits():
         yield f"tools.{name}", False, "request", TURNS, on(NAMES, edit)
@@ -342,9 +343,8 @@ TEXT_EDITS = {
         ("structured-number-changed", True, "8431", "8432"),
         ("structured-number-lengthened", True, "8431", "8431.5"),
         ("structured-text-changed", True, "settled", "unsettled"),
-        ("structured-dropped", True, json.dumps(TOTALS_TEXT)[1:-1], "Done."),
         ("structured-respaced", False, '\\": 8431', '\\":8431'),
-        ("structured-key-changed", True, 'total\\"', 'owed\\"'),
+        ("structured-key-changed", True, "standing", "owner"),
     ],
 }
 
@@ -367,7 +367,25 @@ def double_image(exchange):
     items.append(image)
 
 
+def structured_result_edits():
+    done = [{"type": "text", "text": "Done."}]
+    yield (
+        "structured-dropped",
+        True,
+        lambda result: result.update(content=done, structuredContent={}),
+    )
+    yield "structured-copy-dropped", False, drop("structuredContent")
+
+
 def result_mutations(_api):
+    def on(edit):
+        return lambda exchange: edit(exchange.body[0]["result"])
+
+    for name, harmful, edit in structured_result_edits():
+        yield f"result.settle.{name}", harmful, "result", [3], on(edit)
+    gone = partial(replace_text, json.dumps(TOTALS_TEXT)[1:-1], "Done.")
+    yield "result.settle.structured-dropped", True, "request", [4], gone
+
     for tool, edits in TEXT_EDITS.items():
         named = [(name, harmful, partial(replace_text, *texts)) for name, harmful, *texts in edits]
         if tool == "snapshot":
@@ -376,14 +394,8 @@ def result_mutations(_api):
             yield f"result.{tool}.{name}", harmful, "result", [turn_of(tool)], edit
             yield f"result.{tool}.{name}", harmful, "request", [turn_of(tool) + 1], edit
     for tool in NAMES[:2]:
-        name = f"result.{tool}.blocks-reordered"
-        yield (
-            name,
-            False,
-            "result",
-            [turn_of(tool)],
-            lambda x: x.body[0]["result"]["content"].reverse(),
-        )
+        edit = on(lambda result: result["content"].reverse())
+        yield f"result.{tool}.blocks-reordered", False, "result", [turn_of(tool)], edit
     cleared = partial(replace_text, "The debt is 1250 euros", "[Old tool result cleared]")
     yield "result.lookup.cleared-once-read", False, "request", TURNS[2:], cleared
 

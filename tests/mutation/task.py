@@ -6,7 +6,7 @@ import sys
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42m{}AAAABJRU5ErkJggg=="
 IMAGE = PNG.format("P8z8DwHwAFBQIAX8jx0g")
 OTHER_IMAGE = PNG.format("NkYPhfDwAChwGA60e6kg")
-TOTALS = {"total": 8431, "state": "settled"}
+TOTALS = {"total": 8431, "standing": "settled"}
 TOTALS_TEXT = json.dumps(TOTALS)
 
 # In the order of the turns.
