@@ -424,7 +424,7 @@ def compact(first_turn, exchange):
         exchange.send(request)
         # The messages that every later request begins with.
         compact.length = len(messages)
-    prompt_end = 1 + next(i for i, one in enumerate(messages) if "Case " in json.dumps(one))
+    prompt_end = 1 + next(i for i, one in enumerate(messages) if "Case request-" in json.dumps(one))
     messages[prompt_end : compact.length] = [api.user_message("Summary: the work is under way.")]
 
 

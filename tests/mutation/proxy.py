@@ -43,6 +43,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     api = APIS[API]
+    refused = None  # A damaged request. It replaces retries, which would undo the harm.
 
     def log_message(self, *_):
         pass
@@ -99,11 +100,15 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         outward, back, turn = self.wires(request)
         self.turn, self.own_answer = turn, None
         wire = MUTATION.wire if turn in MUTATION.turns else "none"
-        if wire == outward:
+        if outward == "request" and Exchange.refused:
+            data = Exchange.refused
+        elif wire == outward:
             data = json.dumps(self.mutate(copy.deepcopy(request))).encode()
         if self.own_answer:
             return self.answer(200, "application/json", [json.dumps(self.own_answer).encode()])
         response = self.forward(data)
+        if wire == outward == "request" and response.status != 200:
+            Exchange.refused = data
         content_type = response.getheader("Content-Type", "text/plain")
         pieces = iter(response.read1, b"")
         if wire == back and response.status == 200:
