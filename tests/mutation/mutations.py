@@ -431,7 +431,13 @@ def compact(first_turn, exchange):
 def conversation_mutations(_api):
     yield "nothing", False, "request", [1], lambda x: setattr(x, "acted", True)
     yield "prompt.cut", True, "request", [1], partial(replace_text, "then answer.", "")
-    yield "prompt.wrapped", False, "request", TURNS, partial(replace_text, "Case ", "Task:\\nCase ")
+    yield (
+        "prompt.wrapped",
+        False,
+        "request",
+        TURNS,
+        partial(replace_text, "Case request", "Task:\\nCase request"),
+    )
     for turn in TURNS:
         yield "title", False, "request", [turn], ask_for_title
         yield "retry", False, "request", [turn], lambda x: x.send(x.body)
