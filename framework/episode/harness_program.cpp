@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/routes.hpp"
 #include "worker/worker_side.hpp"
 
 #include <future>
@@ -49,11 +50,16 @@ void LaunchFiles::write(Guest& guest, std::vector<GuestFile> files) {
 }
 
 void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFiles& files,
-                           json::object turn) {
+                           ModelRoutes& models, json::object turn) {
   const Runtime runtime = job_.runtime.value_or(Runtime());
   turn["program"] = to_json(under(sandbox.runtime_dir(), runtime.program));
   turn["port"] = port_ = can_be_driven() ? sandbox.guest().free_port() : 0;
   const json::value launch = plugin_.call("launch", plugin_.library().harness.launch, turn);
+  for (const std::string& name : {text_at(turn, "model"), text_at(launch, "model")}) {
+    if (!name.empty()) {
+      models.set_model_name(name);
+    }
+  }
   const std::string driven_by = text_at(launch, "drive");
   if (!driven_by.empty() && !(has({"stdio", "port"}, driven_by) && can_be_driven())) {
     throw PluginError(

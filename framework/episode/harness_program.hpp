@@ -7,6 +7,8 @@
 
 namespace wfcore {
 
+class ModelRoutes;
+
 /// Writes the files of a sandbox's launches. One that is already there as asked is left alone,
 /// since a program that runs beside the new one may be reading it.
 class LaunchFiles {
@@ -26,7 +28,8 @@ public:
   bool started() const { return process_.has_value(); }
   bool can_be_driven() const { return plugin_.library().harness.drive != nullptr; }
   /// Asks the plugin how to start `turn` (see `launch` in abi.h), and does so.
-  void start(Sandbox& sandbox, const Exposure& exposure, LaunchFiles& files, json::object turn);
+  void start(Sandbox& sandbox, const Exposure& exposure, LaunchFiles& files, ModelRoutes& models,
+             json::object turn);
 
   /// Fills seen.end: waits for the turn's end, or stops the program at the deadline or a grace
   /// after the model's last reply. Returns what the conversation's next turn gets as `previous`.

@@ -125,7 +125,7 @@ void Stage::play(Turn& turn, Conversation& conversation, const TurnPlan& plan,
                  json::object request) {
   std::unique_ptr<HarnessProgram> program = take_program();
   if (!program->started()) {
-    program->start(sandbox_, exposure_, files_, request);
+    program->start(sandbox_, exposure_, files_, models_, request);
   }
   if (!plan.check.empty()) {
     request["check"] = plan.check;

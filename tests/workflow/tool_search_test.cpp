@@ -69,3 +69,21 @@ TEST_CASE("a tool that the search does not find breaks tool-delivery") {
   CHECK(ran.code == 1);
   check_failed(ran.only(), "tool-delivery", "tool search did not find");
 }
+
+TEST_CASE("a program gets one model's name in its variable, its placeholder and /v1/models") {
+  Project project;
+  project.matrix("'bubblewrap'", "'mine'", "'toy'", R"toml(
+[harness.mine]
+plugin = "command"
+model = "glm-5.3"
+argv = ["python3", "-c", """
+import json, os, sys, urllib.request
+key = {"Authorization": "Bearer " + os.environ["WF_TOKEN"]}
+request = urllib.request.Request(os.environ["WF_MODEL_URL"] + "/models", headers=key)
+listed = json.load(urllib.request.urlopen(request))["data"][0]["id"]
+print(os.environ["WF_MODEL"], sys.argv[1], listed)
+""", "{model}"]
+)toml");
+  const Ran ran = project.run();
+  CHECK(ran.evidence(ran.only(), "harness.stdout") == "glm-5.3 glm-5.3 glm-5.3\n");
+}

@@ -18,9 +18,9 @@ httplib::Server::Handler token_counter(const char* key, json::object others = {}
   };
 }
 
-void list_models(const httplib::Request& /*request*/, httplib::Response& response) {
-  const json::object model{{"id", "scripted"}, {"object", "model"},   {"type", "model"},
-                           {"created", 0},     {"owned_by", "local"}, {"display_name", "scripted"}};
+void list_model(const std::string& name, httplib::Response& response) {
+  const json::object model{{"id", name},   {"object", "model"},   {"type", "model"},
+                           {"created", 0}, {"owned_by", "local"}, {"display_name", name}};
   json::array models;
   models.push_back(model);
   send_json(response, 200, {{"object", "list"}, {"data", models}, {"has_more", false}});
@@ -62,7 +62,16 @@ ModelRoutes::ModelRoutes(HttpServer& server) {
                            {"created_at", std::time(nullptr)},
                            {"metadata", object_at(body, "metadata")}});
               });
-  server.Get("/v1/models", list_models);
+  server.Get("/v1/models",
+             [this](const httplib::Request& /*request*/, httplib::Response& response) {
+               const std::lock_guard lock(mutex_);
+               list_model(model_name_, response);
+             });
+}
+
+void ModelRoutes::set_model_name(std::string name) {
+  const std::lock_guard lock(mutex_);
+  model_name_ = std::move(name);
 }
 
 void ModelRoutes::add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,

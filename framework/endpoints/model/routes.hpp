@@ -15,6 +15,9 @@ public:
   void add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,
            std::function<void()> on_request = {});
 
+  /// The name that /v1/models lists.
+  void set_model_name(std::string name);
+
 private:
   struct Turn {
     std::string prompt;
@@ -31,6 +34,7 @@ private:
   ResponseStore store_;
   std::mutex mutex_;
   std::vector<Turn> turns_;
+  std::string model_name_ = "scripted";
 };
 
 } // namespace wfcore
