@@ -3,10 +3,12 @@
 #include "base/full_disk.hpp"
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/live/probe.hpp"
 #include "episode/environment_session.hpp"
 #include "episode/evidence.hpp"
 #include "episode/stage.hpp"
 #include "judge/judge.hpp"
+#include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
 
 namespace wfcore {
@@ -168,12 +170,14 @@ private:
 
   /// A model that was shown tools and called none may be behind a server that drops them.
   std::optional<Problem> probe_silent_model() const {
+    constexpr Milliseconds probe_limit = 60s;
     const Transcript& transcript = seen_.transcript;
     if (!transcript.finished() || transcript.opening->tools.empty() || !transcript.calls.empty() ||
         !transcript.discarded.empty()) {
       return std::nullopt;
     }
-    return std::nullopt;
+    const KeepAlive probing(probe_limit);
+    return probe_live_model(*job_.live, *find_model_api(transcript.api), probe_limit);
   }
 
   void verify() {

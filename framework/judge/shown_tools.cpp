@@ -1,7 +1,6 @@
 // The part of `tool-delivery` that compares each turn's tools with those that were offered then.
 
 #include "base/text.hpp"
-#include "endpoints/model/codecs/api.hpp"
 #include "judge/matching.hpp"
 #include "judge/schema_loss.hpp"
 #include "judge/seams.hpp"

@@ -59,7 +59,7 @@ void LiveConversation::answered(const Turn& turn, const ModelRequest& request,
     return observer_.replied_aside(turn.pending, reply);
   }
   // After its tools' results a model may have nothing to add, and end with no text.
-  const bool may_be_silent = !turn.pending.history.calls.empty();
+  const bool may_be_silent = !turn.pending.history.calls.empty() && !reading.hit_limit;
   if (reply.calls.empty() && trim(reply.text).empty() && !may_be_silent) {
     return lost(turn, {"gave an empty answer",
                        "see in its server's log why; it may have run out of output tokens"});
