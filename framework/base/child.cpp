@@ -3,7 +3,7 @@
 #include "base/interrupt.hpp"
 #include "support/process_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <poll.h>
 #include <sys/ioctl.h>

@@ -2,8 +2,8 @@
 
 // For processes that are not started by exec, and are otherwise run like any other.
 
-#include "base/fd.hpp"
 #include "base/process.hpp"
+#include "support/fd.hpp"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
 #include "base/cipher.hpp"
 
 #include "base/error.hpp"
-#include "base/fd.hpp"
 #include "base/random.hpp"
+#include "support/fd.hpp"
 
 #include <boost/algorithm/hex.hpp>
 #include <openssl/evp.h>

@@ -1,8 +1,8 @@
 #include "base/files.hpp"
 
 #include "base/error.hpp"
-#include "base/fd.hpp"
 #include "base/random.hpp"
+#include "support/fd.hpp"
 
 #include <pwd.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "base/interrupt.hpp"
 
-#include "base/fd.hpp"
+#include "support/fd.hpp"
 
 #include <sys/eventfd.h>
 

@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "base/spawn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <sstream>

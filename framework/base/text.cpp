@@ -2,7 +2,7 @@
 
 #include "base/masking.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8.h>
 
 namespace wfcore {

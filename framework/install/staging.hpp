@@ -2,8 +2,8 @@
 
 // How a runtime appears in the cache whole or not at all.
 
-#include "base/fd.hpp"
 #include "base/files.hpp"
+#include "support/fd.hpp"
 
 #include <functional>
 

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "judge/reward_rates.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "domain/episode_id.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

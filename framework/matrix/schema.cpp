@@ -7,7 +7,7 @@
 
 #include <wfcore/spelling.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

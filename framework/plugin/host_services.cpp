@@ -1,8 +1,8 @@
 #include "plugin/host_services.hpp"
 
-#include "base/fd.hpp"
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
+#include "support/fd.hpp"
 
 namespace wfcore {
 namespace {

@@ -4,10 +4,10 @@
 // after it is destroyed. The run and its worker hold a lock on it, so an unlocked file was left
 // behind.
 
-#include "base/fd.hpp"
 #include "domain/constraints.hpp"
 #include "domain/manifest.hpp"
 #include "plan/sandbox_name.hpp"
+#include "support/fd.hpp"
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 #include "run/replay_recorder.hpp"
 
-#include "base/fd.hpp"
 #include "base/text.hpp"
+#include "support/fd.hpp"
 
 #include <set>
 

@@ -7,7 +7,7 @@
 #include "run/storage/stored_run.hpp"
 #include "run/storage/stored_secrets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

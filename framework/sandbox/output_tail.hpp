@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/fd.hpp"
+#include "support/fd.hpp"
 
 #include <mutex>
 #include <thread>

@@ -1,7 +1,7 @@
 #include "sandbox/provider_calls.hpp"
 
-#include "base/fd.hpp"
 #include "base/text.hpp"
+#include "support/fd.hpp"
 #include "worker/worker.hpp"
 #include "worker/worker_side.hpp"
 

@@ -1,10 +1,10 @@
 #include "worker/worker_side.hpp"
 
 #include "base/clock.hpp"
-#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
+#include "support/fd.hpp"
 #include "worker/fork_server.hpp"
 
 #include <malloc.h>

@@ -81,13 +81,6 @@ std::optional<Url> parse_url(std::string_view text, Login login) {
   return is_target(url->target) ? url : std::nullopt;
 }
 
-std::optional<Url> parse_httplib_url(std::string_view text) {
-  const std::optional<Url> url = parse_url(text);
-  const bool misread = url && contains(url->host, ":") &&
-                       url->host.find_first_not_of("0123456789:") != std::string::npos;
-  return url && url->scheme.starts_with("http") && !misread ? url : std::nullopt;
-}
-
 std::multimap<std::string, std::string> parse_query(std::string_view query) {
   std::multimap<std::string, std::string> values;
   if (const auto pairs = urls::parse_query(query); pairs && !query.empty()) {

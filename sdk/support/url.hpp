@@ -33,9 +33,6 @@ enum class Login { refused, allowed };
 /// Nothing unless it is such a URL, in printable ASCII.
 std::optional<Url> parse_url(std::string_view text, Login login = Login::refused);
 
-/// Only http and https, and no IPv6 address with a letter, which cpp-httplib 0.11 misreads.
-std::optional<Url> parse_httplib_url(std::string_view text);
-
 /// Whether it can be a request's target: it begins with a slash, and has no space or control.
 bool is_target(std::string_view text);
 

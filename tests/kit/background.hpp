@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/fd.hpp"
 #include "base/spawn.hpp"
 #include "kit/kit.hpp"
+#include "support/fd.hpp"
 
 #include <sys/wait.h>
 

@@ -84,7 +84,7 @@ inline Strings event_types(const std::vector<json::value>& events) {
 inline std::string joined(const std::vector<json::value>& events, std::string_view pointer) {
   std::string text;
   for (const json::value& event : events) {
-    json::error_code absent;
+    boost::system::error_code absent;
     const json::value* piece = event.find_pointer(pointer, absent);
     text += piece != nullptr && piece->is_string() ? std::string(piece->get_string()) : "";
   }

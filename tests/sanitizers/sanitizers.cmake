@@ -40,15 +40,14 @@ foreach(target IN LISTS targets)
     # It must run in any image, and no sanitizer's runtime links statically. Traps need none.
     target_compile_options(${target} PRIVATE
       -fsanitize=undefined -fsanitize-trap=undefined -D_GLIBCXX_ASSERTIONS)
-    if("wfcore_guest" IN_LIST libraries)
-      # Its own objects, so that the linker takes nothing from the instrumented libraries.
-      foreach(library IN ITEMS wfcore_guest wfcore_support)
-        get_target_property(own_sources ${library} SOURCES)
-        get_target_property(folder ${library} SOURCE_DIR)
-        list(TRANSFORM own_sources PREPEND "${folder}/" REGEX "^[^/]")
-        target_sources(${target} PRIVATE ${own_sources})
-      endforeach()
-    endif()
+    # Its own objects, so that the linker takes nothing from the instrumented libraries.
+    list(FILTER libraries INCLUDE REGEX "^wfcore_guest$")
+    foreach(library IN LISTS libraries ITEMS wfcore_support)
+      get_target_property(own_sources ${library} SOURCES)
+      get_target_property(folder ${library} SOURCE_DIR)
+      list(TRANSFORM own_sources PREPEND "${folder}/" REGEX "^[^/]")
+      target_sources(${target} PRIVATE ${own_sources})
+    endforeach()
     continue()
   endif()
 

@@ -155,11 +155,6 @@ bool HttpServer::serve_request(HttpConnection& connection) {
   } catch (...) {
     send_server_error(response, 500, "internal error");
   }
-  if (response.content_provider_) { // TEMPORARY
-    pending_stream = [&response](std::size_t offset, httplib::DataSink& sink) {
-      return response.content_provider_(offset, 0, sink);
-    };
-  }
   return connection.respond(response, std::exchange(pending_stream, nullptr), last);
 }
 

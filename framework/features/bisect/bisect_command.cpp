@@ -1,5 +1,6 @@
 #include "features/bisect/bisect_command.hpp"
 
+#include "base/clock.hpp"
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "features/bisect/bisection.hpp"
@@ -71,7 +72,7 @@ Subject find_subject(const Arguments& arguments) {
 fs::path results_folder(const Arguments& arguments) {
   const fs::path folder = !arguments.out.empty() ? arguments.out
                                                  : fmt::format("out/bisect-{:%Y%m%d-%H%M%S}",
-                                                               fmt::localtime(std::time(nullptr)));
+                                                               local_time(std::time(nullptr)));
   require_unused_folder(folder, "--out");
   return folder;
 }

@@ -1,11 +1,11 @@
 #include "features/command/terminal.hpp"
 
-#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/masking.hpp"
 #include "base/text.hpp"
+#include "support/fd.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/ioctl.h>
 

@@ -5,7 +5,7 @@
 #include "features/drift/diff_drift.hpp"
 #include "run/storage/stored_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

@@ -1,6 +1,6 @@
 #include "features/report/baseline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "features/report/causes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

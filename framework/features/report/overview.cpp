@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "run/storage/stored_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -6,7 +6,7 @@
 #include "features/report/files/markdown_summary.hpp"
 #include "features/report/files/trajectory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

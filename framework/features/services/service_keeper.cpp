@@ -10,7 +10,7 @@
 #include "base/spawn.hpp"
 #include "support/process_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <poll.h>
 #include <sys/prctl.h>

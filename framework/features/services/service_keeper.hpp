@@ -4,8 +4,8 @@
 // and holds its log. The keeper ends the whole tree when its line to wfcore closes, as it does
 // however wfcore ends.
 
-#include "base/fd.hpp"
 #include "base/process.hpp"
+#include "support/fd.hpp"
 
 namespace wfcore {
 

@@ -18,7 +18,7 @@ namespace wfcore {
 namespace {
 
 fs::path fresh_folder() {
-  const std::string stem = fmt::format("out/{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  const std::string stem = fmt::format("out/{:%Y%m%d-%H%M%S}", local_time(std::time(nullptr)));
   fs::create_directories("out");
   fs::path folder = stem;
   for (int number = 2; !fs::create_directory(folder); ++number) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/fd.hpp"
 #include "base/files.hpp"
 #include "domain/result.hpp"
+#include "support/fd.hpp"
 
 #include <functional>
 

@@ -3,7 +3,7 @@
 // The framing between the worker and the guest helper. One link carries many streams, and each
 // stream that the worker opens carries one request to the guest and its answer, in the same frames.
 
-#include "base/fd.hpp"
+#include "support/fd.hpp"
 
 #include <cstdint>
 #include <optional>

@@ -2,7 +2,7 @@
 
 // IPv4 by number only: a static program cannot rely on the image's name service.
 
-#include "base/fd.hpp"
+#include "support/fd.hpp"
 
 #include <string>
 

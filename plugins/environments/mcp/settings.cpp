@@ -1,6 +1,6 @@
 #include "settings.hpp"
 
-#include "common/url.hpp"
+#include "support/url.hpp"
 
 #include <wfcore/plugin.hpp>
 
@@ -38,7 +38,7 @@ void check_command(const Json& given) {
 }
 
 void check_url(const Json& given) {
-  if (!common::parse_url(given["url"].string()) ||
+  if (!wfcore::parse_url(given["url"].string()) ||
       !wfcore::lower_case(given["url"].string()).starts_with("http")) {
     // The value is not quoted, since it may hold a password.
     throw Error::bad_setting("url", "`url` must be http[s]://HOST[:PORT][/PATH], with no user's "

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/fd.hpp"
 #include "kit/kit.hpp"
+#include "support/fd.hpp"
 
 #include <sys/file.h>
 

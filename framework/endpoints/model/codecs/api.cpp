@@ -5,7 +5,7 @@
 #include "endpoints/model/codecs/rules/rules.hpp"
 #include "endpoints/model/codecs/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

@@ -3,7 +3,7 @@
 #include "base/digest.hpp"
 #include "base/random.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore::codec {
 namespace {

@@ -5,7 +5,7 @@
 #include "endpoints/model/sending.hpp"
 #include "support/event_stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 #include <utility>

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "features/report/files/inert_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

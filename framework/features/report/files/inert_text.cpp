@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8.h>
 
 namespace wfcore {

@@ -5,7 +5,7 @@
 #include "features/report/files/inert_text.hpp"
 #include "run/storage/stored_evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

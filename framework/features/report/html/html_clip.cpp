@@ -1,6 +1,6 @@
 #include "features/report/html/html_clip.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore {
 namespace {

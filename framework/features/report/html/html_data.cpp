@@ -6,7 +6,7 @@
 #include "features/report/html/html_evidence.hpp"
 #include "run/storage/stored_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 

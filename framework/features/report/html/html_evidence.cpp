@@ -1,10 +1,10 @@
 #include "features/report/html/html_evidence.hpp"
 
-#include "base/fd.hpp"
 #include "base/masking.hpp"
 #include "base/text.hpp"
 #include "features/report/html/html_clip.hpp"
 #include "run/storage/stored_evidence.hpp"
+#include "support/fd.hpp"
 
 #include <sys/stat.h>
 

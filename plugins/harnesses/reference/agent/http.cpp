@@ -1,5 +1,7 @@
 #include "http.hpp"
 
+#include "support/event_stream.hpp"
+
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
@@ -63,14 +65,19 @@ json::value Endpoint::post(const json::value& body) {
   parser.body_limit(boost::none);
   http::read(connection_->socket, connection_->buffer, parser);
   const auto& response = parser.get();
-  std::string_view text = response.body();
+  std::string text = response.body();
   if (http::to_status_class(response.result_int()) != http::status_class::successful) {
     throw std::runtime_error(path_ + " answered " + std::to_string(response.result_int()) + ": " +
                              response.body());
   }
   if (response[http::field::content_type] == "text/event-stream") {
-    constexpr std::string_view marker = "\ndata:";
-    text.remove_prefix(text.rfind(marker) + marker.size());
+    wfcore::EventStreamParser events;
+    events.feed(std::exchange(text, ""));
+    while (auto event = events.next()) {
+      if (!event->data.empty()) {
+        text = std::move(event->data);
+      }
+    }
   }
   return text.empty() ? json::value() : parse_json(text);
 }

@@ -10,8 +10,9 @@ namespace agent {
 
 namespace json = boost::json;
 
-/// Posts JSON over one kept connection to an http://IPV4:PORT/PATH URL. Boost.Beast does the work,
-/// because Debian has no static cpp-httplib.
+/// Posts JSON over one kept connection to an http://IPV4:PORT/PATH URL. It uses Boost.Beast
+/// directly, because the shared client needs TLS and a resolver, which a static program cannot
+/// carry.
 class Endpoint {
 public:
   Endpoint(const std::string& url, const std::string& token);

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "endpoints/model/codecs/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore::codec {
 namespace {

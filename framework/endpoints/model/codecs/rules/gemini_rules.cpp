@@ -4,7 +4,7 @@
 #include "endpoints/model/codecs/gemini_schema.hpp"
 #include "endpoints/model/codecs/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wfcore::codec {
 namespace {

@@ -4,7 +4,7 @@
 #include "endpoints/model/codecs/codec.hpp"
 #include "endpoints/model/codecs/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>
