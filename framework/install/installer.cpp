@@ -11,14 +11,14 @@ void stop_if_interrupted() {
   }
 }
 
-Finished run_installer(const InstallJob& job, Strings argv, StringMap variables) {
+Finished run_installer(const InstallJob& job, Command command) {
   stop_if_interrupted();
-  // What a killed installer leaves then goes with the staging folder.
-  variables.emplace("TMPDIR", job.scratch.string());
-  variables.emplace("NO_COLOR", "1");
-  Finished finished = run_process(
-      {.argv = std::move(argv), .env = std::move(variables), .cwd = job.scratch, .timeout = 1h},
-      {.interrupt_grace = 2s});
+  // A killed installer's temporary files are then removed with the staging folder.
+  command.env.emplace("TMPDIR", job.scratch.string());
+  command.env.emplace("NO_COLOR", "1");
+  command.cwd = job.scratch;
+  command.timeout = 1h;
+  Finished finished = run_process(command, {.interrupt_grace = 2s});
   stop_if_interrupted();
   return finished;
 }

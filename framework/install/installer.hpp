@@ -33,12 +33,12 @@ extern const Installer pypi_installer;
 /// Throws Error::broken after an interrupt.
 void stop_if_interrupted();
 
-/// Runs an installer with the user's registry settings. Throws only if it was interrupted.
-Finished run_installer(const InstallJob& job, Strings argv, StringMap variables = {});
+/// Runs a step of the install in the scratch folder. Throws only if it was interrupted.
+Finished run_installer(const InstallJob& job, Command command);
 
 /// "cannot install PACKAGE: CAUSE".
 Error install_failure(const Package& package, std::string_view cause, std::string fix);
-/// Quotes the last words of `tool`.
+/// Quotes the end of `tool`'s output.
 Error installer_failure(const Package& package, std::string_view tool, const Finished& finished);
 /// `evidence` is what the installer said.
 Error missing_version(const Package& package, std::string_view evidence);

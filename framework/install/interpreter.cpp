@@ -1,6 +1,7 @@
 #include "install/interpreter.hpp"
 
 #include "base/text.hpp"
+#include "install/build_sandbox.hpp"
 
 #include <sstream>
 
@@ -18,7 +19,8 @@ Version parse_version(std::string_view text) {
 }
 
 bool under_usr(const fs::path& path) {
-  return path.string().starts_with("/usr/");
+  // Sandboxes do not show the source folders there.
+  return path.string().starts_with("/usr/") && !contains(path.string(), "/src/");
 }
 
 /// The folders under /usr come first, whatever PATH says: every sandbox that can use a host's
@@ -68,16 +70,17 @@ void create_conda_prefix(const InstallJob& job, const Strings& requirements,
                "--channel=conda-forge",
                "--prefix=" + prefix.string()};
   argv.insert(argv.end(), requirements.begin(), requirements.end());
-  const Finished finished = run_installer(job, argv);
+  const Finished finished = run_installer(job, {argv});
   if (!finished.ok()) {
     throw installer_failure(job.package, "micromamba", finished);
   }
+  // It records the addresses of the user's mirror, which no sandbox may see.
+  fs::remove_all(prefix / "conda-meta");
 }
 
-void trim_conda_prefix(const fs::path& prefix) {
-  // conda-meta also records the addresses of the user's mirror, which no sandbox should see.
-  for (const char* folder : {"conda-meta", "include", "man", "share/doc", "share/man"}) {
-    fs::remove_all(prefix / folder);
+void trim_conda_prefix(const InstallJob& job, const fs::path& prefix) {
+  for (const char* folder : {"include", "man", "share/doc", "share/man"}) {
+    remove_from_runtime(job.root, prefix / folder);
   }
 }
 
@@ -87,7 +90,7 @@ fs::path find_host_interpreter(const InstallJob& job, const Language& language) 
   for (const fs::path& candidate : candidates(language)) {
     Strings argv = language.probe;
     argv.insert(argv.begin(), candidate);
-    const Finished probed = run_installer(job, argv);
+    const Finished probed = run_installer(job, {argv});
     const auto lines = split_lines(probed.out.text());
     std::error_code failure;
     fs::path real = fs::canonical(lines.size() < 2 ? "" : lines[1], failure);

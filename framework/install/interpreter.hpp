@@ -28,8 +28,8 @@ Strings conda_packages(const Language& language, const Package& package);
 /// Makes `prefix` a conda-forge environment that meets the requirements.
 void create_conda_prefix(const InstallJob& job, const Strings& requirements,
                          const fs::path& micromamba, const fs::path& prefix);
-/// Removes what only an install needs from such an environment.
-void trim_conda_prefix(const fs::path& prefix);
+/// Removes the headers and manuals of such an environment. `prefix` is relative to the runtime.
+void trim_conda_prefix(const InstallJob& job, const fs::path& prefix);
 
 /// The real path of an interpreter that is new enough, under /usr if there is one. Throws
 /// Error::broken, saying what was found instead.

@@ -19,7 +19,7 @@ void add_own_programs(const InstallJob& job, const fs::path& micromamba) {
     return;
   }
   create_conda_prefix(job, job.package.programs, micromamba, job.root / programs_prefix);
-  trim_conda_prefix(job.root / programs_prefix);
+  trim_conda_prefix(job, programs_prefix);
   for (const std::string& name : job.package.programs) {
     const fs::path program = fs::path(programs_prefix) / "bin" / name;
     if (!find_program(job.root / program)) {

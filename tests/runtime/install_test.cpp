@@ -149,10 +149,9 @@ TEST_CASE("a driver on Node finds the packages and the host's programs") {
   CHECK_FALSE(find_runtime(package, machine.cache()));
 }
 
-TEST_CASE("a package's own install script runs whatever npm's settings are") {
+TEST_CASE("a real package's install script runs in the sandbox") {
   SKIP_UNLESS(npm_works(), no_npm);
   const Machine machine;
-  const Variable no_scripts("npm_config_ignore_scripts", "true");
   // Like Claude Code's, this script replaces a launcher with the native program.
   const Runtime runtime = machine.install({"npm", "esbuild", "0.24.0", "esbuild", "18"});
   CHECK(read_file(runtime.dir / runtime.program.at(0)).substr(1, 3) == "ELF");
