@@ -28,6 +28,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      # For the provider kubernetes: true, and a serviceAccountName with the Role of docs/kubernetes.md.
       automountServiceAccountToken: false
       # As process 1, wfcore could not end by the signal that stops it, and would exit with 1 or 3.
       shareProcessNamespace: true

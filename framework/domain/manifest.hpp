@@ -30,7 +30,8 @@ struct PluginConfig {
   fs::path path;
   json::object settings;
   Strings secret_settings{}; ///< The keys of `settings` whose values hold secrets.
+  Strings hidden_paths{};    ///< Host files and folders that the plugin must keep out of sandboxes.
 };
-BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings))
+BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings, hidden_paths))
 
 } // namespace wfcore

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
+#include <wfcore/links.hpp>
+
 #include <set>
 
 namespace wfcore {
@@ -27,7 +29,11 @@ std::string front_matter(const fs::path& file) {
 
 } // namespace
 
-ContextFolder read_context_folder(const fs::path& folder) {
+ContextFolder read_context_folder(const fs::path& folder) try {
+  std::set<fs::path> done;
+  for (const char* part : {"AGENTS.md", "skills"}) {
+    wf::require_contained(folder / part, fs::canonical(folder), done);
+  }
   ContextFolder context;
   if (fs::exists(folder / "AGENTS.md")) {
     context.instructions = trim(read_user_file(folder / "AGENTS.md", max_file_bytes));
@@ -45,6 +51,8 @@ ContextFolder read_context_folder(const fs::path& folder) {
         fmt::format("{} holds neither AGENTS.md nor skills/NAME/SKILL.md", folder.string()));
   }
   return context;
+} catch (const fs::filesystem_error& error) {
+  throw Error::bad_input(fmt::format("{}: {}", error.path1().string(), error.code().message()));
 }
 
 } // namespace wfcore

@@ -18,7 +18,8 @@ struct ContextFolder {
   std::vector<Skill> skills;
 };
 
-/// Throws Error::bad_input if it holds neither, or a skill that no harness would load.
+/// Throws Error::bad_input if it holds neither, a skill that no harness would load, or a link that
+/// leads outside it.
 ContextFolder read_context_folder(const fs::path& folder);
 
 } // namespace wfcore

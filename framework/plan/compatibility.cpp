@@ -84,6 +84,12 @@ std::optional<Skip> part_skip(const ResolvedPlugin& part) {
     return Skip{"not-named", label + R"( isolates nothing, so "*" does not choose it)",
                 "name it in the list of providers"};
   }
+  if (part.spec.wildcard && !part.location.empty()) {
+    return Skip{"not-named",
+                fmt::format(R"({} uses {}, which is not this machine, so "*" does not choose it)",
+                            label, part.location),
+                "name it in the list of providers"};
+  }
   if (kind == PluginKind::provider && !NameMaker(part.constraints).make(0)) {
     return Skip{"no-sandbox-name",
                 fmt::format("wfcore finds no sandbox name that {} takes: name_max_length = {}, "

@@ -4,9 +4,11 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "install/context_folder.hpp"
+#include "install/folder.hpp"
 #include "matrix/family.hpp"
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
+#include "plan/private_files.hpp"
 #include "plan/sandbox_name.hpp"
 #include "run/secret_settings.hpp"
 
@@ -76,7 +78,24 @@ void take_catalog(ResolvedPlugin& part, Catalog catalog) {
   }
 }
 
-void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets) {
+/// The host folder that holds the plugin's program, for a sandbox; empty if it has none.
+std::string program_folder(const PluginSpec& spec) {
+  const bool is_path = text_at(field(spec.manifest.settings, "folder"), "type") == "path";
+  return is_path ? text_at(spec.settings, "folder") : "";
+}
+
+void hide_private_files(ResolvedPlugin& part, const Strings& inputs) {
+  const std::string& folder = part.package->name;
+  const Strings hidden = folder == program_folder(part.spec) ? part.config.hidden_paths
+                                                             : private_files_in(folder, inputs);
+  for (const std::string& link : leave_out_of_folder(*part.runtime, hidden)) {
+    part.notes.push_back(fmt::format("the link {} leads outside the folder of {}, and is left out",
+                                     link, part.spec.label()));
+  }
+}
+
+/// `inputs` are the files that no agent may see.
+void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const Strings& inputs) {
   const PluginSpec& spec = part.spec;
   if (const auto missing = missing_key(spec.manifest.settings, spec.settings)) {
     throw Error::broken(fmt::format("it needs the setting '{}'", *missing),
@@ -89,8 +108,16 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets) {
   if (with_secrets) {
     part.config.settings = with_host_variables(spec.settings, spec.manifest.settings);
   }
-  Description description =
-      describe_plugin(part.config, with_catalog && spec.manifest.kind == PluginKind::environment);
+  if (const std::string folder = program_folder(spec); fs::is_directory(folder)) {
+    part.config.hidden_paths = private_files_in(folder, inputs);
+  }
+  Description description = describe_plugin(
+      part.config, with_catalog && spec.manifest.kind == PluginKind::environment, !spec.wildcard);
+  part.location = text_at(description.described, "location");
+  if (!part.location.empty() && !spec.wildcard) {
+    part.notes.push_back(fmt::format("{} uses {}", spec.label(), part.location));
+  }
+  part.inputs = strings_at(description.described, "inputs");
   part.program_version = description.program_version;
   part.unusable = description.unusable;
   take_constraints(part, object_at(description.described, "constraints"));
@@ -107,6 +134,9 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets) {
     part.package = package_from_json(package);
     part.runtime = find_runtime(*part.package, cache_dir());
     part.program_version = part.runtime ? part.runtime->version : part.package->version;
+    if (part.runtime && part.package->source == "folder") {
+      hide_private_files(part, inputs);
+    }
   }
   part.checks = array_at(description.described, "checks");
   if (!description.catalog.is_null()) {
@@ -115,18 +145,31 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets) {
 }
 
 std::vector<ResolvedPlugin> describe_all(const std::vector<PluginSpec>& specs, bool with_catalog,
-                                         bool with_secrets) {
+                                         bool with_secrets, const Matrix& matrix) {
   std::vector<ResolvedPlugin> parts(specs.size());
-  // More threads than cores, since a probe mostly waits for a daemon.
-  for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
-    const PluginSpec& spec = specs[index];
-    ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
-    try {
-      describe(part, with_catalog, with_secrets);
-    } catch (const Error& error) {
-      part.unusable = error;
+  Strings inputs = input_paths(matrix, specs);
+  // Plugins with a `folder` go second, once the others have named the files to hide in it.
+  for (const bool with_folder : {false, true}) {
+    // More threads than cores, since a probe mostly waits for a daemon.
+    for_each_index(parts.size(), 4 * core_count(), [&](std::size_t index) {
+      const PluginSpec& spec = specs[index];
+      if (program_folder(spec).empty() == with_folder) {
+        return;
+      }
+      ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
+      if (spec.manifest.kind == PluginKind::provider) {
+        part.config.hidden_paths = with_user_folders(inputs, matrix.file);
+      }
+      try {
+        describe(part, with_catalog, with_secrets, inputs);
+      } catch (const Error& error) {
+        part.unusable = error;
+      }
+    });
+    for (const ResolvedPlugin& part : parts) {
+      inputs.insert(inputs.end(), part.inputs.begin(), part.inputs.end());
     }
-  });
+  }
   for (const ResolvedPlugin& part : parts) {
     if (part.unusable && part.unusable->status == WF_BAD_INPUT) {
       const Error& error = *part.unusable;
@@ -188,13 +231,13 @@ std::vector<const ResolvedPlugin*> ResolvedMatrix::all() const {
   return every;
 }
 
-std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs,
-                                           bool with_catalog) {
-  return describe_all(specs, with_catalog, true);
+std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                           const Matrix& matrix) {
+  return describe_all(specs, with_catalog, true, matrix);
 }
 
 std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs) {
-  return describe_all(specs, false, false);
+  return describe_all(specs, false, false, {});
 }
 
 ResolvedMatrix gather_parts(Matrix matrix) {
@@ -206,7 +249,7 @@ ResolvedMatrix gather_parts(Matrix matrix) {
   }
   ResolvedMatrix parts{std::move(matrix)};
   const std::array by_kind{&parts.providers, &parts.harnesses, &parts.environments};
-  for (ResolvedPlugin& part : describe_parts(specs, true)) {
+  for (ResolvedPlugin& part : describe_parts(specs, true, parts.matrix)) {
     by_kind.at(static_cast<std::size_t>(part.spec.manifest.kind))->push_back(std::move(part));
   }
   for (const ModelSpec& spec : parts.matrix.models) {

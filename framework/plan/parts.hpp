@@ -18,6 +18,8 @@ struct ResolvedPlugin {
   std::string program_version{};
   std::optional<Error> unusable{};
   Strings notes{};
+  std::string location{}; ///< A provider's cluster, gateway or daemon; empty on this machine.
+  Strings inputs{};       ///< What an environment reads under the paths in its settings.
 
   std::optional<Package> package{}; ///< A harness's.
   std::optional<Runtime> runtime{}; ///< Nothing until the package is installed.
@@ -49,7 +51,8 @@ struct ResolvedMatrix {
 };
 
 /// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
-std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog);
+std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                           const Matrix& matrix = {});
 /// The same without filling in ${NAME}, since installing a harness needs no secret.
 std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs);
 ResolvedMatrix gather_parts(Matrix matrix);

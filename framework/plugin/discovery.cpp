@@ -114,9 +114,11 @@ json::value serve_manifests(const json::value& job) {
   return json::object();
 }
 
-Description describe_plugin(const PluginConfig& config, bool with_catalog) {
-  const WorkerOutcome outcome =
-      run_worker({{"job", "describe"}, {"plugin", encode(config)}, {"catalog", with_catalog}});
+Description describe_plugin(const PluginConfig& config, bool with_catalog, bool probe_remote) {
+  const WorkerOutcome outcome = run_worker({{"job", "describe"},
+                                            {"plugin", encode(config)},
+                                            {"catalog", with_catalog},
+                                            {"probe_remote", probe_remote}});
   if (outcome.error && outcome.error->status != WF_BAD_INPUT) {
     return {.unusable = outcome.error};
   }
@@ -134,6 +136,9 @@ json::value serve_description(const json::value& job) {
   const Library& library = instance.library();
   json::object reply;
   reply["described"] = instance.call("describe", library.plugin.describe);
+  if (!flag_at(job, "probe_remote") && !text_at(reply["described"], "location").empty()) {
+    return reply;
+  }
   try {
     reply["probed"] = instance.call_optional("probe", library.plugin.probe).value_or(nullptr);
     if (flag_at(job, "catalog")) {

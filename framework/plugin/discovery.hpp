@@ -31,8 +31,9 @@ struct Description {
 };
 
 /// Asks in a worker. Throws Error::bad_input for bad settings or files; a plugin that fails in any
-/// other way is unusable.
-Description describe_plugin(const PluginConfig& config, bool with_catalog);
+/// other way is unusable. Without `probe_remote`, one that names a location is not probed.
+Description describe_plugin(const PluginConfig& config, bool with_catalog,
+                            bool probe_remote = true);
 
 /// The workers' ends of the two.
 json::value serve_manifests(const json::value& job);

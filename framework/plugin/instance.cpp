@@ -17,7 +17,10 @@ const Library& load_named(const fs::path& path) {
 Instance::Instance(const PluginConfig& config) : library_(load_named(config.path)) {
   invoke("configure",
          [this](const wf_call* call) { return library_.plugin.configure(call, &self_); },
-         {{"settings", config.settings}, {"plugin_dir", config.path.parent_path().string()}}, {});
+         {{"settings", config.settings},
+          {"plugin_dir", config.path.parent_path().string()},
+          {"hidden_paths", to_json(config.hidden_paths)}},
+         {});
 }
 
 Instance::~Instance() {

@@ -79,6 +79,9 @@ void Sandbox::create() {
                                    {"max_processes", request_.limits.max_processes}}) {
     spec[key] = limit != 0 ? json::value(limit) : json::value();
   }
+  if (request_.test_network) {
+    spec["test_network"] = *request_.test_network;
+  }
   if (const auto route = provider_->call_optional("route", api.route)) {
     route_ = DialRoute{listen_on(text_at(*route, "bind")), text_at(*route, "bind"),
                        text_at(*route, "host")};

@@ -15,10 +15,11 @@ struct SandboxRequest {
   std::optional<Runtime> runtime{};
   Milliseconds timeout = 60s; ///< For the guest helper to answer.
   ResourceLimits limits{};
-  json::value setup{}; ///< The task's; see wf::TaskSetup.
+  json::value setup{};                ///< The task's; see wf::TaskSetup.
+  std::optional<bool> test_network{}; ///< See wf::SandboxSpec.
 };
 
-/// The provider could not pull or build the task's image.
+/// The task's image does not exist or does not build.
 struct ImageUnavailable : Error {
   explicit ImageUnavailable(const Error& cause) : Error(cause) {}
 };

@@ -1,5 +1,9 @@
 #include "config.hpp"
 
+#include "dockerfile.hpp"
+
+#include <wfcore/spelling.hpp>
+
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
@@ -72,6 +76,25 @@ public:
     return found;
   }
 
+  /// Other keys may be a later Harbor's, but one that is nearly a `known` key is a mistake.
+  void refuse_misspelt_keys(const std::string& path, const wf::Strings& known) const {
+    const toml::table* table = path.empty() ? &root_ : at(path).as_table();
+    if (table == nullptr) {
+      return;
+    }
+    for (const auto& [key, value] : *table) {
+      const std::string name(key.str());
+      const auto meant = std::ranges::find_if(known, [&name](const std::string& other) {
+        return wf::edit_distance(name, other) <= (other.size() < 8 ? 1U : 2U);
+      });
+      if (meant != known.end() && !common::has(known, name)) {
+        throw bad_file(file_, key.source().begin.line,
+                       "Harbor has no key " + common::quote(name) + "; did you mean " +
+                           common::quote(*meant) + "?");
+      }
+    }
+  }
+
 private:
   fs::path file_;
   toml::table root_;
@@ -99,11 +122,11 @@ bool names_ordinary_user(const Reader& file, const std::string& path) {
   return user && user != "root" && user != "0" && user != 0;
 }
 
-wf::Strings unsupported_wishes(const Reader& file) {
+wf::Strings unsupported_features(const Reader& file) {
   const auto gpus = file.at("environment.gpus");
   file.require("environment.gpus", gpus.is_integer(), "an integer");
-  wf::Strings wishes;
-  for (const auto& [wished, what] : std::initializer_list<std::pair<bool, const char*>>{
+  wf::Strings features;
+  for (const auto& [asked, what] : std::initializer_list<std::pair<bool, const char*>>{
            {file.has_items("steps"), "several steps"},
            {gpus.value_or(0) > 0, "a GPU"},
            {file.has_table("environment.tpu"), "a TPU"},
@@ -114,11 +137,26 @@ wf::Strings unsupported_wishes(const Reader& file) {
            {file.has_items("verifier.collect"), "commands that collect artifacts"},
            {names_ordinary_user(file, "agent.user"), "a user for the agent"},
            {names_ordinary_user(file, "verifier.user"), "a user for the verifier"}}) {
-    if (wished) {
-      wishes.emplace_back(what);
+    if (asked) {
+      features.emplace_back(what);
     }
   }
-  return wishes;
+  return features;
+}
+
+void refuse_misspellings(const Reader& file) {
+  file.refuse_misspelt_keys("",
+                            {"schema_version", "version", "task", "metadata", "verifier", "agent",
+                             "environment", "solution", "source", "steps", "artifacts"});
+  file.refuse_misspelt_keys("solution", {"env"});
+  file.refuse_misspelt_keys("agent", {"timeout_sec", "user", "network_mode", "allowed_hosts"});
+  file.refuse_misspelt_keys("verifier",
+                            {"timeout_sec", "env", "user", "network_mode", "allowed_hosts",
+                             "environment_mode", "environment", "collect"});
+  file.refuse_misspelt_keys("environment",
+                            {"build_timeout_sec", "docker_image", "os", "cpus", "gpus", "tpu",
+                             "mcp_servers", "env", "skills_dir", "healthcheck", "workdir",
+                             "allow_internet", "network_mode", "allowed_hosts"});
 }
 
 } // namespace
@@ -129,10 +167,14 @@ TaskConfig read_config(const fs::path& file) {
   for (const char* table : {"agent", "environment", "solution", "verifier"}) {
     reader.require(table, reader.at(table).is_table(), "a table");
   }
+  refuse_misspellings(reader);
+  const std::string image = reader.text("environment.docker_image");
+  reader.require("environment.docker_image", !names_host_file(image),
+                 "an image in a registry, not a file of the host");
   const std::string workdir = reader.text("environment.workdir");
   reader.require("environment.workdir", workdir.starts_with('/'), "an absolute path");
   const std::string mode = reader.choice("verifier.environment_mode", {"shared", "separate"});
-  return {.image = reader.text("environment.docker_image"),
+  return {.image = image,
           .workdir = workdir,
           .build_timeout = reader.seconds("environment.build_timeout_sec", default_seconds),
           .agent_timeout = reader.seconds("agent.timeout_sec", 0),
@@ -142,7 +184,7 @@ TaskConfig read_config(const fs::path& file) {
           .verifier_variables = reader.variables("verifier.env"),
           .has_network = has_network(reader),
           .separate_verifier = mode == "separate" || reader.has_table("verifier.environment"),
-          .unsupported = unsupported_wishes(reader)};
+          .unsupported = unsupported_features(reader)};
 }
 
 } // namespace harbor

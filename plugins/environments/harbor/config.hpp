@@ -8,7 +8,7 @@
 
 namespace harbor {
 
-/// A task.toml, with Harbor's defaults. Like Harbor, it ignores keys that it does not know.
+/// A task.toml, with Harbor's defaults. Unknown keys are ignored, unless they are misspellings.
 struct TaskConfig {
   std::string image;
   std::string workdir;

@@ -19,6 +19,13 @@ struct Layout {
   std::vector<Copy> copies;
 };
 
+/// Whether a runtime would read this image's name as a path, as Podman does "oci-archive:/x.tar".
+bool names_host_file(const std::string& image);
+
+/// Throws Error::bad_input if the Dockerfile copies from outside its folder, or takes an image from
+/// the host's files.
+void require_contained_sources(const fs::path& dockerfile);
+
 /// Nothing if the Dockerfile does more than set a working folder and copy plain paths: only a real
 /// build can follow that.
 std::optional<Layout> simple_layout(const fs::path& dockerfile);

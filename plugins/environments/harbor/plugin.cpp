@@ -25,6 +25,8 @@ public:
 
   wf::Json constraints() const override { return wf::Object{{"exposures", wf::Strings{"shell"}}}; }
 
+  wf::Strings inputs() const override { return harbor::task_files(settings_["path"].string()); }
+
   wf::Catalog catalog() override {
     const harbor::Options options{.use_images = settings_["use_images"].boolean(),
                                   .assume_offline = settings_["assume_offline"].boolean(),
@@ -38,7 +40,10 @@ public:
   }
 
   std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox sandbox) override {
-    return std::make_unique<harbor::Trial>(harbor::TrialPlan::from_json(task.data), sandbox);
+    return std::make_unique<harbor::Trial>(
+        harbor::TrialPlan::from_json(task.data), sandbox,
+        harbor::Withheld{.network = settings_["assume_offline"].boolean(),
+                         .image = !settings_["use_images"].boolean()});
   }
 
 private:

@@ -2,8 +2,6 @@
 
 #include <wfcore/environment.hpp>
 
-#include <set>
-
 namespace harbor {
 namespace {
 
@@ -54,12 +52,17 @@ void add_commands(wf::Strings& commands, const fs::path& source, const std::stri
 
 } // namespace
 
-std::optional<wf::Array> solution_steps(const fs::path& folder, wf::StringMap variables) {
+std::optional<wf::Array> solution_steps(const fs::path& folder, const std::set<fs::path>& ignored,
+                                        wf::StringMap variables) {
   std::set<fs::path> paths;
   std::uintmax_t bytes = 0;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    paths.insert(entry.path());
-    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    if (ignored.contains(entry->path())) {
+      entry.disable_recursion_pending();
+      continue;
+    }
+    paths.insert(entry->path());
+    bytes += entry->is_regular_file() ? entry->file_size() : 0;
   }
   if (bytes > max_solution_bytes) {
     return std::nullopt;

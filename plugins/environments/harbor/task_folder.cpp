@@ -1,8 +1,11 @@
 #include "task_folder.hpp"
 
 #include "config.hpp"
+#include "ignored_files.hpp"
 #include "solution.hpp"
 #include "trial.hpp"
+
+#include <wfcore/links.hpp>
 
 #include <set>
 
@@ -51,16 +54,16 @@ std::optional<wf::Skip> resolve(wf::StringMap& variables, const std::string& id,
 }
 
 std::optional<wf::Skip> unsupported_skip(const fs::path& folder, const TaskConfig& config) {
-  wf::Strings wishes = config.unsupported;
+  wf::Strings features = config.unsupported;
   if (fs::exists(folder / "environment/docker-compose.yaml")) {
-    wishes.emplace_back("the services of a compose file");
+    features.emplace_back("the services of a compose file");
   }
-  if (wishes.empty()) {
+  if (features.empty()) {
     return std::nullopt;
   }
   return wf::Skip{"task-unsupported",
                   "task " + folder.filename().string() +
-                      " needs what wfcore cannot give: " + common::join(wishes),
+                      " needs what wfcore cannot give: " + common::join(features),
                   "run this task with Harbor itself"};
 }
 
@@ -88,6 +91,9 @@ std::vector<Copy> choose_system(wf::Task& task, const fs::path& context, const T
   if (!has_dockerfile && config.image.empty()) {
     throw bad_file(context / "Dockerfile", 1, "the task needs this file, or a docker_image");
   }
+  if (has_dockerfile) {
+    require_contained_sources(context / "Dockerfile");
+  }
   task.setup.workspace = config.workdir;
   std::vector<Copy> copies;
   if (!has_dockerfile && fs::is_directory(context)) {
@@ -107,15 +113,15 @@ std::vector<Copy> choose_system(wf::Task& task, const fs::path& context, const T
   return copies;
 }
 
-void add_solution(wf::Task& task, const fs::path& folder, wf::StringMap variables,
-                  const Options& options) {
+void add_solution(wf::Task& task, const fs::path& folder, const std::set<fs::path>& ignored,
+                  wf::StringMap variables, const Options& options) {
   std::optional<wf::Skip>& skip = task.setup.scripted_skip;
   if (!fs::is_regular_file(folder / "solve.sh")) {
     skip = {"no-solution", "task " + task.id + " has no solution/solve.sh to play",
             "add one, or use another model"};
   } else if (auto unresolved = resolve(variables, task.id, options)) {
     skip = std::move(unresolved);
-  } else if (auto steps = solution_steps(folder, std::move(variables))) {
+  } else if (auto steps = solution_steps(folder, ignored, std::move(variables))) {
     task.solution = std::move(*steps);
   } else {
     skip = {"solution-too-large",
@@ -125,8 +131,8 @@ void add_solution(wf::Task& task, const fs::path& folder, wf::StringMap variable
   }
 }
 
-/// The shell would blame a missing file or command for these.
-std::string saving_mistakes(const fs::path& folder) {
+/// Names the scripts that have CRLF, for which the shell would report a missing file or command.
+std::string line_end_mistakes(const fs::path& folder) {
   std::string mistakes;
   for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
     std::string first_line;
@@ -139,7 +145,30 @@ std::string saving_mistakes(const fs::path& folder) {
   return mistakes;
 }
 
+/// The files and folders of a task that wfcore reads.
+constexpr std::array task_members{"task.toml", "instruction.md", "environment", "tests",
+                                  "solution"};
+
+/// Refuses links that lead out of the task, before any file is read. Returns the paths, under
+/// `folder`, that .harborignore excludes.
+std::set<fs::path> check_links(const fs::path& folder) {
+  const fs::path root = fs::canonical(folder);
+  std::set<fs::path> ignored = ignored_files(folder / "tests");
+  ignored.merge(ignored_files(folder / "solution"));
+  for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
+    if (ignored.contains(folder / script)) {
+      throw bad_file(folder / script, 1, "the task needs this file, and .harborignore excludes it");
+    }
+  }
+  std::set<fs::path> done = ignored;
+  for (const char* member : task_members) {
+    wf::require_contained(folder / member, root, done);
+  }
+  return ignored;
+}
+
 wf::Task read_task(const fs::path& folder, const Options& options) {
+  const std::set<fs::path> ignored = check_links(folder);
   TaskConfig config = read_config(folder / "task.toml");
   wf::Task task{.id = folder.filename(), .prompt = "This task cannot run."};
   wf::TaskSetup& setup = task.setup;
@@ -167,31 +196,58 @@ wf::Task read_task(const fs::path& folder, const Options& options) {
   setup.env = config.variables;
   // A task owns /tests, /logs and /solution, which there would be the host's.
   setup.conflicts = {"no_isolation", "host_files"};
-  task.data = TrialPlan{choose_system(task, folder / "environment", config, options), tests,
-                        config.verifier_variables, config.verifier_timeout, saving_mistakes(folder)}
+  wf::Strings ignored_tests;
+  for (const fs::path& path : ignored) {
+    if (wf::lies_in(path, tests)) {
+      ignored_tests.push_back("/tests" / path.lexically_relative(tests));
+    }
+  }
+  task.data = TrialPlan{choose_system(task, folder / "environment", config, options),
+                        tests,
+                        config.verifier_variables,
+                        config.verifier_timeout,
+                        line_end_mistakes(folder),
+                        ignored_tests}
                   .to_json();
-  add_solution(task, folder / "solution", config.solution_variables, options);
+  add_solution(task, folder / "solution", ignored, config.solution_variables, options);
   return task;
 }
 
 bool is_task(const fs::path& folder) {
-  return fs::exists(folder / "task.toml") || fs::exists(folder / "instruction.md");
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(folder / "task.toml", unreadable)) ||
+         fs::exists(fs::symlink_status(folder / "instruction.md", unreadable));
+}
+
+std::set<fs::path> task_folders(const fs::path& folder) {
+  if (is_task(folder)) {
+    return {fs::canonical(folder)};
+  }
+  std::error_code unreadable;
+  std::set<fs::path> folders(fs::directory_iterator(folder, unreadable), {});
+  std::erase_if(folders, [](const fs::path& entry) { return !is_task(entry); });
+  return folders;
 }
 
 } // namespace
+
+wf::Strings task_files(const fs::path& folder) {
+  wf::Strings files;
+  for (const fs::path& task : task_folders(folder)) {
+    for (const char* member : task_members) {
+      files.push_back(task / member);
+    }
+  }
+  return files;
+}
 
 std::vector<wf::Task> read_tasks(const fs::path& folder, const Options& options) {
   if (!fs::is_directory(folder)) {
     throw wf::Error::bad_setting("path", folder.string() + " is not a folder");
   }
-  if (is_task(folder)) {
-    return {read_task(fs::canonical(folder), options)};
-  }
   std::vector<wf::Task> tasks;
-  for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(folder), {})) {
-    if (is_task(entry)) {
-      tasks.push_back(read_task(entry, options));
-    }
+  for (const fs::path& task : task_folders(folder)) {
+    tasks.push_back(read_task(task, options));
   }
   if (tasks.empty()) {
     throw wf::Error::bad_setting("path", "there is no task.toml in " + folder.string() +

@@ -18,7 +18,7 @@ exec mkdir -p /logs/verifier /logs/agent /logs/artifacts)";
 
 /// Whatever the agent left, be it a reward or a conftest.py, must not reach the verdict. The
 /// arguments are more paths to remove.
-constexpr const char* clear_leavings = R"(
+constexpr const char* clear_agent_files = R"(
 set -e
 logs=/logs/verifier
 [ -d $logs ] || mkdir -p $logs
@@ -36,6 +36,33 @@ constexpr const char* read_outcome = R"(
 if [ -e "$1" ]; then echo "$1"; elif [ -e "$2" ]; then echo "$2"; else echo; fi
 exec tail -c 65536 /logs/verifier/test-stdout.txt)";
 
+/// Something that the tests needed and the sandbox lacks.
+struct Lack {
+  std::string fact;
+  std::string fix;
+  bool withheld; ///< By the matrix, so the agent cannot be the cause.
+};
+
+std::optional<Lack> lack_shown_by(const std::string& output, const Withheld& withheld) {
+  const auto says = [&output](const wf::Strings& phrases) {
+    return std::ranges::any_of(phrases,
+                               [&](const auto& one) { return common::contains(output, one); });
+  };
+  if (says({"Could not resolve", "Temporary failure in name resolution",
+            "Temporary failure resolving", "Name or service not known", "etwork is unreachable",
+            "failed to lookup address", "unable to resolve host address", "EAI_AGAIN"})) {
+    return Lack{"the tests tried to use the network, and a sandbox has none",
+                "put what tests/test.sh downloads into the task's image", withheld.network};
+  }
+  if (says({"not a git repository", "git: command not found", "git: not found"})) {
+    return Lack{"the tests need git and a repository, which the sandbox lacks",
+                withheld.image ? "run the task in its image, with use_images = true"
+                               : "make the repository in the task's image, or set its workdir",
+                withheld.image};
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 wf::Json TrialPlan::to_json() const {
@@ -50,6 +77,9 @@ wf::Json TrialPlan::to_json() const {
   if (!mistakes.empty()) { // so that a sound task's digest stays the same
     data.set("mistakes", mistakes);
   }
+  if (!ignored_tests.empty()) {
+    data.set("ignored_tests", ignored_tests);
+  }
   return data;
 }
 
@@ -58,15 +88,17 @@ TrialPlan TrialPlan::from_json(const wf::Json& data) {
                  data["tests"].string(),
                  data["variables"].string_map(),
                  std::chrono::seconds(data["timeout"].integer()),
-                 data["mistakes"].string_or()};
+                 data["mistakes"].string_or(),
+                 data["ignored_tests"].strings()};
   for (const wf::Json& pair : data["copies"].array()) {
     plan.copies.push_back({pair.array().at(0).string(), pair.array().at(1).string()});
   }
   return plan;
 }
 
-Trial::Trial(TrialPlan plan, wf::Sandbox sandbox)
-    : plan_(std::move(plan)), sandbox_(sandbox), image_has_tests_(!must(make_folders, {}).empty()) {
+Trial::Trial(TrialPlan plan, wf::Sandbox sandbox, Withheld withheld)
+    : plan_(std::move(plan)), sandbox_(sandbox), withheld_(withheld),
+      image_has_tests_(!must(make_folders, {}).empty()) {
   for (const auto& [source, target] : plan_.copies) {
     if (fs::is_directory(source)) {
       sandbox_.put_folder(source, target);
@@ -101,8 +133,11 @@ std::string Trial::must(const char* script, const wf::Strings& arguments) const 
 }
 
 wf::Verdict Trial::verify(const wf::Array& /*calls*/) {
-  must(clear_leavings, image_has_tests_ ? wf::Strings() : wf::Strings{"/tests"});
+  must(clear_agent_files, image_has_tests_ ? wf::Strings() : wf::Strings{"/tests"});
   sandbox_.put_folder(plan_.tests, "/tests");
+  if (!plan_.ignored_tests.empty()) {
+    must(R"(rm -rf -- "$@")", plan_.ignored_tests);
+  }
   const wf::Finished tests = sandbox_.exec({.argv = {"bash", "-c", start_tests},
                                             .env = plan_.verifier_variables,
                                             .timeout = plan_.verifier_timeout});
@@ -110,23 +145,30 @@ wf::Verdict Trial::verify(const wf::Array& /*calls*/) {
   const std::string reward = outcome.substr(0, outcome.find('\n'));
   const std::string output = outcome.substr(std::min(reward.size() + 1, outcome.size()));
   wf::log(output);
+  const std::optional<Lack> lack = lack_shown_by(output, withheld_);
+  const std::string cause = lack ? lack->fact + "; " : "";
   if (tests.timed_out) {
-    throw wf::Error::broken("tests/test.sh did not end within " +
+    throw wf::Error::broken(cause + "tests/test.sh did not end within " +
                                 std::to_string(plan_.verifier_timeout.count()) + " s",
-                            "raise timeout_sec under [verifier] in task.toml");
+                            lack ? lack->fix : "raise timeout_sec under [verifier] in task.toml");
   }
   constexpr std::size_t quoted_bytes = 300;
   const std::string words(common::trim(
       output.substr(output.size() - std::min(output.size(), quoted_bytes)) + tests.err));
-  const std::string ending = plan_.mistakes + "tests/test.sh ended with status " +
+  const std::string ending = plan_.mistakes + cause + "tests/test.sh ended with status " +
                              std::to_string(tests.code) + (words.empty() ? "" : ": " + words);
   if (reward.empty()) {
-    throw wf::Error::broken("there is no reward.txt or reward.json in /logs/verifier; " + ending,
-                            "make tests/test.sh write a reward, whether or not its tests pass");
+    throw wf::Error::broken(
+        "there is no reward.txt or reward.json in /logs/verifier; " + ending,
+        lack ? lack->fix : "make tests/test.sh write a reward, whether or not its tests pass");
   }
   wf::Verdict verdict = reward == reward_json ? verdict_from_json(sandbox_.get(reward_json))
                                               : verdict_from_text(sandbox_.get(reward_text));
+  if (lack && lack->withheld && verdict.reward < 1) {
+    throw wf::Error::broken(ending, lack->fix); // That reward says nothing about the agent.
+  }
   verdict.detail = ending;
+  verdict.fix = lack ? lack->fix : "";
   return verdict;
 }
 

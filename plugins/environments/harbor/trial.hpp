@@ -12,16 +12,23 @@ struct TrialPlan {
   fs::path tests;
   wf::StringMap verifier_variables;
   std::chrono::seconds verifier_timeout;
-  std::string mistakes; ///< In the task's scripts. Begins the explanation of a verdict.
+  std::string mistakes;      ///< In the task's scripts. Begins the explanation of a verdict.
+  wf::Strings ignored_tests; ///< Paths in the sandbox that .harborignore excludes.
 
   wf::Json to_json() const;
   static TrialPlan from_json(const wf::Json& data);
 };
 
+/// What the matrix's settings keep from tasks that may count on it.
+struct Withheld {
+  bool network = false;
+  bool image = false;
+};
+
 /// One attempt at a task: Harbor's folders before the agent, and its tests after.
 class Trial : public wf::Episode {
 public:
-  Trial(TrialPlan plan, wf::Sandbox sandbox);
+  Trial(TrialPlan plan, wf::Sandbox sandbox, Withheld withheld);
 
   wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override;
   wf::Verdict verify(const wf::Array& calls) override;
@@ -33,6 +40,7 @@ private:
 
   TrialPlan plan_;
   wf::Sandbox sandbox_;
+  Withheld withheld_;
   bool image_has_tests_;
 };
 

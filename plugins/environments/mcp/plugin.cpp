@@ -20,7 +20,8 @@ public:
             declared_settings()};
   }
 
-  explicit McpEnvironment(const wf::Config& config) : given_(config.settings) {}
+  explicit McpEnvironment(const wf::Config& config)
+      : given_(config.settings), hidden_paths_(config.hidden_paths) {}
 
   std::string probe() override {
     if (given_["url"].is_null() && given_["command"].is_null()) {

@@ -19,7 +19,7 @@ public:
   }
 
   explicit A2a(const wf::Config& config)
-      : Harness(config.settings, "http", "port"),
+      : Harness(config, "http", "port"),
         preference_{config.settings["protocol_version"].string_or(),
                     config.settings["binding"].string_or(),
                     config.settings["extensions"].strings()},

@@ -35,14 +35,13 @@ public:
                   wf::setting("cwd", "string", "A deployed agent's folder; default /tmp")})};
   }
 
-  explicit Acp(const wf::Config& config) : Acp(config.settings, options_of(config.settings)) {}
+  explicit Acp(const wf::Config& config) : Acp(config, options_of(config.settings)) {}
 
   std::vector<wf::ProtocolCheck> checks() const override { return protocol::checks_of(items()); }
 
 private:
-  Acp(const Json& settings, Options options)
-      : Harness(settings, "ws", options.websocket ? "port" : "stdio"),
-        options_(std::move(options)) {}
+  Acp(const wf::Config& config, Options options)
+      : Harness(config, "ws", options.websocket ? "port" : "stdio"), options_(std::move(options)) {}
 
   Client& client_for(const wf::DrivenTurn& turn) {
     if (client_) {

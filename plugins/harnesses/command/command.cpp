@@ -12,7 +12,7 @@ public:
                 wf::required_setting("argv", "strings", "Its command line, run without a shell"))};
   }
 
-  explicit Command(const wf::Config& config) : program_(config.settings) {}
+  explicit Command(const wf::Config& config) : program_(config) {}
 
   std::optional<wf::Package> package() const override { return program_.package(); }
   wf::Json constraints() const override { return program_.constraints(); }

@@ -8,13 +8,13 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto answer_limit = 60s;
-constexpr auto pull_limit = 30min;
+constexpr std::chrono::seconds pull_limit = 30min;
 
 } // namespace
 
 Client::Client(const Dialect& dialect, wf::StringMap variables)
-    : program_(dialect.program), fix_when_down_(dialect.fix_when_down),
-      variables_(std::move(variables)) {
+    : program_(dialect.program), local_option_(dialect.local_option),
+      fix_when_down_(dialect.fix_when_down), variables_(std::move(variables)) {
   for (const std::string& name : dialect.variables) {
     variables_.emplace(name, host_variable(name));
   }
@@ -41,9 +41,21 @@ wf::Strings Client::argv(const wf::Strings& arguments) const {
   return line;
 }
 
+wf::Finished Client::run(const wf::Strings& arguments, std::chrono::seconds limit) const {
+  const std::string& verb = arguments.front();
+  if (!local_option_.empty() && (verb == "run" || verb == "start" || verb == "build")) {
+    wf::Strings local{local_option_};
+    add(local, arguments);
+    wf::Finished finished = wf::run({.argv = argv(local), .timeout = limit});
+    if (finished.ok() || !finished.err.starts_with("Error: unknown flag: --")) {
+      return finished;
+    }
+  }
+  return wf::run({.argv = argv(arguments), .timeout = limit});
+}
+
 wf::Finished Client::attempt(const wf::Strings& arguments) const {
-  const std::chrono::milliseconds limit = arguments.front() == "run" ? pull_limit : answer_limit;
-  wf::Finished finished = wf::run({.argv = argv(arguments), .timeout = limit});
+  wf::Finished finished = run(arguments, arguments.front() == "run" ? pull_limit : answer_limit);
   if (finished.timed_out) {
     throw wf::Error::broken(program_ + " " + arguments.front() + " did not answer in time",
                             fix_when_down_);

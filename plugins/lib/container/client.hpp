@@ -15,6 +15,9 @@ public:
   const wf::StringMap& variables() const { return variables_; }
   wf::Strings argv(const wf::Strings& arguments) const;
 
+  /// Runs the client. A failure or a timeout is a result.
+  wf::Finished run(const wf::Strings& arguments, std::chrono::seconds limit) const;
+  /// The same with the usual limit, past which it throws Error::broken.
   wf::Finished attempt(const wf::Strings& arguments) const;
   /// Returns what it printed, or throws as fail() does.
   std::string must(const wf::Strings& arguments) const;
@@ -25,6 +28,7 @@ public:
 
 private:
   std::string program_;
+  std::string local_option_;
   std::string fix_when_down_;
   wf::StringMap variables_;
 };

@@ -1,6 +1,7 @@
 #include "container_provider.hpp"
 
 #include "conventions.hpp"
+#include "registry_errors.hpp"
 #include "task_image.hpp"
 
 #include <iterator>
@@ -27,7 +28,8 @@ wf::Strings own_filters(const std::string& name) {
 wf::Json ContainerProvider::settings() {
   return wf::Object{
       wf::setting("image", "string", "The image; by default $WFCORE_IMAGE, or debian:12-slim"),
-      wf::setting("mounts", "boolean", "False if the daemon cannot see this machine's files", true),
+      wf::setting("mounts", "boolean",
+                  "Whether the daemon sees this machine's files; by default, if local"),
       wf::setting("build_options", "strings", "More options for building a task's image"),
       wf::setting("variables", "table", "Variables for the client, over the host's")};
 }
@@ -35,15 +37,34 @@ wf::Json ContainerProvider::settings() {
 ContainerProvider::ContainerProvider(Dialect dialect, const wf::Config& config)
     : dialect_(std::move(dialect)), client_(dialect_, config.settings["variables"].string_map()),
       image_(config.settings["image"].string_or(default_image())),
-      mounts_(config.settings["mounts"].boolean()),
-      build_options_(config.settings["build_options"].strings()) {}
+      build_options_(config.settings["build_options"].strings()) {
+  if (const wf::Json& mounts = config.settings["mounts"]; !mounts.is_null()) {
+    mounts_ = mounts.boolean();
+  }
+}
+
+std::string ContainerProvider::location() const {
+  if (!location_) {
+    std::string address = daemon_address();
+    if (address.empty() && std::ranges::count(info(), "remote") != 0) {
+      address = "of its default connection";
+    }
+    const bool is_local = address.empty() || address.starts_with("unix:");
+    location_ = is_local ? "" : "the " + dialect_.program + " daemon " + address;
+  }
+  return *location_;
+}
+
+bool ContainerProvider::has_mounts() const {
+  return mounts_ ? *mounts_ : location().empty();
+}
 
 wf::Json ContainerProvider::pinned_settings() const {
   wf::Json variables = wf::Object{};
   for (const auto& [name, value] : pinned_variables()) {
     variables.set(name, value);
   }
-  return wf::Object{{"image", image_}, {"variables", variables}};
+  return wf::Object{{"image", image_}, {"mounts", has_mounts()}, {"variables", variables}};
 }
 
 const wf::Strings& ContainerProvider::info() const {
@@ -56,7 +77,7 @@ const wf::Strings& ContainerProvider::info() const {
 
 wf::Json ContainerProvider::constraints() const {
   wf::Strings features{"images", "builds_images", "image_settings"};
-  if (mounts_) {
+  if (has_mounts()) {
     features.emplace_back("mounts");
   }
   for (const std::string& word : info()) {
@@ -79,7 +100,7 @@ std::string ContainerProvider::probe() {
 }
 
 wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
-  // Tells what a failed `run` left from an older sandbox that has the name.
+  // After a failed `run`, this label tells its container from an older one with the same name.
   const std::string attempt = "wfcore.attempt=" + std::to_string(std::random_device()());
   wf::SandboxInfo sandbox;
   std::string image = image_;
@@ -102,6 +123,13 @@ wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
   const wf::Finished started = client_.attempt(run);
   if (!started.ok()) {
     remove({"label=" + attempt});
+    if (tells_of_outage(started.err)) {
+      client_.require_up();
+      throw registry_outage("cannot pull " + image + ": " + trimmed(started.err));
+    }
+    if (mentions(started.err, {"bind source path does not exist", "statfs "})) {
+      client_.fail(started, "set mounts = false if the daemon cannot see this machine's files");
+    }
     client_.fail(started, "see that `" + dialect_.program + " run " + image +
                               " sleep 1` works, or choose another image");
   }

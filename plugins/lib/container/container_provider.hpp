@@ -15,6 +15,7 @@ public:
   ContainerProvider(Dialect dialect, const wf::Config& config);
 
   wf::Json pinned_settings() const override;
+  std::string location() const override;
   wf::Json constraints() const override;
   std::string probe() override;
   wf::SandboxInfo create(const wf::SandboxSpec& spec) override;
@@ -28,11 +29,14 @@ public:
 
 protected:
   const Client& client() const { return client_; }
+  /// The daemon's URL or name, as the client's settings give it; empty if they give none.
+  virtual std::string daemon_address() const = 0;
   virtual wf::StringMap pinned_variables() const { return client_.variables(); }
 
 private:
   /// The words that the dialect's info_format gives. Asked once, because Podman is slow to tell.
   const wf::Strings& info() const;
+  bool has_mounts() const;
   wf::Strings ids_with(const wf::Strings& filters) const;
   /// Throws Error::refused unless wfcore made a container of this name.
   std::string own_id(const std::string& name) const;
@@ -42,7 +46,8 @@ private:
   Dialect dialect_;
   Client client_;
   std::string image_;
-  bool mounts_;
+  std::optional<bool> mounts_; ///< By default, whether the daemon is on this machine.
+  mutable std::optional<std::string> location_;
   wf::Strings build_options_;
   mutable wf::Strings info_;
   /// The ids of the containers made here, by name. Each spares destroy() a look-up.

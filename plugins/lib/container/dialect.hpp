@@ -11,9 +11,12 @@ struct Dialect {
   wf::Strings variables;
   /// More of them, which hold a path.
   wf::Strings path_variables;
-  /// Makes `info` print the version, then "memory" and "pids" if those limits hold.
+  /// Makes `info` print the version, then "memory" and "pids" if those limits hold, and "remote"
+  /// if the client's own configuration chose a service.
   std::string info_format;
   wf::Strings run_options;
+  /// A global option for starting containers. A remote client rejects it, and then goes without.
+  std::string local_option{};
   /// Makes `rm --force` wait for nothing.
   wf::Strings remove_options;
   std::string fix_when_down;

@@ -1,6 +1,7 @@
 #include "task_image.hpp"
 
 #include "conventions.hpp"
+#include "registry_errors.hpp"
 
 namespace container {
 namespace {
@@ -12,18 +13,40 @@ std::string last_part(const std::string& output) {
   return text.size() <= most ? text : "..." + text.substr(text.size() - most);
 }
 
+/// Pulls or builds. It is the task's fault, and so a skip, only if the registry says that there is
+/// no such image, or if a build fails for a reason other than the network.
 void obtain(const Client& client, const wf::Strings& arguments, std::chrono::seconds limit,
             const std::string& what, const std::string& fix) {
-  const wf::Finished finished = wf::run({.argv = client.argv(arguments), .timeout = limit});
+  const wf::Finished finished = client.run(arguments, limit);
   if (finished.ok()) {
     return;
   }
-  wf::log(finished.out + finished.err);
+  const std::string output = finished.out + finished.err;
+  wf::log(output);
   client.require_up();
-  const std::string cause = finished.timed_out
-                                ? "it took more than " + std::to_string(limit.count()) + " s"
-                                : last_part(finished.out + finished.err);
-  throw wf::image_unavailable("cannot " + what + ": " + cause, fix);
+  const std::string failed = "cannot " + what + ": ";
+  if (finished.timed_out) {
+    throw wf::Error::broken(failed + "it took more than " + std::to_string(limit.count()) + " s",
+                            "raise the task's time for its image, or get the image beforehand");
+  }
+  if (mentions(output, {"short-name "})) {
+    throw wf::Error::broken(failed + last_part(output),
+                            "name the base image's registry in the Dockerfile, or set "
+                            "unqualified-search-registries in registries.conf");
+  }
+  if (arguments.front() == "pull" ? !tells_of_missing_image(output) : tells_of_outage(output)) {
+    throw registry_outage(failed + last_part(output));
+  }
+  throw wf::image_unavailable(failed + last_part(output), fix);
+}
+
+/// Docker takes a name without a registry for Docker Hub's, and Podman refuses it.
+std::string with_registry(const std::string& image) {
+  const std::size_t slash = image.find('/');
+  const std::string first = image.substr(0, slash);
+  const bool has_registry = slash != std::string::npos &&
+                            (first == "localhost" || first.find_first_of(".:") != first.npos);
+  return has_registry ? image : "docker.io/" + image;
 }
 
 /// The runtime's layer cache makes every build after the first cheap, and unlike a hash of the
@@ -31,6 +54,10 @@ void obtain(const Client& client, const wf::Strings& arguments, std::chrono::sec
 std::string build(const Client& client, const wf::SandboxSpec& spec, const wf::Strings& options) {
   std::string tag = "localhost/wfcore-task:" + std::to_string(std::hash<std::string>()(spec.build));
   wf::Strings arguments{"build", "--force-rm", "--tag", tag};
+  // Podman would prefer a Containerfile.
+  if (const std::string file = spec.build + "/Dockerfile"; std::filesystem::exists(file)) {
+    add(arguments, {"--file", file});
+  }
   add(arguments, options);
   arguments.push_back(spec.build);
   obtain(client, arguments, spec.image_timeout, "build " + spec.build,
@@ -47,8 +74,8 @@ TaskImage fetch_task_image(const Client& client, const wf::SandboxSpec& spec,
   const wf::Strings inspect{"image", "inspect", "--format={{json .Config}}", "--", image.name};
   wf::Finished found = client.attempt(inspect);
   if (!found.ok()) {
-    obtain(client, {"pull", "--", image.name}, spec.image_timeout, "pull " + image.name,
-           "log in to its registry, or load the image beforehand");
+    obtain(client, {"pull", "--", with_registry(image.name)}, spec.image_timeout,
+           "pull " + image.name, "log in to its registry, or load the image beforehand");
     found.out = client.must(inspect);
   }
   if (!spec.image_settings) {

@@ -13,7 +13,8 @@ struct TaskImage {
   wf::StringMap variables;
 };
 
-/// Pulls or builds it. Throws wf::image_unavailable with the cause if that fails.
+/// Pulls or builds it. Throws wf::image_unavailable if the task's image is at fault, and
+/// Error::broken if the registry or the network is.
 TaskImage fetch_task_image(const Client& client, const wf::SandboxSpec& spec,
                            const wf::Strings& build_options);
 

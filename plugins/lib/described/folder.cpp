@@ -2,6 +2,7 @@
 
 #include <utf8cpp/utf8/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -32,12 +33,12 @@ std::string read_text(const fs::directory_entry& file) {
 
 } // namespace
 
-wf::StringMap text_files_of(const std::string& folder) try {
+wf::StringMap text_files_of(const std::string& folder, const wf::Strings& hidden) try {
   wf::StringMap files;
   std::uintmax_t bytes = 0;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     const fs::path& path = entry->path();
-    if (path.filename() == ".git" || path.filename() == "__pycache__") {
+    if (std::ranges::count(hidden, path.string()) != 0 || path.filename() == "__pycache__") {
       entry.disable_recursion_pending();
     } else if (entry->is_symlink() || !(entry->is_regular_file() || entry->is_directory())) {
       throw unfit(path, "is not a plain file or folder");

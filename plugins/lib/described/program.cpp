@@ -46,7 +46,7 @@ wf::Object Program::settings(wf::Member argv) {
           setting("shell_argument", "string", "That tool's argument; default 'command'")};
 }
 
-Program::Program(wf::Json settings) : settings_(std::move(settings)) {
+Program::Program(const wf::Config& config) : settings_(config.settings) {
   if (has("argv") && settings_["argv"].array().empty()) {
     throw Error::bad_setting("argv", "'argv' is empty");
   }
@@ -60,7 +60,7 @@ Program::Program(wf::Json settings) : settings_(std::move(settings)) {
       throw Error::bad_setting("folder", folder + " is not a folder");
     }
     if (from_registry()) {
-      folder_files_ = text_files_of(folder);
+      folder_files_ = text_files_of(folder, config.hidden_paths);
     }
   }
   for (const auto& [name, content] : settings_["files"].string_map()) {

@@ -11,7 +11,7 @@ public:
   static wf::Object settings(wf::Member argv);
 
   /// Throws Error::bad_setting.
-  explicit Program(wf::Json settings);
+  explicit Program(const wf::Config& config);
 
   /// Throws for a mistyped placeholder in `argv` or `env`, which otherwise stays as it is.
   void refuse_unknown_placeholders() const;

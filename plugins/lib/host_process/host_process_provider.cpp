@@ -44,7 +44,7 @@ wf::SandboxInfo HostProcessProvider::create(const wf::SandboxSpec& spec) {
   folder.make();
   try {
     folder.write(mark_file, fresh_mark());
-    return furnish(spec, folder);
+    return prepare(spec, folder);
   } catch (...) {
     folder.remove();
     throw;

@@ -25,7 +25,7 @@ public:
 
 protected:
   /// Fills a new sandbox's folder. If it throws, the folder is removed.
-  virtual wf::SandboxInfo furnish(const wf::SandboxSpec& spec, const SandboxFolder& folder) = 0;
+  virtual wf::SandboxInfo prepare(const wf::SandboxSpec& spec, const SandboxFolder& folder) = 0;
 
   SandboxFolder folder_of(const std::string& name) const { return {root_, name}; }
   /// The value of mark_variable. Throws Error::refused if there is no such sandbox.

@@ -30,10 +30,10 @@ Object Harness::settings(const Object& own) {
   return all;
 }
 
-Harness::Harness(const Json& settings, const std::string& scheme, std::string driven_by)
-    : has_argv_(!settings["argv"].is_null()), driven_by_(std::move(driven_by)),
-      peer_(settings, scheme), program_(settings), log_(peer_.key()) {
-  refuse_program_beside_url(settings);
+Harness::Harness(const wf::Config& config, const std::string& scheme, std::string driven_by)
+    : has_argv_(!config.settings["argv"].is_null()), driven_by_(std::move(driven_by)),
+      peer_(config.settings, scheme), program_(config), log_(peer_.key()) {
+  refuse_program_beside_url(config.settings);
   program_.refuse_unknown_placeholders();
 }
 

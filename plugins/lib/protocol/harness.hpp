@@ -31,7 +31,7 @@ protected:
   static Object settings(const Object& own);
 
   /// `driven_by` is for Launch::drive.
-  Harness(const Json& settings, const std::string& scheme, std::string driven_by);
+  Harness(const wf::Config& config, const std::string& scheme, std::string driven_by);
 
   /// Returns the conversation's state.
   virtual std::string take_turn(const wf::DrivenTurn& turn) = 0;

@@ -1,5 +1,6 @@
 #include "conventions.hpp"
 #include "host_process_provider.hpp"
+#include "registry_errors.hpp"
 
 #include <unistd.h>
 
@@ -123,6 +124,10 @@ private:
     const wf::Finished built =
         wf::run({.argv = {"apptainer", "--silent", "build", "--sandbox", folder / "image", source},
                  .timeout = 30min});
+    if (built.timed_out || (!built.ok() && container::tells_of_outage(built.err))) {
+      throw container::registry_outage("cannot pull " + source + ": " +
+                                       (built.timed_out ? "it took too long" : trimmed(built.err)));
+    }
     if (!built.ok()) {
       throw wf::Error::refused(trimmed(built.err),
                                "see that `apptainer pull " + source + "` works");
@@ -130,7 +135,7 @@ private:
     return folder / "image";
   }
 
-  wf::SandboxInfo furnish(const wf::SandboxSpec& spec, const SandboxFolder& folder) override {
+  wf::SandboxInfo prepare(const wf::SandboxSpec& spec, const SandboxFolder& folder) override {
     wf::SandboxInfo info;
     folder.write("hosts", "127.0.0.1 localhost\n::1 localhost\n");
     wf::Strings argv = isolated_exec();

@@ -1,83 +1,23 @@
 #include "bubblewrap.hpp"
 
+#include "bwrap/arguments.hpp"
+#include "bwrap/hidden_folders.hpp"
 #include "marked_processes.hpp"
 #include "root_setting.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <limits>
 
 namespace bubblewrap {
 namespace {
 
-using namespace std::chrono_literals;
+using bwrap::add;
 
-/// A bwrap that ends as it starts leaves a child that waits for it for ever, and holds no lock yet.
-/// This starts the name of a file that stands for each exec which has not succeeded.
+/// A bwrap that is killed while it starts leaves a child that waits for ever and holds no lock. So
+/// each exec makes a file with this prefix, and removes it on success; destroy() looks for them.
 constexpr const char* unsettled_mark = "unsettled";
-
-void add(wf::Strings& arguments, const wf::Strings& more) {
-  arguments.insert(arguments.end(), more.begin(), more.end());
-}
-
-wf::Strings system_arguments() {
-  // --unshare-all would go on without a user namespace where it cannot make one.
-  wf::Strings arguments{"--unshare-all",
-                        "--unshare-user",
-                        "--die-with-parent",
-                        "--new-session",
-                        "--cap-drop",
-                        "ALL",
-                        "--clearenv",
-                        "--ro-bind",
-                        "/usr",
-                        "/usr",
-                        "--proc",
-                        "/proc",
-                        "--dev",
-                        "/dev"};
-  for (const char* top : {"/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
-    if (fs::is_symlink(top)) {
-      add(arguments, {"--symlink", fs::read_symlink(top), top});
-    } else if (fs::exists(top)) {
-      add(arguments, {"--ro-bind", top, top});
-    }
-  }
-  // Programs under /usr need these two, and they hold nothing of the user's.
-  for (const char* path : {"/etc/alternatives", "/etc/ld.so.cache"}) {
-    add(arguments, {"--ro-bind-try", path, path});
-  }
-  add(arguments,
-      {"--setenv", "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"});
-  return arguments;
-}
-
-std::string first_line(const std::string& text) {
-  return text.substr(0, text.find('\n'));
-}
-
-std::string sysctl(const std::string& path) {
-  std::string value;
-  std::ifstream("/proc/sys/" + path) >> value;
-  return value;
-}
-
-std::string namespace_fix() {
-  if (sysctl("user/max_user_namespaces") == "0") {
-    return "turn user namespaces on: sysctl -w user.max_user_namespaces=15000";
-  }
-  if (sysctl("kernel/unprivileged_userns_clone") == "0") {
-    return "turn user namespaces on: sysctl -w kernel.unprivileged_userns_clone=1";
-  }
-  if (sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1") {
-    return "AppArmor restricts user namespaces: give bwrap a profile that allows them, or run "
-           "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0";
-  }
-  return "allow user namespaces (sysctl user.max_user_namespaces); a container needs "
-         "--security-opt seccomp=unconfined, apparmor=unconfined and systempaths=unconfined";
-}
 
 } // namespace
 
@@ -90,7 +30,8 @@ wf::Manifest Bubblewrap::manifest() {
 
 Bubblewrap::Bubblewrap(const wf::Config& config)
     : root_(daemonless::configured_root(config, "wfcore")),
-      uid_(config.settings["uid"].integer_or(::geteuid())) {
+      uid_(config.settings["uid"].integer_or(::geteuid())), hidden_paths_(config.hidden_paths) {
+  hidden_paths_.push_back(root_); // Holds the other sandboxes.
   if (uid_ < 0 || uid_ >= std::numeric_limits<uid_t>::max()) {
     throw wf::Error::bad_setting("uid", "'uid' must be a user's id, from 0");
   }
@@ -108,21 +49,7 @@ wf::Json Bubblewrap::constraints() const {
 }
 
 std::string Bubblewrap::probe() {
-  const wf::Finished version = wf::run({.argv = {"bwrap", "--version"}, .timeout = 20s});
-  if (!version.ok()) {
-    throw wf::Error::broken(first_line(version.err), "install bubblewrap 0.5 or later");
-  }
-  // No sweep knows of this sandbox. So a shell outlives us, and ends the child that a failed bwrap
-  // may leave in its process group.
-  wf::Strings argv{"sh", "-c", R"(trap : TERM; "$@" || kill -KILL 0)", "sh", "bwrap"};
-  add(argv, system_arguments());
-  std::erase(argv, "--die-with-parent");
-  argv.emplace_back("true");
-  if (const wf::Finished trial = wf::run({.argv = argv, .timeout = 20s}); !trial.ok()) {
-    throw wf::Error::broken("user namespaces are off or restricted: " + first_line(trial.err),
-                            namespace_fix());
-  }
-  return first_line(version.out.substr(version.out.find(' ') + 1));
+  return bwrap::checked_version();
 }
 
 wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
@@ -145,7 +72,8 @@ wf::SandboxInfo Bubblewrap::create(const wf::SandboxSpec& spec) {
   folder.write("shown/group", user + ":x:" + group + ":\n");
   folder.write("shown/hosts", "127.0.0.1 localhost " + spec.name + "\n::1 localhost\n");
 
-  wf::Strings arguments = system_arguments();
+  wf::Strings arguments = bwrap::system_arguments();
+  add(arguments, bwrap::hiding_arguments(hidden_paths_));
   add(arguments, {"--uid", std::to_string(uid_)});
   add(arguments, {"--hostname", spec.name, "--bind", folder / "workspace", info.workspace, "--bind",
                   folder / "tmp", "/tmp"});
@@ -173,7 +101,7 @@ int Bubblewrap::exec(const std::string& name, const wf::Command& command,
   }
   add(argv, {"--chdir", command.cwd.empty() ? wf::SandboxInfo().workspace : command.cwd, "--"});
   add(argv, command.argv);
-  // A second name for a file, which is the cheapest thing to make in a folder.
+  // A hard link is cheaper to make than a file.
   const fs::path mark = folder / (unsettled_mark + std::to_string(::gettid())).c_str();
   const bool own_mark = ::link((folder / "arguments").c_str(), mark.c_str()) == 0;
   // bwrap stays inside as process 1, where anyone can read the variables that it started with.

@@ -31,6 +31,7 @@ protected:
 private:
   fs::path root_;
   std::int64_t uid_;
+  wf::Strings hidden_paths_;
 };
 
 } // namespace bubblewrap

@@ -24,6 +24,13 @@ struct Docker : container::ContainerProvider {
   }
   explicit Docker(const wf::Config& config) : ContainerProvider(dialect(), config) {}
 
+  std::string daemon_address() const override {
+    const wf::Finished context =
+        client().attempt({"context", "inspect", "--format={{.Endpoints.docker.Host}}"});
+    const std::string& named = client().variables().at("DOCKER_HOST");
+    return named.empty() && context.ok() ? container::trimmed(context.out) : named;
+  }
+
   /// `docker context use` may choose another daemon before `sweep` comes.
   wf::StringMap pinned_variables() const override {
     wf::StringMap variables = client().variables();

@@ -1,7 +1,10 @@
 #include "kubectl.hpp"
 
+#include "conventions.hpp"
+
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
 namespace kubernetes {
@@ -88,11 +91,45 @@ Kubectl::Kubectl(const wf::Json& settings)
   }
 }
 
-void Kubectl::read_kubeconfig() {
-  const wf::Finished view = wf::run(
+wf::Finished Kubectl::view_kubeconfig() const {
+  return wf::run(
       {.argv = {"kubectl", "config", "view", "--minify", "--output=json", "--context=" + context_},
        .env = variables(),
        .timeout = 20s});
+}
+
+/// kubectl does the same when it has no context.
+bool Kubectl::use_service_account() {
+  const std::string account = "/var/run/secrets/kubernetes.io/serviceaccount/";
+  if (container::host_variable("KUBERNETES_SERVICE_HOST").empty() ||
+      !std::ifstream(account + "token")) {
+    return false;
+  }
+  if (namespace_.empty() && !(std::ifstream(account + "namespace") >> namespace_)) {
+    namespace_ = "default";
+  }
+  return true;
+}
+
+std::string Kubectl::location() const {
+  if (!problem_.empty()) {
+    return "";
+  }
+  std::string cluster = context_.empty() ? "that wfcore runs in" : "of the context " + context_;
+  if (const wf::Finished view = view_kubeconfig(); view.ok()) {
+    const wf::Json config = wf::parse_json(view.out);
+    for (const wf::Json& known : config["clusters"].array()) {
+      cluster += " (" + known["cluster"]["server"].string_or() + ")";
+    }
+  }
+  return "the cluster " + cluster + ", namespace " + namespace_;
+}
+
+void Kubectl::read_kubeconfig() {
+  const wf::Finished view = view_kubeconfig();
+  if (view.err.find("current-context must exist") != std::string::npos && use_service_account()) {
+    return;
+  }
   if (!view.ok()) {
     const bool absent = view.code == not_started;
     problem_ = (absent ? "" : "kubectl has no usable context: ") + message_in(view.err);

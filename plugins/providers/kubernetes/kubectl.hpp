@@ -14,6 +14,8 @@ public:
   /// The three settings, as far as they are known.
   wf::Json pinned() const;
   const std::string& space() const { return namespace_; }
+  /// The cluster in words, for the user; empty if there is none.
+  std::string location() const;
 
   /// Throws Error::broken if there is no kubectl or no context.
   wf::Command command(const wf::Strings& arguments) const;
@@ -27,7 +29,10 @@ public:
   wf::Error failure(const std::string& errors) const;
 
 private:
+  wf::Finished view_kubeconfig() const;
   void read_kubeconfig();
+  /// Uses the service account of the pod that wfcore runs in. False if there is none.
+  bool use_service_account();
   wf::StringMap variables() const;
 
   std::string kubeconfig_;

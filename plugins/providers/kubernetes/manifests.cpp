@@ -1,28 +1,22 @@
 #include "manifests.hpp"
 
-#include <cstdlib>
+#include "conventions.hpp"
 
 namespace kubernetes {
 namespace {
 
 constexpr const char* manager_label = "app.kubernetes.io/managed-by";
+constexpr const char* role_label = "wfcore/role";
 constexpr const char* sandbox_label = "wfcore/sandbox";
 
 /// A shell as process 1 reaps orphans, and outlives an agent's `pkill sleep`.
 constexpr const char* idle_script =
     "sleep 0 || exit; trap 'exit 0' TERM; while :; do sleep 3600 & wait; done";
 
-wf::Json labels(const std::string& name) {
-  return wf::Object{{manager_label, "wfcore"}, {sandbox_label, name}};
-}
-
-std::string image_for(const wf::SandboxSpec& spec, const wf::Json& settings) {
-  if (!spec.image.empty()) {
-    return spec.image;
-  }
-  const char* preferred = std::getenv("WFCORE_IMAGE");
-  return settings["image"].string_or(preferred != nullptr && *preferred != '\0' ? preferred
-                                                                                : "debian:12-slim");
+wf::Json labels(const std::string& name, Role role) {
+  return wf::Object{{manager_label, "wfcore"},
+                    {role_label, role == Role::sandbox ? "sandbox" : "listener"},
+                    {sandbox_label, name}};
 }
 
 wf::Json resources(const wf::SandboxSpec& spec, const wf::Json& settings) {
@@ -35,11 +29,12 @@ wf::Json resources(const wf::SandboxSpec& spec, const wf::Json& settings) {
   return wf::Object{{"requests", requests}, {"limits", limits}};
 }
 
-wf::Json container(const wf::SandboxSpec& spec, const wf::Json& settings) {
+wf::Json container_of(const wf::SandboxSpec& spec, const wf::Json& settings) {
   const std::string workspace = wf::SandboxInfo().workspace;
   return wf::Object{
       {"name", container_name},
-      {"image", image_for(spec, settings)},
+      {"image",
+       spec.image.empty() ? settings["image"].string_or(container::default_image()) : spec.image},
       {"imagePullPolicy", settings["pull_policy"]},
       {"command", wf::Strings{"sh", "-c", idle_script}},
       {"workingDir", workspace},
@@ -74,17 +69,22 @@ bool is_valid_name(const std::string& name) {
 }
 
 std::string select_all() {
-  return std::string("--selector=") + manager_label + "=wfcore," + sandbox_label;
+  return std::string("--selector=") + manager_label + "=wfcore," + role_label + "!=listener," +
+         sandbox_label;
 }
 
 std::string select_sandbox(const std::string& name) {
-  return select_all() + "=" + name;
+  return std::string("--selector=") + manager_label + "=wfcore," + sandbox_label + "=" + name;
 }
 
-wf::Json pod_manifest(const wf::SandboxSpec& spec, const wf::Json& settings,
+std::string select_listener(const std::string& name) {
+  return select_sandbox(name) + "," + role_label + "=listener";
+}
+
+wf::Json pod_manifest(const wf::SandboxSpec& spec, const wf::Json& settings, const wf::Json& policy,
                       std::optional<std::int64_t> user) {
   // A null field is one that is left out.
-  wf::Json pod = wf::Object{{"containers", wf::Array{container(spec, settings)}},
+  wf::Json pod = wf::Object{{"containers", wf::Array{container_of(spec, settings)}},
                             {"volumes", wf::Array{empty_folder("workspace"), empty_folder("tmp")}},
                             {"securityContext", security_context(user)},
                             {"automountServiceAccountToken", false},
@@ -97,22 +97,36 @@ wf::Json pod_manifest(const wf::SandboxSpec& spec, const wf::Json& settings,
   if (const wf::Json& secret = settings["pull_secret"]; !secret.is_null()) {
     pod.set("imagePullSecrets", wf::Array{wf::Object{{"name", secret}}});
   }
+  const wf::Json& about = policy["metadata"];
+  const wf::Json owner = wf::Object{{"apiVersion", policy["apiVersion"]},
+                                    {"kind", policy["kind"]},
+                                    {"name", about["name"]},
+                                    {"uid", about["uid"]},
+                                    {"controller", true}};
   return wf::Object{{"apiVersion", "v1"},
                     {"kind", "Pod"},
-                    {"metadata", wf::Object{{"name", spec.name}, {"labels", labels(spec.name)}}},
+                    {"metadata", wf::Object{{"name", about["name"]},
+                                            {"labels", about["labels"]},
+                                            {"ownerReferences", wf::Array{owner}}}},
                     {"spec", pod}};
 }
 
-wf::Json policy_manifest(const std::string& name, const std::string& pod_uid) {
-  const wf::Json owner =
-      wf::Object{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", name}, {"uid", pod_uid}};
-  return wf::Object{
-      {"apiVersion", "networking.k8s.io/v1"},
-      {"kind", "NetworkPolicy"},
-      {"metadata",
-       wf::Object{{"name", name}, {"labels", labels(name)}, {"ownerReferences", wf::Array{owner}}}},
-      {"spec", wf::Object{{"podSelector", wf::Object{{"matchLabels", labels(name)}}},
-                          {"policyTypes", wf::Strings{"Ingress", "Egress"}}}}};
+wf::Json policy_manifest(const std::string& name, Role role) {
+  const auto selector = [&name](Role of) { return wf::Object{{"matchLabels", labels(name, of)}}; };
+  wf::Json about = wf::Object{{"labels", labels(name, role)}};
+  wf::Json rules = wf::Object{{"podSelector", selector(role)},
+                              {"policyTypes", wf::Strings{"Ingress", "Egress"}}};
+  if (role == Role::sandbox) {
+    about.set("name", name);
+  } else {
+    about.set("generateName", "wfcore-listener-");
+    const wf::Json peer = wf::Object{{"podSelector", selector(Role::sandbox)}};
+    rules.set("ingress", wf::Array{wf::Object{{"from", wf::Array{peer}}}});
+  }
+  return wf::Object{{"apiVersion", "networking.k8s.io/v1"},
+                    {"kind", "NetworkPolicy"},
+                    {"metadata", about},
+                    {"spec", rules}};
 }
 
 } // namespace kubernetes

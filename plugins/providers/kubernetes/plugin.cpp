@@ -1,5 +1,6 @@
 #include "exec.hpp"
 #include "manifests.hpp"
+#include "network_check.hpp"
 #include "startup.hpp"
 
 namespace kubernetes {
@@ -27,7 +28,7 @@ constexpr std::array needed_permissions{
     Permission{"list", "networkpolicies", "", "networking.k8s.io"},
     Permission{"delete", "networkpolicies", "", "networking.k8s.io"}};
 
-/// Those that the user lacks, as words. One kubectl asks for all; `auth can-i` would take one each.
+/// The permissions that the user lacks, in words. One kubectl call asks about all of them.
 std::string missing_permissions(const Kubectl& kubectl) {
   wf::Array reviews;
   for (const Permission& permission : needed_permissions) {
@@ -71,6 +72,8 @@ public:
                 wf::setting("requests", "table", "The container's resource requests"),
                 wf::setting("limits", "table", "The container's resource limits"),
                 wf::setting("user", "integer", "The uid; by default 1000, or OpenShift's choice"),
+                wf::setting("allow_open_network", "boolean",
+                            "Run episodes without testing that the pod has no network"),
                 wf::setting("start_timeout_seconds", "integer", "The wait for a running pod", 100),
                 wf::setting("schedule_timeout_seconds", "integer",
                             "How long a pod may be unschedulable", 5),
@@ -78,7 +81,9 @@ public:
                             "When the cluster ends a pod that was left behind", 21600)}};
   }
 
-  explicit Kubernetes(const wf::Config& config) : settings_(config.settings), kubectl_(settings_) {
+  explicit Kubernetes(const wf::Config& config)
+      : settings_(config.settings), kubectl_(settings_),
+        probe_(config.plugin_dir + "/kubernetes/wf-netprobe") {
     for (const auto& [key, least] : {std::pair{"user", 0},
                                      {"start_timeout_seconds", 1},
                                      {"schedule_timeout_seconds", 0},
@@ -92,6 +97,8 @@ public:
   }
 
   wf::Json pinned_settings() const override { return kubectl_.pinned(); }
+
+  std::string location() const override { return kubectl_.location(); }
 
   wf::Json constraints() const override {
     return wf::Object{{"name_max_length", name_max_length},
@@ -115,11 +122,16 @@ public:
       throw wf::Error::refused("'" + spec.name + "' is no valid name for a pod",
                                "use at most 63 lower-case letters, digits and inner hyphens");
     }
-    // The pod comes first, to own the policy. Until create returns it only sleeps.
-    const std::string uid = create_pod(spec);
+    // The policy comes first, so that the pod is never without it. This also refuses a name in use.
+    const wf::Json policy = create_policy(spec.name, Role::sandbox);
     try {
-      kubectl_.create(policy_manifest(spec.name, uid), "name");
-      await_running(kubectl_, spec.name, settings_);
+      create_pod(spec, policy);
+      const wf::Json& allowed = settings_["allow_open_network"];
+      if (spec.test_network.value_or(allowed.is_null() || !allowed.boolean())) {
+        await_closed_pod(spec);
+      } else {
+        await_running(kubectl_, spec.name, spec, settings_);
+      }
     } catch (const std::exception&) {
       discard(spec.name);
       throw;
@@ -159,10 +171,26 @@ public:
   }
 
 private:
-  /// Returns the pod's uid.
-  std::string create_pod(const wf::SandboxSpec& spec) const {
+  wf::Json create_policy(const std::string& name, Role role) const {
+    return wf::parse_json(kubectl_.create(policy_manifest(name, role), "json"));
+  }
+
+  /// Starts a second pod to listen while the first one starts, and removes it after the test.
+  void await_closed_pod(const wf::SandboxSpec& spec) const {
+    const std::string listener = create_pod({.name = spec.name, .image = spec.image},
+                                            create_policy(spec.name, Role::listener));
+    await_running(kubectl_, spec.name, spec, settings_);
+    await_running(kubectl_, listener, spec, settings_);
+    require_closed_network(kubectl_, probe_, spec.name, listener);
+    kubectl_.call({"delete", "pods,networkpolicies", select_listener(spec.name),
+                   "--ignore-not-found", "--wait=false"});
+  }
+
+  /// Returns the pod's name, which is the policy's.
+  std::string create_pod(const wf::SandboxSpec& spec, const wf::Json& policy) const {
     const auto create_as = [&](std::optional<std::int64_t> user) {
-      return kubectl_.create(pod_manifest(spec, settings_, user), "jsonpath={.metadata.uid}");
+      return kubectl_.create(pod_manifest(spec, settings_, policy, user),
+                             "jsonpath={.metadata.name}");
     };
     try {
       return create_as(settings_["user"].integer_or(default_user));
@@ -196,6 +224,7 @@ private:
 
   wf::Json settings_;
   Kubectl kubectl_;
+  std::string probe_;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "startup.hpp"
 
 #include "manifests.hpp"
+#include "registry_errors.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -28,12 +29,12 @@ std::string cause_in(const wf::Json& state) {
   return state["reason"].string_or("no reason given") + (message.empty() ? "" : ": " + message);
 }
 
-void throw_if_hopeless(const wf::Json& status, const wf::Json& state) {
+void throw_if_cannot_start(const wf::Json& status, const wf::Json& state) {
   const std::string waiting = state["waiting"]["reason"].string_or();
-  // The kubelet rations its own pulls, and tries those again.
-  const bool rationed = cause_in(state["waiting"]).find("pull QPS exceeded") != std::string::npos;
-  if (!rationed && (waiting == "ErrImagePull" || waiting == "ImagePullBackOff" ||
-                    waiting == "ErrImageNeverPull" || waiting == "InvalidImageName")) {
+  // The kubelet tries a failed pull again, which helps unless the registry has no such image.
+  const bool is_missing = (waiting == "ErrImagePull" || waiting == "ImagePullBackOff") &&
+                          container::tells_of_missing_image(cause_in(state["waiting"]));
+  if (is_missing || waiting == "ErrImageNeverPull" || waiting == "InvalidImageName") {
     throw wf::Error::refused("the image cannot be pulled: " + cause_in(state["waiting"]),
                              "check the settings 'image' and 'pull_secret', or load the image "
                              "into the cluster's nodes");
@@ -52,8 +53,12 @@ void throw_if_hopeless(const wf::Json& status, const wf::Json& state) {
 
 } // namespace
 
-void await_running(const Kubectl& kubectl, const std::string& name, const wf::Json& settings) {
-  const std::chrono::seconds start_limit(settings["start_timeout_seconds"].integer());
+void await_running(const Kubectl& kubectl, const std::string& name, const wf::SandboxSpec& spec,
+                   const wf::Json& settings) {
+  std::chrono::seconds start_limit(settings["start_timeout_seconds"].integer());
+  if (spec.image_timeout > 0s) {
+    start_limit = std::min(start_limit, spec.image_timeout);
+  }
   const std::chrono::seconds schedule_limit(settings["schedule_timeout_seconds"].integer());
   const Clock::time_point began = Clock::now();
   for (auto pause = 100ms; !wf::cancelled(); pause = std::min(pause * 2, 1000ms)) {
@@ -63,7 +68,7 @@ void await_running(const Kubectl& kubectl, const std::string& name, const wf::Js
     if (!state["running"].is_null()) {
       return;
     }
-    throw_if_hopeless(status, state);
+    throw_if_cannot_start(status, state);
     const wf::Json scheduled = find_in(status["conditions"], "type", "PodScheduled");
     const auto waited = Clock::now() - began;
     if (scheduled["reason"].string_or() == "Unschedulable" &&

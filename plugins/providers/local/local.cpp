@@ -35,7 +35,7 @@ public:
   }
 
 private:
-  wf::SandboxInfo furnish(const wf::SandboxSpec& /*spec*/, const SandboxFolder& folder) override {
+  wf::SandboxInfo prepare(const wf::SandboxSpec& /*spec*/, const SandboxFolder& folder) override {
     return {.workspace = folder / "workspace",
             .scratch = folder / "tmp",
             .enter = {"env", "-i", "-C", folder / "workspace", std::string("PATH=") + system_path,

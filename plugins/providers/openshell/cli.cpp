@@ -1,5 +1,7 @@
 #include "cli.hpp"
 
+#include "registry_errors.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -9,15 +11,10 @@ namespace openshell {
 namespace {
 
 using namespace std::chrono_literals;
+using container::mentions;
 
 constexpr auto call_limit = 60s;
 constexpr int could_not_start = 127;
-
-bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
-  return std::any_of(phrases.begin(), phrases.end(), [text](std::string_view phrase) {
-    return text.find(phrase) != std::string_view::npos;
-  });
-}
 
 std::string variable_or(const std::string& name, const std::string& fallback) {
   const std::string value = host_variable(name);
@@ -61,6 +58,9 @@ wf::Error failure(const wf::Finished& finished) {
   }
   const std::string message = "openshell: " + (finished.timed_out ? "no answer in time" : cause);
   if (mentions(cause, {"entered error phase"})) {
+    if (container::tells_of_outage(cause)) {
+      return container::registry_outage(message);
+    }
     return wf::Error::refused(message, "use an image that the gateway can get, with bash, iproute2 "
                                        "and the user 'sandbox'; `openshell sandbox create --from "
                                        "IMAGE` leaves the failed container, whose log says more");

@@ -15,6 +15,9 @@ public:
   /// The settings that choose this same gateway in a process with other variables.
   wf::Object pinned_settings() const;
 
+  /// The gateway's URL or name; empty if none is chosen.
+  const std::string& gateway() const { return endpoint_.empty() ? gateway_ : endpoint_; }
+
   /// The whole command line, with only the host variables that the program needs.
   wf::Command command(const wf::Strings& arguments) const;
   wf::Finished run(const wf::Strings& arguments) const;

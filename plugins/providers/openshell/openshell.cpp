@@ -102,6 +102,10 @@ public:
     return pinned;
   }
 
+  std::string location() const override {
+    return cli_.gateway().empty() ? "" : "the gateway " + cli_.gateway();
+  }
+
   /// No memory_limit: OpenShell's counts its supervisor, and the kernel may end that in place of
   /// the command.
   wf::Json constraints() const override {

@@ -97,6 +97,7 @@ struct Verdict {
   double reward = 0;
   Json state;           ///< Equal when the final states are equal; the core stores its hash.
   std::string detail{}; ///< Why the reward is not 1.
+  std::string fix{};    ///< What would mend that, if the environment knows better than the core.
 };
 
 /// The episode's sandbox. Relative paths start at the workspace.
@@ -282,7 +283,8 @@ inline wf_status verify(void* episode, const wf_call* call) noexcept {
   return answer(call, [episode](const Json& request) {
     Verdict verdict = static_cast<Episode*>(episode)->verify_with(request["calls"].array(),
                                                                   request["answer"].string_or());
-    Json reply = Object{{"reward", verdict.reward}, {"detail", verdict.detail}};
+    Json reply =
+        Object{{"reward", verdict.reward}, {"detail", verdict.detail}, {"fix", verdict.fix}};
     reply.set("state", std::move(verdict.state));
     return reply;
   });

@@ -29,6 +29,7 @@ inline Member required_setting(const char* name, const char* type, const char* a
 struct Config {
   Json settings; ///< Checked against the manifest, with defaults filled in.
   std::string plugin_dir;
+  Strings hidden_paths{}; ///< Host files and folders that must not reach a sandbox.
 };
 
 class Plugin {
@@ -47,9 +48,20 @@ public:
   /// The version of the program behind the plugin. Throws, with a fix, if it is unusable here.
   virtual std::string probe() { return {}; }
 
+  /// For a provider: the cluster, gateway or remote daemon that holds its sandboxes, in words such
+  /// as "the cluster prod". Empty if they are on this machine. It must make nothing there.
+  virtual std::string location() const { return {}; }
+
+  /// For an environment: the files and folders that it reads under those that its settings name.
+  /// They are hidden from agents even if a setting names the agent's own folder.
+  virtual Strings inputs() const { return {}; }
+
   /// The reply to the ABI's `describe`.
   virtual Json describe() const {
-    return Object{{"constraints", constraints()}, {"settings", pinned_settings()}};
+    return Object{{"constraints", constraints()},
+                  {"settings", pinned_settings()},
+                  {"location", location()},
+                  {"inputs", inputs()}};
   }
 };
 
@@ -91,7 +103,8 @@ wf_status configure(const wf_call* call, void** self) noexcept {
   return answer(call, [self]([[maybe_unused]] const Json& request) {
     std::unique_ptr<Plugin> plugin;
     if constexpr (std::is_constructible_v<Class, const Config&>) {
-      plugin = std::make_unique<Class>(Config{request["settings"], request["plugin_dir"].string()});
+      plugin = std::make_unique<Class>(Config{request["settings"], request["plugin_dir"].string(),
+                                              request["hidden_paths"].strings()});
     } else {
       plugin = std::make_unique<Class>();
     }

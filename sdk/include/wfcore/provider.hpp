@@ -30,9 +30,13 @@ struct SandboxSpec {
   std::chrono::seconds image_timeout{0}; ///< For pulling or building the task's image.
   bool image_settings =
       false; ///< The task needs that feature: keep the image's folder and variables.
+  /// Set by the checklist: whether a provider that can test a new sandbox's network does so,
+  /// whatever its settings say.
+  std::optional<bool> test_network{};
 };
 
-/// What create() throws if it cannot pull or build the task's image. The episode is then a skip.
+/// What create() throws if the task's image does not exist or does not build. The episode is then a
+/// skip. For a registry that does not answer, throw Error::broken.
 inline Error image_unavailable(const std::string& message, std::string fix) {
   return {WF_UNSUPPORTED, message, std::move(fix)};
 }
@@ -96,6 +100,9 @@ inline Json create(Provider& self, const Json& request) {
   spec.build = request["build"].string_or();
   spec.image_timeout = std::chrono::seconds(request["image_timeout_seconds"].integer_or(0));
   spec.image_settings = request["image_settings"].is_bool() && request["image_settings"].boolean();
+  if (const Json& test = request["test_network"]; test.is_bool()) {
+    spec.test_network = test.boolean();
+  }
   const SandboxInfo info = self.create(spec);
   return Object{{"workspace", info.workspace},
                 {"scratch", info.scratch},

@@ -27,9 +27,9 @@ void check_images(const std::string& provider) {
   check_passed(lines["built"]);
   check_passed(lines["named"]);
   check_skipped(lines["unbuildable"], "image-unavailable", "no-42");
-  check_skipped(lines["unpullable"], "image-unavailable", "cannot pull localhost/absent:1");
+  check_error(lines["unpullable"], "cannot pull localhost/absent:1"); // no registry answers
   check_skipped(lines["user"], "image-unavailable", "the user nobody");
-  CHECK(field(lines["unpullable"], "attempts").is_null());
+  CHECK(field(lines["unbuildable"], "attempts").is_null());
   CHECK(output_of({provider, "ps", "--all", "--quiet"}).empty());
 
   const Strings list{provider, "images", "--quiet", "localhost/wfcore-task"};
@@ -41,12 +41,12 @@ void check_images(const std::string& provider) {
 
 } // namespace
 
-TEST_CASE("Docker builds a Harbor task's image once, and skips a task whose image it cannot get") {
+TEST_CASE("Docker builds a Harbor task's image once, and skips a task whose image does not build") {
   AMONG_PROVIDERS();
   check_images("docker");
 }
 
-TEST_CASE("Podman builds a Harbor task's image once, and skips a task whose image it cannot get") {
+TEST_CASE("Podman builds a Harbor task's image once, and skips a task whose image does not build") {
   AMONG_PROVIDERS();
   check_images("podman");
 }

@@ -53,6 +53,8 @@ void check_pods_that_never_run(Cluster& cluster) {
                 "0/1 nodes are available");
   check_error(run_with(cluster, "image = 'slow'\nstart_timeout_seconds = 1").only(),
               "not running after 1 s: ContainerCreating");
+  check_error(run_with(cluster, "image = 'rate-limited'\nstart_timeout_seconds = 1").only(),
+              "not running after 1 s: ErrImagePull: 429");
 }
 
 void check_refusals_of_the_server(Cluster& cluster) {

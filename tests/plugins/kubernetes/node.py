@@ -2,6 +2,7 @@
 
 It is no kubelet: it reports pods as running, and runs each exec in bwrap over the host's /usr.
 Usage, under scripts/with-kubernetes: node.py FOLDER. A pod's volumes are FOLDER/POD/VOLUME.
+A pod has no network, unless its node selector has the key "open": then no policy holds.
 """
 
 import asyncio
@@ -32,6 +33,14 @@ PORT = 10250
 STDIN, STDOUT, STDERR, STATUS, CLOSE = 0, 1, 2, 3, 255  # the channels of v5.channel.k8s.io
 BINARY, GOODBYE, PING, PONG = 2, 8, 9, 10  # WebSocket's opcodes
 
+JOIN_NETWORK = """net=10.$(($$ / 256 % 256)).$(($$ % 256))
+ip link add eth0 type veth peer name pod$$ netns $0
+nsenter --target $0 --net sh -ec "ip addr add $net.1/24 dev pod$$; ip link set pod$$ up"
+ip addr add $net.2/24 dev eth0; ip link set eth0 up; ip link set lo up
+ip route add default via $net.1
+exec "$@"
+"""
+
 pods = {}
 commands = {}
 
@@ -50,6 +59,8 @@ def request(method, path, body=None):
 def state_of(image):
     if "no-such-image" in image:
         return {"waiting": {"reason": "ErrImagePull", "message": f"{image}: not found"}}
+    if image == "rate-limited":
+        return {"waiting": {"reason": "ErrImagePull", "message": "429 Too Many Requests"}}
     if image == "slow":
         return {"waiting": {"reason": "ContainerCreating"}}
     if image == "no-shell":
@@ -117,6 +128,9 @@ def sandbox(pod):
     user = pod["spec"]["securityContext"].get("runAsUser", 1000730000)
     argv = f"""bwrap --unshare-all --unshare-user --uid {user} --die-with-parent --cap-drop ALL
         --ro-bind /usr /usr --proc /proc --dev /dev --chdir {container["workingDir"]}""".split()
+    if "open" in pod["spec"].get("nodeSelector", {}):
+        # A network of the pod's own, joined to the test's by a veth pair.
+        argv = ["unshare", "--net", "sh", "-ec", JOIN_NETWORK, str(os.getpid()), *argv, "--share-net"]
     for top in ("/bin", "/lib", "/lib64", "/etc/alternatives"):
         argv += ["--ro-bind-try", top, top]
     for mount in container["volumeMounts"]:

@@ -37,11 +37,14 @@ void check_default_manifests() {
                      {"/spec/activeDeadlineSeconds", "21600"},
                      {"/spec/securityContext/runAsUser", "1000"},
                      {"/spec/containers/0/image", R"("debian:12-slim")"}});
-  check_stored(
-      only_object("/apis/networking.k8s.io/v1/namespaces/agents/networkpolicies"),
-      {{"/metadata/ownerReferences/0/uid", dump(pod.at_pointer("/metadata/uid"))},
-       {"/spec", R"({"podSelector":{"matchLabels":)" + dump(pod.at_pointer("/metadata/labels")) +
-                     R"(},"policyTypes":["Ingress","Egress"]})"}});
+  const json::value policy =
+      only_object("/apis/networking.k8s.io/v1/namespaces/agents/networkpolicies");
+  // The pod can name the policy's uid only if the policy was made first.
+  check_stored(pod,
+               {{"/metadata/ownerReferences/0/uid", dump(policy.at_pointer("/metadata/uid"))}});
+  check_stored(policy, {{"/spec", R"({"podSelector":{"matchLabels":)" +
+                                      dump(pod.at_pointer("/metadata/labels")) +
+                                      R"(},"policyTypes":["Ingress","Egress"]})"}});
 }
 
 constexpr const char* all_settings = R"(image = 'mine:1'

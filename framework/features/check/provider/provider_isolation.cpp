@@ -3,6 +3,9 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <poll.h>
 
 #include <future>
@@ -15,11 +18,28 @@ void require_isolation(const ProviderTrial& trial) {
               "the provider declares no_isolation", "use another provider where isolation matters");
 }
 
-/// Opens a listener beside the episode's, and has the guest helper dial it: the same program, by
-/// the same way, at another port. Returns that port if the sandbox could not connect.
-int expect_denied(ProviderTrial& trial, const Sandbox& sandbox) {
+/// An IPv4 address of this machine that is not the loopback's; empty if it has none.
+std::string outward_address() {
+  ifaddrs* all = nullptr;
+  ::getifaddrs(&all);
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(all, ::freeifaddrs);
+  for (const ifaddrs* one = all; one != nullptr; one = one->ifa_next) {
+    if (one->ifa_addr != nullptr && one->ifa_addr->sa_family == AF_INET &&
+        (one->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP) {
+      std::array<char, INET_ADDRSTRLEN> text{};
+      return ::inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(one->ifa_addr)->sin_addr,
+                         text.data(), text.size());
+    }
+  }
+  return "";
+}
+
+/// Opens a listener beside the episode's, and has the guest helper dial it at `address`, or by the
+/// provider's route if it has one. Returns the listener's port if the sandbox could not connect.
+int expect_denied(ProviderTrial& trial, const Sandbox& sandbox,
+                  const std::string& address = "127.0.0.1") {
   const std::optional<DialRoute>& route = sandbox.route();
-  const std::string host = route ? route->host : "127.0.0.1";
+  const std::string host = route ? route->host : address;
   const Listener second = listen_on(route ? route->bind : host);
   Pipe ended = make_pipe();
   auto dialling = std::async(std::launch::async, [&, end = std::move(ended.write)]() mutable {
@@ -37,6 +57,17 @@ int expect_denied(ProviderTrial& trial, const Sandbox& sandbox) {
          fmt::format("the attempt to connect did not run: {}: {}", dial.ending(),
                      last_words(dial.err.tail())));
   return second.port;
+}
+
+void other_listener(ProviderTrial& trial) {
+  require_isolation(trial);
+  const Sandbox& sandbox = trial.connect({.test_network = true});
+  expect_denied(trial, sandbox);
+  // A sandbox with a network has a loopback of its own, so that address alone proves nothing.
+  if (const std::string outward = outward_address();
+      trial.has_feature("network_policy") && !sandbox.route() && !outward.empty()) {
+    expect_denied(trial, sandbox, outward);
+  }
 }
 
 void denial_reported(ProviderTrial& trial) {
@@ -98,11 +129,7 @@ ProviderItems isolation_items() {
        [](ProviderTrial& trial) {
          expect_same("the answer", trial.connect().guest().fetch("ping"), "pong");
        }},
-      {"isolation.other-listener", "another listener on the host is not reachable",
-       [](ProviderTrial& trial) {
-         require_isolation(trial);
-         expect_denied(trial, trial.connect());
-       }},
+      {"isolation.other-listener", "another listener on the host is not reachable", other_listener},
       {"isolation.denial-reported", "the diagnostics name a denied connection as HOST:PORT",
        denial_reported},
       {"isolation.no-default-route", "the sandbox has no way out to a network", no_default_route},

@@ -35,6 +35,8 @@ Sandbox& ProviderTrial::plan(SandboxRequest request, std::size_t name_length) {
   send_event({{"journal", entry.file().string()}});
   request.name = entry.name();
   request.features = constraints_.features;
+  // An open network is one item's failure, and must not keep the others from running.
+  request.test_network = request.test_network.value_or(false);
   sandboxes_.emplace_back(new Named{std::move(entry), Sandbox(provider_, std::move(request))});
   return sandboxes_.back()->sandbox;
 }
