@@ -66,6 +66,8 @@ void check_project_folder(const std::string& provider, const std::string& settin
   project.write("src/code", "sweet");
   CHECK_CONTAINS(all_output(project.run()), "sweetsweetsweet");
   CHECK(std::distance(fs::directory_iterator(project / "state/folders"), {}) == 1);
+  CHECK(project.wfcore({"sweep"}).code == 0);
+  CHECK(fs::is_empty(project / "state/folders"));
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "features/command/loading.hpp"
 #include "features/command/terminal.hpp"
+#include "install/folder.hpp"
 #include "install/image_context.hpp"
 #include "install/staging.hpp"
 #include "install/store.hpp"
@@ -117,6 +118,7 @@ int list_command(const Arguments& arguments) {
 
 int sweep_command(const Arguments& /*arguments*/) {
   InstallLock::tidy(runtimes_dir(cache_dir()));
+  remove_unused_snapshots();
   std::size_t removed = 0;
   std::size_t failed = 0;
   const std::size_t live = JournalEntry::sweep([&](const JournalEntry::Swept& swept) {
