@@ -6,6 +6,7 @@
 #include "base/interrupt.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "run/resolve.hpp"
 
 int main(int argc, char** argv) {
   using namespace wfcore;

@@ -8,6 +8,15 @@
 namespace wfcore {
 namespace {
 
+/// The keys of a [model.NAME] that is not live.
+struct ModelTable {
+  std::optional<fs::path> file{};
+  int fail_status = 0;
+  std::size_t fail_after = 0;
+  std::size_t fail_times = 0;
+};
+BOOST_DESCRIBE_STRUCT(ModelTable, (), (file, fail_status, fail_after, fail_times))
+
 template <class Named>
 void add_or_replace(std::vector<Named>& items, Named item) {
   const auto found = std::find_if(items.begin(), items.end(),
@@ -38,10 +47,12 @@ PluginSpec configured(PluginKind kind, const Node& node, const Discovered& plugi
   const json::object& core_keys = core_key_schema(kind);
   json::object schema = core_keys;
   schema.insert(manifest->settings.begin(), manifest->settings.end());
-  PluginSpec spec{.name = node.key, .manifest = *manifest, .core = json::object(), .table = node};
+  PluginSpec spec{.name = node.key, .manifest = *manifest, .table = node};
+  json::object options;
   for (const auto& member : checked_table(node, schema, title, base)) {
-    (core_keys.contains(member.key()) ? spec.core.get_object() : spec.settings).insert(member);
+    (core_keys.contains(member.key()) ? options : spec.settings).insert(member);
   }
+  spec.options = decode<PluginOptions>(options);
   if (const Node* overrides = node.find("constraints")) {
     checked_table(*overrides, constraint_schema(kind),
                   fmt::format("[{}.{}.constraints]", name_of(kind), node.key), {});
@@ -75,22 +86,11 @@ std::vector<ModelSpec> known_models(const Node& root, const fs::path& base) {
   for (const Node& node : named_tables(root, "model")) {
     const json::value values =
         complete_table(node, "model", fmt::format("[model.{}]", node.key), base);
-    const auto count = [&](const char* key) { return integer_at(values, key).value_or(0); };
-    ModelSpec model{.name = node.key,
-                    .fault = {static_cast<int>(count("fail_status")),
-                              static_cast<std::size_t>(count("fail_after")),
-                              static_cast<std::size_t>(count("fail_times"))}};
-    if ((text_at(values, "kind") == "replay") != (node.find("file") != nullptr)) {
-      throw node.error(R"(kind = "replay" and the key 'file' go together)");
-    }
-    if (model.fault.status == 0 && (node.find("fail_after") != nullptr || model.fault.times != 0)) {
-      throw node.error("'fail_after' and 'fail_times' need the key 'fail_status'");
-    }
-    if (node.find("file") != nullptr) {
-      model.replay_file = text_at(values, "file");
-    }
-    model.live = read_live_choice(node, values);
-    add_or_replace(models, std::move(model));
+    const auto table = decode<ModelTable>(values);
+    add_or_replace(models, ModelSpec{node.key,
+                                     table.file,
+                                     {table.fail_status, table.fail_after, table.fail_times},
+                                     read_live_choice(node, values)});
   }
   return models;
 }

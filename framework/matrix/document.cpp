@@ -1,10 +1,12 @@
 #include "matrix/document.hpp"
 
 #include "base/text.hpp"
+#include "matrix/key_rules.hpp"
 #include "matrix/schema.hpp"
 
 #include <wfcore/spelling.hpp>
 
+#include <boost/regex.hpp>
 #include <toml++/toml.h>
 
 namespace wfcore {
@@ -110,6 +112,7 @@ json::value complete_table(const Node& node, std::string_view schema_name, std::
   if (const auto missing = missing_key(schema, values)) {
     throw node.error(fmt::format("{} needs the key '{}'", title, *missing));
   }
+  check_key_rules(node, schema_name, title);
   return values;
 }
 
@@ -125,10 +128,8 @@ std::vector<Node> named_tables(const Node& root, const std::string& section) {
         .error(fmt::format("settings go in a table with a name, written [{}.NAME]", section));
   }
   for (const Node& child : node->children) {
-    const auto plain = [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
-    };
-    if (child.key.empty() || !std::all_of(child.key.begin(), child.key.end(), plain)) {
+    static const boost::regex plain(table_name_pattern);
+    if (!boost::regex_match(child.key, plain)) {
       throw child.error(fmt::format("the name '{}' may hold only letters, digits, '-', '_' and '.'",
                                     excerpt(child.key, 60)));
     }

@@ -30,9 +30,12 @@ Node parse_document(std::string_view text, const fs::path& file);
 json::object checked_table(const Node& table, const json::object& schema, std::string_view title,
                            const fs::path& base);
 
-/// The same for one of table_schema()'s tables, which must also have its required keys.
+/// The same for one of table_schema()'s tables, which must also have its required keys and keep
+/// the rules between them.
 json::value complete_table(const Node& node, std::string_view schema_name, std::string_view title,
                            const fs::path& base = {});
+
+inline constexpr const char* table_name_pattern = "^[A-Za-z0-9_.-]+$";
 
 /// The tables [SECTION.NAME]. Throws Error::bad_input for anything else in that section.
 std::vector<Node> named_tables(const Node& root, const std::string& section);

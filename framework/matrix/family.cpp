@@ -12,6 +12,16 @@ namespace {
 constexpr std::array<const char*, axis_names.size()> list_names{
     "providers", "harnesses", "environments", "exposures", "models", "tasks"};
 
+std::array<Strings, axis_names.size()> family_patterns(const json::value& values) {
+  std::array<Strings, axis_names.size()> patterns;
+  for (std::size_t axis = 0; axis < list_names.size(); ++axis) {
+    for (const json::value& pattern : array_at(values, list_names.at(axis))) {
+      patterns.at(axis).push_back(id_text(pattern));
+    }
+  }
+  return patterns;
+}
+
 } // namespace
 
 bool Family::takes(std::size_t axis, const std::string& value) const {
@@ -36,16 +46,6 @@ void check_family_names(const Family& family, std::size_t axis, const Strings& v
           axis_names.at(axis), excerpt(pattern, 60), wf::did_you_mean(pattern, valid)));
     }
   }
-}
-
-std::array<Strings, axis_names.size()> family_patterns(const json::value& values) {
-  std::array<Strings, axis_names.size()> patterns;
-  for (std::size_t axis = 0; axis < list_names.size(); ++axis) {
-    for (const json::value& pattern : array_at(values, list_names.at(axis))) {
-      patterns.at(axis).push_back(id_text(pattern));
-    }
-  }
-  return patterns;
 }
 
 Family read_family(const Node& table, const Matrix& matrix) {

@@ -4,9 +4,6 @@
 
 namespace wfcore {
 
-/// The lists of a table that narrows the matrix as a family does.
-std::array<Strings, axis_names.size()> family_patterns(const json::value& values);
-
 /// The tables [family.NAME] of a matrix whose lists are read. Throws Error::bad_input for a name
 /// that those lists lack.
 Family read_family(const Node& table, const Matrix& matrix);

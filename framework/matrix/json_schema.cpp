@@ -1,6 +1,7 @@
 #include "matrix/json_schema.hpp"
 
 #include "base/text.hpp"
+#include "matrix/key_rules.hpp"
 #include "matrix/schema.hpp"
 
 namespace wfcore {
@@ -22,33 +23,6 @@ constexpr const char* types = R"({
   "table": {"type": "object", "additionalProperties": {"type": "string"}},
   "secrets": {"type": "object", "additionalProperties": {"type": "string"}},
   "any-table": {"type": "object"}
-})";
-
-/// The rules between keys, which the readers of these tables hold in code.
-constexpr const char* rules_between_keys = R"({
-  "model": {
-    "dependencies": {"fail_after": ["fail_status"], "fail_times": ["fail_status"]},
-    "allOf": [
-      {"if": {"required": ["kind"], "properties": {"kind": {"const": "replay"}}},
-       "then": {"required": ["file"]},
-       "else": {"propertyNames": {"not": {"const": "file"}}}},
-      {"if": {"required": ["kind"], "properties": {"kind": {"const": "live"}}},
-       "then": {"required": ["url", "model", "apis"],
-                "propertyNames": {"not": {"const": "fail_status"}},
-                "properties": {"apis": {"minItems": 1},
-                               "min_reward": {"minimum": 0, "maximum": 1}}},
-       "else": {"propertyNames": {"not": {"enum": ["url", "model", "apis", "key_env", "repeats",
-                                                   "key_header", "hosted_tools",
-                                                   "min_reward", "max_turns", "optional"]}}}}]
-  },
-  "service": {
-    "oneOf": [{"required": ["ready_port"]}, {"required": ["ready_argv"]}],
-    "properties": {"argv": {"minItems": 1}, "ready_argv": {"minItems": 1}}
-  },
-  "rule": {
-    "anyOf": [{"required": ["provider"]}, {"required": ["harness"]}, {"required": ["environment"]},
-              {"required": ["exposure"]}, {"required": ["model"]}, {"required": ["task"]}]
-  }
 })";
 
 json::object key_schema(const json::value& key) {
@@ -76,7 +50,7 @@ void add_rules(json::object& schema, json::object rules) {
 }
 
 /// A table with these keys and no others.
-json::object closed_table(const json::object& keys, std::string_view rules = "") {
+json::object closed_table(const json::object& keys, std::string_view section = "") {
   json::object properties;
   json::array required;
   for (const auto& key : keys) {
@@ -90,9 +64,8 @@ json::object closed_table(const json::object& keys, std::string_view rules = "")
   if (!required.empty()) {
     schema["required"] = required;
   }
-  static const json::value all_rules = parse_json(rules_between_keys);
-  if (const json::object& its_rules = object_at(all_rules, rules); !its_rules.empty()) {
-    add_rules(schema, its_rules);
+  if (const json::array rules = key_rule_schemas(section); !rules.empty()) {
+    add_rules(schema, json::object{{"allOf", rules}});
   }
   return schema;
 }
@@ -104,7 +77,7 @@ json::object reference(const std::string& definition) {
 /// The tables [SECTION.NAME].
 json::object named_tables(const json::object& each) {
   return {{"type", "object"},
-          {"propertyNames", json::object{{"pattern", "^[A-Za-z0-9_.-]+$"}}},
+          {"propertyNames", json::object{{"pattern", table_name_pattern}}},
           {"additionalProperties", each}};
 }
 
@@ -170,7 +143,7 @@ json::object matrix_json_schema(const Discovered& plugins) {
     sections[name] = named_tables(closed_table(table_schema(name), name));
   }
   for (const char* name : {"exclude", "expect_fail"}) {
-    sections[name] = {{"type", "array"}, {"items", closed_table(table_schema(name), "rule")}};
+    sections[name] = {{"type", "array"}, {"items", closed_table(table_schema(name), name)}};
   }
   return {{"$schema", "http://json-schema.org/draft-07/schema#"},
           {"$comment", "Written by: wfcore schema matrix"},

@@ -16,6 +16,14 @@ constexpr std::size_t max_matrix_bytes = std::size_t{1} << 20;
 const Strings sections{"matrix", "run",     "provider",    "harness", "environment",
                        "model",  "exclude", "expect_fail", "family",  "service"};
 
+struct RunTable {
+  std::chrono::seconds timeout_seconds{};
+  std::chrono::seconds exit_grace_seconds{};
+  std::size_t retries = 0;
+  std::string evidence{};
+};
+BOOST_DESCRIBE_STRUCT(RunTable, (), (timeout_seconds, exit_grace_seconds, retries, evidence))
+
 /// The names that a list of [matrix] holds, each once and valid or "*".
 Strings listed_names(const Node* list, std::string_view noun, const Strings& valid) {
   Strings names;
@@ -102,7 +110,7 @@ public:
       matrix.families.push_back(read_family(family, matrix));
     }
     for (const Node& service : named_tables(root_, "service")) {
-      check_service_table(service, matrix);
+      matrix.services.push_back(read_service(service, matrix));
     }
     return matrix;
   }
@@ -110,12 +118,10 @@ public:
 private:
   RunOptions run_options() const {
     const Node* node = root_.find("run");
-    const json::value values =
-        complete_table(node != nullptr ? *node : Node{.value = json::object()}, "run", "[run]");
-    const auto integer = [&](const char* key) { return integer_at(values, key).value_or(0); };
-    return {std::chrono::seconds(integer("timeout_seconds")),
-            std::chrono::seconds(integer("exit_grace_seconds")),
-            static_cast<std::size_t>(integer("retries")), text_at(values, "evidence") == "all"};
+    const auto table = decode<RunTable>(
+        complete_table(node != nullptr ? *node : Node{.value = json::object()}, "run", "[run]"));
+    return {table.timeout_seconds, table.exit_grace_seconds, table.retries,
+            table.evidence == "all"};
   }
 
   std::vector<PluginSpec> choices(Matrix& matrix, PluginKind kind, const Node* list) const {

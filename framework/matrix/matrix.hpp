@@ -2,6 +2,8 @@
 
 // A matrix file, read and checked. Nothing here has run any plugin's code yet.
 
+#include "base/process.hpp"
+#include "domain/resource_limits.hpp"
 #include "domain/seam.hpp"
 #include "endpoints/model/script.hpp"
 #include "matrix/document.hpp"
@@ -11,17 +13,34 @@
 
 namespace wfcore {
 
+/// What the core reads from a plugin's table. core_key_schema() says which kind takes which.
+struct PluginOptions {
+  bool optional = false;
+  std::optional<std::string> owner{};
+  json::object constraints{}; ///< Override those that the plugin declares.
+  std::int64_t memory_mb = 0;
+  std::int64_t max_processes = 0;
+  fs::path context{};
+  std::size_t mcp_page_size = 0;
+  Milliseconds mcp_initialize_delay_ms{0};
+
+  ResourceLimits limits() const { return {memory_mb, max_processes}; }
+};
+BOOST_DESCRIBE_STRUCT(PluginOptions, (),
+                      (optional, owner, constraints, memory_mb, max_processes, context,
+                       mcp_page_size, mcp_initialize_delay_ms))
+
 /// One configuration of a plugin, under the name that the matrix gives it.
 struct PluginSpec {
   std::string name;
   Manifest manifest;
   json::object settings{};
-  json::value core{};    ///< The keys of core_key_schema.
+  PluginOptions options{};
   Node table{};          ///< For the places in messages; empty if it has no table.
   bool wildcard = false; ///< Chosen by "*", not by name.
 
   /// Whether the run may go on without it.
-  bool optional() const { return wildcard || flag_at(core, "optional"); }
+  bool optional() const { return wildcard || options.optional; }
   /// "harness codex-old".
   std::string label() const { return name_of(manifest.kind) + " " + name; }
   /// "harness/codex-old", as the ids of its check items begin.
@@ -63,6 +82,22 @@ struct Family {
   bool matches(const Axes& axes) const;
 };
 
+/// A [service.NAME]: a program that must be running on the host for some episodes and checks.
+struct Service {
+  std::string name;
+  Command command;
+  Command ready_command{}; ///< Without argv if the probe is a port.
+  std::optional<int> ready_port{};
+  Milliseconds ready_timeout{};
+  Milliseconds stop_grace{};
+  Family scope{};
+  std::optional<Strings> checks{}; ///< Patterns over KIND/NAME/ITEM, if the table has them.
+
+  bool serves(const Axes& episode) const { return scope.matches(episode); }
+  /// `id` is KIND/NAME/ITEM.
+  bool serves_check(const std::string& id) const;
+};
+
 struct RunOptions {
   Milliseconds timeout{};
   Milliseconds exit_grace{};
@@ -86,6 +121,7 @@ struct Matrix {
   std::vector<Node> checks{}; ///< Patterns over KIND/NAME/ITEM.
   std::vector<Family> families{};
   std::vector<Family> chosen_families{}; ///< Empty for the whole matrix.
+  std::vector<Service> services{};       ///< In the file's order.
 };
 
 /// The file, checked only for being TOML.

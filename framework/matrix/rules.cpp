@@ -27,10 +27,8 @@ std::vector<Rule> read_rules(const Node& root, const std::string& section) {
     for (std::size_t axis = 0; axis < axis_names.size(); ++axis) {
       rule.patterns[axis] = id_text(field(values, axis_names[axis]));
     }
-    if (std::all_of(rule.patterns.begin(), rule.patterns.end(),
-                    [](const std::string& pattern) { return pattern.empty(); })) {
-      throw item.error(title +
-                       " must name a provider, harness, environment, exposure, model or task");
+    if (rule.patterns == Axes()) {
+      throw item.error(title + " has only empty names, which would match every episode");
     }
   }
   return found;

@@ -9,6 +9,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace wfcore {
 namespace {
 
@@ -49,22 +51,26 @@ constexpr const char* table_schemas = R"({
     "kind": {"type": "string", "one_of": ["scripted", "replay", "live"], "default": "scripted",
              "about": "What answers the harness"},
     "file": {"type": "path", "about": "A replay's recorded calls"},
-    "url": {"type": "string", "about": "A live server's base URL, such as https://host/v1"},
-    "model": {"type": "string", "about": "A live server's name for the model"},
-    "apis": {"type": "strings",
+    "url": {"type": "string", "live": true,
+            "about": "A live server's base URL, such as https://host/v1"},
+    "model": {"type": "string", "live": true, "about": "A live server's name for the model"},
+    "apis": {"type": "strings", "live": true,
              "one_of": ["anthropic-messages", "openai-responses", "openai-chat", "gemini"],
              "about": "The APIs that a live server speaks"},
-    "key_env": {"type": "string", "about": "The variable that holds a live model's key"},
-    "key_header": {"type": "string", "about": "The header for that key; default: the API's own"},
-    "hosted_tools": {"type": "boolean",
+    "key_env": {"type": "string", "live": true,
+                "about": "The variable that holds a live model's key"},
+    "key_header": {"type": "string", "live": true,
+                   "about": "The header for that key; default: the API's own"},
+    "hosted_tools": {"type": "boolean", "live": true,
                      "about": "Pass on tools that a live API itself runs, such as web search"},
-    "repeats": {"type": "integer", "min": 1, "max": 1000,
+    "repeats": {"type": "integer", "live": true, "min": 1, "max": 1000,
                 "about": "Runs of each live episode; default: 1"},
-    "min_reward": {"type": "number",
+    "min_reward": {"type": "number", "live": true, "min": 0, "max": 1,
                    "about": "Fail if a live workflow's mean reward is below this"},
-    "max_turns": {"type": "integer", "min": 1, "max": 10000,
+    "max_turns": {"type": "integer", "live": true, "min": 1, "max": 10000,
                   "about": "The most answers in a live episode; default: 30"},
-    "optional": {"type": "boolean", "about": "Without its key, skip and do not exit with 3"},
+    "optional": {"type": "boolean", "live": true,
+                 "about": "Without its key, skip and do not exit with 3"},
     "fail_status": {"type": "integer", "min": 400, "max": 599,
                     "about": "Answer with this HTTP error"},
     "fail_after": {"type": "integer", "min": 0, "about": "Good turns before the error"},
@@ -184,7 +190,13 @@ std::optional<std::string> misfit(const json::value& key_schema, const json::val
     }
     return fmt::format("must be {}, not {}", *wanted, excerpt(dump(value), 60));
   }
-  if (value.is_int64()) {
+  if (type == "number") {
+    const double least = number_at(key_schema, "min").value_or(-HUGE_VAL);
+    const double most = number_at(key_schema, "max").value_or(HUGE_VAL);
+    if (const auto number = value.to_number<double>(); !(number >= least) || number > most) {
+      return fmt::format("must be from {} to {}", least, most);
+    }
+  } else if (value.is_int64()) {
     if (const auto least = integer_at(key_schema, "min"); least && value.get_int64() < *least) {
       return fmt::format("must be at least {}, not {}", *least, value.get_int64());
     }

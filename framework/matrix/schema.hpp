@@ -2,7 +2,7 @@
 
 // The keys that a table of the matrix may hold, in the shape of a plugin's settings:
 // {NAME: {type, about, default?, required?}}, and for the core's own keys also {min?, max?,
-// one_of?}.
+// one_of?, live?}. `live` marks a key that only a live model takes; see key_rules.cpp.
 
 #include "domain/manifest.hpp"
 
@@ -19,7 +19,8 @@ Strings keys_of(const json::object& object);
 /// The constraints that a plugin of this kind may declare.
 const json::object& constraint_schema(PluginKind kind);
 
-/// The keys that the core reads from a plugin's table, beside the plugin's own settings.
+/// The keys of PluginOptions, which the core reads from a plugin's table, beside the plugin's own
+/// settings.
 const json::object& core_key_schema(PluginKind kind);
 
 /// The keys of "matrix", "run", "model", "family", "service", "exclude" or "expect_fail".

@@ -9,24 +9,19 @@
 namespace wfcore {
 namespace {
 
-void check_commands(const Node& table, const std::string& title) {
-  if (table.find("argv") == nullptr) {
-    throw table.error(title + " needs the key 'argv'");
-  }
-  if ((table.find("ready_argv") == nullptr) == (table.find("ready_port") == nullptr)) {
-    throw table.error(title + " needs one readiness probe: 'ready_port' or 'ready_argv'");
-  }
-  for (const char* key : {"argv", "ready_argv"}) {
-    if (const Node* argv = table.find(key); argv != nullptr && argv->children.empty()) {
-      throw argv->error(fmt::format("'{}' is empty", key));
-    }
-  }
-  for (const auto& [name, value] : string_map_at(table.value, "env")) {
-    if (name.empty() || contains(name, "=")) {
-      throw table.find("env")->error(fmt::format("'{}' cannot name a variable", excerpt(name, 60)));
-    }
-  }
-}
+struct ServiceTable {
+  Strings argv{};
+  StringMap env{};
+  fs::path cwd{};
+  Strings ready_argv{};
+  std::optional<int> ready_port{};
+  std::chrono::seconds ready_timeout_seconds{};
+  std::chrono::seconds stop_grace_seconds{};
+  std::optional<Strings> checks{};
+};
+BOOST_DESCRIBE_STRUCT(ServiceTable, (),
+                      (argv, env, cwd, ready_argv, ready_port, ready_timeout_seconds,
+                       stop_grace_seconds, checks))
 
 void check_plugins_named(const Node& patterns, const Matrix& matrix) {
   Strings plugins;
@@ -47,12 +42,11 @@ void check_plugins_named(const Node& patterns, const Matrix& matrix) {
   }
 }
 
-Command command_at(const json::value& values, const char* key, const fs::path& cwd) {
-  Command command{.argv = strings_at(values, key), .env = string_map_at(values, "env"), .cwd = cwd};
-  if (!command.argv.empty() && contains(command.argv.front(), "/")) {
-    command.argv.front() = cwd / command.argv.front();
+Command service_command(Strings argv, const ServiceTable& table) {
+  if (!argv.empty() && contains(argv.front(), "/")) {
+    argv.front() = table.cwd / argv.front();
   }
-  return command;
+  return {.argv = std::move(argv), .env = table.env, .cwd = table.cwd};
 }
 
 } // namespace
@@ -75,41 +69,33 @@ bool Service::serves_check(const std::string& id) const {
   return serves_all;
 }
 
-void check_service_table(const Node& table, const Matrix& matrix) {
-  const std::string title = fmt::format("[service.{}]", table.key);
-  checked_table(table, table_schema("service"), title, matrix.file.parent_path());
+Service read_service(const Node& table, const Matrix& matrix) {
+  const fs::path base = fs::absolute(matrix.file).parent_path();
+  auto values = decode<ServiceTable>(
+      complete_table(table, "service", fmt::format("[service.{}]", table.key), base));
+  values.cwd = base / values.cwd;
   if (table.key.starts_with('.')) {
     throw table.error("a service's name is that of a folder, and may not begin with '.'");
   }
-  check_commands(table, title);
+  for (const auto& [name, value] : values.env) {
+    if (name.empty() || contains(name, "=")) {
+      throw table.find("env")->error(fmt::format("'{}' cannot name a variable", excerpt(name, 60)));
+    }
+  }
   if (const Node* patterns = table.find("checks")) {
     check_plugins_named(*patterns, matrix);
   }
   Node lists = table;
   std::erase_if(lists.children,
                 [](const Node& member) { return !table_schema("family").contains(member.key); });
-  read_family(lists, matrix);
-}
-
-std::vector<Service> services_of(const Matrix& matrix) {
-  std::vector<Service> services;
-  for (const auto& table : object_at(matrix.content, "service")) {
-    const json::value values = with_defaults(table_schema("service"), table.value().as_object());
-    const fs::path cwd = fs::absolute(matrix.file).parent_path() / text_at(values, "cwd");
-    Service service{.name = table.key(),
-                    .command = command_at(values, "argv", cwd),
-                    .ready_command = command_at(values, "ready_argv", cwd),
-                    .ready_port = integer_at(values, "ready_port"),
-                    .ready_timeout = 1s * integer_at(values, "ready_timeout_seconds").value_or(0),
-                    .stop_grace = 1s * integer_at(values, "stop_grace_seconds").value_or(0)};
-    service.scope.table.place = fmt::format("{}: [service.{}]", matrix.file.string(), service.name);
-    service.scope.patterns = family_patterns(values);
-    if (!field(values, "checks").is_null()) {
-      service.checks = strings_at(values, "checks");
-    }
-    services.push_back(std::move(service));
-  }
-  return services;
+  return {.name = table.key,
+          .command = service_command(values.argv, values),
+          .ready_command = service_command(values.ready_argv, values),
+          .ready_port = values.ready_port,
+          .ready_timeout = values.ready_timeout_seconds,
+          .stop_grace = values.stop_grace_seconds,
+          .scope = read_family(lists, matrix),
+          .checks = values.checks};
 }
 
 } // namespace wfcore

@@ -98,14 +98,16 @@ std::optional<Skip> part_skip(const ResolvedPlugin& part) {
                             dump(field(part.stated_constraints, "name_pattern"))),
                 "correct the two constraints"};
   }
-  for (const auto& [key, feature] :
-       {std::pair{"memory_mb", "memory_limit"}, {"max_processes", "process_limit"}}) {
-    if (const auto limit = integer_at(part.spec.core, key); limit && !part.has_feature(feature)) {
+  const PluginOptions& options = part.spec.options;
+  for (const auto& [key, limit, feature] :
+       {std::tuple{"memory_mb", options.memory_mb, "memory_limit"},
+        {"max_processes", options.max_processes, "process_limit"}}) {
+    if (limit != 0 && !part.has_feature(feature)) {
       return Skip{
           "limit-not-enforced",
           fmt::format(
               "the matrix asks for {} = {}, and {} would ignore it: it lacks the feature '{}'", key,
-              *limit, label, feature),
+              limit, label, feature),
           "drop the limit, or use a provider that enforces it"};
     }
   }

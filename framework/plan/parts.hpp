@@ -6,7 +6,6 @@
 #include "install/runtime.hpp"
 #include "matrix/matrix.hpp"
 #include "matrix/replay.hpp"
-#include "run/secret_settings.hpp"
 
 namespace wfcore {
 
@@ -31,7 +30,7 @@ struct ResolvedPlugin {
 
   const std::string& name() const { return spec.name; }
   bool needs_install() const { return package && !runtime; }
-  bool has_feature(std::string_view feature) const;
+  bool has_feature(std::string_view feature) const { return constraints.has_feature(feature); }
 };
 
 struct Model {
@@ -47,14 +46,15 @@ struct ResolvedMatrix {
   std::vector<ResolvedPlugin> environments{};
   std::vector<Model> models{};
 
-  std::vector<const ResolvedPlugin*> all() const;
+  std::vector<const ResolvedPlugin*> all() const {
+    std::vector<const ResolvedPlugin*> every;
+    for (const auto* kind : {&providers, &harnesses, &environments}) {
+      for (const ResolvedPlugin& plugin : *kind) {
+        every.push_back(&plugin);
+      }
+    }
+    return every;
+  }
 };
-
-/// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
-std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
-                                           const Matrix& matrix = {});
-/// The same without filling in ${NAME}, since installing a harness needs no secret.
-std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs);
-ResolvedMatrix gather_parts(Matrix matrix);
 
 } // namespace wfcore

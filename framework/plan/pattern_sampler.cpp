@@ -84,19 +84,49 @@ Sampler repeated(const Sampler& part, std::size_t least, std::size_t most) {
                   power(either(part, empty_text()), most - std::min(least, most)));
 }
 
+/// For `(?=ahead)rest`. Half of the samples are made to begin as `ahead` asks; the others suit a
+/// lookahead that only limits `rest`, such as one for the length.
+Sampler with_lookahead(const Sampler& ahead, const Sampler& rest) {
+  return sampler(rest->lengths, std::max(ahead->fixed, rest->fixed),
+                 [=](std::size_t length, std::mt19937_64& random) {
+                   std::string text = rest->sample(length, random);
+                   std::vector<std::size_t> sizes;
+                   for (std::size_t size = 0; size <= length; ++size) {
+                     if (ahead->lengths[size]) {
+                       sizes.push_back(size);
+                     }
+                   }
+                   if (!sizes.empty() && random() % 2 == 0) {
+                     const std::size_t size = sizes[random() % sizes.size()];
+                     text.replace(0, size, ahead->sample(size, random));
+                   }
+                   return text;
+                 });
+}
+
 class Parser {
 public:
   explicit Parser(std::string_view pattern) : rest_(pattern) {}
 
   Sampler alternatives() {
-    Sampler found = empty_text();
-    while (!rest_.empty() && !rest_.starts_with('|') && !rest_.starts_with(')')) {
-      found = sequence(found, quantified(atom()));
-    }
+    const Sampler found = branch();
     return take("|") ? either(found, alternatives()) : found;
   }
 
 private:
+  Sampler branch() {
+    Sampler found = empty_text();
+    while (!rest_.empty() && !rest_.starts_with('|') && !rest_.starts_with(')')) {
+      if (take("(?=")) {
+        const Sampler ahead = alternatives();
+        take(")");
+        return sequence(found, with_lookahead(ahead, branch()));
+      }
+      found = sequence(found, quantified(atom()));
+    }
+    return found;
+  }
+
   bool take(std::string_view start) {
     const bool there = rest_.starts_with(start);
     rest_.remove_prefix(there ? start.size() : 0);

@@ -7,8 +7,8 @@
 
 namespace wfcore {
 
-/// Makes random texts that a regular expression matches. It passes over anchors and lookarounds
-/// and knows no back references, so the caller must still match what it gives.
+/// Makes random texts that a regular expression matches. It ignores anchors and most
+/// lookarounds, and knows no back references, so the caller must still match what it gives.
 struct PatternSampler {
   using Lengths = std::bitset<256>;
 

@@ -17,7 +17,8 @@ constexpr std::size_t random_length = NameMaker::usual_length - usual_prefix.siz
 
 /// A shorter name has too few random characters to spare any for the prefix.
 constexpr std::size_t distinct_length = 10;
-constexpr int tries = 100;
+/// At each length. The sampler does not keep every lookaround, so a sample may not fit.
+constexpr int tries = 40;
 
 /// The possible lengths from `wanted` up to `most`, then the shorter ones, longest first.
 std::vector<std::size_t> lengths_to_try(const PatternSampler& sampler, std::size_t wanted,
@@ -39,21 +40,7 @@ struct NameMaker::Pattern {
   boost::regex expression;
 
   bool fits(const std::string& name) const { return boost::regex_match(name, expression); }
-  bool may_start(const std::string& name) const {
-    return boost::regex_match(name, expression, boost::match_partial);
-  }
 
-  /// Adds the first candidate after which the name could still fit.
-  bool extend(std::string& name, const std::string& candidates) const {
-    const auto next = std::find_if(candidates.begin(), candidates.end(),
-                                   [&](char letter) { return may_start(name + letter); });
-    if (next != candidates.end()) {
-      name += *next;
-    }
-    return next != candidates.end();
-  }
-
-  /// Follows the pattern's structure.
   std::optional<std::string> sample(std::mt19937_64& random, std::size_t length,
                                     std::size_t most) const {
     const PatternSampler sampler = sampler_for(expression.str());
@@ -62,30 +49,13 @@ struct NameMaker::Pattern {
       length = std::max(length, sampler.fixed + random_length);
     }
     for (const std::size_t tried : lengths_to_try(sampler, length, most)) {
-      for (int attempt = 0; attempt < 10; ++attempt) {
+      for (int attempt = 0; attempt < tries; ++attempt) {
         if (std::string name = sampler.sample(tried, random); fits(name)) {
           return name;
         }
       }
     }
     return std::nullopt;
-  }
-
-  /// A character at a time, for what only a lookahead or a back reference demands.
-  std::optional<std::string> grow(std::mt19937_64& random, std::size_t length,
-                                  std::size_t most) const {
-    std::string letters = std::string(usual_letters) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
-    std::optional<std::string> found;
-    for (int attempt = 0; attempt < tries && !found; ++attempt) {
-      for (std::string name; name.size() < most && (!found || name.size() < length);) {
-        std::shuffle(letters.begin(), letters.end(), random);
-        if (!extend(name, letters)) {
-          break;
-        }
-        found = fits(name) ? std::optional(name) : found;
-      }
-    }
-    return found;
   }
 };
 
@@ -111,8 +81,7 @@ std::optional<std::string> NameMaker::make(std::uint64_t seed, std::size_t lengt
   if (!usual.empty() && pattern_->fits(usual)) {
     return usual;
   }
-  const auto sampled = pattern_->sample(random, length, max_length_);
-  return sampled ? sampled : pattern_->grow(random, length, max_length_);
+  return pattern_->sample(random, length, max_length_);
 }
 
 } // namespace wfcore

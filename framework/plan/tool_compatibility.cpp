@@ -64,13 +64,12 @@ std::optional<Skip> shortcoming_skip(const ResolvedPlugin& harness,
   if (exposure == "api_search") {
     triggers["tools.learned-path"] = "gives paths for the shell in its search results";
   }
-  const json::value& core = environment.spec.core;
-  if (const auto page = integer_at(core, "mcp_page_size");
-      page && *page < std::ssize(toolset.tools)) {
-    triggers["tools.paged-list"] = fmt::format("lists its tools in pages of {}", *page);
+  const PluginOptions& options = environment.spec.options;
+  if (const std::size_t page = options.mcp_page_size; page != 0 && page < toolset.tools.size()) {
+    triggers["tools.paged-list"] = fmt::format("lists its tools in pages of {}", page);
   }
-  if (const auto delay = integer_at(core, "mcp_initialize_delay_ms"); delay > 0) {
-    triggers["tools.slow-list"] = fmt::format("takes {} ms to answer initialize", *delay);
+  if (const auto delay = options.mcp_initialize_delay_ms.count(); delay > 0) {
+    triggers["tools.slow-list"] = fmt::format("takes {} ms to answer initialize", delay);
   }
   for (const OfferedTool& tool : toolset.tools) {
     if (const auto odd = oddity(tool.input_schema)) {

@@ -33,7 +33,7 @@ std::vector<json::value> ask_manifests(const Strings& files) {
   while (answers.size() < files.size()) {
     const Strings rest(files.begin() + static_cast<std::ptrdiff_t>(answers.size()), files.end());
     const WorkerOutcome outcome =
-        run_worker({{"job", "manifests"}, {"paths", to_json(rest)}},
+        run_worker(ManifestsJob{rest},
                    {.silence_limit = load_limit, .on_event = [&answers](const json::value& event) {
                       answers.push_back(event);
                     }});
@@ -99,9 +99,9 @@ Discovered discover_plugins(const std::vector<fs::path>& folders,
   return discovered;
 }
 
-json::value serve_manifests(const json::value& job) {
+void serve_manifests(const ManifestsJob& job) {
   const Activity activity("on load");
-  for (const fs::path file : strings_at(job, "paths")) {
+  for (const fs::path file : job.paths) {
     try {
       if (file.extension() != ".so") {
         throw Error::broken("it is no plugin: its name does not end in .so");
@@ -111,14 +111,10 @@ json::value serve_manifests(const json::value& job) {
       send_event({{"refused", error_to_json(error)}});
     }
   }
-  return json::object();
 }
 
 Description describe_plugin(const PluginConfig& config, bool with_catalog, bool probe_remote) {
-  const WorkerOutcome outcome = run_worker({{"job", "describe"},
-                                            {"plugin", encode(config)},
-                                            {"catalog", with_catalog},
-                                            {"probe_remote", probe_remote}});
+  const WorkerOutcome outcome = run_worker(DescribeJob{config, with_catalog, probe_remote});
   if (outcome.error && outcome.error->status != WF_BAD_INPUT) {
     return {.unusable = outcome.error};
   }
@@ -131,17 +127,17 @@ Description describe_plugin(const PluginConfig& config, bool with_catalog, bool 
   return description;
 }
 
-json::value serve_description(const json::value& job) {
-  const Instance instance(decode<PluginConfig>(field(job, "plugin")));
+json::object serve_description(const DescribeJob& job) {
+  const Instance instance(job.plugin);
   const Library& library = instance.library();
   json::object reply;
   reply["described"] = instance.call("describe", library.plugin.describe);
-  if (!flag_at(job, "probe_remote") && !text_at(reply["described"], "location").empty()) {
+  if (!job.probe_remote && !text_at(reply["described"], "location").empty()) {
     return reply;
   }
   try {
     reply["probed"] = instance.call_optional("probe", library.plugin.probe).value_or(nullptr);
-    if (flag_at(job, "catalog")) {
+    if (job.with_catalog) {
       reply["catalog"] = instance.call("catalog", library.environment.catalog);
     }
   } catch (const Error& error) {

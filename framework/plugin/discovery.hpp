@@ -35,8 +35,22 @@ struct Description {
 Description describe_plugin(const PluginConfig& config, bool with_catalog,
                             bool probe_remote = true);
 
-/// The workers' ends of the two.
-json::value serve_manifests(const json::value& job);
-json::value serve_description(const json::value& job);
+struct ManifestsJob {
+  static constexpr const char* job_name = "manifests";
+  Strings paths;
+};
+BOOST_DESCRIBE_STRUCT(ManifestsJob, (), (paths))
+
+struct DescribeJob {
+  static constexpr const char* job_name = "describe";
+  PluginConfig plugin;
+  bool with_catalog = false;
+  bool probe_remote = true;
+};
+BOOST_DESCRIBE_STRUCT(DescribeJob, (), (plugin, with_catalog, probe_remote))
+
+/// The workers' ends of the two. The first sends an event for each file.
+void serve_manifests(const ManifestsJob& job);
+json::object serve_description(const DescribeJob& job);
 
 } // namespace wfcore

@@ -3,9 +3,11 @@
 #include "base/full_disk.hpp"
 #include "base/interrupt.hpp"
 #include "domain/episode_job.hpp"
+#include "episode/episode.hpp"
 #include "run/disk_guard.hpp"
 #include "run/host_faults.hpp"
 #include "run/journal.hpp"
+#include "run/storage/stored_secrets.hpp"
 #include "worker/worker.hpp"
 
 namespace wfcore {
@@ -48,7 +50,7 @@ std::optional<double> expected_reward(const Planned& episode) {
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                    const AttemptOptions& options) {
   const Recording* recording = episode.recording();
-  const json::value& core = episode.environment->spec.core;
+  const PluginOptions& served = episode.environment->spec.options;
   EpisodeJob job{for_episode(*episode.provider),
                  for_episode(*episode.harness),
                  for_episode(*episode.environment),
@@ -59,17 +61,16 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                  recording != nullptr ? recording->steps : episode.task->solution,
                  expected_reward(episode),
                  episode.model->spec.fault,
-                 {static_cast<std::size_t>(integer_at(core, "mcp_page_size").value_or(0)),
-                  Milliseconds(integer_at(core, "mcp_initialize_delay_ms").value_or(0))},
+                 {served.mcp_page_size, served.mcp_initialize_delay_ms},
                  sandbox_name,
-                 decode<ResourceLimits>(episode.provider->spec.core),
+                 episode.provider->spec.options.limits(),
                  timeout_for(*episode.task, options.run.timeout),
                  options.run.exit_grace,
                  options.keep_failed,
                  options.run.all_evidence,
                  episode.model->spec.name,
                  live_model(*episode.model),
-                 text_at(episode.harness->spec.core, "context")};
+                 episode.harness->spec.options.context};
   job.model_name = job.live ? job.live->model : "";
   job.replayed = recording != nullptr;
   return options.is_rehearsal ? scripted(std::move(job)) : job;
@@ -104,9 +105,7 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
     result.stages[current] = before + seconds_since(std::exchange(since, Clock::now()));
   };
   const WorkerOutcome outcome =
-      run_worker({{"job", "episode"},
-                  {"journal", entry.file().string()},
-                  {"episode", encode(job_for(episode, entry.name(), options))}},
+      run_worker(AttemptJob{entry.file(), job_for(episode, entry.name(), options)},
                  {.silence_limit = options.run.timeout + hang_margin,
                   .interrupt_grace = cleanup_grace,
                   .on_event = [&](const json::value& event) {
@@ -254,6 +253,14 @@ std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folde
     store_evidence(result, traces.evidence, folder, options.number);
   }
   return std::move(result);
+}
+
+EpisodeOutcome serve_attempt(const AttemptJob& job) {
+  const Fd lock = hold_journal_entry(job.journal_entry);
+  EpisodeOutcome outcome = run_episode(job.episode);
+  // Already here, so that the run compares the same calls as a resumed run would read.
+  outcome.result = masked(outcome.result);
+  return outcome;
 }
 
 } // namespace wfcore

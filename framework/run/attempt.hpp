@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domain/episode_job.hpp"
 #include "plan/plan.hpp"
 #include "run/inputs/inputs.hpp"
 #include "run/rehearsal.hpp"
@@ -25,5 +26,15 @@ struct AttemptOptions {
 /// InputChanged, or Error::broken for a full disk.
 std::optional<Result> run_attempt(const Planned& episode, const RunFolder& folder,
                                   const AttemptOptions& options);
+
+struct AttemptJob {
+  static constexpr const char* job_name = "episode";
+  fs::path journal_entry;
+  EpisodeJob episode;
+};
+BOOST_DESCRIBE_STRUCT(AttemptJob, (), (journal_entry, episode))
+
+/// The worker's end of run_attempt().
+EpisodeOutcome serve_attempt(const AttemptJob& job);
 
 } // namespace wfcore

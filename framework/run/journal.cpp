@@ -8,6 +8,7 @@
 
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 namespace wfcore {
 namespace {
@@ -28,17 +29,24 @@ fs::path journal_key_file() {
   return state_dir() / "journal.key";
 }
 
+std::string own_host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
+}
+
 /// The content of an entry's file.
 struct StoredEntry {
   std::string name{};
   PluginConfig provider{}; ///< Without its secret settings.
   /// Those, encrypted. A digest would not do: `sweep` needs them to reach the provider.
   std::optional<std::string> secrets{};
+  std::string host{}; ///< Machines that share a home share the journal. wfcore 0.1 stored none.
 };
-BOOST_DESCRIBE_STRUCT(StoredEntry, (), (name, provider, secrets))
+BOOST_DESCRIBE_STRUCT(StoredEntry, (), (name, provider, secrets, host))
 
 std::string entry_text(const PluginConfig& provider, const std::string& name) {
-  StoredEntry entry{name, provider};
+  StoredEntry entry{.name = name, .provider = provider, .host = own_host_name()};
   json::object secrets;
   for (const std::string& key : provider.secret_settings) {
     secrets[key] = field(provider.settings, key);
@@ -97,9 +105,7 @@ void JournalEntry::erase() const {
 }
 
 void JournalEntry::destroy_and_erase() const {
-  run_worker({{"job", "destroy"}, {"provider", encode(provider_)}, {"name", name_}},
-             {.interrupt_grace = std::nullopt})
-      .value();
+  run_worker(DestroyJob{provider_, name_}, {.interrupt_grace = std::nullopt}).value();
   erase();
 }
 
@@ -113,6 +119,14 @@ bool JournalEntry::reclaim(const fs::path& file) {
   }
   if (lock && still_linked(lock)) {
     const StoredEntry stored = read_entry(file);
+    if (!stored.host.empty() && stored.host != own_host_name()) {
+      // That ends a sandbox in a cluster. One on the other machine cannot be seen from here.
+      run_worker(DestroyJob{stored.provider, stored.name}, {.interrupt_grace = std::nullopt})
+          .value();
+      throw Error::broken(fmt::format(
+          "it was made on {}: run wfcore sweep there, or delete its entry if that machine is gone",
+          stored.host));
+    }
     JournalEntry(file, std::move(lock), stored.provider, stored.name).destroy_and_erase();
   }
   return true;
@@ -162,11 +176,6 @@ Fd hold_journal_entry(const fs::path& file) {
     throw Error::broken("the sandbox's journal entry was swept before the episode began");
   }
   return lock;
-}
-
-json::value serve_destroy(const json::value& job) {
-  destroy_sandbox(Instance(decode<PluginConfig>(field(job, "provider"))), text_at(job, "name"));
-  return json::object();
 }
 
 } // namespace wfcore

@@ -56,7 +56,4 @@ JournalEntry record_fresh_name(const PluginConfig& provider, const Constraints& 
 /// For a worker: keeps `sweep` off the entry even if the run itself is killed.
 Fd hold_journal_entry(const fs::path& file);
 
-/// The worker's end of destroy_and_erase.
-json::value serve_destroy(const json::value& job);
-
 } // namespace wfcore

@@ -74,7 +74,7 @@ json::object run_record(const ResolvedMatrix& parts) {
                                    {"plugin", manifest.name},
                                    {"version", manifest.version},
                                    {"program_version", null_if_empty(part->program_version)},
-                                   {"owner", field(part->spec.core, "owner")},
+                                   {"owner", or_null(part->spec.options.owner)},
                                    {"settings", stored_settings(*part)},
                                    {"constraints", part->stated_constraints}});
   }

@@ -90,18 +90,20 @@ std::string collect_diagnostics(const PluginConfig& provider, const std::string&
   }
   send_event({{"stage", "diagnose"}});
   const WorkerOutcome outcome =
-      run_worker({{"job", "diagnostics"}, {"provider", encode(provider)}, {"name", name}},
-                 {.silence_limit = diagnostics_limit});
-  return outcome.reply ? text_at(*outcome.reply, "text")
+      run_worker(DiagnosticsJob{provider, name}, {.silence_limit = diagnostics_limit});
+  return outcome.reply ? decode<std::string>(*outcome.reply)
                        : fmt::format("no diagnostics: {}\n", outcome.error->what());
 }
 
-json::value serve_diagnostics(const json::value& job) {
-  const Instance provider(decode<PluginConfig>(field(job, "provider")));
-  return provider
-      .call_optional("diagnostics", provider.library().provider.diagnostics,
-                     {{"name", text_at(job, "name")}})
-      .value_or(json::object());
+void serve_destroy(const DestroyJob& job) {
+  destroy_sandbox(Instance(job.provider), job.name);
+}
+
+std::string serve_diagnostics(const DiagnosticsJob& job) {
+  const Instance provider(job.provider);
+  const auto reply = provider.call_optional("diagnostics", provider.library().provider.diagnostics,
+                                            {{"name", job.name}});
+  return reply ? text_at(*reply, "text") : "";
 }
 
 } // namespace wfcore

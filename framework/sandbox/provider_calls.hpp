@@ -23,6 +23,23 @@ void destroy_sandbox(const Instance& provider, const std::string& name);
 
 /// Asks in a worker of its own, under a time limit, so that it can change no result.
 std::string collect_diagnostics(const PluginConfig& provider, const std::string& name);
-json::value serve_diagnostics(const json::value& job);
+
+struct DestroyJob {
+  static constexpr const char* job_name = "destroy";
+  PluginConfig provider;
+  std::string name;
+};
+BOOST_DESCRIBE_STRUCT(DestroyJob, (), (provider, name))
+
+struct DiagnosticsJob {
+  static constexpr const char* job_name = "diagnostics";
+  PluginConfig provider;
+  std::string name;
+};
+BOOST_DESCRIBE_STRUCT(DiagnosticsJob, (), (provider, name))
+
+/// The workers' ends of the two.
+void serve_destroy(const DestroyJob& job);
+std::string serve_diagnostics(const DiagnosticsJob& job);
 
 } // namespace wfcore

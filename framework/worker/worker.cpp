@@ -1,6 +1,5 @@
 #include "worker/worker.hpp"
 
-#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "worker/fork_server.hpp"
 
@@ -94,14 +93,14 @@ const json::value& WorkerOutcome::value() const {
   return *reply;
 }
 
-WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options) {
+WorkerOutcome run_worker(const EncodedJob& job, const WorkerOptions& options) {
   WorkerOutcome outcome;
   EventReader reader(options, outcome);
   // Not make_memory_file(), in which every write appends.
   const Fd activity(checked(::memfd_create("wfcore", MFD_CLOEXEC), "memfd_create"));
   const Finished finished =
       run_child({.argv = {"wf-worker"},
-                 .input = dump(encode(known_secrets())) + "\n" + dump(job),
+                 .input = dump(encode(job)),
                  .timeout = options.silence_limit,
                  .output_limit = std::size_t{1} << 20},
                 {.on_output = [&reader](std::string_view bytes) { reader.feed(bytes); },

@@ -5,6 +5,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/masking.hpp"
 #include "domain/problem.hpp"
 
 #include <functional>
@@ -39,7 +40,24 @@ struct WorkerOutcome {
   const json::value& value() const;
 };
 
-/// `job` has a "job" key that names its kind.
-WorkerOutcome run_worker(const json::object& job, const WorkerOptions& options = {});
+/// A job is a described struct with a `job_name`. wf-worker's main() lists the function for each.
+struct EncodedJob {
+  std::string name{};
+  json::value content{};
+  KnownSecrets secrets{};
+};
+BOOST_DESCRIBE_STRUCT(EncodedJob, (), (name, content, secrets))
+
+template <class Job>
+EncodedJob encode_job(const Job& job) {
+  return {Job::job_name, encode(job), known_secrets()};
+}
+
+WorkerOutcome run_worker(const EncodedJob& job, const WorkerOptions& options = {});
+
+template <DescribedStruct Job>
+WorkerOutcome run_worker(const Job& job, const WorkerOptions& options = {}) {
+  return run_worker(encode_job(job), options);
+}
 
 } // namespace wfcore

@@ -6,6 +6,7 @@
 #include "base/masking.hpp"
 #include "support/fd.hpp"
 #include "worker/fork_server.hpp"
+#include "worker/worker.hpp"
 
 #include <malloc.h>
 
@@ -48,12 +49,23 @@ void note_activity() {
   }
 }
 
-/// The line before the job has the secrets that the parent knows.
-json::value read_job() {
-  const std::string input = read_to_end(STDIN_FILENO);
-  const std::size_t end = input.find('\n');
-  set_known_secrets(decode<KnownSecrets>(parse_json(input.substr(0, end))));
-  return parse_json(std::string_view(input).substr(end + 1));
+void serve_one_job(const std::vector<JobHandler>& handlers) {
+  try {
+    auto job = decode<EncodedJob>(parse_json(read_to_end(STDIN_FILENO)));
+    set_known_secrets(std::move(job.secrets));
+    const auto handler = std::ranges::find(handlers, job.name, &JobHandler::first);
+    if (handler == handlers.end()) {
+      throw Error::broken("wf-worker has no job " + job.name, "install wfcore again");
+    }
+    send_event({{"reply", handler->second(job.content)}});
+  } catch (const PluginError& failure) {
+    send_event({{"failed_in", as_culprit(*failure.plugin)}});
+    send_failure(failure);
+  } catch (const Error& failure) {
+    send_failure(failure);
+  } catch (const std::exception& failure) {
+    send_failure(Error::broken(failure.what()));
+  }
 }
 
 } // namespace
@@ -79,7 +91,7 @@ void send_event(const json::object& event) {
   }
 }
 
-void serve_jobs(const std::function<json::value(const json::value& job)>& handler) {
+void serve_jobs(const std::vector<JobHandler>& handlers) {
   // A worker's threads are short-lived, and take turns: heaps of their own would only cost pages.
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_TOP_PAD, 1 << 20);
@@ -89,16 +101,7 @@ void serve_jobs(const std::function<json::value(const json::value& job)>& handle
   // What a plugin prints must not be taken for an event.
   event_fd = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
-  try {
-    send_event({{"reply", handler(read_job())}});
-  } catch (const PluginError& error) {
-    send_event({{"failed_in", as_culprit(*error.plugin)}});
-    send_failure(error);
-  } catch (const Error& error) {
-    send_failure(error);
-  } catch (const std::exception& error) {
-    send_failure(Error::broken(error.what()));
-  }
+  serve_one_job(handlers);
   end_fork_server();
   static_cast<void>(std::fflush(nullptr));
   // No destructors: a plugin's thread may still be running.

@@ -8,9 +8,24 @@
 
 namespace wfcore {
 
+/// A job's name, and what runs it and encodes its reply.
+using JobHandler = std::pair<std::string, std::function<json::value(const json::value& job)>>;
+
+template <class Reply, class Job>
+JobHandler handler_for(Reply (*serve)(const Job&)) {
+  return {Job::job_name, [serve](const json::value& job) {
+            if constexpr (std::is_void_v<Reply>) {
+              serve(decode<Job>(job));
+              return json::value(json::object());
+            } else {
+              return encode(serve(decode<Job>(job)));
+            }
+          }};
+}
+
 /// Becomes the fork server. Each fork reads its job, runs it, sends its reply or its error, and
 /// ends.
-[[noreturn]] void serve_jobs(const std::function<json::value(const json::value& job)>& handler);
+[[noreturn]] void serve_jobs(const std::vector<JobHandler>& handlers);
 
 /// Sends an event to the parent, which also shows that the worker is alive. Any thread may call it.
 /// Outside a worker it does nothing.

@@ -68,7 +68,7 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
        [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"shortcomings": {"tools.paged-list": "1.0 reads one"}})");
          parts.environments[0].toolset.tools.push_back({"c", "", json::object()});
-         parts.environments[0].spec.core = {{"mcp_page_size", 1}};
+         parts.environments[0].spec.options.mcp_page_size = 1;
        }},
       {"shortcoming", "paths for the shell in its search results, and harness agent fails",
        [](ResolvedMatrix& parts) {
@@ -80,7 +80,7 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
       {"shortcoming", "takes 900 ms",
        [](ResolvedMatrix& parts) {
          declare(parts.harnesses[0], R"({"shortcomings": {"tools.slow-list": "1.0 goes on"}})");
-         parts.environments[0].spec.core = {{"mcp_initialize_delay_ms", 900}};
+         parts.environments[0].spec.options.mcp_initialize_delay_ms = 900ms;
        }},
       {"prompt-too-long", "has 5 bytes, and harness agent takes at most 4",
        [](ResolvedMatrix& parts) {
@@ -177,7 +177,8 @@ TEST_CASE("the plan holds every combination exactly once") {
 TEST_CASE("generated names fit their constraints and differ") {
   for (const char* pattern :
        {"[a-z0-9]+(-[a-z0-9]+)*", "^[a-z]+$", "[A-Z][A-Z_]*", "sbx[0-9a-f]+", "[a-z]{3}-[0-9]{8}",
-        "[a-z]+-x", "(?!-)[a-z-]{1,63}", "(?=sbx).*", "[a-z-]+-box"}) {
+        "[a-z]+-x", "(?!-)[a-z-]{1,63}", "(?=sbx).*", "(?=.*[0-9])(?=[a-z])[a-z0-9]+",
+        "(?=.{3,11}$)[a-z]+", "[a-z-]+-box"}) {
     for (const int limit : {12, 19, 63}) {
       const NameMaker maker(Constraints{.name_max_length = limit, .name_pattern = pattern});
       std::set<std::string> names;

@@ -96,6 +96,24 @@ model = "m"
 apis = ["gemini"]
 key_env = "MODEL_KEY"
 """
+LINKS_MATRIX = """
+[matrix]
+providers = ["bubblewrap"]
+harnesses = ["agent"]
+environments = ["harbor"]
+[run]
+evidence = "all"
+[environment.harbor]
+path = "tasks"
+use_images = false
+variables = { GIVEN = "a", FETCHED = "b" }
+[harness.agent]
+plugin = "command"
+folder = "agent"
+argv = ["python3", "{folder}/talker.py", "agent"]
+shell_tool = "sh"
+constraints = { instructions_file = "AGENTS.md", skills_dir = "skills" }
+"""
 HOST_VARIABLES = """LOGIN PROVIDER_HOST AGENT_ARGUMENT AGENT_FILE AGENT_HOST SERVER_ARGUMENT
 SERVER_HOST PASSED URL_HOST HEADER_HOST TASK_HOST SERVICE_ARGUMENT SERVICE_HOST MODEL_KEY
 INHERITED_TOKEN""".split()
@@ -214,6 +232,48 @@ class Secrets(kit.Project):
         self.assertIn("login is wrong", swept.stderr)
         self.assertIn("removed " + failed["sandbox_name"], swept.stdout)
         self.assert_outputs_are_clean("state")
+
+    def test_host_files_behind_links(self):
+        def private(place):
+            self.write(f"private/{place}/file", self.canaries[place])
+            return self.folder / "private" / place / "file"
+
+        def link(name, target):
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).unlink(missing_ok=True)
+            (self.folder / name).symlink_to(target)
+
+        def run(more="", status=None):
+            self.write("matrix.toml", LINKS_MATRIX + more)
+            shutil.rmtree(self.folder / "run", ignore_errors=True)
+            self.wfcore("run", "matrix.toml", "--out", "run", status=status)
+            self.assert_outputs_are_clean("run", "state")
+            ran = kit.results(self.folder / "run") if (self.folder / "run").exists() else []
+            for line in ran:
+                if line["evidence"]:
+                    self.assert_sandbox_had(line, set())
+            return [line["status"] for line in ran]
+
+        self.write("agent/.env", self.canaries["dotenv"])
+        link("agent/absolute", private("folder_absolute"))
+        link("agent/relative", Path("..") / private("folder_relative").relative_to(self.folder))
+        link("agent/folder", private("folder_folder").parent)
+        link("agent/chained", "absolute")
+        self.assertEqual(run(status=0), ["pass"])
+
+        self.write("context/AGENTS.md", "Be brief.")
+        link("context/skills/linked/SKILL.md", private("skill"))
+        run("context = 'context'")
+        link("context/AGENTS.md", private("instructions"))
+        run("context = 'context'")
+
+        shutil.copytree(self.folder / "tasks", self.folder / "sound")
+        for name in ["instruction.md", "environment/data", "solution/data", "tests/data"]:
+            self.write("tasks/sum/environment/Dockerfile", "FROM debian:12\nCOPY . /app\n")
+            link(f"tasks/sum/{name}", private(name.replace("/", "_")))
+            run()
+            shutil.rmtree(self.folder / "tasks")
+            shutil.copytree(self.folder / "sound", self.folder / "tasks")
 
     def test_mistakes_are_not_quoted(self):
         start = "[matrix]\nproviders = ['bubblewrap']\nharnesses = '*'\nenvironments = '*'\n"

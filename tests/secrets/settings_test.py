@@ -1,6 +1,7 @@
 """What becomes of secret settings in --resume and diff. release/ holds a run that wfcore 0.1.0
 stored, with its secrets in full; of its evidence only two files are kept."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -95,6 +96,16 @@ class Settings(kit.Project):
         [line] = kit.results(self.folder / "service")
         self.assertEqual(line["code"], "service-down")
         self.assertIn("the variable NOT_EXPORTED is not set", line["reason"])
+
+    def test_sweep_keeps_the_entry_of_another_machine(self):
+        self.matrix.write_text(START + AGENT.replace("agent.py", "absent.py"))
+        self.run_into("kept", "--keep", status=1)
+        [entry] = (self.folder / "state/journal").iterdir()
+        stored = json.loads(entry.read_text())
+        entry.write_text(json.dumps(stored | {"host": "node-7"}))
+        self.assertIn("it was made on node-7", self.wfcore("sweep", status=3).stderr)
+        entry.write_text(json.dumps(stored))
+        self.assertIn("1 removed", self.wfcore("sweep").stdout)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@
 #include "features/services/needed_services.hpp"
 #include "install/releases.hpp"
 #include "matrix/release_choice.hpp"
+#include "run/resolve.hpp"
+#include "run/secret_settings.hpp"
 
 #include <fmt/chrono.h>
 

@@ -43,9 +43,4 @@ Checklist harness_checklist(const PluginSpec& harness, const std::optional<fs::p
 Checklist checklist_for(const PluginSpec& spec, const std::optional<fs::path>& matrix,
                         const Discovered& plugins);
 
-/// The workers' ends.
-json::value serve_provider_item(const json::value& job);
-json::value serve_environment_item(const json::value& job);
-json::value serve_harness_trial(const json::value& job);
-
 } // namespace wfcore

@@ -30,7 +30,7 @@ void send_result(const ItemResult& result) {
   send_event({{"result", to_json(result)}});
 }
 
-std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
+std::vector<ItemResult> run_items_in_worker(const EncodedJob& job, const Strings& ids,
                                             Milliseconds silence_limit) {
   std::map<std::string, ItemResult> said;
   Strings journal;
@@ -54,7 +54,7 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
     }
   }
   std::string& diagnostics = results.back().diagnostics;
-  diagnostics += outcome.reply ? text_at(*outcome.reply, "diagnostics") : "";
+  diagnostics += outcome.reply ? decode<std::string>(*outcome.reply) : "";
   for (const std::string& file : journal) {
     try {
       JournalEntry::reclaim(file);
@@ -65,26 +65,21 @@ std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strin
   return results;
 }
 
-ItemResult run_item_in_worker(json::object job, const std::string& id) {
-  job["item"] = id;
-  return run_items_in_worker(job, {id}, call_limit).front();
-}
-
-json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,
+std::string serve_item(const char* id, const char* rule, const std::function<void()>& body,
                        ProviderTrial& sandboxes) {
   // The outcome goes out at once, so that nothing that follows can lose it.
   const ItemResult outcome = outcome_of(id, rule, body);
   send_result(outcome);
-  const std::string diagnostics = outcome.status == Status::fail || outcome.status == Status::error
-                                      ? sandboxes.diagnostics()
-                                      : "";
+  std::string diagnostics = outcome.status == Status::fail || outcome.status == Status::error
+                                ? sandboxes.diagnostics()
+                                : "";
   const ItemResult cleaned = outcome_of(id, rule, [&] { sandboxes.clean_up(); });
   if (outcome.status == Status::pass && cleaned.status != Status::pass) {
     send_result({id, cleaned.status,
                  "its sandbox could not be removed afterwards: " + cleaned.reason,
                  "mend what the lifecycle items say of destroy"});
   }
-  return {{"diagnostics", diagnostics}};
+  return diagnostics;
 }
 
 ItemResult unusable_result(const std::string& id, const ResolvedPlugin& part) {

@@ -2,8 +2,10 @@
 
 // An item runs in a worker of its own, so that a crash or a hang is one verdict.
 
+#include "features/check/check_jobs.hpp"
 #include "features/check/provider/provider_trial.hpp"
 #include "plan/parts.hpp"
+#include "worker/worker.hpp"
 
 namespace wfcore {
 
@@ -11,14 +13,16 @@ namespace wfcore {
 inline constexpr Milliseconds call_limit = 120s;
 
 /// The results that the worker sends for `ids`. Sandboxes that it leaves are destroyed.
-std::vector<ItemResult> run_items_in_worker(const json::object& job, const Strings& ids,
+std::vector<ItemResult> run_items_in_worker(const EncodedJob& job, const Strings& ids,
                                             Milliseconds silence_limit);
 
-/// `job` lacks only the item's id.
-ItemResult run_item_in_worker(json::object job, const std::string& id);
+template <class Job>
+ItemResult run_item_in_worker(const Job& job) {
+  return run_items_in_worker(encode_job(job), {job.item}, call_limit).front();
+}
 
-/// The worker's end. `sandboxes` holds those that `body` makes.
-json::value serve_item(const char* id, const char* rule, const std::function<void()>& body,
+/// The worker's end. `sandboxes` holds those that `body` makes. Returns their diagnostics.
+std::string serve_item(const char* id, const char* rule, const std::function<void()>& body,
                        ProviderTrial& sandboxes);
 
 /// The parts of that, for a worker that judges several items. A later result replaces an earlier.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "matrix/family.hpp"
 #include "matrix/release_choice.hpp"
+#include "run/resolve.hpp"
 
 namespace wfcore {
 namespace {

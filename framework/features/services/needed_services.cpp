@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "matrix/family.hpp"
 #include "run/attempt.hpp"
+#include "run/resolve.hpp"
 
 namespace wfcore {
 namespace {
@@ -68,7 +69,7 @@ void check_task_names(const ResolvedMatrix& parts, const Services& services) {
 
 ResolvedMatrix load_parts(const Arguments& arguments, Services& services) {
   ResolvedMatrix parts = load_parts(arguments);
-  services.declare(services_of(parts.matrix));
+  services.declare(parts.matrix.services);
   if (services.declared().empty()) {
     return parts;
   }

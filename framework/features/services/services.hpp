@@ -1,7 +1,7 @@
 #pragma once
 
 #include "domain/result.hpp"
-#include "matrix/service.hpp"
+#include "matrix/matrix.hpp"
 
 #include <memory>
 

@@ -11,6 +11,7 @@
 #include "install/staging.hpp"
 #include "install/store.hpp"
 #include "run/journal.hpp"
+#include "run/resolve.hpp"
 
 namespace wfcore {
 namespace {

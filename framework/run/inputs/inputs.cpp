@@ -1,7 +1,6 @@
 #include "run/inputs/inputs.hpp"
 
 #include "base/text.hpp"
-#include "matrix/service.hpp"
 #include "run/coverage.hpp"
 
 #include <unistd.h>
@@ -77,7 +76,7 @@ Inputs::Inputs(const ResolvedMatrix& parts, const std::vector<Planned>& plan,
                fs::file_time_type planned_at)
     : matrix_file_(fs::absolute(parts.matrix.file).lexically_normal()),
       work_folders_{real_path_of("."), real_path_of(matrix_file_.parent_path())} {
-  const std::vector<Service> services = services_of(parts.matrix);
+  const std::vector<Service>& services = parts.matrix.services;
   for (const Service& service : services) {
     work_folders_.push_back(real_path_of(service.command.cwd));
   }
@@ -139,7 +138,7 @@ void Inputs::watch_plugin(const ResolvedPlugin& plugin, bool isolated) {
   if (kind == PluginKind::provider) {
     return; // Its files are credentials and clients, which may be renewed.
   }
-  if (const fs::path context = text_at(plugin.spec.core, "context"); !context.empty()) {
+  if (const fs::path& context = plugin.spec.options.context; !context.empty()) {
     uses.push_back({watch(context, fixed)});
   }
   // Without isolation, a harness can write in its own folder.

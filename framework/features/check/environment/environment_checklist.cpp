@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "features/check/item_worker.hpp"
 #include "judge/arguments.hpp"
+#include "run/resolve.hpp"
 #include "run/runner.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -212,22 +213,20 @@ const std::vector<std::pair<std::string, std::string (*)(CheckedEnvironment&)>> 
     {"tasks.smoke-needs-work", check_smoke_needs_work}};
 
 ItemResult run_trial_item(CheckedEnvironment& checked, const std::string& id) {
-  json::array tasks;
+  std::vector<Task> tasks;
   for (const Task* task : checked.runnable_tasks()) {
     if (tasks.size() < max_trial_tasks) {
-      tasks.push_back(task->given);
+      tasks.push_back(*task);
     }
   }
+  const ResolvedPlugin& provider = checked.provider();
   const ResolvedPlugin& environment = checked.environment();
-  ItemResult result =
-      run_item_in_worker({{"job", "check-environment"},
-                          {"provider", encode(checked.provider().config)},
-                          {"provider_constraints", encode(checked.provider().constraints)},
-                          {"environment", encode(environment.config)},
-                          {"constraints", encode(environment.constraints)},
-                          {"toolset", to_json(environment.toolset)},
-                          {"tasks", std::move(tasks)}},
-                         id);
+  ItemResult result = run_item_in_worker(
+      EnvironmentItemJob{id,
+                         {provider.name(), provider.config, provider.constraints},
+                         {environment.name(), environment.config, environment.constraints},
+                         environment.toolset,
+                         std::move(tasks)});
   if (id == "calls.bad-call" && result.status == Status::error &&
       contains(result.reason, ", in call: ")) {
     result = {id, Status::fail, "on a bad call: " + result.reason,

@@ -255,17 +255,13 @@ const std::vector<Item<EnvironmentTrial>> items{
 
 } // namespace
 
-json::value serve_environment_item(const json::value& job) {
-  EnvironmentTrial trial{{decode<PluginConfig>(field(job, "provider")),
-                          decode<Constraints>(field(job, "provider_constraints"))},
-                         Instance(decode<PluginConfig>(field(job, "environment"))),
-                         decode<Constraints>(field(job, "constraints")),
-                         toolset_from_json(field(job, "toolset")),
-                         {}};
-  for (const json::value& task : array_at(job, "tasks")) {
-    trial.tasks.push_back(task_from_json(task));
-  }
-  const auto& item = find_item(items, text_at(job, "item"));
+std::string serve_environment_item(const EnvironmentItemJob& job) {
+  EnvironmentTrial trial{{job.provider.config, job.provider.constraints},
+                         Instance(job.environment.config),
+                         job.environment.constraints,
+                         job.toolset,
+                         job.tasks};
+  const auto& item = find_item(items, job.item);
   return serve_item(
       item.id, item.rule, [&] { item.run(trial); }, trial.sandboxes);
 }

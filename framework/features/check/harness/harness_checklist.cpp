@@ -9,6 +9,8 @@
 #include "features/check/item_worker.hpp"
 #include "matrix/release_choice.hpp"
 #include "plan/compatibility.hpp"
+#include "run/resolve.hpp"
+#include "run/secret_settings.hpp"
 
 #include <wfcore/spelling.hpp>
 
@@ -88,23 +90,23 @@ void require_applies(const Subject& subject, const ResolvedPlugin& provider,
   }
 }
 
-json::object job_for(const Subject& subject, const ResolvedPlugin& provider, const Strings& ids) {
+EncodedJob job_for(const Subject& subject, const ResolvedPlugin& provider, const Strings& ids) {
   const ResolvedPlugin& harness = subject.harness;
   EpisodeJob episode{};
   episode.provider = {provider.name(), provider.config, provider.constraints};
   episode.harness = {harness.name(), harness.config, harness.constraints};
   episode.environment.name = "the check";
   episode.runtime = harness.runtime;
-  episode.limits = decode<ResourceLimits>(provider.spec.core);
+  episode.limits = provider.spec.options.limits();
   episode.timeout = subject.run.timeout;
   episode.exit_grace = subject.run.exit_grace;
-  json::object job{{"job", "check-harness"}, {"episode", encode(episode)}, {"items", to_json(ids)}};
+  HarnessItemsJob job{ids, episode};
   for (const json::value& item : harness.checks) {
     if (text_at(item, "id") == ids.front()) {
-      job["protocol"] = item;
+      job.protocol = item;
     }
   }
-  return job;
+  return encode_job(job);
 }
 
 /// The seam at which a known shortcoming shows, and so that seam's fix, is often beside the point.

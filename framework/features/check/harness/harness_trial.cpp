@@ -24,16 +24,15 @@ void judge_and_send(const std::string& id, std::string_view rule,
 
 } // namespace
 
-json::value serve_harness_trial(const json::value& job) {
-  const EpisodeJob episode = decode<EpisodeJob>(field(job, "episode"));
-  if (const json::value& item = field(job, "protocol"); !item.is_null()) {
+std::string serve_harness_trial(const HarnessItemsJob& job) {
+  const EpisodeJob& episode = job.episode;
+  if (const json::value& item = job.protocol; !item.is_null()) {
     judge_and_send(text_at(item, "id"), text_at(item, "rule"),
                    [&](ItemResult& found) { play_protocol_item(episode, item, found); });
-    return json::object();
+    return "";
   }
   HarnessItems items = harness_items();
-  const Strings ids = strings_at(job, "items");
-  std::erase_if(items, [&](const HarnessItem& item) { return !has(ids, item.id); });
+  std::erase_if(items, [&](const HarnessItem& item) { return !has(job.items, item.id); });
   Probe probe = plain_probe(episode.harness.constraints);
   probe.alone = items.size() == 1;
   for (const HarnessItem& item : items) {
@@ -48,7 +47,7 @@ json::value serve_harness_trial(const json::value& job) {
       item.judge(probe, played, found);
     });
   }
-  return json::object();
+  return "";
 }
 
 } // namespace wfcore

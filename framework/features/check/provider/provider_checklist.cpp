@@ -3,6 +3,7 @@
 #include "base/parallel.hpp"
 #include "features/check/item_worker.hpp"
 #include "run/attempt.hpp"
+#include "run/resolve.hpp"
 
 namespace wfcore {
 namespace {
@@ -54,10 +55,7 @@ ItemResult run_item(const ResolvedPlugin& provider, const Discovered& plugins,
   if (id == episode_item) {
     return run_episode_item(provider, plugins);
   }
-  return run_item_in_worker({{"job", "check-provider"},
-                             {"provider", encode(provider.config)},
-                             {"constraints", encode(provider.constraints)}},
-                            id);
+  return run_item_in_worker(ProviderItemJob{id, provider.config, provider.constraints});
 }
 
 } // namespace
@@ -77,10 +75,9 @@ Checklist provider_checklist(const PluginSpec& provider, const Discovered& plugi
   return checklist;
 }
 
-json::value serve_provider_item(const json::value& job) {
-  const ProviderItem& item = find_item(all_items(), text_at(job, "item"));
-  ProviderTrial trial(decode<PluginConfig>(field(job, "provider")),
-                      decode<Constraints>(field(job, "constraints")));
+std::string serve_provider_item(const ProviderItemJob& job) {
+  const ProviderItem& item = find_item(all_items(), job.item);
+  ProviderTrial trial(job.provider, job.constraints);
   return serve_item(
       item.id, item.rule, [&] { item.run(trial); }, trial);
 }

@@ -1,6 +1,7 @@
 #include "features/check/provider/provider_trial.hpp"
 
 #include "base/text.hpp"
+#include "sandbox/provider_calls.hpp"
 #include "worker/worker.hpp"
 
 #include <future>
@@ -149,9 +150,7 @@ ProviderItems lifecycle_items() {
        "another process can destroy a sandbox by its name, as sweep does",
        [](ProviderTrial& trial) {
          const Sandbox& sandbox = trial.create();
-         run_worker(
-             {{"job", "destroy"}, {"provider", encode(trial.config())}, {"name", sandbox.name()}})
-             .value();
+         run_worker(DestroyJob{trial.config(), sandbox.name()}).value();
          expect_gone(trial, sandbox);
        }},
       {"lifecycle.destroy-stopped", "a stopped sandbox can be destroyed",

@@ -1,4 +1,4 @@
-#include "plan/private_files.hpp"
+#include "run/private_files.hpp"
 
 #include "base/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "plan/parts.hpp"
+#include "run/resolve.hpp"
 
 #include "base/masking.hpp"
 #include "base/parallel.hpp"
@@ -8,8 +8,8 @@
 #include "matrix/family.hpp"
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
-#include "plan/private_files.hpp"
 #include "plan/sandbox_name.hpp"
+#include "run/private_files.hpp"
 #include "run/secret_settings.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -22,7 +22,7 @@ namespace {
 void take_constraints(ResolvedPlugin& part, const json::object& declared) {
   const PluginKind kind = part.spec.manifest.kind;
   const json::object& schema = constraint_schema(kind);
-  json::object constraints = object_at(part.spec.core, "constraints");
+  json::object constraints = part.spec.options.constraints;
   for (const auto& member : declared) {
     const std::string key(member.key());
     if (!schema.contains(key)) {
@@ -101,8 +101,8 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const 
     throw Error::broken(fmt::format("it needs the setting '{}'", *missing),
                         fmt::format("set it in [{}.{}]", name_of(spec.manifest.kind), spec.name));
   }
-  if (const std::string context = text_at(spec.core, "context"); !context.empty()) {
-    read_context_folder(context);
+  if (!spec.options.context.empty()) {
+    read_context_folder(spec.options.context);
   }
   note_secrets(spec.settings, spec.manifest.settings);
   if (with_secrets) {
@@ -189,8 +189,10 @@ void note_matrix_secrets(const Matrix& matrix) {
   for (const PluginSpec& spec : matrix.plugin_tables) {
     note_secrets(spec.settings, spec.manifest.settings);
   }
-  for (const auto& service : object_at(matrix.content, "service")) {
-    note_secrets(service.value().as_object());
+  for (const Service& service : matrix.services) {
+    note_secrets({{"argv", to_json(service.command.argv)},
+                  {"ready_argv", to_json(service.ready_command.argv)},
+                  {"env", to_json(service.command.env)}});
   }
 }
 
@@ -216,20 +218,6 @@ void keep_names_readable(const ResolvedMatrix& parts) {
 }
 
 } // namespace
-
-bool ResolvedPlugin::has_feature(std::string_view feature) const {
-  return constraints.has_feature(feature);
-}
-
-std::vector<const ResolvedPlugin*> ResolvedMatrix::all() const {
-  std::vector<const ResolvedPlugin*> every;
-  for (const auto* kind : {&providers, &harnesses, &environments}) {
-    for (const ResolvedPlugin& part : *kind) {
-      every.push_back(&part);
-    }
-  }
-  return every;
-}
 
 std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
                                            const Matrix& matrix) {

@@ -1,0 +1,40 @@
+#pragma once
+
+// What a checklist asks of its workers. Each sends its items' results as events.
+
+#include "domain/episode_job.hpp"
+
+namespace wfcore {
+
+struct ProviderItemJob {
+  static constexpr const char* job_name = "check-provider";
+  std::string item;
+  PluginConfig provider;
+  Constraints constraints;
+};
+BOOST_DESCRIBE_STRUCT(ProviderItemJob, (), (item, provider, constraints))
+
+struct EnvironmentItemJob {
+  static constexpr const char* job_name = "check-environment";
+  std::string item;
+  EpisodePlugin provider;
+  EpisodePlugin environment;
+  Toolset toolset;
+  std::vector<Task> tasks;
+};
+BOOST_DESCRIBE_STRUCT(EnvironmentItemJob, (), (item, provider, environment, toolset, tasks))
+
+struct HarnessItemsJob {
+  static constexpr const char* job_name = "check-harness";
+  Strings items;
+  EpisodeJob episode;
+  json::value protocol{}; ///< If the only item is one of a driven harness's `checks`, that one.
+};
+BOOST_DESCRIBE_STRUCT(HarnessItemsJob, (), (items, episode, protocol))
+
+/// Each returns the provider's diagnostics, if it has any.
+std::string serve_provider_item(const ProviderItemJob& job);
+std::string serve_environment_item(const EnvironmentItemJob& job);
+std::string serve_harness_trial(const HarnessItemsJob& job);
+
+} // namespace wfcore

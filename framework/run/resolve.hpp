@@ -1,0 +1,16 @@
+#pragma once
+
+// Asks a matrix's plugins what they are on this machine, which is what planning needs.
+
+#include "plan/parts.hpp"
+
+namespace wfcore {
+
+/// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
+std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                           const Matrix& matrix = {});
+/// The same without filling in ${NAME}, since installing a harness needs no secret.
+std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs);
+ResolvedMatrix gather_parts(Matrix matrix);
+
+} // namespace wfcore
