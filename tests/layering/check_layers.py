@@ -35,8 +35,13 @@ FRAMEWORK_TARGETS = ["wfcore_guest", "wfcore_base", "wfcore_core", "wfcore_featu
 
 # These plugins' names mean other things too, so only a comparison with one counts as naming it.
 PLAIN_WORDS = {"command", "local", "mcp", "reference"}
-# Examples of commands that are only printed for the user: a file, and the names that it may hold.
-EXEMPT = {"framework/cli/help.cpp": ".*", "framework/features/upkeep/upkeep_commands.cpp": "docker"}
+# A file, and the words that it may hold though they are also plugins' names.
+EXEMPT = {
+    "framework/cli/help.cpp": ".*",  # examples that are only printed
+    "framework/features/upkeep/upkeep_commands.cpp": "docker",  # likewise
+    "framework/run/private_files.cpp": "docker",  # the folder .docker, which holds logins
+    "framework/endpoints/model/codecs/openai_responses.cpp": '!= "local"',  # a value of that API
+}
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">\n]+)[">]')
 STRING_OR_COMMENT = re.compile(
