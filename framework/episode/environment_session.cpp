@@ -149,7 +149,8 @@ Verified EnvironmentSession::verify(json::array ledger, const std::string& answe
   if (!reward) {
     throw Error::broken(environment_.label() + ", in verify: the reply has no reward");
   }
-  return {*reward, sha256_hex(dump(sorted(field(reply, "state")))), text_at(reply, "detail")};
+  return {*reward, sha256_hex(dump(sorted(field(reply, "state")))), text_at(reply, "detail"),
+          text_at(reply, "fix")};
 }
 
 } // namespace wfcore

@@ -6,7 +6,7 @@
 #include "endpoints/model/live/probe.hpp"
 #include "episode/environment_session.hpp"
 #include "episode/evidence.hpp"
-#include "episode/stage.hpp"
+#include "episode/harness_session.hpp"
 #include "judge/judge.hpp"
 #include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
@@ -44,9 +44,10 @@ class Episode {
 public:
   explicit Episode(const EpisodeJob& job)
       : job_(job), environment_(job.environment.config),
-        stage_(job, [this](const std::string& tool, const json::value& arguments,
-                           const ClientChannel& client) { return call(tool, arguments, client); }),
-        sandbox_(stage_.sandbox()) {}
+        harness_(job,
+                 [this](const std::string& tool, const json::value& arguments,
+                        const ClientChannel& client) { return call(tool, arguments, client); }),
+        sandbox_(harness_.sandbox()) {}
 
   EpisodeOutcome run() {
     const bool ran = take({"sandbox", sandbox_failed, &seen_.sandbox, &sandbox_refused},
@@ -124,7 +125,7 @@ private:
 
   void start_sandbox() {
     try {
-      stage_.start();
+      harness_.start();
     } catch (const ImageUnavailable&) {
       skip_code_ = "image-unavailable";
       throw;
@@ -136,7 +137,7 @@ private:
       in_environment(
           [&] { session_.emplace(environment_, job_.task, sandbox_, job_.live.has_value()); });
       if (const auto& tools = session_->first_tools()) {
-        stage_.exposure().start_with(*tools);
+        harness_.exposure().start_with(*tools);
       }
     } catch (const Error& error) {
       throw Error::broken(fmt::format("{} could not seed task {}: {}", job_.environment.name,
@@ -147,20 +148,20 @@ private:
 
   void run_harness() {
     Conversation conversation;
-    stage_.withhold_unasked_calls();
-    stage_.take_turn(conversation, {job_.task.prompt,
-                                    {.steps = job_.steps,
-                                     .fault = job_.fault,
-                                     .proves_commands = true,
-                                     .model_name = job_.model_name}});
+    harness_.withhold_unasked_calls();
+    harness_.take_turn(conversation, {job_.task.prompt,
+                                      {.steps = job_.steps,
+                                       .fault = job_.fault,
+                                       .proves_commands = true,
+                                       .model_name = job_.model_name}});
   }
 
   void close_endpoints() {
-    stage_.close();
-    const Observations before = std::exchange(seen_, stage_.observed());
+    harness_.close();
+    const Observations before = std::exchange(seen_, harness_.observed());
     seen_.sandbox = before.sandbox;
     seen_.error = before.error;
-    if (const auto& fault = stage_.exposure().fault(); fault && !seen_.error) {
+    if (const auto& fault = harness_.exposure().fault(); fault && !seen_.error) {
       seen_.error = problem_of(code_for(*fault, environment_failed), fault->what(), fault->fix);
     }
     if (job_.live && !seen_.error) {
@@ -252,7 +253,7 @@ private:
   const EpisodeJob& job_;
   Observations seen_;
   Instance environment_;
-  Stage stage_;
+  HarnessSession harness_;
   Sandbox& sandbox_;
   std::optional<EnvironmentSession> session_;
   std::string full_folder_;

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "judge/arguments.hpp"
 #include "judge/schema_view.hpp"
+#include "judge/text_search.hpp"
 
 #include <fmt/format.h>
 
@@ -66,7 +67,10 @@ private:
     for (const char* keyword : {"description", "enum", "const", "default", "format", "pattern",
                                 "minimum", "maximum", "minLength", "maxLength"}) {
       const json::value& given = offered.keyword(keyword);
-      if (!given.is_null() && !place.path.empty() && shown.keyword(keyword) != given) {
+      const json::value& kept = shown.keyword(keyword);
+      const bool wrapped = std::string_view(keyword) == "description" && given.is_string() &&
+                           kept.is_string() && carries_text(kept.get_string(), given.get_string());
+      if (!given.is_null() && !place.path.empty() && !wrapped && !same_json(kept, given)) {
         loss.minor.push_back(fmt::format("'{}' of '{}'", keyword, place.path));
       }
     }

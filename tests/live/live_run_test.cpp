@@ -53,7 +53,21 @@ def post(method, body):
     return json.load(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), key)))
 body = {'contents': {'parts': {'text': open(os.environ['WF_PROMPT_FILE']).read()}}}
 assert post('countTokens', body)['totalTokens'] > 1
-post('generateContent', body | {'tools': {'functionDeclarations': {'name': 'f'}}})
+def rpc(method, **params):
+    message = json.dumps({'jsonrpc': '2.0', 'id': 1, 'method': method, 'params': params}).encode()
+    key = {'Authorization': 'Bearer ' + os.environ['WF_TOKEN'], 'Content-Type': 'application/json'}
+    return json.load(urllib.request.urlopen(urllib.request.Request(os.environ['WF_MCP_URL'], message, key)))['result']
+rpc('initialize', protocolVersion='2025-06-18')
+tools = [{'name': t['name'], 'description': t['description'], 'parametersJsonSchema': t['inputSchema']}
+         for t in rpc('tools/list')['tools']]
+history = [body['contents'] | {'role': 'user'}]
+while True:
+    said = post('generateContent', {'contents': history, 'tools': {'functionDeclarations': tools}})['candidates'][0]['content']
+    call = next((part['functionCall'] for part in said['parts'] if 'functionCall' in part), None)
+    if not call:
+        break
+    result = rpc('tools/call', name=call['name'], arguments=call['args'])['content'][0]
+    history += [said, {'role': 'user', 'parts': {'functionResponse': {'name': call['name'], 'response': result}}}]
 """])toml");
   const Ran ran = project.run();
   check_error(ran.only(), "answered 400: API key not valid.");

@@ -17,25 +17,25 @@ void arrange_context(Probe& probe) {
   probe.secrets = {instruction, skill_body};
 }
 
-void expect_told(const Probe& probe, const Played& played, const std::string& text,
+void expect_told(const Probe& probe, const ProbeRecord& record, const std::string& text,
                  const char* constraint, ItemResult& result) {
-  expect_conversation(played.seen);
+  expect_conversation(record.seen);
   const std::string place = text_at(encode(probe.constraints), constraint);
   result.reason = place.empty() ? "by prompt" : "native, from " + place;
-  if (!carries_text(opening_text(played.seen), text)) {
+  if (!carries_text(opening_text(record.seen), text)) {
     result.observed[constraint] = "";
     throw Error::refused(
-        fmt::format("{} did not show the model what was put at {}", played.seen.harness, place),
+        fmt::format("{} did not show the model what was put at {}", record.seen.harness, place),
         fmt::format("correct {}, or leave it empty so that the prompt carries it", constraint));
   }
 }
 
-void instructions(const Probe& probe, const Played& played, ItemResult& result) {
-  expect_told(probe, played, instruction, "instructions_file", result);
+void instructions(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  expect_told(probe, record, instruction, "instructions_file", result);
 }
 
-void skill(const Probe& probe, const Played& played, ItemResult& result) {
-  expect_told(probe, played, skill_description, "skills_dir", result);
+void skill(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  expect_told(probe, record, skill_description, "skills_dir", result);
 }
 
 void arrange_read(Probe& probe) {
@@ -43,22 +43,22 @@ void arrange_read(Probe& probe) {
   probe.shell("cat {skills}/label-crates/SKILL.md");
 }
 
-void read(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  const std::string answer = shell_answer(probe, played.seen, "SKILL.md");
+void read(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  const std::string answer = shell_answer(probe, record.seen, "SKILL.md");
   expect(carries_text(answer, skill_body),
          fmt::format("the agent could not read the skill; the model was told: \"{}\"",
                      excerpt(answer)));
 }
 
-void gone(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  expect_conversation(played.seen);
+void gone(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_conversation(record.seen);
   for (const std::string& secret : probe.secrets) {
-    if (const auto holder = played.holders.find(secret); holder != played.holders.end()) {
+    if (const auto holder = record.holders.find(secret); holder != record.holders.end()) {
       throw Error::refused(fmt::format("the workspace's file {} holds a copy", holder->second),
                            "keep the harness's context and logs in its home");
     }
   }
-  expect(!played.context_outlived, "the provider's next sandbox had the folder's files",
+  expect(!record.context_outlived, "the provider's next sandbox had the folder's files",
          "declare places in the harness's home, which goes with its sandbox");
 }
 

@@ -6,16 +6,16 @@ namespace wfcore {
 namespace {
 
 constexpr std::size_t long_prompt_bytes = std::size_t{200} << 10;
-/// Room for what a stage adds to a prompt.
+/// Room for what an exposure adds to a prompt.
 constexpr std::size_t prompt_margin = 2048;
 
-void expect_remembers(const Played& played, const std::string& later, const Strings& earlier) {
-  const Observations& seen = played.turns.at(later).seen;
+void expect_remembers(const ProbeRecord& record, const std::string& later, const Strings& earlier) {
+  const Observations& seen = record.turns.at(later).seen;
   expect_success(seen);
   const std::string told = opening_text(seen);
   for (const std::string& name : earlier) {
-    const auto turn = played.turns.find(name);
-    if (turn == played.turns.end()) {
+    const auto turn = record.turns.find(name);
+    if (turn == record.turns.end()) {
       continue;
     }
     expect_success(turn->second.seen);
@@ -30,28 +30,28 @@ void expect_remembers(const Played& played, const std::string& later, const Stri
   }
 }
 
-void second_turn(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  expect_remembers(played, "second", {"first"});
+void second_turn(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_remembers(record, "second", {"first"});
 }
 
-void restart(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  if (played.restart_error) {
-    throw Error(*played.restart_error);
+void restart(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  if (record.restart_error) {
+    throw Error(*record.restart_error);
   }
-  expect_remembers(played, "restarted", {"first", "second"});
+  expect_remembers(record, "restarted", {"first", "second"});
 }
 
-void apart(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
+void apart(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
   const auto conversation_of = [](const std::string& turn) {
     return turn == "other" || turn == "late" ? turn : "first";
   };
-  for (const auto& [name, turn] : played.turns) {
+  for (const auto& [name, turn] : record.turns) {
     if (name == "restarted") {
       continue;
     }
     expect_conversation(turn.seen);
     const std::string told = opening_text(turn.seen);
-    for (const auto& [other_name, other] : played.turns) {
+    for (const auto& [other_name, other] : record.turns) {
       expect(conversation_of(name) == conversation_of(other_name) ||
                  !(carries_text(told, other.prompt) || carries_text(told, other.answer)),
              "one conversation was shown what was said in another",
@@ -60,9 +60,9 @@ void apart(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/)
   }
 }
 
-void at_once(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  expect_success(played.turns.at("first").seen);
-  expect_success(played.turns.at("other").seen);
+void at_once(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_success(record.turns.at("first").seen);
+  expect_success(record.turns.at("other").seen);
 }
 
 std::string odd_prompt(std::size_t bytes) {
@@ -96,14 +96,14 @@ std::optional<std::size_t> prompt_limit(const Probe& probe, const Observations& 
   return same < probe.prompt.size() ? std::optional(same / step * step) : std::nullopt;
 }
 
-void prompt_arrives(const Probe& probe, const Played& played, ItemResult& result) {
+void prompt_arrives(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
   const auto limit =
-      played.seen.transcript.prompt_arrived ? std::nullopt : prompt_limit(probe, played.seen);
+      record.seen.transcript.prompt_arrived ? std::nullopt : prompt_limit(probe, record.seen);
   const auto declared = probe.constraints.max_prompt_bytes;
   if (limit && (!declared || static_cast<std::size_t>(*declared) > *limit + prompt_margin)) {
     result.observed["max_prompt_bytes"] = *limit;
   }
-  expect_conversation(played.seen);
+  expect_conversation(record.seen);
 }
 
 } // namespace

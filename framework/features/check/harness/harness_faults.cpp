@@ -22,8 +22,8 @@ std::string retries(std::size_t count) {
                       : fmt::format("retried {} times", count);
 }
 
-void judge(const Probe& probe, const Played& played, ItemResult& result) {
-  const Observations& seen = played.seen;
+void judge(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  const Observations& seen = record.seen;
   expect_none(seen.launch);
   const std::size_t faults = seen.transcript.faults;
   expect(faults > 0,

@@ -8,30 +8,30 @@
 namespace wfcore {
 namespace {
 
-void offline(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  const Observations& seen = played.seen;
+void offline(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  const Observations& seen = record.seen;
   expect_none(seen.launch);
   expect(seen.transcript.requests + seen.mcp.messages + seen.refused_requests.size() > 0,
          fmt::format("{} reached none of the endpoints; it {}", seen.harness, describe_end(seen)),
          "turn off what it fetches as it starts, and give it the model's URL");
 }
 
-void key_sent(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
+void key_sent(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
   // Some harnesses probe a server with GET and no key, which is no harm.
-  for (const std::string& refusal : played.seen.refused_requests) {
+  for (const std::string& refusal : record.seen.refused_requests) {
     expect(!refusal.starts_with("POST /v1") || !refusal.ends_with(": 401"),
-           fmt::format("{} asked the model without its key ({})", played.seen.harness, refusal),
+           fmt::format("{} asked the model without its key ({})", record.seen.harness, refusal),
            "give the harness the turn's token as the model's key");
   }
 }
 
-void model(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  expect_conversation(played.seen);
+void model(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_conversation(record.seen);
 }
 
-void model_api(const Probe& probe, const Played& played, ItemResult& result) {
-  expect_conversation(played.seen);
-  const std::string& api = result.reason = played.seen.transcript.api;
+void model_api(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  expect_conversation(record.seen);
+  const std::string& api = result.reason = record.seen.transcript.api;
   if (const Strings declared = probe.constraints.model_apis; !has(declared, api)) {
     result.observed["model_apis"] = to_json(Strings{api});
     throw Error::refused(fmt::format("it declares {}, and spoke {}", join(declared), api),
@@ -39,28 +39,28 @@ void model_api(const Probe& probe, const Played& played, ItemResult& result) {
   }
 }
 
-void key_not_stored(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  expect_conversation(played.seen);
-  if (const auto holder = played.holders.find(played.key); holder != played.holders.end()) {
+void key_not_stored(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_conversation(record.seen);
+  if (const auto holder = record.holders.find(record.key); holder != record.holders.end()) {
     throw Error::refused(fmt::format("the workspace's file {} holds the key", holder->second),
                          "keep the harness's settings and logs in its home");
   }
 }
 
-void ends(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  const Observations& seen = played.seen;
+void ends(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  const Observations& seen = record.seen;
   expect_conversation(seen);
   expect(seen.end->cause == HarnessEnd::Cause::itself,
          fmt::format("its input was closed, but {} {}", seen.harness, describe_end(seen)),
          "start it in the mode in which it takes one prompt and exits");
 }
 
-void success(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  expect_success(played.seen);
+void success(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_success(record.seen);
 }
 
-void no_process(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  const Observations& seen = played.seen;
+void no_process(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  const Observations& seen = record.seen;
   expect_conversation(seen);
   expect_none(seen.cleanup);
   skip_unless(!seen.end->outlived_turn || seen.end->finished.signal != SIGKILL, "server",
@@ -73,11 +73,11 @@ void no_process(const Probe& /*probe*/, const Played& played, ItemResult& /*resu
 }
 
 template <bool root>
-void runs_as(const Probe& /*probe*/, const Played& played, ItemResult& /*result*/) {
-  skip_unless(!played.uid.empty(), "no-id", "the sandbox cannot run id", "give it that program");
+void runs_as(const Probe& /*probe*/, const ProbeRecord& record, ItemResult& /*result*/) {
+  skip_unless(!record.uid.empty(), "no-id", "the sandbox cannot run id", "give it that program");
   // Alone, the item has a provider that gives the other user.
-  expect((played.uid == "0") == root, "the sandbox's user is " + played.uid);
-  expect_success(played.seen);
+  expect((record.uid == "0") == root, "the sandbox's user is " + record.uid);
+  expect_success(record.seen);
 }
 
 void as_it_is(Probe& /*probe*/) {}

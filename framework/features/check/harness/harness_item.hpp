@@ -1,7 +1,7 @@
 #pragma once
 
-// A harness takes seconds to start, so its items share launches. Each says what it wants played,
-// and then judges what was seen. Both halves are pure.
+// A harness takes seconds to start, so its items share launches. Each adds its needs to a probe,
+// and then judges the probe's record. Both halves are pure.
 
 #include "endpoints/model/script.hpp"
 #include "features/check/item.hpp"
@@ -13,7 +13,7 @@ namespace wfcore {
 inline const std::string probe_server = "depot";
 inline const std::string plain_tool = "read_note";
 
-/// What the items of one trial want played.
+/// One launch of a harness, as the items that share it have arranged it.
 struct Probe {
   Constraints constraints; ///< The harness's.
   bool alone = false;      ///< For one item, which may then take the time to measure.
@@ -30,7 +30,7 @@ struct Probe {
   /// No file in the workspace should hold these afterwards, nor the key.
   Strings secrets{};
 
-  // With any of these, there are several turns; see Played::turns.
+  // With any of these, there are several turns; see ProbeRecord::turns.
   bool at_once = false;
   bool other_conversation = false;
   bool second_turn = false;
@@ -42,17 +42,17 @@ struct Probe {
   void shell(const std::string& command);
 };
 
-struct PlayedTurn {
+struct ProbeTurn {
   std::string prompt;
   std::string answer;
   Observations seen;
 };
 
-struct Played {
+struct ProbeRecord {
   Observations seen{}; ///< The first turn's.
   /// "first" and "other" begin two conversations. "second" goes on with the first, and so does
   /// "restarted", in a new sandbox. "late" begins a third, after all but that.
-  std::map<std::string, PlayedTurn> turns{};
+  std::map<std::string, ProbeTurn> turns{};
   std::optional<Error> restart_error{};
   std::string key{};
   std::string uid{};   ///< Empty if the sandbox cannot tell.
@@ -69,9 +69,9 @@ struct HarnessItem {
   const char* rule;  ///< What must hold. It is also the fix, unless the failure gives a better one.
   const char* trial; ///< Items with the same one share a launch.
   /// Passes by returning, perhaps with an observation in the result's `reason`.
-  void (*judge)(const Probe&, const Played&, ItemResult&);
-  /// Null for an item that any probe serves. The others may disturb each other, so one that fails
-  /// in company is played again alone.
+  void (*judge)(const Probe&, const ProbeRecord&, ItemResult&);
+  /// Null for an item that any probe serves. The others may disturb each other, so a failed one
+  /// is rerun in a launch of its own.
   void (*arrange)(Probe&) = nullptr;
   Need need = Need::nothing;
   Strings after{"infra.model"}; ///< See Checklist::after.

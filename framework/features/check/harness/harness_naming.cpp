@@ -66,9 +66,9 @@ void expect_callable(const Probe& probe, const Observations& seen, const std::st
   }
 }
 
-void plain(const Probe& probe, const Played& played, ItemResult& result) {
-  const ToolName& shown = expect_shown(played.seen, plain_tool);
-  compare(played.seen, plain_tool, observed_prefix(probe_server, plain_tool, shown), result);
+void plain(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  const ToolName& shown = expect_shown(record.seen, plain_tool);
+  compare(record.seen, plain_tool, observed_prefix(probe_server, plain_tool, shown), result);
   result.reason = shown.text() + (naming_from(probe.constraints) ? "" : "; no naming is declared");
 }
 
@@ -76,8 +76,8 @@ void arrange_dotted(Probe& probe) {
   probe.call(dotted_tool, {{"topic", "Monday"}});
 }
 
-void dotted(const Probe& probe, const Played& played, ItemResult& result) {
-  const Observations& seen = played.seen;
+void dotted(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  const Observations& seen = record.seen;
   const ToolName& shown = expect_shown(seen, dotted_tool);
   compare(seen, dotted_tool,
           observed_punctuation(corrected_naming(seen), probe_server, dotted_tool, shown), result);
@@ -89,8 +89,8 @@ void arrange_long(Probe& probe) {
   probe.call(long_tool, {{"topic", "March"}});
 }
 
-void over_long(const Probe& probe, const Played& played, ItemResult& result) {
-  const Observations& seen = played.seen;
+void over_long(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  const Observations& seen = record.seen;
   expect_none(seen.launch);
   const ModelApi* api = find_model_api(
       seen.transcript.api.empty() ? probe.constraints.model_apis.at(0) : seen.transcript.api);

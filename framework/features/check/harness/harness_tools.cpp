@@ -13,9 +13,9 @@ constexpr std::size_t large_bytes = 200000;
 constexpr std::array<std::size_t, 10> smaller_sizes{149000, 99000, 49000, 29000, 19000,
                                                     15000,  9000,  3900,  1900,  900};
 
-void delivery(const Probe& probe, const Played& played, ItemResult& result) {
-  expect_conversation(played.seen);
-  Observations seen = played.seen;
+void delivery(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  expect_conversation(record.seen);
+  Observations seen = record.seen;
   if (!declares(probe.constraints, "tool_search") || !seen.transcript.calls.empty()) {
     seen.transcript.missing_own_tool.reset(); // the shell has its own item
   }
@@ -25,24 +25,24 @@ void delivery(const Probe& probe, const Played& played, ItemResult& result) {
   expect_none(check_delivery(seen));
 }
 
-void call(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  expect_tools_work(probe, played.seen, {plain_tool});
+void call(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_tools_work(probe, record.seen, {plain_tool});
 }
 
 void arrange_error(Probe& probe) {
   probe.call("open_vault", {{"topic", "stock"}, {"fail", true}});
 }
 
-void error_result(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  expect_tools_work(probe, played.seen, {"open_vault"});
+void error_result(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_tools_work(probe, record.seen, {"open_vault"});
 }
 
 void arrange_shell(Probe& probe) {
   probe.shell("echo crates-$((6 * 7)) | tr a-z A-Z");
 }
 
-void shell(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  const std::string answer = shell_answer(probe, played.seen, "echo crates-");
+void shell(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  const std::string answer = shell_answer(probe, record.seen, "echo crates-");
   expect(contains(answer, "CRATES-42"),
          fmt::format("a command's output did not get back; the model was told: \"{}\"",
                      excerpt(answer)),
@@ -54,14 +54,14 @@ void arrange_variables(Probe& probe) {
   probe.shell("env > {files}/variables");
 }
 
-void shell_variables(const Probe& probe, const Played& played, ItemResult& result) {
-  const std::string answer = shell_answer(probe, played.seen, "env > ");
-  const std::string listed = "\n" + played.files.at("variables");
+void shell_variables(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  const std::string answer = shell_answer(probe, record.seen, "env > ");
+  const std::string listed = "\n" + record.files.at("variables");
   expect(listed.size() > 1,
          fmt::format("env wrote nothing; the model was told: \"{}\"", excerpt(answer)));
   Strings lost;
   Strings kept;
-  for (const auto& [name, value] : string_map_at(played.seen.launched, "env")) {
+  for (const auto& [name, value] : string_map_at(record.seen.launched, "env")) {
     (contains(listed, "\n" + name + "=") ? kept : lost).push_back(name);
   }
   result.reason = fmt::format("it inherits {}; the model's key is {}among them",
@@ -69,7 +69,7 @@ void shell_variables(const Probe& probe, const Played& played, ItemResult& resul
                               : lost.size() < kept.size() ? "all but " + join(lost)
                               : kept.empty()              ? "none of the harness's variables"
                                                           : "only " + join(kept),
-                              contains(listed, played.key) ? "" : "not ");
+                              contains(listed, record.key) ? "" : "not ");
   expect(has(kept, "HOME") && has(kept, "PATH"), "the shell lacks HOME or PATH: " + result.reason);
 }
 
@@ -79,9 +79,9 @@ void arrange_learned_path(Probe& probe) {
   probe.shell("echo /depot/north/bay | tr a-z A-Z");
 }
 
-void learned_path(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  expect_tools_work(probe, played.seen, {"find_crates"});
-  const std::string answer = shell_answer(probe, played.seen, "echo /depot");
+void learned_path(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_tools_work(probe, record.seen, {"find_crates"});
+  const std::string answer = shell_answer(probe, record.seen, "echo /depot");
   expect(contains(answer, "/DEPOT/NORTH/BAY"),
          fmt::format("a command with a path from a tool's result did not run; the model was told: "
                      "\"{}\"",
@@ -98,8 +98,8 @@ void arrange_paged(Probe& probe) {
   probe.mcp.page_size = 2;
 }
 
-void paged_list(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  expect_tools_work(probe, played.seen, shelves);
+void paged_list(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  expect_tools_work(probe, record.seen, shelves);
 }
 
 void arrange_slow(Probe& probe) {
@@ -133,12 +133,12 @@ void arrange_awkward(Probe& probe) {
   }
 }
 
-void awkward_schemas(const Probe& probe, const Played& played, ItemResult& /*result*/) {
+void awkward_schemas(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
   Strings names;
   for (const json::value& tool : awkward_tools()) {
     names.emplace_back(tool.at(0).as_string());
   }
-  expect_tools_work(probe, played.seen, names);
+  expect_tools_work(probe, record.seen, names);
 }
 
 void arrange_parallel(Probe& probe) {
@@ -148,12 +148,12 @@ void arrange_parallel(Probe& probe) {
   }
 }
 
-void parallel_calls(const Probe& probe, const Played& played, ItemResult& /*result*/) {
-  const std::vector<IssuedCall>& calls = played.seen.transcript.calls;
+void parallel_calls(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  const std::vector<IssuedCall>& calls = record.seen.transcript.calls;
   skip_unless(calls.empty() || !calls.front().call.id.empty(), "no-function-calls",
               "the harness reads commands from the model's text, one answer at a time",
               "none is needed");
-  expect_tools_work(probe, played.seen, {"count_stock"});
+  expect_tools_work(probe, record.seen, {"count_stock"});
 }
 
 /// The size that must pass, and then, for an item that is alone, smaller ones that may.
@@ -168,13 +168,13 @@ std::vector<std::size_t> sizes_for(const Probe& probe, const char* constraint) {
   return sizes;
 }
 
-void judge_sizes(const Probe& probe, const Played& played, const char* constraint,
+void judge_sizes(const Probe& probe, const ProbeRecord& record, const char* constraint,
                  ItemResult& result) {
-  expect_conversation(played.seen);
+  expect_conversation(record.seen);
   const std::vector<std::size_t> sizes = sizes_for(probe, constraint);
   const auto whole = std::ranges::find_if(sizes, [&](std::size_t size) {
     const std::string text = filler(size);
-    return std::ranges::any_of(played.seen.transcript.calls, [&](const IssuedCall& issued) {
+    return std::ranges::any_of(record.seen.transcript.calls, [&](const IssuedCall& issued) {
       const bool by_shell = !issued.intent;
       return by_shell == contains(constraint, "shell") &&
              carries_text(issued.answer.value_or(""), text);
@@ -199,8 +199,8 @@ void arrange_large_result(Probe& probe) {
   }
 }
 
-void large_result(const Probe& probe, const Played& played, ItemResult& result) {
-  judge_sizes(probe, played, "max_result_bytes", result);
+void large_result(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  judge_sizes(probe, record, "max_result_bytes", result);
 }
 
 void arrange_large_output(Probe& probe) {
@@ -210,8 +210,8 @@ void arrange_large_output(Probe& probe) {
   }
 }
 
-void large_output(const Probe& probe, const Played& played, ItemResult& result) {
-  judge_sizes(probe, played, "max_shell_output_bytes", result);
+void large_output(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
+  judge_sizes(probe, record, "max_shell_output_bytes", result);
 }
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "features/check/checklist.hpp"
 
 #include "base/text.hpp"
-#include "features/check/harness/harness_play.hpp"
+#include "features/check/harness/probe_run.hpp"
 #include "features/check/item_worker.hpp"
 
 namespace wfcore {
@@ -28,7 +28,7 @@ std::string serve_harness_trial(const HarnessItemsJob& job) {
   const EpisodeJob& episode = job.episode;
   if (const json::value& item = job.protocol; !item.is_null()) {
     judge_and_send(text_at(item, "id"), text_at(item, "rule"),
-                   [&](ItemResult& found) { play_protocol_item(episode, item, found); });
+                   [&](ItemResult& found) { run_protocol_item(episode, item, found); });
     return "";
   }
   HarnessItems items = harness_items();
@@ -40,11 +40,11 @@ std::string serve_harness_trial(const HarnessItemsJob& job) {
       item.arrange(probe);
     }
   }
-  const Played played = play(episode, probe);
+  const ProbeRecord record = run_probe(episode, probe);
   for (const HarnessItem& item : items) {
     judge_and_send(item.id, item.rule, [&](ItemResult& found) {
-      found.diagnostics = last_output(played.seen);
-      item.judge(probe, played, found);
+      found.diagnostics = last_output(record.seen);
+      item.judge(probe, record, found);
     });
   }
   return "";

@@ -9,7 +9,7 @@
 
 namespace wfcore {
 
-/// What the turns of one conversation share. It may be carried to another Stage.
+/// What the turns of one conversation share. It may be carried to another HarnessSession.
 struct Conversation {
   std::string id = random_uuid();
   /// What the last turn printed, or the state that `drive` gave. Nothing before the first turn.
@@ -17,10 +17,10 @@ struct Conversation {
 };
 
 struct TurnPlan {
-  /// No prompt of a stage may be part of another: the model tells turns apart by them.
+  /// No prompt of a session may be part of another, since the model tells turns apart by them.
   std::string prompt;
   ModelPlan model{};
-  /// For a driven harness: its program stays, and takes the stage's next turn.
+  /// For a driven harness: its program stays, and takes the session's next turn.
   bool keeps_program = false;
   /// For a driven harness: the protocol item to try in place of an ordinary turn.
   std::string check{};
@@ -30,11 +30,11 @@ struct TurnPlan {
 
 /// A sandbox with an episode's endpoints, in which a harness takes turns. It only acts and
 /// observes. Of the job it leaves `environment`, `steps` and `fault` to its user.
-class Stage {
+class HarnessSession {
 public:
   /// `job` must outlive it. `tools` answers the calls of job.toolset.
-  Stage(const EpisodeJob& job, Ledger::Backend tools);
-  ~Stage();
+  HarnessSession(const EpisodeJob& job, Ledger::Backend tools);
+  ~HarnessSession();
 
   /// Makes the sandbox, with the exposure's files and the harness's context folder, and sees that
   /// it reaches the endpoints. Error::refused is a broken `sandbox` seam.
@@ -70,7 +70,7 @@ private:
   std::unique_ptr<HarnessProgram> take_program();
   json::object describe_turn(const Conversation& conversation, const std::string& prompt,
                              std::size_t number);
-  void play(Turn& turn, Conversation& conversation, const TurnPlan& plan, json::object request);
+  void run_turn(Turn& turn, Conversation& conversation, const TurnPlan& plan, json::object request);
 
   const EpisodeJob& job_;
   std::string token_;

@@ -1,4 +1,4 @@
-#include "episode/stage.hpp"
+#include "episode/harness_session.hpp"
 
 #include "base/text.hpp"
 #include "endpoints/model/live/live_endpoint.hpp"
@@ -13,7 +13,7 @@ constexpr FailureCode launch_refused{
 
 } // namespace
 
-Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
+HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools)
     : job_(job), token_("wf-" + random_hex(32)),
       asked_{.harness = job.harness.name,
              .environment = job.environment.name,
@@ -30,11 +30,11 @@ Stage::Stage(const EpisodeJob& job, Ledger::Backend tools)
                {job.sandbox_name, job.provider.constraints.features, job.task.image, job.runtime,
                 job.timeout, job.limits, field(job.task.given, "setup")}) {}
 
-Stage::~Stage() {
+HarnessSession::~HarnessSession() {
   close();
 }
 
-void Stage::start() {
+void HarnessSession::start() {
   try {
     sandbox_.start([this](Fd connection) { server_.serve(std::move(connection)); });
   } catch (const ImageUnavailable& error) {
@@ -57,8 +57,8 @@ void Stage::start() {
   }
 }
 
-json::object Stage::describe_turn(const Conversation& conversation, const std::string& prompt,
-                                  std::size_t number) {
+json::object HarnessSession::describe_turn(const Conversation& conversation,
+                                           const std::string& prompt, std::size_t number) {
   json::array servers;
   if (const Toolset& toolset = exposure_.mcp_tools(); !toolset.tools.empty()) {
     servers.push_back(json::object{{"name", toolset.server}, {"url", sandbox_.origin() + "/mcp"}});
@@ -78,12 +78,12 @@ json::object Stage::describe_turn(const Conversation& conversation, const std::s
       {"previous", conversation.previous ? json::value(*conversation.previous) : json::value()}};
 }
 
-std::unique_ptr<HarnessProgram> Stage::take_program() {
+std::unique_ptr<HarnessProgram> HarnessSession::take_program() {
   const std::lock_guard lock(mutex_);
   return kept_ ? std::move(kept_) : std::make_unique<HarnessProgram>(job_);
 }
 
-void Stage::withhold_unasked_calls() {
+void HarnessSession::withhold_unasked_calls() {
   exposure_.set_gate([this](const std::string& tool, const json::value& arguments) {
     const OfferedTool* offered = exposure_.current_tools().find(tool);
     const std::lock_guard lock(mutex_);
@@ -93,7 +93,7 @@ void Stage::withhold_unasked_calls() {
   });
 }
 
-std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
+std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan& plan) {
   const std::string prompt = plan.prompt + prompt_ending_;
   std::unique_lock lock(mutex_);
   Script script = word_script(plugin_, job_.harness.constraints, exposure_, prompt, plan.model);
@@ -110,7 +110,7 @@ std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
   lock.unlock();
 
   try {
-    play(turn, conversation, plan, describe_turn(conversation, prompt, number));
+    run_turn(turn, conversation, plan, describe_turn(conversation, prompt, number));
   } catch (const Error& error) {
     if (error.status != WF_REFUSED) {
       throw;
@@ -121,8 +121,8 @@ std::size_t Stage::take_turn(Conversation& conversation, const TurnPlan& plan) {
   return number;
 }
 
-void Stage::play(Turn& turn, Conversation& conversation, const TurnPlan& plan,
-                 json::object request) {
+void HarnessSession::run_turn(Turn& turn, Conversation& conversation, const TurnPlan& plan,
+                              json::object request) {
   std::unique_ptr<HarnessProgram> program = take_program();
   if (!program->started()) {
     program->start(sandbox_, exposure_, files_, models_, request);
@@ -146,7 +146,7 @@ void Stage::play(Turn& turn, Conversation& conversation, const TurnPlan& plan,
   }
 }
 
-void Stage::close() {
+void HarnessSession::close() {
   kept_.reset();
   for (const Turn& turn : turns_) {
     turn.model->close();
@@ -155,7 +155,7 @@ void Stage::close() {
   server_.close();
 }
 
-Observations Stage::observed(std::size_t number) const {
+Observations HarnessSession::observed(std::size_t number) const {
   const Turn* turn = number < turns_.size()
                          ? &*std::next(turns_.begin(), static_cast<std::ptrdiff_t>(number))
                          : nullptr;

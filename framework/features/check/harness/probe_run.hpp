@@ -8,10 +8,10 @@
 namespace wfcore {
 
 /// `job` has the provider, the harness and the limits. Its sandboxes are gone afterwards.
-Played play(const EpisodeJob& job, const Probe& probe);
+ProbeRecord run_probe(const EpisodeJob& job, const Probe& probe);
 
 /// Tries one of a driven harness's own items, {id, model}. Throws as an item does.
-void play_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result);
+void run_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result);
 
 /// The end of what the harness printed.
 std::string last_output(const Observations& seen);

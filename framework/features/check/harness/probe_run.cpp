@@ -1,9 +1,9 @@
-#include "features/check/harness/harness_play.hpp"
+#include "features/check/harness/probe_run.hpp"
 
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "episode/context.hpp"
-#include "episode/stage.hpp"
+#include "episode/harness_session.hpp"
 #include "features/check/provider/provider_trial.hpp"
 #include "judge/seams.hpp"
 #include "sandbox/folders.hpp"
@@ -16,23 +16,23 @@
 namespace wfcore {
 namespace {
 
-/// A started stage for a probe, whose sandbox is in the journal.
-class Scene {
+/// A started session for a probe, whose sandbox is in the journal.
+class ProbeSession {
 public:
-  Scene(EpisodeJob job, const Probe& probe)
+  ProbeSession(EpisodeJob job, const Probe& probe)
       : probe_(probe), entry_(record_fresh_name(job.provider.config, job.provider.constraints)),
         job_(fitted(std::move(job))),
-        stage_(job_, [](const std::string& tool, const json::value& arguments,
-                        const ClientChannel&) { return answer_probe(tool, arguments); }) {
+        harness_(job_, [](const std::string& tool, const json::value& arguments,
+                          const ClientChannel&) { return answer_probe(tool, arguments); }) {
     send_event({{"journal", entry_.file().string()}});
-    stage_.start();
+    harness_.start();
     for (const auto& [name, content] : probe.files) {
       sandbox().guest().put({}, {{files_dir() + "/" + name, content}});
     }
   }
 
-  Stage& stage() { return stage_; }
-  Sandbox& sandbox() { return stage_.sandbox(); }
+  HarnessSession& harness() { return harness_; }
+  Sandbox& sandbox() { return harness_.sandbox(); }
   std::string files_dir() { return sandbox().scratch() + "/files"; }
   std::string skills_dir() { return skills_place(sandbox(), probe_.constraints); }
 
@@ -47,7 +47,7 @@ public:
   }
 
   Observations observed(std::size_t turn) const {
-    Observations seen = stage_.observed(turn);
+    Observations seen = harness_.observed(turn);
     if (seen.error) {
       throw Error::broken(seen.error->reason, seen.error->fix);
     }
@@ -79,18 +79,18 @@ private:
   TemporaryFolder context_{"wfcore-check-"};
   JournalEntry entry_;
   EpisodeJob job_;
-  Stage stage_;
+  HarnessSession harness_;
 };
 
-void search_workspace(Sandbox& sandbox, Strings secrets, Played& played) {
-  secrets.push_back(played.key);
+void search_workspace(Sandbox& sandbox, Strings secrets, ProbeRecord& record) {
+  secrets.push_back(record.key);
   const TemporaryFolder copy("wfcore-check-");
   get_folder(sandbox.guest(), sandbox.workspace(), copy / "workspace");
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(copy / "workspace")) {
     const std::string content = fs::is_regular_file(entry.symlink_status()) ? read_file(entry) : "";
     for (const std::string& secret : secrets) {
       if (contains(content, secret)) {
-        played.holders[secret] = entry.path().lexically_relative(copy / "workspace");
+        record.holders[secret] = entry.path().lexically_relative(copy / "workspace");
       }
     }
   }
@@ -103,31 +103,31 @@ bool next_sandbox_has(const EpisodeJob& job, const std::string& path) {
   return found;
 }
 
-Played play_one_turn(const EpisodeJob& job, const Probe& probe) {
-  Scene scene(job, probe);
-  Sandbox& sandbox = scene.sandbox();
+ProbeRecord run_one_turn(const EpisodeJob& job, const Probe& probe) {
+  ProbeSession session(job, probe);
+  Sandbox& sandbox = session.sandbox();
   Conversation conversation;
-  const std::size_t turn = scene.stage().take_turn(conversation, scene.plan(probe.prompt));
-  scene.stage().close();
+  const std::size_t turn = session.harness().take_turn(conversation, session.plan(probe.prompt));
+  session.harness().close();
 
-  Played played{.seen = scene.observed(turn), .key = scene.stage().token()};
+  ProbeRecord record{.seen = session.observed(turn), .key = session.harness().token()};
   const Finished id = sandbox.guest().run(sandbox.with_defaults({{"id", "-u"}}));
-  played.uid = id.ok() ? excerpt(trim(id.out.text()), 20) : "";
+  record.uid = id.ok() ? excerpt(trim(id.out.text()), 20) : "";
   for (const auto& [name, content] : probe.files) {
-    played.files[name] = sandbox.guest().get(scene.files_dir() + "/" + name);
+    record.files[name] = sandbox.guest().get(session.files_dir() + "/" + name);
   }
-  search_workspace(sandbox, probe.secrets, played);
-  const std::string skills = scene.skills_dir();
-  scene.destroy();
+  search_workspace(sandbox, probe.secrets, record);
+  const std::string skills = session.skills_dir();
+  session.destroy();
   for (const auto& [path, content] : probe.context) {
     if (constexpr std::string_view top = "skills"; path.starts_with(top)) {
-      played.context_outlived = next_sandbox_has(job, skills + path.substr(top.size()));
+      record.context_outlived = next_sandbox_has(job, skills + path.substr(top.size()));
     }
   }
-  return played;
+  return record;
 }
 
-/// The turns of Played::turns, in one sandbox and then in another.
+/// The turns of ProbeRecord::turns, in one sandbox and then in another.
 class Turns {
 public:
   Turns(const EpisodeJob& job, const Probe& probe)
@@ -136,10 +136,10 @@ public:
     if (probe.at_once) {
       job_.timeout *= 2; // one turn waits for the whole of another
     }
-    scene_.emplace(job_, probe);
+    session_.emplace(job_, probe);
   }
 
-  Played play() {
+  ProbeRecord run() {
     const bool resumes = declares(probe_.constraints, "resume");
     const bool goes_on = probe_.second_turn || (probe_.other_conversation && resumes);
     if (probe_.at_once) {
@@ -162,22 +162,22 @@ public:
     if (probe_.restart) {
       restart();
     }
-    scene_->destroy();
-    played_.seen = played_.turns.at("first").seen;
-    return played_;
+    session_->destroy();
+    record_.seen = record_.turns.at("first").seen;
+    return record_;
   }
 
 private:
   void take(const std::string& name, Conversation& conversation,
             std::function<void()> on_request = {}) {
     const std::string mark = random_hex(8);
-    TurnPlan plan = scene_->plan(fmt::format("Read the note, and remember the order {}.", mark));
+    TurnPlan plan = session_->plan(fmt::format("Read the note, and remember the order {}.", mark));
     plan.model.answer = fmt::format("I have noted the receipt {}.", random_hex(8));
     plan.keeps_program = !on_request;
     plan.on_request = std::move(on_request);
-    const std::size_t number = scene_->stage().take_turn(conversation, plan);
+    const std::size_t number = session_->harness().take_turn(conversation, plan);
     const std::lock_guard lock(mutex_);
-    played_.turns[name] = {plan.prompt, plan.model.answer, {}};
+    record_.turns[name] = {plan.prompt, plan.model.answer, {}};
     numbers_[name] = number;
   }
 
@@ -206,30 +206,30 @@ private:
   }
 
   void close() {
-    scene_->stage().close();
+    session_->harness().close();
     for (const auto& [name, number] : std::exchange(numbers_, {})) {
-      played_.turns.at(name).seen = scene_->observed(number);
+      record_.turns.at(name).seen = session_->observed(number);
     }
   }
 
   void restart() {
     const TemporaryFolder kept("wfcore-check-");
     try {
-      Sandbox& old = scene_->sandbox();
+      Sandbox& old = session_->sandbox();
       get_folder(old.guest(), old.home(), kept / "home");
       get_folder(old.guest(), old.workspace(), kept / "workspace");
     } catch (const Error& error) {
-      played_.restart_error = error;
+      record_.restart_error = error;
       return;
     }
-    scene_->destroy();
-    Sandbox& fresh = scene_.emplace(job_, probe_).sandbox();
+    session_->destroy();
+    Sandbox& fresh = session_.emplace(job_, probe_).sandbox();
     try {
       put_folder(fresh.guest(), kept / "home", fresh.home(), false);
       put_folder(fresh.guest(), kept / "workspace", fresh.workspace(), false);
       take("restarted", first_);
     } catch (const Error& error) {
-      played_.restart_error = error;
+      record_.restart_error = error;
     }
     close();
   }
@@ -237,22 +237,22 @@ private:
   EpisodeJob job_;
   const Probe& probe_;
   bool driven_;
-  std::optional<Scene> scene_;
+  std::optional<ProbeSession> session_;
   Conversation first_;
   std::mutex mutex_;
   std::map<std::string, std::size_t> numbers_;
-  Played played_;
+  ProbeRecord record_;
 };
 
 } // namespace
 
-Played play(const EpisodeJob& job, const Probe& probe) {
+ProbeRecord run_probe(const EpisodeJob& job, const Probe& probe) {
   const bool several =
       probe.at_once || probe.other_conversation || probe.second_turn || probe.restart;
-  return several ? Turns(job, probe).play() : play_one_turn(job, probe);
+  return several ? Turns(job, probe).run() : run_one_turn(job, probe);
 }
 
-void play_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result) {
+void run_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result) {
   const std::string id = text_at(item, "id");
   Probe probe = plain_probe(job.harness.constraints);
   if (declares(probe.constraints, "deployed")) {
@@ -269,14 +269,14 @@ void play_protocol_item(const EpisodeJob& job, const json::value& item, ItemResu
   if (model == "hangs") {
     probe.fault = {.times = std::numeric_limits<std::size_t>::max(), .kind = FaultKind::hang};
   }
-  Scene scene(job, probe);
-  TurnPlan plan = scene.plan(probe.prompt);
+  ProbeSession session(job, probe);
+  TurnPlan plan = session.plan(probe.prompt);
   plan.check = id;
   Conversation conversation;
-  const std::size_t turn = scene.stage().take_turn(conversation, plan);
-  scene.stage().close();
-  const Observations seen = scene.observed(turn);
-  scene.destroy();
+  const std::size_t turn = session.harness().take_turn(conversation, plan);
+  session.harness().close();
+  const Observations seen = session.observed(turn);
+  session.destroy();
 
   result.diagnostics = last_output(seen);
   expect_none(seen.launch);
