@@ -108,13 +108,20 @@ def finish(pod, path, loop):
     request("DELETE", path, {"gracePeriodSeconds": 0})
 
 
+def pod_changes():
+    while True:  # the server may end a watch at any time
+        yield from request("GET", "/pods?watch=1")
+
+
 def watch_pods(loop):
-    for line in request("GET", "/pods?watch=1"):
+    for line in pod_changes():
         change = json.loads(line)
+        if change["type"] == "ERROR":
+            continue
         pod, about = change["object"], change["object"]["metadata"]
         path = f"/namespaces/{about['namespace']}/pods/{about['name']}"
         try:
-            if change["type"] == "ADDED":
+            if change["type"] == "ADDED" and about["name"] not in pods:
                 start(pod, path)
             elif "deletionTimestamp" in about and about["name"] in pods:
                 finish(pod, path, loop)
