@@ -1,7 +1,5 @@
 #include "base/digest.hpp"
 
-// The EVP interface would load OpenSSL's providers, at a cost of milliseconds in every episode.
-#define OPENSSL_API_COMPAT 10101
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
@@ -14,10 +12,14 @@ namespace wfcore {
 
 std::string sha256_hex(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  // The EVP interface would load OpenSSL's providers, at a cost of milliseconds in every episode.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   SHA256_CTX context;
   SHA256_Init(&context);
   SHA256_Update(&context, bytes.data(), bytes.size());
   SHA256_Final(digest.data(), &context);
+#pragma GCC diagnostic pop
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

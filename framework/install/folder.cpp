@@ -2,10 +2,10 @@
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
-#include "base/fd.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "install/store.hpp"
+#include "support/fd.hpp"
 
 #include <wfcore/links.hpp>
 
