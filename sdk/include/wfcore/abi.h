@@ -183,14 +183,16 @@ typedef wf_status (*wf_method)(void* self, const wf_call* call);
 typedef struct wf_provider_api {
   size_t struct_size;
   /* {name, image?, build?, image_timeout_seconds?, image_settings?, memory_mb?, max_processes?,
-   *  mounts: [{source, target}], route?: {host, port, program}}
+   *  mounts: [{source, target}], route?: {host, port, program}, test_network?}
    *   -> {workspace, scratch, enter?: [argv], env?}
    * Refuses a name that is in use. If it fails, it leaves nothing of its own behind. The two limits
    * come only with the features `memory_limit` and `process_limit`. Mounts are read-only, and empty
    * without the feature `mounts`. `workspace` and `scratch` are writable folders inside, made on
    * first use; programs must run from `scratch`, and without mounts from /tmp too.
    * `enter` gives a person a shell. Allow no network, but let `program` reach the `route`. `env` is
-   * the task image's variables; if that cannot be pulled or built, answer WF_UNSUPPORTED. */
+   * the task image's variables; if that does not exist or build, answer WF_UNSUPPORTED, and for a
+   * registry's outage WF_BROKEN. `test_network` overrules the settings of a provider that can test
+   * a new sandbox's network. */
   wf_method create;
   /* {name, argv, env: {NAME: value}, cwd?} -> {code}
    * Connects call->streams to the command and returns when it has ended. `code` is 128 + the signal
@@ -274,7 +276,8 @@ typedef struct wf_environment_api {
    * are MCP's structuredContent and _meta. With `exact_content`, an empty `content` is sent as it
    * is. `tools` is the whole list from now on, if it has changed. */
   wf_method call;
-  /* {calls: [{server, tool, arguments, is_error, seen_as?}], answer} -> {reward, state, detail?}
+  /* {calls: [{server, tool, arguments, is_error, seen_as?}], answer} -> {reward, state, detail?,
+   * fix?}
    * `answer` is the text of the model's last turn, or empty if it had none.
    * `state` is any JSON that is equal when the final states are; the core stores its hash.
    * `seen_as` is there only if the constraint `shown_names` is true. */
@@ -298,10 +301,13 @@ typedef struct wf_plugin {
    * host, and that the core never stores or shows. A "table" named env, headers or variables is
    * treated as "secrets". */
   const char* settings;
-  /* {settings, plugin_dir} -> {}. Sets *self. Runs for every episode, so keep it cheap. */
+  /* {settings, plugin_dir, hidden_paths?} -> {}. Sets *self. Runs for every episode, so keep it
+   * cheap. A plugin that shows host files in a sandbox must leave out the `hidden_paths`. */
   wf_status (*configure)(const wf_call* call, void** self);
   void (*release)(void* self);
-  /* {} -> {constraints, settings?, package?, checks?}
+  /* {} -> {constraints, settings?, package?, checks?, location?, inputs?}
+   * A provider's `location` names its cluster, gateway or daemon, unless that is this machine. An
+   * environment's `inputs` are the host paths that it reads, which agents must not see.
    * `settings` pins what was taken from the host's variables, so that `sweep` finds the same place.
    * A harness's `package` is {source: "npm" | "pypi", name, version, program, interpreter, extras?,
    * with?, programs?} or {source: "folder", name: path, program?}; `interpreter` is the oldest Node
