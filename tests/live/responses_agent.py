@@ -19,7 +19,9 @@ def post(url, body):
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",
     }
-    with urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)) as r:
+    with urllib.request.urlopen(
+        urllib.request.Request(url, json.dumps(body).encode(), headers)
+    ) as r:
         text = r.read().decode()
     return json.loads(text.rpartition("\ndata:")[2])
 
