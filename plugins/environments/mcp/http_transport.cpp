@@ -48,7 +48,8 @@ public:
         http::Socket socket(url_, "", Clock::now() + 1s, http::OnInterrupt::go_on);
         const http::Call ending(socket, {"DELETE", url_.target, common_headers()});
       }
-    } catch (const http::Failure&) { // the session then expires by itself
+    } catch (const http::Failure& failure) {
+      wf::log(std::string("the MCP session is left to expire: ") + failure.what());
     }
   }
 

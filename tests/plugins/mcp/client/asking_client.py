@@ -41,7 +41,11 @@ def request(method, **params):
 
 def list_tools():
     tools[:] = [
-        {"name": tool["name"], "description": tool["description"], "parameters": tool["inputSchema"]}
+        {
+            "name": tool["name"],
+            "description": tool["description"],
+            "parameters": tool["inputSchema"],
+        }
         for tool in request("tools/list")["tools"]
     ]
 
