@@ -97,6 +97,24 @@ TEST_CASE("a tool that never appears, or is never announced, is the environment'
                  "tasks.toml:5: the server has no tool 'laod'; did you mean 'load'?");
 }
 
+TEST_CASE("a later tool can be called on every exposure, but not by a harness that ignores it") {
+  Project project;
+  project.write("tasks.toml", late_task("late"));
+  const std::string tables =
+      fmt::format("[environment.mcp]\nfolder = '{0}'\ntasks_file = 'tasks.toml'\n"
+                  "command = ['/usr/bin/python3', '-B', '{{folder}}/rich_server.py']\n"
+                  "[harness.deaf]\nplugin = 'command'\nfolder = '{0}/client'\n"
+                  "argv = ['python3', '{{folder}}/asking_client.py', 'deaf']\n",
+                  mcp_tests_dir().string());
+  project.matrix("'bubblewrap'", "'reference'", "'mcp'",
+                 "exposures = ['tools', 'cli', 'api_search']\n" + tables);
+  const Ran ran = project.run();
+  CHECK_MESSAGE(ran.lines.size() == 3, ran.out, ran.err);
+  std::ranges::for_each(ran.lines, check_passed);
+  project.matrix("'bubblewrap'", "'deaf'", "'mcp'", tables);
+  check_failed(project.run().only(), "tool-delivery", "late");
+}
+
 TEST_CASE("an expired session is replaced, but not for ever") {
   const RichSetup expiring({"http", "expires"});
   McpEpisode episode(expiring.settings);

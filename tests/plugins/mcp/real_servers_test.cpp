@@ -127,7 +127,7 @@ evidence = 'all'
   const std::string heard = ran.evidence(ran.only(), "harness.stdout");
   for (const char* part :
        {R"("type":"image")", R"("progressToken":"mine")", "Forty-two.", "${SECRET}", "${PASSED}",
-        "{scratch}/data", R"("instructions":"# Everything)", R"("outputSchema":)",
+        "[value of DATA]", R"("instructions":"# Everything)", R"("outputSchema":)",
         R"("structuredContent":)", R"("readOnlyHint":)"}) {
     CHECK_CONTAINS(heard, part);
   }

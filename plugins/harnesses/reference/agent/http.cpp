@@ -75,6 +75,9 @@ json::value Endpoint::post(const json::value& body) {
     events.feed(std::exchange(text, ""));
     while (auto event = events.next()) {
       if (!event->data.empty()) {
+        if (!text.empty()) {
+          notified_.emplace(parse_json(text).at("method").as_string());
+        }
         text = std::move(event->data);
       }
     }

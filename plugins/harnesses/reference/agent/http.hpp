@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 namespace agent {
@@ -23,11 +24,15 @@ public:
   /// Null for an empty body; of an event stream, the last event. Throws unless the status is 2xx.
   json::value post(const json::value& body);
 
+  /// Whether an event before the last had this `method`, since this was last asked.
+  bool take_notification(const std::string& method) { return notified_.erase(method) != 0; }
+
 private:
   struct Connection;
   std::unique_ptr<Connection> connection_;
   std::string path_;
   std::map<std::string, std::string> headers_;
+  std::set<std::string> notified_;
 };
 
 json::value parse_json(std::string_view text);

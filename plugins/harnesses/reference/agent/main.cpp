@@ -12,10 +12,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <functional>
-#include <list>
+#include <map>
 
 namespace agent {
 namespace {
@@ -39,7 +40,24 @@ public:
   }
 
   void connect(const std::string& server, const std::string& url, const std::string& token) {
-    McpClient& client = clients_.emplace_back(url, token);
+    add_tools_of(server, clients_.try_emplace(server, url, token).first->second);
+  }
+
+  /// Lists all tools again if a server announced a change, and says whether it did.
+  bool refresh() {
+    if (std::ranges::count_if(clients_,
+                              [](auto& entry) { return entry.second.take_tool_change(); }) == 0) {
+      return false;
+    }
+    definitions_.resize(1); // the shell's
+    std::erase_if(actions_, [](const auto& entry) { return entry.first != "shell"; });
+    for (auto& [server, client] : clients_) {
+      add_tools_of(server, client);
+    }
+    return true;
+  }
+
+  void add_tools_of(const std::string& server, McpClient& client) {
     for (json::value& listed : client.list_tools()) {
       json::object& tool = listed.as_object();
       const std::string name(tool["name"].as_string());
@@ -49,7 +67,18 @@ public:
     }
   }
 
-  json::array take_definitions() { return std::move(definitions_); }
+  const json::array& definitions() const { return definitions_; }
+
+  /// A system message for each server that has instructions.
+  json::array instructions() const {
+    json::array messages;
+    for (const auto& [server, client] : clients_) {
+      if (!client.instructions().empty()) {
+        messages.push_back(json::object{{"role", "system"}, {"content", client.instructions()}});
+      }
+    }
+    return messages;
+  }
 
   /// A wrong call is the model's to hear of, and ends nothing.
   ToolOutput run(const json::value& function) const {
@@ -77,7 +106,7 @@ private:
     actions_[name] = std::move(action);
   }
 
-  std::list<McpClient> clients_;
+  std::map<std::string, McpClient> clients_; ///< By the server's name.
   json::array definitions_;
   std::map<std::string, Action> actions_;
 };
@@ -124,11 +153,17 @@ void converse(const std::vector<std::string>& arguments) {
   }
   Endpoint model(arguments.at(0) + "/chat/completions", token);
   json::value request{{"model", variable("WF_MODEL")},
-                      {"tools", toolbox.take_definitions()},
+                      {"tools", toolbox.definitions()},
                       {"messages", earlier_messages(session)}};
   json::array& messages = request.at("messages").as_array();
+  if (messages.empty()) {
+    messages = toolbox.instructions();
+  }
   messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
   for (bool first = true;; first = false) {
+    if (toolbox.refresh()) {
+      request.at("tools") = toolbox.definitions();
+    }
     json::object said = model.post(request).at("choices").at(0).at("message").as_object();
     const json::value calls = said["tool_calls"];
     const bool ends = !calls.is_array() || calls.get_array().empty();

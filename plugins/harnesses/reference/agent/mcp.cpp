@@ -68,6 +68,9 @@ McpClient::McpClient(const std::string& url, const std::string& token) : endpoin
       request("initialize", {{"protocolVersion", "2025-11-25"},
                              {"capabilities", json::object()},
                              {"clientInfo", {{"name", "wfcore-reference"}, {"version", "1"}}}});
+  if (const json::value* given = reply.at("result").as_object().if_contains("instructions")) {
+    instructions_ = given->as_string();
+  }
   endpoint_.set_header("MCP-Protocol-Version",
                        std::string(reply.at("result").at("protocolVersion").as_string()));
   endpoint_.post({{"jsonrpc", "2.0"}, {"method", "notifications/initialized"}});

@@ -15,15 +15,23 @@ class McpClient {
 public:
   McpClient(const std::string& url, const std::string& token);
 
+  /// The server's advice to the model. May be empty.
+  const std::string& instructions() const { return instructions_; }
   /// Every page.
   json::array list_tools();
   /// The result, or the error's text.
   ToolOutput call(const std::string& tool, const json::value& arguments);
 
+  /// Whether the server announced a change to its tools, since this was last asked.
+  bool take_tool_change() {
+    return endpoint_.take_notification("notifications/tools/list_changed");
+  }
+
 private:
   json::object request(const char* method, json::object params);
 
   Endpoint endpoint_;
+  std::string instructions_;
   int last_id_ = 0;
 };
 
