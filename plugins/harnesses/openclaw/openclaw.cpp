@@ -42,6 +42,7 @@ public:
         {"shortcomings",
          wf::Object{{"tools.awkward-schemas",
                      "2026.9.6 drops all of a server's tools if one has a property that is `true`"},
+                    {"tools.slow-list", "2026.9.6 waits only 1.5 s for a server's tools"},
                     {"conversation.at-once",
                      "2026.9.6 locks its home for a whole turn, and a second run there fails"}}}};
   }
