@@ -114,9 +114,9 @@ argv = ["python3", "{folder}/talker.py", "agent"]
 shell_tool = "sh"
 constraints = { instructions_file = "AGENTS.md", skills_dir = "skills" }
 """
-HOST_VARIABLES = """LOGIN PROVIDER_HOST AGENT_ARGUMENT AGENT_FILE AGENT_HOST SERVER_ARGUMENT
-SERVER_HOST PASSED URL_HOST HEADER_HOST TASK_HOST SERVICE_ARGUMENT SERVICE_HOST MODEL_KEY
-INHERITED_TOKEN""".split()
+HOST_VARIABLES = ["LOGIN", "PROVIDER_HOST", "AGENT_ARGUMENT", "AGENT_FILE", "AGENT_HOST"]
+HOST_VARIABLES += ["SERVER_ARGUMENT", "SERVER_HOST", "PASSED", "URL_HOST", "HEADER_HOST"]
+HOST_VARIABLES += ["TASK_HOST", "SERVICE_ARGUMENT", "SERVICE_HOST", "MODEL_KEY", "INHERITED_TOKEN"]
 FOR_THE_AGENT = {"agent_plain", "agent_odd", "agent_filled"}
 FOR_THE_AGENT |= {"AGENT_ARGUMENT", "AGENT_FILE", "AGENT_HOST"}
 FOR_THE_TASK = {"task_plain", "TASK_HOST"}
@@ -162,7 +162,10 @@ class Secrets(kit.Project):
         shutil.copy(HERE / "talker.py", self.folder / "agent")
         shutil.copy(HERE.parent / "doubles/agent/agent.py", self.folder / "agent")
         self.write("login", self.canaries["LOGIN"])
-        self.write("tasks.toml", '[[task]]\nid = "t"\nprompt = "Ask."\n[[task.call]]\ntool = "tell"\nexpect = "told"\n')
+        self.write(
+            "tasks.toml",
+            '[[task]]\nid = "t"\nprompt = "Ask."\n[[task.call]]\ntool = "tell"\nexpect = "told"\n',
+        )
         self.write(
             "tasks/sum/task.toml",
             "[environment]\nnetwork_mode = 'no-network'\nenv = {A = '${GIVEN}'}\n"
@@ -171,7 +174,9 @@ class Secrets(kit.Project):
         self.write("tasks/sum/instruction.md", "Print the variables.")
         self.write("tasks/sum/environment/Dockerfile", "FROM debian:12\nWORKDIR /app\n")
         self.write("tasks/sum/solution/solve.sh", "#!/bin/sh\necho $A $B\n")
-        self.write("tasks/sum/tests/test.sh", "#!/bin/sh\nenv\necho 1 > /logs/verifier/reward.txt\n")
+        self.write(
+            "tasks/sum/tests/test.sh", "#!/bin/sh\nenv\necho 1 > /logs/verifier/reward.txt\n"
+        )
 
     def wfcore(self, *arguments, status=0):
         done = super().wfcore(
@@ -218,7 +223,9 @@ class Secrets(kit.Project):
         received = self.canaries.found_in((self.folder / "received").read_text())
         self.assertEqual(FOR_THE_SERVICE - received, set())
         self.assertNotIn("MODEL_KEY", received)
-        self.assertIn("${SERVICE_HOST}", (self.folder / "run/services/server/service.log").read_text())
+        self.assertIn(
+            "${SERVICE_HOST}", (self.folder / "run/services/server/service.log").read_text()
+        )
 
         self.wfcore("report", "run", status=None)
         self.wfcore("diff", "run", "run", "--json", status=None)

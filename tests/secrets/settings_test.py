@@ -8,7 +8,9 @@ from pathlib import Path
 import kit
 
 RELEASE = Path(__file__).with_name("release")
-START = "[matrix]\nproviders = ['bubblewrap']\nharnesses = ['agent']\nenvironments = ['workplace']\n"
+START = (
+    "[matrix]\nproviders = ['bubblewrap']\nharnesses = ['agent']\nenvironments = ['workplace']\n"
+)
 AGENT = f"""[harness.agent]
 plugin = "command"
 folder = "{kit.SOURCE}/tests/doubles/agent"
@@ -46,6 +48,8 @@ class Settings(kit.Project):
 
     def test_a_run_of_the_release_is_compared_and_not_repeated(self):
         shutil.copytree(RELEASE, self.folder, dirs_exist_ok=True)
+        (self.folder / "server").mkdir()
+        shutil.copy(RELEASE.with_name("talker.py"), self.folder / "server")
         printed = self.wfcore("report", "run", status=1).stdout
         self.assertIn("giving up on [value of LAST]", printed)
         for report in ["summary.md", "junit.xml", "report.html"]:
