@@ -68,7 +68,8 @@ class Installs(unittest.TestCase):
                 link.symlink_to(program)
         # What a package's script can see and do.
         self.look = (
-            f"(echo ran; env; cat /proc/[0-9]*/environ {self.home}/.npmrc; touch {self.home}/touched;"
+            f"(echo ran; env; cat /proc/[0-9]*/environ {self.home}/.npmrc;"
+            f" touch {self.home}/touched;"
             f" bash -c 'echo GET /called HTTP/1.0 >/dev/tcp/127.0.0.1/{self.registry.server_port}'"
             ") 2>&1 || true"
         )
@@ -179,10 +180,14 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
         scripts = {"prepare": f"({self.look}) > seen.txt"}
         manifest = {"name": "part", "version": "1.0.0", "scripts": scripts}
         (repository / "package.json").write_text(json.dumps(manifest))
-        commit = "git init -q && git add . && git -c user.name=a -c user.email=a@b.test commit -qm a"
+        commit = (
+            "git init -q && git add . && git -c user.name=a -c user.email=a@b.test commit -qm a"
+        )
         subprocess.run(commit, shell=True, cwd=repository, check=True)
         self.publish_to_npm(dependencies={"part": f"git+file://{repository}"})
-        opted_out = self.install("npm", npm_config_ignore_scripts="true", npm_config_allow_git="all")
+        opted_out = self.install(
+            "npm", npm_config_ignore_scripts="true", npm_config_allow_git="all"
+        )
         self.check_refused(opted_out, "git dependency", "ignore-scripts=true")
         self.check_ran_confined(self.install("npm", npm_config_allow_git="all"))
 

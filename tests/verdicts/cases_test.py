@@ -58,7 +58,9 @@ class Cases(kit.Project):
             with self.subTest(name):
                 self.assertEqual(done.returncode, 1 if broken else 0, done.stdout + done.stderr)
                 for line in kit.results(out):
-                    self.check(line, next((broken[key] for key in broken if key in line["id"]), None))
+                    self.check(
+                        line, next((broken[key] for key in broken if key in line["id"]), None)
+                    )
 
     def check(self, line, expected):
         if expected is None:

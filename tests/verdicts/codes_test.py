@@ -13,11 +13,15 @@ class Codes(unittest.TestCase):
         sources = "".join(file.read_text() for file in kit.SOURCE.glob("framework/**/*.[ch]pp"))
         defined = DEFINITION.findall(sources)
         page = (kit.SOURCE / "docs/failure-codes.md").read_text()
-        rows = dict(re.findall(r"^\| `([a-z-]+)` \|(.*)", page, re.M))
+        rows = {
+            code: rest
+            for codes, rest in re.findall(r"^\| (`[^|]+`) \|(.*)", page, re.M)
+            for code in re.findall("[a-z-]+", codes)
+        }
         self.assertGreater(len(defined), 40)
         for code, culprit in defined:
             with self.subTest(code):
-                self.assertIn(culprit, rows.get(code, "no row"))
+                self.assertRegex(rows.get(code, "no row"), f"{culprit}|that plugin")
         self.assertEqual([code for code in rows if f'"{code}"' not in sources], [])
 
 

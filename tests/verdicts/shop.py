@@ -12,7 +12,7 @@ class Shop(kit.Project):
         return f"""plugin = "mcp"
 folder = "{HERE}/server"
 command = ["/usr/bin/python3", "-B", "{{folder}}/server.py", "{self.folder}/wiped"]
-tasks_file = "{HERE}/{'late' if task == 'late' else 'tasks'}.toml"
+tasks_file = "{HERE}/{"late" if task == "late" else "tasks"}.toml"
 tasks = ["{task}"]
 {more}"""
 

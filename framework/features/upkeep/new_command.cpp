@@ -13,9 +13,9 @@ constexpr std::string_view template_name = "my-plugin";
 constexpr std::size_t longest_name = 64;
 
 void require_good_name(const std::string& name) {
-  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz";
-  if (name.empty() || name.size() > longest_name || !contains(letters, name.substr(0, 1)) ||
-      name.find_first_not_of(std::string(letters) + "0123456789-") != std::string::npos) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789-";
+  if (name.empty() || name.size() > longest_name || name[0] < 'a' ||
+      name.find_first_not_of(allowed) != std::string::npos) {
     throw Error(WF_BAD_INPUT, fmt::format("'{}' cannot be a plugin's name", excerpt(name, 80)),
                 fmt::format("use up to {} lower-case letters, digits and hyphens, a letter first",
                             longest_name));

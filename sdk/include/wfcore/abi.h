@@ -232,7 +232,7 @@ typedef struct wf_harness_api {
    * With `drive` the program takes its turns through that method. "stdio" keeps standard input
    * open until the last turn, and the program must then end. "port" is a server: it is stopped. */
   wf_method launch;
-  /* {step} -> {text?, calls?: [{name, arguments}], times?}
+  /* {step, model?} -> {text?, calls?: [{name, arguments}], times?}
    * What the model must say for the harness to take a step. `arguments` is a string for a tool that
    * takes free text.
    *   {kind: "shell", command}  By default unsupported. Without `calls`, the harness reads the

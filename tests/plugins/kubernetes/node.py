@@ -137,7 +137,16 @@ def sandbox(pod):
         --ro-bind /usr /usr --proc /proc --dev /dev --chdir {container["workingDir"]}""".split()
     if "open" in pod["spec"].get("nodeSelector", {}):
         # A network of the pod's own, joined to the test's by a veth pair.
-        argv = ["unshare", "--net", "sh", "-ec", JOIN_NETWORK, str(os.getpid()), *argv, "--share-net"]
+        argv = [
+            "unshare",
+            "--net",
+            "sh",
+            "-ec",
+            JOIN_NETWORK,
+            str(os.getpid()),
+            *argv,
+            "--share-net",
+        ]
     for top in ("/bin", "/lib", "/lib64", "/etc/alternatives"):
         argv += ["--ro-bind-try", top, top]
     for mount in container["volumeMounts"]:

@@ -23,8 +23,12 @@ def text(value):
 
 RESULTS = {
     "order": {"content": [text("42")]},
-    "photo": {"content": [text("a shelf"), {"type": "image", "mimeType": "image/png", "data": PNG}]},
-    "manual": {"content": [{"type": "resource", "resource": {"uri": "doc://m", "text": "Lift it"}}]},
+    "photo": {
+        "content": [text("a shelf"), {"type": "image", "mimeType": "image/png", "data": PNG}]
+    },
+    "manual": {
+        "content": [{"type": "resource", "resource": {"uri": "doc://m", "text": "Lift it"}}]
+    },
     "stock": {"content": [text('{"b":1,"a":[2]}')], "structuredContent": {"a": [2], "b": 1}},
     "page": {"content": [text("Open at nine")], "structuredContent": {"words": 3}},
     "log": {"content": [text(" ".join(f"line{number}" for number in range(400)))]},
@@ -59,8 +63,13 @@ def call(name):
 for request in map(json.loads, sys.stdin):
     match request.get("method") if "id" in request else None:
         case "initialize":
-            hello = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "shop", "version": "1"}}
-            send(id=request["id"], result=hello | {"capabilities": {"tools": {"listChanged": True}}})
+            hello = {
+                "protocolVersion": "2025-06-18",
+                "serverInfo": {"name": "shop", "version": "1"},
+            }
+            send(
+                id=request["id"], result=hello | {"capabilities": {"tools": {"listChanged": True}}}
+            )
         case "tools/list":
             send(id=request["id"], result={"tools": [describe(name) for name in RESULTS]})
         case "tools/call":
