@@ -112,6 +112,7 @@ TEST_CASE("requests on one connection are kept apart, however their bodies are f
 
 TEST_CASE("a refused request is the last of its connection") {
   for (const auto& [request, status] : std::map<std::string, std::string>{
+           {"POST /echo/a HTTP/1.1\r\nno header\r\nx-api-key: token\r\n\r\n", "400"},
            {"no HTTP\r\n\r\n", "400"},
            {post_with_token("/echo/a", "Content-Length: x\r\n\r\n"), "400"},
            {post_with_token("/echo/a", "Transfer-Encoding: chunked\r\n\r\nz\r\n"), "400"},

@@ -73,7 +73,7 @@ TEST_CASE("the transport's rules hold") {
 TEST_CASE("another token, a compressed body and a large one are refused") {
   Served served;
   CHECK(served.post(ping, {{"Content-Encoding", "gzip"}}).status == 415);
-  CHECK(served.post("", {{"Content-Length", "9000000"}}).status == 413);
+  CHECK(served.post(ping, {{"Content-Length", "9000000"}}).status == 413);
   served.client.set_bearer_token_auth("another");
   CHECK(served.post(ping).status == 401);
   CHECK(served.mcp.traffic().messages == 0);

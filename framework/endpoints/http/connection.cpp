@@ -147,7 +147,7 @@ bool HttpConnection::read_head(httplib::Request& request) {
   if (reader.overlong && size == 0 && !contains(reader.unparsed, "\n")) {
     return false; // Without a first line, nothing says that this is HTTP.
   }
-  if (reader.overlong || request.method.empty()) {
+  if (reader.overlong || reader.malformed) {
     throw reader.overlong ? head_too_large() : malformed_request();
   }
   if (request.target.size() > max_target_bytes) {
@@ -159,9 +159,6 @@ bool HttpConnection::read_head(httplib::Request& request) {
 void HttpConnection::read_body(httplib::Request& request,
                                const std::function<void(std::size_t)>& charge) {
   auto& parser = *reader_->parser;
-  if (reader_->malformed) {
-    throw malformed_request();
-  }
   parser.eager(true);
   if (lower_case(request.get_header_value("Expect")) == "100-continue") {
     send_all(socket_, "HTTP/1.1 100 Continue\r\n\r\n");

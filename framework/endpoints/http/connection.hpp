@@ -28,8 +28,7 @@ public:
   /// Reads up to the body. False if the client has gone. Throws HttpRefusal, and then leaves in
   /// `request` what is known of it.
   bool read_head(httplib::Request& request);
-  /// Tells `charge`, which may throw, of all bytes that it takes. Throws HttpRefusal, also for
-  /// a malformed header.
+  /// Tells `charge`, which may throw, of all bytes that it takes. Throws HttpRefusal.
   void read_body(httplib::Request& request, const std::function<void(std::size_t)>& charge);
 
   /// The body is the response's own, or else what `provider` writes. Returns whether another
