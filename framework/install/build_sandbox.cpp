@@ -9,7 +9,9 @@ namespace {
 
 /// Not all of /usr, since /usr/src and /usr/local/etc hold projects and registry settings.
 std::vector<fs::path> system_folders(const std::vector<fs::path>& tools) {
-  std::vector<fs::path> folders{"/etc/alternatives", "/etc/ld.so.cache"};
+  // Debian 13's pip does not start without the public certificates, even offline.
+  std::vector<fs::path> folders{"/etc/alternatives", "/etc/ld.so.cache",
+                                "/etc/ssl/certs/ca-certificates.crt"};
   for (const fs::path prefix : {"/", "/usr", "/usr/local"}) {
     for (const char* name : {"bin", "sbin", "lib", "lib64", "libexec", "include", "share"}) {
       folders.push_back(prefix / name);
