@@ -149,11 +149,12 @@ private:
   void run_harness() {
     Conversation conversation;
     harness_.withhold_unasked_calls();
-    harness_.take_turn(conversation, {job_.task.prompt,
-                                      {.steps = job_.steps,
-                                       .fault = job_.fault,
-                                       .proves_commands = true,
-                                       .model_name = job_.model_name}});
+    harness_.take_turn(conversation, {.prompt = job_.task.prompt,
+                                      .model = {.steps = job_.steps,
+                                                .fault = job_.fault,
+                                                .proves_commands = true,
+                                                .model_name = job_.model_name},
+                                      .needs_instructions = true});
   }
 
   void close_endpoints() {

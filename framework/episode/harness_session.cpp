@@ -97,7 +97,7 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   const std::string prompt = plan.prompt + prompt_ending_;
   std::unique_lock lock(mutex_);
   Script script = word_script(plugin_, job_.harness.constraints, exposure_, prompt, plan.model);
-  script.instructions = instructions_;
+  script.instructions = plan.needs_instructions ? instructions_ : "";
   const std::size_t number = turns_.size();
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
   turn.seen.needs_shell_tool = script.calls_own_tool();

@@ -26,6 +26,8 @@ struct TurnPlan {
   std::string check{};
   /// Called before each of the model's answers, which it may hold back.
   std::function<void()> on_request{};
+  /// Whether each request must hold the context's instructions. The checklist has an item for that.
+  bool needs_instructions = false;
 };
 
 /// A sandbox with an episode's endpoints, in which a harness takes turns. It only acts and

@@ -259,6 +259,7 @@ std::optional<Problem> check_calls(const Observations& seen, Strings& warnings) 
   const bool for_lack_of_answer =
       !problem || problem->code == call_unanswered.code || problem->code == call_stalled.code;
   if (auto cause = for_lack_of_answer ? check_forgetting(seen) : std::nullopt) {
+    cause->reason += problem ? "; " + problem->reason : "";
     return cause;
   }
   problem = problem ? problem : check_extra_arrivals(seen, causes);

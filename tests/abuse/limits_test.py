@@ -1,5 +1,6 @@
 """The limits of docs/limits.md, met by doubles/rude/rude.py beside a sound episode."""
 
+import contextlib
 import json
 import os
 import resource
@@ -90,8 +91,15 @@ class Limits(unittest.TestCase):
         self.out = self.folder / "out"
         shutil.copytree(DOUBLES / "rude", self.folder / "rude")
         shutil.copy(DOUBLES / "agent/agent.py", self.folder / "rude")
-        for fifo in ("token", "done"):
-            os.mkfifo(self.folder / "rude" / fifo)
+
+    def carry_notes(self):
+        """Copies each note that a harness left in its workspace to the other's."""
+        with contextlib.suppress(FileNotFoundError):  # A sandbox may go meanwhile.
+            workspaces = list(self.folder.glob("*/*/workspace"))
+            for note in [note for folder in workspaces for note in folder.glob("*.note")]:
+                for folder in workspaces:
+                    with contextlib.suppress(FileExistsError):
+                        (folder / note.name).symlink_to(note.readlink())
 
     def wfcore(self, *arguments):
         """Returns the exit status and the output."""
@@ -107,6 +115,7 @@ class Limits(unittest.TestCase):
             peak = 0
             while process.returncode is None:
                 peak = max(peak, peak_resident(process.pid))
+                self.carry_notes()
                 try:
                     process.wait(0.05)
                 except subprocess.TimeoutExpired:

@@ -37,7 +37,8 @@ public:
   std::string item(const ItemResult& result) {
     std::string lines =
         terminal_.status_word(result.status) + " " + result.id +
-        (result.code.empty() || result.code == result.id ? "" : "   " + printable(result.code)) +
+        (result.status != Status::skip || result.code.empty() ? ""
+                                                              : "   " + printable(result.code)) +
         "\n";
     // A provider that is down would say so for every item.
     const bool repeated = std::exchange(last_reason_, result.reason) == result.reason;

@@ -1,8 +1,8 @@
 """rude.py MISDEED...: a harness that goes past each limit, and prints what it was answered.
 
 It speaks only to its own episode's endpoints. With "neighbour" it is instead a sound episode that
-lends its token, and stays under way until the rude one is done. The two meet at FIFOs in this
-folder. Both end as agent.py, which does the task.
+lends its token, and stays under way until the rude one is done. The test carries their notes from
+one workspace to the other. Both end as agent.py, which does the task.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import json
 import os
 import socket
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -115,7 +116,7 @@ def tokens(path, other):
 
 
 def each_endpoint():
-    other = (HERE / "token").read_text()
+    other = await_note("token")
     assert other.startswith("wf-") and other != TOKEN
     paths = TOOLS if TOOLS == ["/cli"] else TOOLS + MODELS
     return {path: heads(path) | bodies(path) | tokens(path, other) for path in paths}
@@ -205,17 +206,26 @@ def flood():
         sys.stderr.buffer.write(bytes(MIB))
 
 
+def send_note(name, text):
+    Path(f"{name}.note").symlink_to(text)  # A link appears whole or not at all.
+
+
+def await_note(name):
+    while not Path(f"{name}.note").is_symlink():
+        time.sleep(0.02)
+    return os.readlink(f"{name}.note")
+
+
 def main():
     if sys.argv[1:] == ["neighbour"]:
-        (HERE / "token").write_text(TOKEN)
-        (HERE / "done").read_text()
+        send_note("token", TOKEN)
+        await_note("done")
     else:
         try:
             print(json.dumps({name: globals()[name]() for name in sys.argv[1:]}), flush=True)
         finally:
-            if "each_endpoint" not in sys.argv:
-                (HERE / "token").read_text()
-            (HERE / "done").write_text("")
+            await_note("token")
+            send_note("done", "yes")
     os.execv(sys.executable, [sys.executable, HERE / "agent.py", "has-shell", "careful"])
 
 

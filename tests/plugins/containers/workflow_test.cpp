@@ -69,14 +69,14 @@ TEST_CASE("a limit that rootless Podman would ignore is a skip") {
   }
 }
 
-TEST_CASE("a daemon that is down is an error, and a missing image a failure") {
+TEST_CASE("a daemon or a registry that is down is an error") {
   AMONG_PROVIDERS();
   for (const auto& [provider, variable] :
        {std::pair{"docker", "DOCKER_HOST"}, {"podman", "CONTAINER_HOST"}}) {
     Project project;
     project.matrix(fmt::format("'{}'", provider), "'reference'", "'workplace'",
                    fmt::format("[provider.{}]\nimage = 'localhost/absent:1'", provider));
-    check_failed(project.run().only(), "sandbox", "localhost/absent:1");
+    check_error(project.run().only(), "localhost/absent:1");
 
     project.wrapper = {"env",
                        fmt::format("{}=unix://{}/down.sock", variable, project.path().c_str())};
