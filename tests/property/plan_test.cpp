@@ -61,7 +61,7 @@ Ids write_some_matrix(const Project& project, Dice& dice) {
 std::vector<json::value> planned(const Project& project, Strings options) {
   options.insert(options.begin(), {"plan", "matrix.toml", "--json"});
   const Ran ran = project.wfcore(options);
-  REQUIRE_MESSAGE(ran.err.empty(), ran.err);
+  REQUIRE_MESSAGE(ran.code != 2, ran.err); // It may name parts that would not run.
   return parse_lines(ran.out);
 }
 

@@ -85,7 +85,10 @@ TEST_CASE("the real harnesses deliver a server's tools, Claude Code by the state
                  "[run]\nevidence = 'all'\n" + by_command("filesystem") + tasks_of("filesystem"));
   project.install();
   const Ran ran = project.run();
-  check_all_passed(ran, 3);
+  check_passed(ran.of("hermes"));
+  check_passed(ran.of("claude-code"));
+  CHECK(text_at(ran.of("codex"), "status") == "pass");
+  CHECK_CONTAINS(dump(field(ran.of("codex"), "warnings")), "'default' of 'dryRun' in edit_file");
   CHECK_CONTAINS(ran.evidence(ran.of("claude-code"), "tools.json"), "2026-07-28");
 }
 

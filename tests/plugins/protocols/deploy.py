@@ -36,7 +36,9 @@ def listens():
 model = ThreadingHTTPServer(("127.0.0.1", 8001), Model)
 threading.Thread(target=model.serve_forever, daemon=True).start()
 cut = sys.argv.index("--")
-agent = subprocess.Popen(["env", "-i", "WF_PORT=8000", *sys.argv[1:cut]], stdout=sys.stderr)
+agent = subprocess.Popen(
+    ["env", "-i", "WF_PORT=8000", "WF_MODEL=gemini-2.5-flash", *sys.argv[1:cut]], stdout=sys.stderr
+)
 try:
     while not listens():
         if agent.poll() is not None:
