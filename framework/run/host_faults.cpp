@@ -125,6 +125,10 @@ std::optional<Problem> host_problem(const PauseTimer& timer, const json::object*
   return problem;
 }
 
+bool is_host_problem(std::string_view code) {
+  return code == host_paused.code || code == tmpdir_unusable.code || code == tmpdir_noexec.code;
+}
+
 std::size_t reserve_open_files(std::size_t jobs) {
   // An episode holds a journal entry, and its worker's input, pipes, activity file and pidfd.
   constexpr rlim_t per_job = 10;

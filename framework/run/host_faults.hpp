@@ -29,6 +29,9 @@ std::optional<Problem> temporary_folder_problem();
 std::optional<Problem> host_problem(const PauseTimer& timer, const json::object* provider_settings,
                                     const std::string& reason);
 
+/// Whether `code` is one of host_problem()'s.
+bool is_host_problem(std::string_view code);
+
 /// Raises the soft limit on open files so that `jobs` episodes can run at once. Returns how many
 /// can, which is fewer if the hard limit is too low.
 std::size_t reserve_open_files(std::size_t jobs);

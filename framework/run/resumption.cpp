@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "domain/manifest.hpp"
 #include "run/coverage.hpp"
+#include "run/host_faults.hpp"
 #include "run/storage/stored_run.hpp"
 #include "run/storage/stored_secrets.hpp"
 
@@ -94,9 +95,7 @@ std::set<std::string> parts_with_results(const fs::path& folder) {
 
 bool outlasts_resume(const Result& result) {
   const bool skipped = result.kind == ResultKind::episode && result.status == Status::skip;
-  const bool spoiled_by_host =
-      result.status == Status::error && result.culprit && result.culprit->kind == CulpritKind::host;
-  return !result.is_derived() && !skipped && !spoiled_by_host;
+  return !result.is_derived() && !skipped && !is_host_problem(result.code);
 }
 
 void require_same_run(const fs::path& folder, const json::value& now) {

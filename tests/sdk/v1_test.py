@@ -42,8 +42,12 @@ def breaks(frozen, today):
 
 
 def verdicts(lines):
-    keys = ("status", "seam", "code", "reward", "state_digest", "calls")
-    return {line["id"]: [line[key] for key in keys] for line in lines}
+    """In version 1's run only skips have a code."""
+    keys = ("status", "seam", "reward", "state_digest", "calls")
+    return {
+        line["id"]: [line[key] for key in keys] + [line["status"] == "skip" and line["code"]]
+        for line in lines
+    }
 
 
 class Headers(kit.Project):
