@@ -44,6 +44,7 @@ struct Constraints {
   Strings exposures{};
   Strings evaluator_names{};
   bool shown_names = false;
+  bool outside_effects = false;
 
   bool has_feature(std::string_view feature) const { return has(features, feature); }
 };
@@ -54,7 +55,7 @@ BOOST_DESCRIBE_STRUCT(Constraints, (),
                        tool_name_max_length, tool_name_overflow, max_result_bytes,
                        max_shell_output_bytes, unsupported_content, max_repeated_calls,
                        max_prompt_bytes, skills_dir, instructions_file, shortcomings, exposures,
-                       evaluator_names, shown_names))
+                       evaluator_names, shown_names, outside_effects))
 
 /// For each kind of plugin, the values that a declaration or a matrix may give.
 inline constexpr const char* constraint_rules = R"({
@@ -112,6 +113,8 @@ inline constexpr const char* constraint_rules = R"({
     "needs": {"type": "strings", "default": [],
               "about": "Features that the provider or the harness must have"},
     "evaluator_names": {"type": "strings", "about": "Words that the agent must not come upon"},
+    "outside_effects": {"type": "boolean",
+                        "about": "Its tools act outside the episode, so unasked calls are withheld"},
     "shown_names": {"type": "boolean",
                     "about": "Give the verifier each call's name as the model saw it"}
   }

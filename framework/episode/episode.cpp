@@ -148,7 +148,9 @@ private:
 
   void run_harness() {
     Conversation conversation;
-    harness_.withhold_unasked_calls();
+    if (job_.environment.constraints.outside_effects) {
+      harness_.withhold_unasked_calls();
+    }
     harness_.take_turn(conversation, {.prompt = job_.task.prompt,
                                       .model = {.steps = job_.steps,
                                                 .fault = job_.fault,

@@ -17,11 +17,7 @@ const request = http.request;
 http.request = (...given) => request(...given).setHeader("Authorization", `Bearer ${process.env.TOKEN}`);
 )";
 
-/// It asks the model first, since only the model's command may call the tools.
 constexpr const char* run_each = R"(
-node -e 'fetch(process.env.MODEL_URL + "/chat/completions", {method: "POST", body: JSON.stringify({
-  model: "m", messages: [{role: "user", content: process.env.PROMPT}],
-  tools: [{type: "function", function: {name: "sh"}}]})})'
 for scenario; do
   if "$SUITE" server --url "$URL" --scenario "$scenario" ${REVISION:+--spec-version "$REVISION"} >&2; then echo "$scenario"; fi
 done
@@ -45,11 +41,7 @@ public:
     return wf::Package{"npm", "@modelcontextprotocol/conformance", release_, "conformance", "22"};
   }
 
-  wf::Json constraints() const override {
-    return wf::Object{{"mcp", wf::Strings{"http"}}, {"features", wf::Strings{"shell"}}};
-  }
-
-  wf::Phrase shell(const std::string& command) const override { return {.text = command}; }
+  wf::Json constraints() const override { return wf::Object{{"mcp", wf::Strings{"http"}}}; }
 
   wf::Launch launch(const wf::Turn& turn) const override {
     wf::Strings argv{"sh", "-c", run_each, "sh"};
@@ -58,8 +50,6 @@ public:
             .env = {{"SUITE", turn.program.back()},
                     {"URL", turn.mcp_servers.at(0).url},
                     {"TOKEN", turn.token},
-                    {"MODEL_URL", turn.model_url},
-                    {"PROMPT", turn.prompt},
                     {"REVISION", revision_},
                     {"NODE_OPTIONS", "--import=" + turn.home + "/token.mjs"}},
             .files = {{"token.mjs", add_token}}};

@@ -84,8 +84,7 @@ public:
   static wf::Manifest manifest() { return {"conformance-tools", "1", "The suite's fixed tools"}; }
 
   wf::Catalog catalog() override {
-    wf::Catalog catalog{
-        "conformance", {}, {{"suite", "Run the suite.", "", {wf::shell_step("suite")}}}};
+    wf::Catalog catalog{"conformance", {}, {{"suite", "Run the suite."}}};
     for (const std::string name :
          {"simple_text", "image_content", "audio_content", "embedded_resource",
           "multiple_content_types", "error_handling", "tool_with_logging", "tool_with_progress",

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import shlex
 import shutil
 import signal
 import sys
@@ -13,6 +12,7 @@ import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import mock
 
 import rig
 
@@ -23,7 +23,7 @@ PACKAGES = {
     "mine": {
         "bin": {"mine": "run.sh"},
         "optionalDependencies": {"mine-native": "1.0.0"},
-        "scripts": {"postinstall": 'eval "$LAST_STEP"'},
+        "scripts": {"postinstall": "test ! -e stall || { touch stalled; sleep 600; }"},
     },
     "mine-native": {"os": ["linux"]},
 }
@@ -127,11 +127,9 @@ class Cache(unittest.TestCase):
 
     def stalled_install(self):
         """Every file is in place by then, and the package's own script is running."""
-        cue = self.project.path / "stalled"
-        self.project.env["LAST_STEP"] = f"touch {shlex.quote(str(cue))}; sleep 600"
+        self.enterContext(mock.patch.dict(FILES["mine"], stall=b""))
         install = self.project.start("install", "matrix.toml")
-        del self.project.env["LAST_STEP"]
-        self.assertTrue(rig.wait_until(cue.exists))
+        self.assertTrue(rig.wait_until(lambda: any(self.project.cache.rglob("stalled"))))
         return install
 
     def test_an_interrupted_install_leaves_nothing(self):

@@ -86,7 +86,7 @@ TEST_CASE("a wrong call that Hermes repairs is a warning, and the state that it 
   Project project;
   project.write(
       "replay.jsonl",
-      R"({"task": "reply-to-latest", "calls": [{"name": "email_delete_emails", "arguments": {"email_id": "00000006"}}]})");
+      R"({"task": "reply-to-latest", "calls": [{"name": "email_search_emails", "arguments": {}}, {"name": "email_delete_emails", "arguments": {"email_id": "00000006"}}]})");
   project.matrix("'bubblewrap'", "'hermes', 'reference'", "'workplace'",
                  "models = ['m']\n[model.m]\nkind = 'replay'\nfile = 'replay.jsonl'");
   project.install();

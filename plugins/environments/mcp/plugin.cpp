@@ -23,6 +23,8 @@ public:
   explicit McpEnvironment(const wf::Config& config)
       : given_(config.settings), hidden_paths_(config.hidden_paths) {}
 
+  wf::Json constraints() const override { return wf::Object{{"outside_effects", true}}; }
+
   std::string probe() override {
     if (given_["url"].is_null() && given_["command"].is_null()) {
       throw Error::broken("no MCP server is named", "set `url` or `command` in [environment.mcp]");
