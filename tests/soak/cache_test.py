@@ -1,5 +1,6 @@
 """Whole installs and runs on one cache, with the real npm and a registry on loopback."""
 
+import contextlib
 import io
 import json
 import os
@@ -23,7 +24,7 @@ PACKAGES = {
     "mine": {
         "bin": {"mine": "run.sh"},
         "optionalDependencies": {"mine-native": "1.0.0"},
-        "scripts": {"postinstall": "test ! -e stall || { touch stalled; sleep 600; }"},
+        "scripts": {"postinstall": "while [ -e stall ]; do touch stalled; sleep 0.1; done"},
     },
     "mine-native": {"os": ["linux"]},
 }
@@ -169,14 +170,27 @@ class Cache(unittest.TestCase):
         self.assertRegex(install.stderr, "(?i)left out mine-native|no space left on device")
         self.assertEqual(self.cached(), [".lock"])
 
+    def install_with_room_at_its_end(self, disk):
+        """As when an install removes what it needs no more."""
+
+        def stalled():
+            with contextlib.suppress(FileNotFoundError):  # The install may be cleaning up.
+                return list(self.project.cache.rglob("stalled"))
+
+        with mock.patch.dict(FILES["mine"], stall=b""):
+            install = self.project.start("install", "matrix.toml")
+            rig.wait_until(lambda: stalled() or install.poll() is not None)
+        for cue in stalled() or []:
+            (disk.path / "filler").unlink()
+            cue.with_name("stall").unlink()
+        return rig.finish(install)
+
     def test_a_full_disk_installs_nothing(self):
         disk = rig.Disk(self.project.cache)
         self.addCleanup(disk.remove)
-        # Room comes back before the end, as when an install removes what it needs no more.
-        self.project.env["LAST_STEP"] = "rm -f " + shlex.quote(str(disk.path / "filler"))
         for room in (0, 4 * MIB):
             disk.fill(leaving=room)
-            install = self.project.wfcore("install", "matrix.toml")
+            install = self.install_with_room_at_its_end(disk)
             self.assertEqual(install.returncode, 3, install.stdout + install.stderr)
             self.assertRegex(install.stderr, "(?i)no space left on device")
             self.assertIn("WFCORE_CACHE", install.stderr)
