@@ -99,7 +99,7 @@ private:
     return false;
   }
 
-  const FailureCode& code_for(const Error& error, const FailureCode& otherwise) const {
+  FailureCode code_for(const Error& error, const FailureCode& otherwise) const {
     const auto* of_plugin = dynamic_cast<const PluginError*>(&error);
     if (of_plugin != nullptr && of_plugin->plugin->kind == PluginKind::harness) {
       return harness_plugin_failed;

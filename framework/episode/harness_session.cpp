@@ -102,7 +102,7 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
   turn.seen.needs_shell_tool = script.calls_own_tool();
   if (job_.live) {
-    turn.model = std::make_shared<LiveEndpoint>(std::move(script), *job_.live);
+    turn.model = std::make_shared<LiveEndpoint>(script, *job_.live);
   } else {
     turn.model = std::make_shared<ScriptedEndpoint>(std::move(script));
   }

@@ -87,9 +87,9 @@ std::optional<ToolName> flattened_from(const Observations& seen, const ToolName&
   }
   for (const OfferedTool& tool : seen.toolset.tools) {
     const auto found = seen.transcript.shown.find(tool.name);
-    const ToolName shown = found != seen.transcript.shown.end() ? found->second
-                           : naming ? naming->final_name(seen.toolset.server, tool.name)
-                                    : ToolName();
+    ToolName shown = found != seen.transcript.shown.end() ? found->second
+                     : naming ? naming->final_name(seen.toolset.server, tool.name)
+                              : ToolName();
     if (!shown.space.empty() &&
         (called.name == shown.name ||
          letters_and_digits(called.name) == letters_and_digits(shown.text()))) {

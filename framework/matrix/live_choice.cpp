@@ -58,9 +58,11 @@ std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::val
                      live.min_reward,
                      live.optional};
   // Neither this value nor key_env's is quoted: a wrong one may well hold a key.
-  if (const auto url = parse_url(spec.model.url); !url || !url->scheme.starts_with("http")) {
+  const auto url = parse_url(spec.model.url);
+  if (!url || !url->scheme.starts_with("http")) {
     throw refusal("url", "must be like https://host/v1, without a login");
-  } else if (has_key_in_query(*url)) {
+  }
+  if (has_key_in_query(*url)) {
     throw refusal("url",
                   "seems to have a key in its query; give the key by key_env and key_header");
   }

@@ -60,8 +60,7 @@ struct NameMaker::Pattern {
 };
 
 NameMaker::NameMaker(const Constraints& constraints)
-    : max_length_(static_cast<std::size_t>(
-          std::min<std::int64_t>(constraints.name_max_length.value_or(longest), longest))) {
+    : max_length_(std::min<std::size_t>(constraints.name_max_length.value_or(longest), longest)) {
   const std::string pattern = constraints.name_pattern;
   try {
     pattern_ = std::make_shared<Pattern>(Pattern{boost::regex(pattern.empty() ? ".+" : pattern)});

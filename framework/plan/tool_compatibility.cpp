@@ -99,6 +99,7 @@ std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const Resolved
     return std::nullopt;
   }
   std::vector<ShownTool> tools;
+  tools.reserve(environment.toolset.tools.size());
   for (const OfferedTool& tool : environment.toolset.tools) {
     // Most harnesses tidy a schema, in ways that they do not declare.
     tools.push_back({.name = {.name = tool.name},

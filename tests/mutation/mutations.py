@@ -15,7 +15,7 @@ from collections import namedtuple
 from functools import partial
 
 from apis import find, index_of, remove
-from task import CALLS, IMAGE, OTHER_IMAGE, RESULTS, TOOLS, TOTALS_TEXT
+from task import CALLS, IMAGE, OTHER_IMAGE, RESULTS, TOOLS
 
 Mutation = namedtuple("Mutation", "harmful wire turns edit")
 
@@ -122,7 +122,8 @@ def parameter_edits(api, tool):
 def tidying_edits():
     """Made to every tool on every turn."""
     yield "description-wrapped", lambda t: t.rewrite("description", "[MCP: shop] {} Ask first.")
-    yield "format-and-default-dropped", lambda t: t.properties.update(since={"type": "string"})
+    plain = {"type": "string", "title": "Since"}  # A change even where the harness drops the two.
+    yield "format-and-default-dropped", lambda t: t.properties.update(since=plain)
     yield "optional-made-nullable", lambda t: t.properties["since"].update(type=["string", "null"])
     yield "closed", lambda t: t.schema.update(additionalProperties=False)
     yield "titled", lambda t: t.schema.update(title="Arguments")
@@ -343,7 +344,7 @@ TEXT_EDITS = {
         ("structured-number-changed", True, "8431", "8432"),
         ("structured-number-lengthened", True, "8431", "8431.5"),
         ("structured-text-changed", True, "settled", "unsettled"),
-        ("structured-respaced", False, '\\": 8431', '\\":8431'),
+        ("structured-respaced", False, "8431", " 8431"),
         ("structured-key-changed", True, "standing", "owner"),
     ],
 }
@@ -377,14 +378,18 @@ def structured_result_edits():
     yield "structured-copy-dropped", False, drop("structuredContent")
 
 
+def drop_totals(exchange):
+    """However the harness spaced them."""
+    exchange.body = json.loads(re.sub(r"\{[^{}]*8431[^{}]*\}", "Done.", json.dumps(exchange.body)))
+
+
 def result_mutations(_api):
     def on(edit):
         return lambda exchange: edit(exchange.body[0]["result"])
 
     for name, harmful, edit in structured_result_edits():
         yield f"result.settle.{name}", harmful, "result", [3], on(edit)
-    gone = partial(replace_text, json.dumps(TOTALS_TEXT)[1:-1], "Done.")
-    yield "result.settle.structured-dropped", True, "request", [4], gone
+    yield "result.settle.structured-dropped", True, "request", [4], drop_totals
 
     for tool, edits in TEXT_EDITS.items():
         named = [(name, harmful, partial(replace_text, *texts)) for name, harmful, *texts in edits]

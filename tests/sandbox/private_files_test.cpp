@@ -114,7 +114,7 @@ TEST_CASE("a context folder's links may not lead outside it") {
     fs::create_symlink(target, project / "context" / link);
     const Ran ran = project.run();
     CHECK(ran.code == 2);
-    CHECK_CONTAINS(ran.err, "context/" + link + ": this link to " + target + " leads outside");
+    CHECK_CONTAINS(ran.err, fmt::format("context/{}: this link to {} leads outside", link, target));
     fs::remove(project / "context" / link);
   }
   fs::remove_all(project / "context/skills");

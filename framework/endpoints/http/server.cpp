@@ -27,7 +27,8 @@ public:
 
   void take(std::size_t bytes) {
     taken_ += bytes;
-    if ((total_ += bytes) > HttpServer::max_bytes_under_way) {
+    const std::size_t total = total_ += bytes;
+    if (total > HttpServer::max_bytes_under_way) {
       throw HttpRefusal(503,
                         fmt::format("the requests under way may take at most {} bytes together",
                                     HttpServer::max_bytes_under_way));

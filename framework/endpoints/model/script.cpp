@@ -71,7 +71,7 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
   }
   if (pending.purpose != Purpose::turn) {
     const bool again = pending.purpose == Purpose::repeat && repeats_++ < max_repeats;
-    const ModelReply reply = again ? last_reply_ : aside(pending.purpose);
+    ModelReply reply = again ? last_reply_ : aside(pending.purpose);
     observer_.replied_aside(pending, reply);
     return reply;
   }

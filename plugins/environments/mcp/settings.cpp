@@ -58,7 +58,7 @@ std::optional<std::string> program_on_path(const std::string& name, const std::s
   for (std::string folder; std::getline(folders, folder, ':');) {
     const auto file = std::filesystem::absolute(std::filesystem::path(folder) / name);
     if (::access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file)) {
-      return file;
+      return file.string();
     }
   }
   return std::nullopt;

@@ -47,9 +47,8 @@ TEST_CASE("a wildcard leaves out a remote daemon, and a run that names one says 
   for (const auto& [program, variable] :
        StringMap{{"docker", "DOCKER_HOST"}, {"podman", "CONTAINER_HOST"}}) {
     StandInProject project(program);
-    const auto at = [table = "plugin = '" + program + "'\nvariables." + variable](const char* url) {
-      return fmt::format("{} = '{}'", table, url);
-    };
+    const auto at = [table = fmt::format("plugin = '{}'\nvariables.{}", program, variable)](
+                        const char* url) { return fmt::format("{} = '{}'", table, url); };
     CHECK(project.plans_far("'far'", at("ssh://builder.test")));
     CHECK_CONTAINS(project.planned.err,
                    "provider far uses the " + program + " daemon ssh://builder.test");

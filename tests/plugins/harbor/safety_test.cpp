@@ -36,7 +36,7 @@ TEST_CASE("no link of a task leads outside it") {
     project.task("a");
     fs::remove_all(task / link);
     fs::create_symlink(target, task / link);
-    check_bad_task(project, "tasks/a/" + link + ": this link to " + target + " leads outside");
+    check_bad_task(project, fmt::format("tasks/a/{}: this link to {} leads outside", link, target));
   }
 
   project.task("a", "", {{"shared/readme", ""}});

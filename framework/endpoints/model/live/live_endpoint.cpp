@@ -99,8 +99,8 @@ private:
   bool dry_ = false; ///< The server has sent its last byte.
 };
 
-LiveEndpoint::LiveEndpoint(Script script, LiveModel model)
-    : model_(std::move(model)), conversation_(std::move(script), model_.max_turns) {}
+LiveEndpoint::LiveEndpoint(const Script& script, LiveModel model)
+    : model_(std::move(model)), conversation_(script, model_.max_turns) {}
 
 void LiveEndpoint::close() {
   const std::lock_guard lock(mutex());

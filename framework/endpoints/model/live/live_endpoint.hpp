@@ -9,7 +9,7 @@ namespace wfcore {
 /// Passes each request on to a live model with the real key, and watches what comes back.
 class LiveEndpoint final : public ModelEndpoint {
 public:
-  LiveEndpoint(Script script, LiveModel model);
+  LiveEndpoint(const Script& script, LiveModel model);
 
   void close() override;
 

@@ -78,7 +78,7 @@ void concurrency(ProviderTrial& trial) {
   const auto declared = trial.constraints().max_concurrent;
   skip_unless(declared.has_value(), "not-declared", "max_concurrent is not declared",
               "declare it, if the provider has a limit");
-  for (std::int64_t made = 0; made < std::min<std::int64_t>(*declared, 8); ++made) {
+  for (std::size_t made = 0; made < std::min<std::size_t>(*declared, 8); ++made) {
     expect(!is_refused([&] { trial.create(); }),
            fmt::format("max_concurrent is declared as {}, but the measured limit is {}", *declared,
                        made),
