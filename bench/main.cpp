@@ -18,8 +18,8 @@ int main(int argc, char** argv) {
   try {
     const TemporaryFolder scratch("wf-bench-");
     catch_interrupts();
-    const ResolvedMatrix parts =
-        gather_parts(read_matrix(arguments[0], discover_plugins({own_library_dir() / "plugins"})));
+    const ResolvedMatrix parts = resolve_matrix(
+        read_matrix(arguments[0], discover_plugins({own_library_dir() / "plugins"})));
     for (const Planned& episode : make_plan(parts, {.require_installed = true})) {
       if (!glob_matches(arguments[1], episode.id())) {
         continue;

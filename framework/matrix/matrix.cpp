@@ -1,8 +1,8 @@
 #include "matrix/matrix.hpp"
 
 #include "base/text.hpp"
-#include "matrix/choices.hpp"
 #include "matrix/family.hpp"
+#include "matrix/plugin_specs.hpp"
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
 #include "matrix/service.hpp"
@@ -157,8 +157,8 @@ Matrix read_matrix(const fs::path& file, const Discovered& plugins) {
   return Reader(file, plugins).read();
 }
 
-PluginSpec read_choice(const std::optional<fs::path>& file, const Discovered& plugins,
-                       PluginKind kind, const std::string& name) {
+PluginSpec read_plugin_spec(const std::optional<fs::path>& file, const Discovered& plugins,
+                            PluginKind kind, const std::string& name) {
   if (file) {
     read_matrix(*file, plugins); // for its mistakes
   }

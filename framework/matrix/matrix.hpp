@@ -7,7 +7,7 @@
 #include "domain/seam.hpp"
 #include "endpoints/model/script.hpp"
 #include "matrix/document.hpp"
-#include "matrix/live_choice.hpp"
+#include "matrix/live_model_spec.hpp"
 #include "matrix/patterns.hpp"
 #include "plugin/discovery.hpp"
 
@@ -132,11 +132,11 @@ Matrix read_matrix(const fs::path& file, const Discovered& plugins);
 
 /// One plugin, as the file configures it, whether or not the file's lists name it. Without a file,
 /// as it is by default. Throws as read_matrix does.
-PluginSpec read_choice(const std::optional<fs::path>& file, const Discovered& plugins,
-                       PluginKind kind, const std::string& name);
+PluginSpec read_plugin_spec(const std::optional<fs::path>& file, const Discovered& plugins,
+                            PluginKind kind, const std::string& name);
 
 /// A plugin as it is without any matrix.
-PluginSpec default_choice(const Manifest& manifest);
+PluginSpec default_plugin_spec(const Manifest& manifest);
 
 template <class Named>
 Strings names_of(const std::vector<Named>& items) {

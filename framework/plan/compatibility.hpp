@@ -2,7 +2,7 @@
 
 // Why two parts cannot work together, from their declarations alone. Every function is pure.
 
-#include "plan/parts.hpp"
+#include "plan/resolved_matrix.hpp"
 
 namespace wfcore {
 

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "domain/episode_id.hpp"
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 #include "plan/tool_compatibility.hpp"
 
 namespace wfcore {

@@ -219,8 +219,8 @@ void keep_names_readable(const ResolvedMatrix& parts) {
 
 } // namespace
 
-std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
-                                           const Matrix& matrix) {
+std::vector<ResolvedPlugin> resolve_plugins(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                            const Matrix& matrix) {
   return describe_all(specs, with_catalog, true, matrix);
 }
 
@@ -228,7 +228,7 @@ std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& 
   return describe_all(specs, false, false, {});
 }
 
-ResolvedMatrix gather_parts(Matrix matrix) {
+ResolvedMatrix resolve_matrix(Matrix matrix) {
   StringMap keys = withdraw_keys(matrix.key_variables);
   note_matrix_secrets(matrix);
   std::vector<PluginSpec> specs;
@@ -237,7 +237,7 @@ ResolvedMatrix gather_parts(Matrix matrix) {
   }
   ResolvedMatrix parts{std::move(matrix)};
   const std::array by_kind{&parts.providers, &parts.harnesses, &parts.environments};
-  for (ResolvedPlugin& part : describe_parts(specs, true, parts.matrix)) {
+  for (ResolvedPlugin& part : resolve_plugins(specs, true, parts.matrix)) {
     by_kind.at(static_cast<std::size_t>(part.spec.manifest.kind))->push_back(std::move(part));
   }
   for (const ModelSpec& spec : parts.matrix.models) {

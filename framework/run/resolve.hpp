@@ -2,15 +2,15 @@
 
 // Asks a matrix's plugins what they are on this machine, which is what planning needs.
 
-#include "plan/parts.hpp"
+#include "plan/resolved_matrix.hpp"
 
 namespace wfcore {
 
 /// Asks the plugins, in workers. Throws Error::bad_input for bad settings, files or task ids.
-std::vector<ResolvedPlugin> describe_parts(const std::vector<PluginSpec>& specs, bool with_catalog,
-                                           const Matrix& matrix = {});
+std::vector<ResolvedPlugin> resolve_plugins(const std::vector<PluginSpec>& specs, bool with_catalog,
+                                            const Matrix& matrix = {});
 /// The same without filling in ${NAME}, since installing a harness needs no secret.
 std::vector<ResolvedPlugin> describe_for_install(const std::vector<PluginSpec>& specs);
-ResolvedMatrix gather_parts(Matrix matrix);
+ResolvedMatrix resolve_matrix(Matrix matrix);
 
 } // namespace wfcore

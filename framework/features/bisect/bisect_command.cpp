@@ -8,7 +8,7 @@
 #include "features/report/causes.hpp"
 #include "features/services/needed_services.hpp"
 #include "install/releases.hpp"
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 #include "run/resolve.hpp"
 #include "run/secret_settings.hpp"
 
@@ -35,7 +35,7 @@ struct Trial {
 
 Subject find_subject(const Arguments& arguments) {
   Services services(tell);
-  const ResolvedMatrix parts = load_parts(arguments, services);
+  const ResolvedMatrix parts = load_resolved_matrix(arguments, services);
   const Selection selection(parts, arguments, false);
   if (services.any_failed_to_start()) {
     throw Error::broken("cannot bisect while a service that it needs does not start");
@@ -112,7 +112,7 @@ private:
   Runtime install(const std::string& version) const {
     PluginSpec spec = subject_.harness;
     spec.settings["version"] = version;
-    const ResolvedPlugin part = describe_parts({spec}, false).front();
+    const ResolvedPlugin part = resolve_plugins({spec}, false).front();
     if (!part.package) {
       throw part.unusable.value_or(Error::broken(spec.label() + " names no package for it"));
     }

@@ -84,7 +84,7 @@ std::vector<PluginSpec> chosen_plugins(const Arguments& arguments,
   std::vector<PluginSpec> specs;
   for (const std::string& name : arguments.names) {
     if (name != "*") {
-      specs.push_back(read_choice(file, plugins, kind, name));
+      specs.push_back(read_plugin_spec(file, plugins, kind, name));
       continue;
     }
     if (!file) {

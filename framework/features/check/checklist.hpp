@@ -1,7 +1,7 @@
 #pragma once
 
 #include "features/check/item.hpp"
-#include "plan/parts.hpp"
+#include "plan/resolved_matrix.hpp"
 
 namespace wfcore {
 

@@ -4,7 +4,7 @@
 
 #include "features/check/check_jobs.hpp"
 #include "features/check/provider/provider_trial.hpp"
-#include "plan/parts.hpp"
+#include "plan/resolved_matrix.hpp"
 #include "worker/worker.hpp"
 
 namespace wfcore {

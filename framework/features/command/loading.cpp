@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "matrix/family.hpp"
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 #include "run/resolve.hpp"
 
 namespace wfcore {
@@ -71,8 +71,8 @@ Strings run_again(const Arguments& arguments) {
   return argv;
 }
 
-ResolvedMatrix load_parts(const Arguments& arguments) {
-  ResolvedMatrix parts = gather_parts(load_matrix(arguments));
+ResolvedMatrix load_resolved_matrix(const Arguments& arguments) {
+  ResolvedMatrix parts = resolve_matrix(load_matrix(arguments));
   for (const ResolvedPlugin* part : parts.all()) {
     for (const std::string& note : part->notes) {
       tell("warning: " + note);

@@ -4,7 +4,7 @@
 
 #include "features/command/arguments.hpp"
 #include "features/command/terminal.hpp"
-#include "plan/parts.hpp"
+#include "plan/resolved_matrix.hpp"
 
 namespace wfcore {
 
@@ -13,7 +13,7 @@ Discovered find_plugins(const Arguments& arguments);
 /// The matrix, narrowed to the chosen families, with the chosen releases.
 Matrix load_matrix(const Arguments& arguments);
 /// The same, with what its plugins say.
-ResolvedMatrix load_parts(const Arguments& arguments);
+ResolvedMatrix load_resolved_matrix(const Arguments& arguments);
 
 /// The command to which --only is added to run one episode again.
 Strings run_again(const Arguments& arguments);

@@ -3,14 +3,14 @@
 #include "base/text.hpp"
 #include "features/report/summary.hpp"
 #include "features/services/needed_services.hpp"
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 #include "run/attempt.hpp"
 
 namespace wfcore {
 
 int plan_command(const Arguments& arguments) {
   Services services(tell);
-  const ResolvedMatrix parts = load_parts(arguments, services);
+  const ResolvedMatrix parts = load_resolved_matrix(arguments, services);
   Selection selection(parts, arguments, false);
   revoke_skips(selection, services);
   const Terminal terminal = Terminal::detect();

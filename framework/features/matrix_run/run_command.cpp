@@ -31,7 +31,7 @@ class Run {
 public:
   explicit Run(const Arguments& arguments)
       : arguments_(arguments), out_(chosen_folder(arguments)),
-        parts_(load_parts(arguments, services_)), selection_(parts_, arguments, true),
+        parts_(load_resolved_matrix(arguments, services_)), selection_(parts_, arguments, true),
         inputs_(parts_, selection_.plan, began_), tally_(selection_.run()),
         summary_(selection_.run()) {
     if (!arguments.save_replay.empty()) {

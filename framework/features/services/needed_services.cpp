@@ -67,8 +67,8 @@ void check_task_names(const ResolvedMatrix& parts, const Services& services) {
 
 } // namespace
 
-ResolvedMatrix load_parts(const Arguments& arguments, Services& services) {
-  ResolvedMatrix parts = load_parts(arguments);
+ResolvedMatrix load_resolved_matrix(const Arguments& arguments, Services& services) {
+  ResolvedMatrix parts = load_resolved_matrix(arguments);
   services.declare(parts.matrix.services);
   if (services.declared().empty()) {
     return parts;
@@ -81,7 +81,7 @@ ResolvedMatrix load_parts(const Arguments& arguments, Services& services) {
     }
     // The models hold keys that can be taken from the environment only once.
     std::vector<Model> models = std::move(parts.models);
-    parts = gather_parts(parts.matrix);
+    parts = resolve_matrix(parts.matrix);
     parts.models = std::move(models);
   }
   check_task_names(parts, services);

@@ -7,9 +7,9 @@
 
 namespace wfcore {
 
-/// As load_parts(), with the matrix's services declared. Where a selected plugin is unusable, the
-/// services that it may lack are started, and the plugins are asked again.
-ResolvedMatrix load_parts(const Arguments& arguments, Services& services);
+/// As load_resolved_matrix(), with the matrix's services declared. Where a selected plugin is
+/// unusable, the services that it may lack are started, and the plugins are asked again.
+ResolvedMatrix load_resolved_matrix(const Arguments& arguments, Services& services);
 
 /// Whether something selected needs the service, and would run if its plugins were usable.
 bool needs(const Selection& selection, const Service& service);

@@ -48,7 +48,7 @@ public:
     }
     pin_failed_run();
     Services services(tell); // Only for the plan: each shard starts its own.
-    const ResolvedMatrix parts = load_parts(arguments_, services);
+    const ResolvedMatrix parts = load_resolved_matrix(arguments_, services);
     const Selection selection(parts, arguments_, true);
     SlurmJobs::check(arguments_.sbatch);
     catch_interrupts();

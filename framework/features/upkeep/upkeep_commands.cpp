@@ -83,10 +83,10 @@ int install_command(const Arguments& arguments) {
 int list_command(const Arguments& arguments) {
   std::vector<PluginSpec> choices;
   for (const Manifest& manifest : find_plugins(arguments).plugins) {
-    choices.push_back(default_choice(manifest));
+    choices.push_back(default_plugin_spec(manifest));
   }
   const Terminal terminal = Terminal::detect();
-  for (const ResolvedPlugin& part : describe_parts(choices, false)) {
+  for (const ResolvedPlugin& part : resolve_plugins(choices, false)) {
     const Manifest& manifest = part.spec.manifest;
     const std::string reason = obstacle(part);
     if (arguments.json) {

@@ -189,7 +189,8 @@ std::string answered_arguments(const json::value& entry) {
 }
 
 /// Reads all but the calls of an answer or a chunk. Returns its "message" or "delta".
-const json::value& read_choice(const json::value& body, std::string_view key, Reading& reading) {
+const json::value& read_plugin_spec(const json::value& body, std::string_view key,
+                                    Reading& reading) {
   const json::value& choice = first_at(body, "choices");
   const json::value& message = field(choice, key);
   reading.reply.text += text_at(message, "content") + text_at(message, "refusal");
@@ -200,7 +201,8 @@ const json::value& read_choice(const json::value& body, std::string_view key, Re
 }
 
 void read_answer(const json::value& body, Reading& reading) {
-  for (const json::value& entry : array_at(read_choice(body, "message", reading), "tool_calls")) {
+  for (const json::value& entry :
+       array_at(read_plugin_spec(body, "message", reading), "tool_calls")) {
     reading.reply.calls.push_back({text_at(entry, "id"),
                                    {"", answered_name(entry)},
                                    answer_arguments(answered_arguments(entry))});
@@ -208,7 +210,7 @@ void read_answer(const json::value& body, Reading& reading) {
 }
 
 void read_event(const json::value& chunk, StreamState& stream) {
-  const json::value& delta = read_choice(chunk, "delta", stream.reading);
+  const json::value& delta = read_plugin_spec(chunk, "delta", stream.reading);
   for (const json::value& entry : array_at(delta, "tool_calls")) {
     // Some servers number no calls, and send each whole.
     auto& partial = stream.calls[integer_at(entry, "index").value_or(std::ssize(stream.calls))];

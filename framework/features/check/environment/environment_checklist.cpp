@@ -266,7 +266,7 @@ Checklist environment_checklist(PluginSpec environment, const std::optional<fs::
                             given.providers.end());
     chosen.run.timeout = given.run.timeout;
   }
-  ResolvedMatrix parts = gather_parts(std::move(chosen));
+  ResolvedMatrix parts = resolve_matrix(std::move(chosen));
   const auto usable = std::find_if(parts.providers.begin(), parts.providers.end() - 1,
                                    [](const ResolvedPlugin& part) { return !part_skip(part); });
   parts.providers = {*usable};

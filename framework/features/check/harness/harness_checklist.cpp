@@ -7,7 +7,7 @@
 #include "domain/episode_job.hpp"
 #include "features/check/harness/harness_item.hpp"
 #include "features/check/item_worker.hpp"
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 #include "plan/compatibility.hpp"
 #include "run/resolve.hpp"
 #include "run/secret_settings.hpp"
@@ -151,16 +151,16 @@ Subject gather(const PluginSpec& harness, const std::optional<fs::path>& file,
   withdraw_keys(matrix.key_variables);
   const fs::path defaults_file = defaults.file;
   const std::vector<ResolvedPlugin> parts =
-      describe_parts({harness, defaults.providers.front(),
-                      read_choice(defaults_file, plugins, PluginKind::provider, "as-root"),
-                      read_choice(defaults_file, plugins, PluginKind::provider, "as-user")},
-                     false);
+      resolve_plugins({harness, defaults.providers.front(),
+                       read_plugin_spec(defaults_file, plugins, PluginKind::provider, "as-root"),
+                       read_plugin_spec(defaults_file, plugins, PluginKind::provider, "as-user")},
+                      false);
   Subject subject{parts[0], parts[1], parts[2], parts[3], matrix.run, file.value_or("")};
   if (!integer_at(field(matrix.content, "run"), "exit_grace_seconds")) {
     subject.run.exit_grace = usual_exit_grace;
   }
   for (const PluginSpec& choice : file ? matrix.providers : std::vector<PluginSpec>()) {
-    const ResolvedPlugin provider = describe_parts({choice}, false).front();
+    const ResolvedPlugin provider = resolve_plugins({choice}, false).front();
     if (!part_skip(provider) && !hosting_skip(provider, subject.harness, {})) {
       subject.provider = provider;
       break;

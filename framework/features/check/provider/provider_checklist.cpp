@@ -26,7 +26,7 @@ const ProviderItems& all_items() {
 ItemResult run_episode_item(const ResolvedPlugin& provider, const Discovered& plugins) {
   Matrix matrix = default_matrix(plugins);
   matrix.providers.clear();
-  ResolvedMatrix parts = gather_parts(std::move(matrix));
+  ResolvedMatrix parts = resolve_matrix(std::move(matrix));
   parts.providers = {provider};
   const Planned episode = make_plan(parts, {.require_installed = true}).at(0);
   if (episode.skip) {
@@ -61,7 +61,7 @@ ItemResult run_item(const ResolvedPlugin& provider, const Discovered& plugins,
 } // namespace
 
 Checklist provider_checklist(const PluginSpec& provider, const Discovered& plugins) {
-  const ResolvedPlugin part = describe_parts({provider}, false).front();
+  const ResolvedPlugin part = resolve_plugins({provider}, false).front();
   // One item may use all the sandboxes that a provider allows.
   Checklist checklist{.version = part.program_version,
                       .jobs = part.constraints.max_concurrent ? 1 : core_count()};

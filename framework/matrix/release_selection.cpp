@@ -1,4 +1,4 @@
-#include "matrix/release_choice.hpp"
+#include "matrix/release_selection.hpp"
 
 #include "base/text.hpp"
 

@@ -16,6 +16,6 @@ struct LiveModelSpec {
 
 /// Nothing for another kind. `values` are the table's, checked by its schema. Throws
 /// Error::bad_input.
-std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::value& values);
+std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json::value& values);
 
 } // namespace wfcore

@@ -1,4 +1,4 @@
-#include "matrix/choices.hpp"
+#include "matrix/plugin_specs.hpp"
 
 #include "base/text.hpp"
 #include "matrix/schema.hpp"
@@ -62,7 +62,7 @@ PluginSpec configured(PluginKind kind, const Node& node, const Discovered& plugi
 
 } // namespace
 
-PluginSpec default_choice(const Manifest& manifest) {
+PluginSpec default_plugin_spec(const Manifest& manifest) {
   return {manifest.name, manifest, with_defaults(manifest.settings, {})};
 }
 
@@ -71,7 +71,7 @@ std::vector<PluginSpec> known_choices(PluginKind kind, const Node& root, const D
   std::vector<PluginSpec> known;
   for (const Manifest& manifest : plugins.plugins) {
     if (manifest.kind == kind) {
-      known.push_back(default_choice(manifest));
+      known.push_back(default_plugin_spec(manifest));
       known.back().table.place = default_place;
     }
   }
@@ -90,7 +90,7 @@ std::vector<ModelSpec> known_models(const Node& root, const fs::path& base) {
     add_or_replace(models, ModelSpec{node.key,
                                      table.file,
                                      {table.fail_status, table.fail_after, table.fail_times},
-                                     read_live_choice(node, values)});
+                                     read_live_model_spec(node, values)});
   }
   return models;
 }

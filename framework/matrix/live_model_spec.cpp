@@ -1,4 +1,4 @@
-#include "matrix/live_choice.hpp"
+#include "matrix/live_model_spec.hpp"
 
 #include "base/text.hpp"
 #include "support/url.hpp"
@@ -44,7 +44,7 @@ bool has_key_in_query(const Url& url) {
 
 } // namespace
 
-std::optional<LiveModelSpec> read_live_choice(const Node& table, const json::value& values) {
+std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json::value& values) {
   const auto refusal = [&](const char* key, std::string_view cause) {
     return Error::bad_input(fmt::format("{}: '{}' {}", table.place_of(key), key, cause));
   };
