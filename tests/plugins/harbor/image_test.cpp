@@ -36,7 +36,9 @@ void check_images(const std::string& provider) {
   const std::string built = output_of(list);
   CHECK(!built.empty());
   check_passed(project.run({"--only", "*/built"}).only());
-  CHECK(output_of(list) == built);
+  // Images of the same second are listed in any order.
+  const std::string rebuilt = output_of(list);
+  CHECK(std::ranges::is_permutation(split_lines(rebuilt), split_lines(built)));
 }
 
 } // namespace
