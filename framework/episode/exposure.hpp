@@ -24,10 +24,9 @@ public:
   const Toolset& mcp_tools() const {
     return searches_ ? searches_->toolset() : kind_ == "tools" ? first_tools() : none_;
   }
-  /// The environment's tools at the start, at present, and their changes so far. Thread-safe.
+  /// The environment's tools at the start and at present. Thread-safe.
   const Toolset& first_tools() const { return ledger_.tools().at(0); }
   const Toolset& current_tools() const { return ledger_.toolset(); }
-  std::vector<ToolListChange> tool_changes() const { return ledger_.tools().changes(); }
 
   /// For an episode whose tools differ from the catalog's. Call it before the harness starts.
   void start_with(std::vector<OfferedTool> tools) { ledger_.tools().start_with(std::move(tools)); }

@@ -190,9 +190,9 @@ Observer::Pending Observer::arrived(std::string_view api, const ModelRequest& re
                     .tool_count = request.tools.size(),
                     .breaches = request.breaches};
   if (pending.in_conversation()) {
-    const std::string text = text_of(request);
     exchange.has_prompt = history.has_prompt;
-    exchange.has_instructions = carries_text(text, briefing_.instructions);
+    exchange.has_instructions =
+        briefing_.instructions.empty() || carries_text(text_of(request), briefing_.instructions);
     exchange.has_summary = holds_summary(request);
     note_tools(request, exchange);
     system_text_ = system_text(request);

@@ -44,17 +44,13 @@ const HarnessItems& harness_items() {
   return items;
 }
 
-bool declares(const Constraints& constraints, std::string_view feature) {
-  return constraints.has_feature(feature);
-}
-
 bool speaks_mcp(const Constraints& constraints) {
   return has(constraints.mcp, "http");
 }
 
 Probe plain_probe(Constraints constraints) {
   Probe probe{.constraints = std::move(constraints)};
-  if (speaks_mcp(probe.constraints) || declares(probe.constraints, "shell")) {
+  if (speaks_mcp(probe.constraints) || probe.constraints.has_feature("shell")) {
     probe.call(plain_tool, {{"topic", "Spring delivery, \"urgent\""}});
   }
   return probe;
@@ -112,7 +108,7 @@ void expect_tools_work(const Probe& probe, const Observations& seen, const Strin
   Observations own = seen;
   own.harness_constraints.max_result_bytes.reset();
   own.harness_constraints.max_shell_output_bytes.reset();
-  if (!own.toolset.tools.empty() && !declares(probe.constraints, "tool_search")) {
+  if (!own.toolset.tools.empty() && !probe.constraints.has_feature("tool_search")) {
     own.transcript.missing_own_tool.reset();
   }
   Strings warnings;

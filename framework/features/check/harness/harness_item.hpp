@@ -87,7 +87,6 @@ HarnessItems fault_items();
 /// All of those, in the order in which they are reported.
 const HarnessItems& harness_items();
 
-bool declares(const Constraints& constraints, std::string_view feature);
 bool speaks_mcp(const Constraints& constraints);
 
 /// A probe with the plain tool and its call, if the harness can have tools.

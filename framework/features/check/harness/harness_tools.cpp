@@ -16,7 +16,7 @@ constexpr std::array<std::size_t, 10> smaller_sizes{149000, 99000, 49000, 29000,
 void delivery(const Probe& probe, const ProbeRecord& record, ItemResult& result) {
   expect_conversation(record.seen);
   Observations seen = record.seen;
-  if (!declares(probe.constraints, "tool_search") || !seen.transcript.calls.empty()) {
+  if (!probe.constraints.has_feature("tool_search") || !seen.transcript.calls.empty()) {
     seen.transcript.missing_own_tool.reset(); // the shell has its own item
   }
   if (seen.mcp.messages == 0 && seen.refused_calls == 0) {

@@ -140,7 +140,7 @@ public:
   }
 
   ProbeRecord run() {
-    const bool resumes = declares(probe_.constraints, "resume");
+    const bool resumes = probe_.constraints.has_feature("resume");
     const bool goes_on = probe_.second_turn || (probe_.other_conversation && resumes);
     if (probe_.at_once) {
       take_both_at_once();
@@ -255,15 +255,15 @@ ProbeRecord run_probe(const EpisodeJob& job, const Probe& probe) {
 void run_protocol_item(const EpisodeJob& job, const json::value& item, ItemResult& result) {
   const std::string id = text_at(item, "id");
   Probe probe = plain_probe(job.harness.constraints);
-  if (declares(probe.constraints, "deployed")) {
+  if (probe.constraints.has_feature("deployed")) {
     check_deployed(job.harness.config, id, "Answer with the one word: ready", job.timeout);
     return;
   }
   const std::string model = text_at(item, "model");
-  if (model != "calls" || declares(probe.constraints, "shell")) {
+  if (model != "calls" || probe.constraints.has_feature("shell")) {
     probe.steps.clear();
   }
-  if (model == "calls" && declares(probe.constraints, "shell")) {
+  if (model == "calls" && probe.constraints.has_feature("shell")) {
     probe.shell("touch counted.txt");
   }
   if (model == "hangs") {
