@@ -12,12 +12,15 @@ namespace wfcore {
 struct Constraints {
   Strings features{};
   Strings needs{};
+  StringMap shortcomings{};
 
   // A provider's.
   std::optional<std::size_t> name_max_length{};
   std::string name_pattern{};
   std::optional<std::size_t> max_argument_bytes{};
   std::optional<std::size_t> max_input_bytes{};
+  std::optional<std::size_t> max_output_bytes{};
+  std::optional<std::size_t> max_call_seconds{};
   std::optional<std::size_t> max_concurrent{};
   Strings line_breaks{};
 
@@ -38,7 +41,6 @@ struct Constraints {
   std::optional<std::size_t> max_prompt_bytes{};
   std::string skills_dir{};
   std::string instructions_file{};
-  StringMap shortcomings{};
 
   // An environment's.
   Strings exposures{};
@@ -50,12 +52,13 @@ struct Constraints {
 };
 BOOST_DESCRIBE_STRUCT(Constraints, (),
                       (features, needs, name_max_length, name_pattern, max_argument_bytes,
-                       max_input_bytes, max_concurrent, line_breaks, mcp, model_apis, tool_prefix,
-                       tool_separator, tool_namespace, tool_name_punctuation, tool_name_replacement,
-                       tool_name_max_length, tool_name_overflow, max_result_bytes,
-                       max_shell_output_bytes, unsupported_content, max_repeated_calls,
-                       max_prompt_bytes, skills_dir, instructions_file, shortcomings, exposures,
-                       evaluator_names, shown_names, outside_effects))
+                       max_input_bytes, max_output_bytes, max_call_seconds, max_concurrent,
+                       line_breaks, mcp, model_apis, tool_prefix, tool_separator, tool_namespace,
+                       tool_name_punctuation, tool_name_replacement, tool_name_max_length,
+                       tool_name_overflow, max_result_bytes, max_shell_output_bytes,
+                       unsupported_content, max_repeated_calls, max_prompt_bytes, skills_dir,
+                       instructions_file, shortcomings, exposures, evaluator_names, shown_names,
+                       outside_effects))
 
 /// For each kind of plugin, the values that a declaration or a matrix may give.
 inline constexpr const char* constraint_rules = R"({
@@ -65,6 +68,11 @@ inline constexpr const char* constraint_rules = R"({
     "max_argument_bytes": {"type": "integer", "min": 1,
                            "about": "The longest argument that exec takes"},
     "max_input_bytes": {"type": "integer", "min": 1, "about": "The most input that exec takes"},
+    "max_output_bytes": {"type": "integer", "min": 1024,
+                         "about": "The most output that exec returns"},
+    "max_call_seconds": {"type": "integer", "min": 1,
+                         "about": "The time after which a call or a connection is cut"},
+    "shortcomings": {"type": "table", "about": "Checklist items that it is known to fail, and how"},
     "max_concurrent": {"type": "integer", "min": 1, "about": "Sandboxes at a time"},
     "line_breaks": {"type": "strings", "one_of": ["arguments", "variables"],
                     "default": ["arguments", "variables"],

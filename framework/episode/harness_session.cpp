@@ -27,8 +27,9 @@ HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools)
       plugin_(job.harness.config), server_(token_), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       sandbox_(std::make_shared<const Instance>(job.provider.config),
-               {job.sandbox_name, job.provider.constraints.features, job.task.image, job.runtime,
-                job.timeout, job.limits, field(job.task.given, "setup")}) {}
+               {job.sandbox_name, job.provider.constraints, job.task.image, job.runtime,
+                job.timeout, job.limits, field(job.task.given, "setup"), std::nullopt,
+                job.keep_failed}) {}
 
 HarnessSession::~HarnessSession() {
   close();

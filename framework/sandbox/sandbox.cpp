@@ -29,7 +29,7 @@ Sandbox::Sandbox(std::shared_ptr<const Instance> provider, SandboxRequest reques
     : provider_(std::move(provider)), request_(std::move(request)) {}
 
 bool Sandbox::provides(std::string_view feature) const {
-  return has(request_.features, feature);
+  return request_.constraints.has_feature(feature);
 }
 
 json::array Sandbox::mounts() const {

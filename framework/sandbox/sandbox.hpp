@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domain/constraints.hpp"
 #include "install/runtime.hpp"
 #include "plugin/instance.hpp"
 #include "sandbox/guest_connection.hpp"
@@ -10,13 +11,14 @@ namespace wfcore {
 
 struct SandboxRequest {
   std::string name;
-  Strings features; ///< The provider's.
+  Constraints constraints; ///< The provider's.
   std::string image{};
   std::optional<Runtime> runtime{};
   Milliseconds timeout = 60s; ///< For the guest helper to answer.
   ResourceLimits limits{};
   json::value setup{};                ///< The task's; see wf::TaskSetup.
   std::optional<bool> test_network{}; ///< See wf::SandboxSpec.
+  bool may_be_kept = false;           ///< For a person to enter, so it has no deadline.
 };
 
 /// The task's image does not exist or does not build.

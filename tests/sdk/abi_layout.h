@@ -102,7 +102,7 @@ PIN(wf_agent, context, 8, 8);
 PIN(wf_agent, connect, 16, 8);
 PIN(wf_agent, model_asked, 24, 8);
 
-PIN_GROWING(wf_provider_api, 80);
+PIN_GROWING(wf_provider_api, 88);
 PIN(wf_provider_api, struct_size, 0, 8);
 PIN(wf_provider_api, create, 8, 8);
 PIN(wf_provider_api, exec, 16, 8);
@@ -113,6 +113,7 @@ PIN(wf_provider_api, start, 48, 8);
 PIN(wf_provider_api, diagnostics, 56, 8);
 PIN(wf_provider_api, route, 64, 8);
 PIN(wf_provider_api, upload, 72, 8);
+PIN(wf_provider_api, expose, 80, 8);
 
 PIN_GROWING(wf_harness_api, 40);
 PIN(wf_harness_api, struct_size, 0, 8);

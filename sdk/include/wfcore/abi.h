@@ -183,7 +183,8 @@ typedef wf_status (*wf_method)(void* self, const wf_call* call);
 typedef struct wf_provider_api {
   size_t struct_size;
   /* {name, image?, build?, image_timeout_seconds?, image_settings?, memory_mb?, max_processes?,
-   *  mounts: [{source, target}], route?: {host, port, program}, test_network?}
+   *  mounts: [{source, target}], route?: {host, port, program}, test_network?,
+   *  lifetime_seconds?, port?}
    *   -> {workspace, scratch, enter?: [argv], env?}
    * Refuses a name that is in use. If it fails, it leaves nothing of its own behind. The two limits
    * come only with the features `memory_limit` and `process_limit`. Mounts are read-only, and empty
@@ -192,11 +193,15 @@ typedef struct wf_provider_api {
    * `enter` gives a person a shell. Allow no network, but let `program` reach the `route`. `env` is
    * the task image's variables; if that does not exist or build, answer WF_UNSUPPORTED, and for a
    * registry's outage WF_BROKEN. `test_network` overrules the settings of a provider that can test
-   * a new sandbox's network. */
+   * a new sandbox's network. The episode is over within `lifetime_seconds`, so a service may remove
+   * the sandbox then. `port` comes with the feature `ports`, and is the one that `expose` gets. */
   wf_method create;
   /* {name, argv, env: {NAME: value}, cwd?} -> {code}
    * Connects call->streams to the command and returns when it has ended. `code` is 128 + the signal
-   * if one ended it, and not 0 for a missing command. */
+   * if one ended it, and not 0 for a missing command. The features `no_input`, `no_streaming`,
+   * `text_output` and `merged_output`, and the constraints `max_output_bytes` and
+   * `max_call_seconds`, declare an `exec` that does less. For a call that is cut, answer WF_BROKEN
+   * or any code but 0, and leave running what the command has detached. */
   wf_method exec;
   /* {name} -> {}. Ends every `exec`. Succeeds if there is no such sandbox. */
   wf_method destroy;
@@ -212,8 +217,12 @@ typedef struct wf_provider_api {
    * sandbox's http_proxy variable names a proxy that takes CONNECT. */
   wf_method route;
   /* {name, source, target} -> {}. Copies one host file inside, with its mode. The default sends it
-   * through `exec`. */
+   * through `exec`, so with the feature `no_input` this is required. The target's folder exists. */
   wf_method upload;
+  /* {name, port} -> {url, headers?: {NAME: value}, ca_file?}. With the feature `ports`: the http,
+   * https, ws or wss URL at which the host reaches that TCP port of the sandbox by WebSocket. It
+   * may be asked before anything listens there, and is asked again if the URL stops working. */
+  wf_method expose;
 } wf_provider_api;
 
 /* A harness only describes; the core does the running. `launch` is required. */

@@ -33,6 +33,9 @@ struct SandboxSpec {
   /// Set by the checklist: whether a provider that can test a new sandbox's network does so,
   /// whatever its settings say.
   std::optional<bool> test_network{};
+  /// The episode is over by then, so a service may remove the sandbox. Zero if it is to be kept.
+  std::chrono::seconds lifetime{0};
+  int port = 0; ///< With the feature `ports`: the one that expose() will be asked for.
 };
 
 /// What create() throws if the task's image does not exist or does not build. The episode is then a
@@ -52,6 +55,13 @@ struct SandboxInfo {
 struct Route {
   std::string bind;
   std::string host;
+};
+
+/// Where the host reaches a port of the sandbox by WebSocket.
+struct ExposedPort {
+  std::string url;       ///< http, https, ws or wss.
+  StringMap headers{};   ///< Such as the service's token for previews.
+  std::string ca_file{}; ///< In place of the system's certificates.
 };
 
 /// Makes sandboxes and runs commands in them. A sandbox is known by its name alone, because
@@ -75,6 +85,10 @@ public:
   /// Override if exec() cannot take a few megabytes of input. Keep the file's mode.
   virtual void upload(const std::string& /*name*/, const std::string& /*source*/,
                       const std::string& /*target*/) {
+    throw Error::unsupported();
+  }
+  /// With the feature `ports`. It is asked again if the URL stops working.
+  virtual ExposedPort expose(const std::string& /*name*/, int /*port*/) {
     throw Error::unsupported();
   }
 
@@ -103,6 +117,8 @@ inline Json create(Provider& self, const Json& request) {
   if (const Json& test = request["test_network"]; test.is_bool()) {
     spec.test_network = test.boolean();
   }
+  spec.lifetime = std::chrono::seconds(request["lifetime_seconds"].integer_or(0));
+  spec.port = static_cast<int>(request["port"].integer_or(0));
   const SandboxInfo info = self.create(spec);
   return Object{{"workspace", info.workspace},
                 {"scratch", info.scratch},
@@ -144,6 +160,12 @@ inline Json upload(Provider& self, const Json& request) {
   return {};
 }
 
+inline Json expose(Provider& self, const Json& request) {
+  const ExposedPort found =
+      self.expose(request["name"].string(), static_cast<int>(request["port"].integer()));
+  return Object{{"url", found.url}, {"headers", found.headers}, {"ca_file", found.ca_file}};
+}
+
 template <class Class>
 concept LacksDiagnostics =
     std::is_same_v<decltype(&Class::diagnostics), decltype(&Provider::diagnostics)>;
@@ -162,7 +184,8 @@ inline constexpr wf_provider_api api{sizeof(wf_provider_api),
                                      LacksDiagnostics<Class> ? nullptr
                                                              : &method<Provider, diagnostics>,
                                      LacksRoute<Class> ? nullptr : &method<Provider, route>,
-                                     method<Provider, upload>};
+                                     method<Provider, upload>,
+                                     method<Provider, expose>};
 
 } // namespace detail::provider
 

@@ -34,7 +34,7 @@ Sandbox& ProviderTrial::plan(SandboxRequest request, std::size_t name_length) {
   JournalEntry entry = record_fresh_name(config_, constraints_, name_length);
   send_event({{"journal", entry.file().string()}});
   request.name = entry.name();
-  request.features = constraints_.features;
+  request.constraints = constraints_;
   // An open network is one item's failure, and must not keep the others from running.
   request.test_network = request.test_network.value_or(false);
   sandboxes_.emplace_back(new Named{std::move(entry), Sandbox(provider_, std::move(request))});
