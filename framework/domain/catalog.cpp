@@ -37,11 +37,12 @@ const OfferedTool* Toolset::find(std::string_view name) const {
 }
 
 json::object to_json(const OfferedTool& tool) {
-  return without_unused(tool, {"title", "output_schema", "annotations", "extras"});
+  return without_unused(tool,
+                        {"title", "output_schema", "annotations", "extras", "server", "listed_as"});
 }
 
 json::object to_json(const Toolset& toolset) {
-  json::object stored = without_unused(toolset, {"instructions", "may_change"});
+  json::object stored = without_unused(toolset, {"instructions", "may_change", "servers"});
   stored["tools"] = to_json(toolset.tools);
   return stored;
 }
@@ -62,7 +63,12 @@ Toolset toolset_from_json(const json::value& stored) {
     toolset.tools.push_back({text_at(tool, "name"), text_at(tool, "description"),
                              field(tool, "input_schema"), text_at(tool, "app"),
                              text_at(tool, "title"), field(tool, "output_schema"),
-                             object_at(tool, "annotations"), object_at(tool, "extras")});
+                             object_at(tool, "annotations"), object_at(tool, "extras"),
+                             text_at(tool, "server"), text_at(tool, "listed_as")});
+  }
+  for (const json::value& server : array_at(stored, "servers")) {
+    toolset.servers.push_back(
+        {text_at(server, "name"), text_at(server, "instructions"), flag_at(server, "may_change")});
   }
   return toolset;
 }

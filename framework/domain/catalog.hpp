@@ -14,25 +14,40 @@ struct OfferedTool {
   std::string title{};
   json::value output_schema{}; ///< Null if it has none.
   json::object annotations{};
-  json::object extras{}; ///< The other members of MCP's Tool, such as `_meta` and `icons`.
+  json::object extras{};   ///< The other members of MCP's Tool, such as `_meta` and `icons`.
+  std::string server{};    ///< One of Toolset::servers, if there are several.
+  std::string listed_as{}; ///< Its server's name for it, if that is not `name`, which is unique.
 
+  const std::string& listed_name() const { return listed_as.empty() ? name : listed_as; }
   bool operator==(const OfferedTool&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(OfferedTool, (),
                       (name, description, input_schema, app, title, output_schema, annotations,
-                       extras))
+                       extras, server, listed_as))
 
-/// A server and its tools.
+/// One of several MCP servers that share an episode.
+struct ToolServer {
+  std::string name;
+  std::string instructions{};
+  bool may_change = false;
+};
+BOOST_DESCRIBE_STRUCT(ToolServer, (), (name, instructions, may_change))
+
+/// A server and its tools. With several `servers`, its own members describe them all together.
 struct Toolset {
   std::string server;
   std::vector<OfferedTool> tools;
   std::string instructions{}; ///< The server's advice to the model.
   bool may_change = false;    ///< Whether the server declares MCP's `listChanged`.
+  std::vector<ToolServer> servers{};
 
+  const std::string& server_of(const OfferedTool& tool) const {
+    return tool.server.empty() ? server : tool.server;
+  }
   /// Null if there is none.
   const OfferedTool* find(std::string_view name) const;
 };
-BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools, instructions, may_change))
+BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools, instructions, may_change, servers))
 
 /// One thing that a script does, whichever harness runs it.
 struct Step {

@@ -31,7 +31,8 @@ struct PluginConfig {
   json::object settings;
   Strings secret_settings{}; ///< The keys of `settings` whose values hold secrets.
   Strings hidden_paths{};    ///< Host files and folders that the plugin must keep out of sandboxes.
+  bool live_model = false;   ///< Whether the matrix has one.
 };
-BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings, hidden_paths))
+BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings, hidden_paths, live_model))
 
 } // namespace wfcore

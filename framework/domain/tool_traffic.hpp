@@ -58,6 +58,7 @@ struct McpTraffic {
   std::set<std::string> listed{};
   Clock::time_point first_listing = never;
   std::vector<ToolListChange> changes{};
+  bool by_stdio = false; ///< Some of the messages came through the stdio relay.
 };
 
 } // namespace wfcore

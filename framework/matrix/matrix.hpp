@@ -21,6 +21,7 @@ struct PluginOptions {
   std::int64_t memory_mb = 0;
   std::int64_t max_processes = 0;
   fs::path context{};
+  std::string mcp_transport{};
   std::size_t mcp_page_size = 0;
   Milliseconds mcp_initialize_delay_ms{0};
 
@@ -28,7 +29,7 @@ struct PluginOptions {
 };
 BOOST_DESCRIBE_STRUCT(PluginOptions, (),
                       (optional, owner, constraints, memory_mb, max_processes, context,
-                       mcp_page_size, mcp_initialize_delay_ms))
+                       mcp_transport, mcp_page_size, mcp_initialize_delay_ms))
 
 /// One configuration of a plugin, under the name that the matrix gives it.
 struct PluginSpec {

@@ -19,7 +19,8 @@ Instance::Instance(const PluginConfig& config) : library_(load_named(config.path
          [this](const wf_call* call) { return library_.plugin.configure(call, &self_); },
          {{"settings", config.settings},
           {"plugin_dir", config.path.parent_path().string()},
-          {"hidden_paths", to_json(config.hidden_paths)}},
+          {"hidden_paths", to_json(config.hidden_paths)},
+          {"live_model", config.live_model}},
          {});
 }
 

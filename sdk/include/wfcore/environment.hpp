@@ -15,6 +15,15 @@ struct Tool {
   Json output_schema{};
   Json annotations{};
   Json extras{}; ///< An object of any other members of MCP's Tool, such as `_meta` and `icons`.
+  std::string server{};    ///< One of Catalog::servers, if there are several.
+  std::string listed_as{}; ///< Its server's name for it, if that is not `name`, which is unique.
+};
+
+/// One of several MCP servers, each of which harnesses get under its own name.
+struct ToolServer {
+  std::string name;
+  std::string instructions{};
+  bool may_change = false;
 };
 
 /// The steps of a reference solution.
@@ -61,6 +70,7 @@ struct Catalog {
   std::vector<Task> tasks;    ///< The first is the smoke task.
   std::string instructions{}; ///< The server's advice to the model.
   bool may_change = false; ///< Whether a call may change the tools; see Episode::changed_tools().
+  std::vector<ToolServer> servers{}; ///< If there are several. `server` then names them all.
 };
 
 struct ToolResult {
@@ -218,7 +228,9 @@ inline Json to_json(const std::vector<Tool>& offered) {
                               {"title", tool.title},
                               {"output_schema", tool.output_schema},
                               {"annotations", tool.annotations},
-                              {"extras", tool.extras}});
+                              {"extras", tool.extras},
+                              {"server", tool.server},
+                              {"listed_as", tool.listed_as}});
   }
   return tools;
 }
@@ -244,6 +256,12 @@ inline Json catalog(Environment& self, const Json& /*request*/) {
                       {"instructions", offered.instructions},
                       {"may_change", offered.may_change}};
   reply.set("tools", to_json(offered.tools));
+  Json& servers = reply.set("servers", Array{});
+  for (const ToolServer& server : offered.servers) {
+    servers.push(Object{{"name", server.name},
+                        {"instructions", server.instructions},
+                        {"may_change", server.may_change}});
+  }
   reply.set("tasks", std::move(tasks));
   return reply;
 }

@@ -33,9 +33,14 @@ inline bool version_before(std::string_view version, std::string_view other) {
   return version != "latest" && numbers(version) < numbers(other);
 }
 
+/// It has a way in for each transport that the constraint `mcp` names. Prefer the URL.
 struct McpServer {
   std::string name;
-  std::string url;
+  std::string url;   ///< For streamable HTTP.
+  Strings command{}; ///< For stdio. It needs no variables and no token.
+
+  bool by_stdio() const { return url.empty() && !command.empty(); }
+  Strings arguments() const { return {command.begin() + (command.empty() ? 0 : 1), command.end()}; }
 };
 
 /// What a harness needs for one turn. Paths and URLs are as the sandbox sees them.
@@ -69,6 +74,17 @@ struct Turn {
     Json all = Object{};
     for (const McpServer& server : mcp_servers) {
       all.set(server.name, entry(server.url));
+    }
+    return all;
+  }
+
+  /// The same for a harness with both transports. `stdio_entry` gets the McpServer.
+  template <class HttpEntry, class StdioEntry>
+  Json servers(const HttpEntry& http_entry, const StdioEntry& stdio_entry) const {
+    Json all = Object{};
+    for (const McpServer& server : mcp_servers) {
+      all.set(server.name,
+              server.by_stdio() ? Json(stdio_entry(server)) : Json(http_entry(server.url)));
     }
     return all;
   }
@@ -211,7 +227,8 @@ inline Turn turn_of(const Json& request) {
             static_cast<int>(request["port"].integer_or(0)),
             request["model"].string_or()};
   for (const Json& server : request["mcp_servers"].array()) {
-    turn.mcp_servers.push_back({server["name"].string(), server["url"].string()});
+    turn.mcp_servers.push_back(
+        {server["name"].string(), server["url"].string(), server["command"].strings()});
   }
   return turn;
 }

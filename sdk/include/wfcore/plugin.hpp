@@ -29,7 +29,8 @@ inline Member required_setting(const char* name, const char* type, const char* a
 struct Config {
   Json settings; ///< Checked against the manifest, with defaults filled in.
   std::string plugin_dir;
-  Strings hidden_paths{}; ///< Host files and folders that must not reach a sandbox.
+  Strings hidden_paths{};  ///< Host files and folders that must not reach a sandbox.
+  bool live_model = false; ///< Whether the matrix has one, which planning may need to know.
 };
 
 class Plugin {
@@ -103,8 +104,10 @@ wf_status configure(const wf_call* call, void** self) noexcept {
   return answer(call, [self]([[maybe_unused]] const Json& request) {
     std::unique_ptr<Plugin> plugin;
     if constexpr (std::is_constructible_v<Class, const Config&>) {
+      const Json& live = request["live_model"];
       plugin = std::make_unique<Class>(Config{request["settings"], request["plugin_dir"].string(),
-                                              request["hidden_paths"].strings()});
+                                              request["hidden_paths"].strings(),
+                                              live.is_bool() && live.boolean()});
     } else {
       plugin = std::make_unique<Class>();
     }
