@@ -28,7 +28,25 @@ json::object without_unused(const Struct& value, const Strings& optional_keys) {
   return kept;
 }
 
+/// The system message goes before the first thing that the user says.
+void put_system_first(const std::string& system, Task& task) {
+  std::vector<TaskMessage>& history = task.context.history;
+  if (!history.empty() && history.front().role != TaskMessage::Speaker::user) {
+    history.emplace(history.begin());
+  }
+  std::string& first = history.empty() ? task.prompt : history.front().text;
+  first.insert(0, first.empty() ? system : system + "\n\n");
+}
+
 } // namespace
+
+Toolset Task::toolset_in(const Toolset& of_catalog) const {
+  Toolset own = of_catalog;
+  if (tools) {
+    own.tools = *tools;
+  }
+  return own;
+}
 
 const OfferedTool* Toolset::find(std::string_view name) const {
   const auto found = std::find_if(tools.begin(), tools.end(),
@@ -50,6 +68,9 @@ json::object to_json(const Toolset& toolset) {
 json::object to_json(const Step& step) {
   if (step.kind == Step::Kind::shell) {
     return {{"kind", "shell"}, {"command", step.command}};
+  }
+  if (step.kind == Step::Kind::say) {
+    return {{"kind", "say"}, {"text", step.text}};
   }
   return {{"kind", "call"}, {"tool", step.tool}, {"arguments", step.arguments}};
 }
@@ -76,22 +97,36 @@ Toolset toolset_from_json(const json::value& stored) {
 std::vector<Step> steps_from_json(const json::array& stored) {
   std::vector<Step> steps;
   for (const json::value& step : stored) {
-    const std::string kind = text_at(step, "kind");
-    if (kind != "call" && kind != "shell") {
-      throw Error::broken(fmt::format("a step's kind is '{}', not 'call' or 'shell'", kind));
+    const auto kind = enum_named<Step::Kind>(text_at(step, "kind"));
+    if (!kind) {
+      throw Error::broken(fmt::format("a step's kind is '{}', not 'call', 'shell' or 'say'",
+                                      text_at(step, "kind")));
     }
     const json::value& arguments = field(step, "arguments");
-    steps.push_back({kind == "call" ? Step::Kind::call : Step::Kind::shell, text_at(step, "tool"),
+    steps.push_back({*kind, text_at(step, "tool"),
                      arguments.is_null() ? json::value(json::object()) : arguments,
-                     text_at(step, "command")});
+                     text_at(step, "command"), text_at(step, "text")});
   }
   return steps;
 }
 
 Task task_from_json(const json::value& given) {
-  const std::string system = text_at(given, "system");
-  return {text_at(given, "id"), (system.empty() ? "" : system + "\n\n") + text_at(given, "prompt"),
-          steps_from_json(array_at(given, "solution")), text_at(given, "image"), given};
+  Task task{text_at(given, "id"), text_at(given, "prompt"),
+            steps_from_json(array_at(given, "solution")), text_at(given, "image"), given};
+  if (field(given, "tools").is_array()) {
+    task.tools = checked_tools(given);
+  }
+  try {
+    task.context = decode<PromptContext>(given);
+    decode_into(field(given, "answer"), task.answer, "answer");
+    decode_into(field(given, "reward"), task.reward, "reward");
+  } catch (const Error& error) {
+    require_of_catalog(false, fmt::format("in task '{}', {}", task.id, error.what()));
+  }
+  if (const std::string system = text_at(given, "system"); !system.empty()) {
+    put_system_first(system, task);
+  }
+  return task;
 }
 
 std::vector<OfferedTool> checked_tools(const json::value& reply) {
@@ -115,7 +150,12 @@ Catalog checked_catalog(const json::value& reply) {
     const Task& task = catalog.tasks.emplace_back(task_from_json(given));
     require_of_catalog(!task.id.empty() && ids.insert(task.id).second,
                        fmt::format("the task id '{}' is empty or repeated", task.id));
-    require_of_catalog(!task.prompt.empty(), fmt::format("task '{}' has no prompt", task.id));
+    const bool needs_none =
+        flag_at(given, "late_prompt") || field(field(given, "setup"), "skip").is_object();
+    require_of_catalog(!task.prompt.empty() || needs_none,
+                       fmt::format("task '{}' has no prompt", task.id));
+    require_of_catalog(!task.tools || task.tools->empty() || !catalog.toolset.server.empty(),
+                       "it has tools but no server name");
   }
   require_of_catalog(!catalog.tasks.empty(), "it has no task");
   return catalog;

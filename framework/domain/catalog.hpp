@@ -3,6 +3,7 @@
 // What an environment offers; see wf_environment_api in abi.h.
 
 #include "base/described.hpp"
+#include "domain/task_message.hpp"
 
 namespace wfcore {
 
@@ -51,23 +52,33 @@ BOOST_DESCRIBE_STRUCT(Toolset, (), (server, tools, instructions, may_change, ser
 
 /// One thing that a script does, whichever harness runs it.
 struct Step {
-  enum class Kind { call, shell };
-  BOOST_DESCRIBE_NESTED_ENUM(Kind, call, shell)
+  /// With `say`, the model ends a turn, and the environment's follow-up begins the next.
+  enum class Kind { call, shell, say };
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, call, shell, say)
   Kind kind = Kind::call;
   std::string tool{};
   json::value arguments{};
   std::string command{};
+  std::string text{};
 };
-BOOST_DESCRIBE_STRUCT(Step, (), (kind, tool, arguments, command))
+BOOST_DESCRIBE_STRUCT(Step, (), (kind, tool, arguments, command, text))
 
 struct Task {
   std::string id;
-  std::string prompt; ///< With the system message before it.
+  std::string prompt; ///< With the system message before it, unless there is a history.
   std::vector<Step> solution;
   std::string image;
-  json::value given; ///< As the environment gave it, for `open`.
+  json::value given;                               ///< As the environment gave it, for `open`.
+  std::optional<std::vector<OfferedTool>> tools{}; ///< Its own, in place of the catalog's.
+  PromptContext context{};
+  std::optional<std::string> answer{}; ///< The text with which the solution ends.
+  double reward = 1;                   ///< What the solution scores.
+
+  /// What its episodes are offered.
+  Toolset toolset_in(const Toolset& of_catalog) const;
 };
-BOOST_DESCRIBE_STRUCT(Task, (), (id, prompt, solution, image, given))
+BOOST_DESCRIBE_STRUCT(Task, (),
+                      (id, prompt, solution, image, given, tools, context, answer, reward))
 
 struct Catalog {
   Toolset toolset;

@@ -39,6 +39,7 @@ struct Constraints {
   Strings unsupported_content{};
   std::optional<std::size_t> max_repeated_calls{};
   std::optional<std::size_t> max_prompt_bytes{};
+  Strings attachments{};
   std::string skills_dir{};
   std::string instructions_file{};
 
@@ -58,7 +59,7 @@ BOOST_DESCRIBE_STRUCT(Constraints, (),
                        tool_name_overflow, max_result_bytes, max_shell_output_bytes,
                        unsupported_content, max_repeated_calls, max_prompt_bytes, skills_dir,
                        instructions_file, shortcomings, exposures, evaluator_names, shown_names,
-                       outside_effects))
+                       outside_effects, attachments))
 
 /// For each kind of plugin, the values that a declaration or a matrix may give.
 inline constexpr const char* constraint_rules = R"({
@@ -106,6 +107,8 @@ inline constexpr const char* constraint_rules = R"({
     "max_repeated_calls": {"type": "integer", "min": 1,
                            "about": "How often running it allows one call"},
     "max_prompt_bytes": {"type": "integer", "min": 1, "about": "The longest prompt that it takes"},
+    "attachments": {"type": "strings",
+                    "about": "Media types that it can send with a prompt, such as image/*"},
     "skills_dir": {"type": "string", "about": "Where, under its home, it finds skills"},
     "instructions_file": {"type": "string",
                           "about": "Where, under its home, it finds instructions"},

@@ -32,7 +32,11 @@ struct PluginConfig {
   Strings secret_settings{}; ///< The keys of `settings` whose values hold secrets.
   Strings hidden_paths{};    ///< Host files and folders that the plugin must keep out of sandboxes.
   bool live_model = false;   ///< Whether the matrix has one.
+  fs::path package_dir{};    ///< Where an environment's package is installed.
+  fs::path service_dir{};    ///< The private folder of the service that an environment describes.
 };
-BOOST_DESCRIBE_STRUCT(PluginConfig, (), (path, settings, secret_settings, hidden_paths, live_model))
+BOOST_DESCRIBE_STRUCT(PluginConfig, (),
+                      (path, settings, secret_settings, hidden_paths, live_model, package_dir,
+                       service_dir))
 
 } // namespace wfcore

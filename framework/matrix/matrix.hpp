@@ -93,6 +93,8 @@ struct Service {
   Milliseconds stop_grace{};
   Family scope{};
   std::optional<Strings> checks{}; ///< Patterns over KIND/NAME/ITEM, if the table has them.
+  /// Of a service that an environment describes: it runs in this folder, which lasts as long as it.
+  fs::path folder{};
 
   bool serves(const Axes& episode) const { return scope.matches(episode); }
   /// `id` is KIND/NAME/ITEM.

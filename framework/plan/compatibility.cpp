@@ -1,8 +1,11 @@
 #include "plan/compatibility.hpp"
 
 #include "base/text.hpp"
+#include "plan/prompt_compatibility.hpp"
 #include "plan/sandbox_name.hpp"
 #include "plan/tool_compatibility.hpp"
+
+#include <set>
 
 namespace wfcore {
 namespace {
@@ -68,6 +71,16 @@ std::size_t longest_repetition(const std::vector<Step>& steps) {
     longest = std::max(longest, run);
   }
   return longest;
+}
+
+std::optional<Skip> shell_skip(const ResolvedPlugin& harness, const std::string& exposure) {
+  if (harness.has_feature("shell")) {
+    return std::nullopt;
+  }
+  return Skip{"no-shell",
+              fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
+                          harness.spec.label(), listed(harness.constraints.features)),
+              "use the tools exposure, or a harness with the feature 'shell'"};
 }
 
 } // namespace
@@ -148,10 +161,17 @@ std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& m
 }
 
 std::optional<Skip> replay_skip(const Model& model, const ResolvedPlugin& environment) {
+  std::set<std::string_view> own_tools;
+  for (const Task& task : environment.tasks) {
+    for (std::size_t index = 0; task.tools && index < task.tools->size(); ++index) {
+      own_tools.insert((*task.tools)[index].name);
+    }
+  }
   std::string unknown;
   for (const auto& [task, recording] : model.replay) {
     for (const Step& step : recording.steps) {
-      if (step.kind != Step::Kind::call || environment.toolset.find(step.tool) != nullptr) {
+      if (step.kind != Step::Kind::call || environment.toolset.find(step.tool) != nullptr ||
+          own_tools.contains(step.tool)) {
         return std::nullopt;
       }
       unknown = unknown.empty() ? step.tool : unknown;
@@ -187,12 +207,15 @@ Strings exposures_of(const ResolvedPlugin& environment) {
   if (!declared.empty()) {
     return declared;
   }
-  const bool has_tools = !environment.toolset.tools.empty() || environment.unusable;
+  const bool has_tools = !environment.toolset.tools.empty() || environment.unusable ||
+                         std::ranges::any_of(environment.tasks, [](const Task& task) {
+                           return task.tools && !task.tools->empty();
+                         });
   return has_tools ? Strings{"tools", "cli", "api_search"} : Strings{"shell"};
 }
 
-std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
-                                  const std::string& exposure) {
+std::optional<Skip> offer_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                               const std::string& exposure) {
   if (harness.has_feature("deployed")) {
     return Skip{
         "deployed",
@@ -206,14 +229,17 @@ std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedP
                             environment.spec.label(), listed(offered)),
                 "use one that it offers"};
   }
-  if (exposure != "tools" && !harness.has_feature("shell")) {
-    return Skip{"no-shell",
-                fmt::format("the {} exposure needs a shell, and {} has the features {}", exposure,
-                            harness.spec.label(), listed(harness.constraints.features)),
-                "use the tools exposure, or a harness with the feature 'shell'"};
-  }
-  if (exposure == "cli" || exposure == "shell") {
+  return exposure == "shell" ? shell_skip(harness, exposure) : std::nullopt;
+}
+
+std::optional<Skip> toolset_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                                 const std::string& exposure, const Toolset& toolset) {
+  if (exposure == "shell" || toolset.tools.empty()) {
     return std::nullopt;
+  }
+  if (auto skip = exposure != "tools" ? shell_skip(harness, exposure) : std::nullopt;
+      skip || exposure == "cli") {
+    return skip;
   }
   if (const Strings transports = harness.constraints.mcp; !has(transports, "http")) {
     return Skip{transports.empty() ? "no-mcp" : "mcp-transport",
@@ -221,7 +247,13 @@ std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedP
                             environment.name(), harness.name(), listed(transports)),
                 "enable MCP in the harness, or use the cli exposure"};
   }
-  return mcp_tools_skip(harness, environment, exposure);
+  return mcp_tools_skip(harness, environment, exposure, toolset);
+}
+
+std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                                  const std::string& exposure) {
+  const auto skip = offer_skip(harness, environment, exposure);
+  return skip ? skip : toolset_skip(harness, environment, exposure, environment.toolset);
 }
 
 std::optional<Skip> declared_skip(const Task& task, const char* key) {
@@ -244,6 +276,9 @@ std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlug
                 "use a provider with the feature 'images'"};
   }
   if (auto skip = setup_skip(provider, task)) {
+    return skip;
+  }
+  if (auto skip = prompt_skip(harness, task, steps)) {
     return skip;
   }
   const auto is_shell = [](const Step& step) { return step.kind == Step::Kind::shell; };

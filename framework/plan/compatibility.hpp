@@ -18,6 +18,16 @@ std::optional<Skip> part_skip(const ResolvedPlugin& part);
 std::optional<Skip> hosting_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
                                  const ResolvedPlugin& environment);
 
+/// What rules out the exposure whatever the task's tools are.
+std::optional<Skip> offer_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                               const std::string& exposure);
+
+/// Why these tools of the environment cannot reach the model by the exposure. A task without tools
+/// needs neither MCP nor a shell for them.
+std::optional<Skip> toolset_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
+                                 const std::string& exposure, const Toolset& toolset);
+
+/// Both, for the catalog's tools.
 std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
                                   const std::string& exposure);
 

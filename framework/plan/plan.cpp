@@ -18,6 +18,20 @@ const Rule* first_match(const std::vector<Rule>& rules, const Axes& axes) {
   return found != rules.end() ? &*found : nullptr;
 }
 
+bool has_own_tools(const ResolvedPlugin& environment) {
+  return std::ranges::any_of(environment.tasks,
+                             [](const Task& task) { return task.tools.has_value(); });
+}
+
+/// What these tools rule out, for a workflow with its model.
+std::shared_ptr<const Skip> skip_for_tools(const Planned& workflow, const Toolset& toolset) {
+  const ResolvedPlugin& harness = *workflow.harness;
+  const auto skip = toolset_skip(harness, *workflow.environment, workflow.exposure, toolset);
+  return shared(skip ? skip
+                     : api_rules_skip(harness, *workflow.environment, workflow.exposure,
+                                      *workflow.model, toolset));
+}
+
 class Planner {
 public:
   Planner(const ResolvedMatrix& parts, const PlanOptions& options)
@@ -62,7 +76,8 @@ private:
     }
     const ResolvedPlugin& harness = *workflow.harness;
     if (!workflow.skip) {
-      workflow.skip = shared(exposure_skip(harness, *workflow.environment, workflow.exposure));
+      const auto rule = has_own_tools(*workflow.environment) ? offer_skip : exposure_skip;
+      workflow.skip = shared(rule(harness, *workflow.environment, workflow.exposure));
     }
     if (!workflow.skip) {
       workflow.skip = shared(hosting_skip(*workflow.provider, harness, *workflow.environment));
@@ -82,15 +97,17 @@ private:
     for (const Model& model : parts_.models) {
       workflow.model = &model;
       replay_skip_ = replay_skip(model, *workflow.environment);
-      workflow.skip = for_any_model
-                          ? for_any_model
-                          : shared(api_rules_skip(*workflow.harness, *workflow.environment,
-                                                  workflow.exposure, model));
+      const Toolset& of_catalog = workflow.environment->toolset;
+      const auto usual = for_any_model ? for_any_model : skip_for_tools(workflow, of_catalog);
+      workflow.skip = usual;
       if (workflow.environment->tasks.empty()) {
         add_episode(workflow);
       }
       for (const Task& task : workflow.environment->tasks) {
         workflow.task = &task;
+        workflow.skip = task.tools && !for_any_model
+                            ? skip_for_tools(workflow, task.toolset_in(of_catalog))
+                            : usual;
         add_episode(workflow);
       }
     }

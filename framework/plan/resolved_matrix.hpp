@@ -20,9 +20,11 @@ struct ResolvedPlugin {
   std::string location{}; ///< A provider's cluster, gateway or daemon; empty on this machine.
   Strings inputs{};       ///< What an environment reads under the paths in its settings.
 
-  std::optional<Package> package{}; ///< A harness's.
+  std::optional<Package> package{}; ///< A harness's or an environment's.
   std::optional<Runtime> runtime{}; ///< Nothing until the package is installed.
   json::array checks{};             ///< A driven harness's protocol items; see `describe` in abi.h.
+
+  std::optional<Service> service{}; ///< What an environment needs running on the host.
 
   Toolset toolset{};         ///< An environment's.
   std::vector<Task> tasks{}; ///< Those that the matrix selects.

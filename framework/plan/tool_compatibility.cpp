@@ -92,15 +92,16 @@ std::optional<Skip> shortcoming_skip(const ResolvedPlugin& harness,
 } // namespace
 
 std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
-                                   const std::string& exposure, const Model& model) {
+                                   const std::string& exposure, const Model& model,
+                                   const Toolset& toolset) {
   const Constraints& declared = harness.constraints;
   // A harness with a tool search sends only the tools that the model has found.
   if (exposure != "tools" || model.spec.live || declared.has_feature("tool_search")) {
     return std::nullopt;
   }
   std::vector<ShownTool> tools;
-  tools.reserve(environment.toolset.tools.size());
-  for (const OfferedTool& tool : environment.toolset.tools) {
+  tools.reserve(toolset.tools.size());
+  for (const OfferedTool& tool : toolset.tools) {
     // Most harnesses tidy a schema, in ways that they do not declare.
     tools.push_back({.name = {.name = tool.name},
                      .schema = declared.has_feature("raw_schemas") ? tool.input_schema : nullptr});
@@ -128,9 +129,8 @@ std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const Resolved
 }
 
 std::optional<Skip> mcp_tools_skip(const ResolvedPlugin& harness, const ResolvedPlugin& environment,
-                                   const std::string& exposure) {
-  const Toolset& by_mcp =
-      exposure == "tools" ? environment.toolset : api_search_toolset(environment.toolset.server);
+                                   const std::string& exposure, const Toolset& toolset) {
+  const Toolset& by_mcp = exposure == "tools" ? toolset : api_search_toolset(toolset.server);
   if (auto skip = naming_skip(harness, environment, by_mcp)) {
     return skip;
   }

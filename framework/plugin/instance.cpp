@@ -20,7 +20,9 @@ Instance::Instance(const PluginConfig& config) : library_(load_named(config.path
          {{"settings", config.settings},
           {"plugin_dir", config.path.parent_path().string()},
           {"hidden_paths", to_json(config.hidden_paths)},
-          {"live_model", config.live_model}},
+          {"live_model", config.live_model},
+          {"package_dir", config.package_dir.string()},
+          {"service_dir", config.service_dir.string()}},
          {});
 }
 

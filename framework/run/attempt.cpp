@@ -44,7 +44,7 @@ std::optional<double> expected_reward(const Planned& episode) {
   if (const Recording* recording = episode.recording()) {
     return recording->reward;
   }
-  return episode.model->spec.live ? std::nullopt : std::optional(1.0);
+  return episode.model->spec.live ? std::nullopt : std::optional(episode.task->reward);
 }
 
 EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
@@ -56,7 +56,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                  for_episode(*episode.environment),
                  episode.harness->runtime,
                  episode.exposure,
-                 episode.environment->toolset,
+                 episode.task->toolset_in(episode.environment->toolset),
                  *episode.task,
                  recording != nullptr ? recording->steps : episode.task->solution,
                  expected_reward(episode),

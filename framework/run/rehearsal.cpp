@@ -35,7 +35,7 @@ Planned rehearsal_of(Planned episode) {
 EpisodeJob scripted(EpisodeJob job) {
   job.live.reset();
   if (!job.steps.empty()) {
-    job.expected_reward = 1;
+    job.expected_reward = job.task.reward;
   } else if (job.exposure != "tools" && job.harness.constraints.has_feature("shell")) {
     job.steps.push_back({.kind = Step::Kind::shell, .command = "true"});
   }

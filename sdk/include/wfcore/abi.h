@@ -263,7 +263,7 @@ typedef struct wf_harness_api {
   wf_method drive;
 } wf_harness_api;
 
-/* Every method is required. */
+/* Every method but `follow_up` is required. */
 typedef struct wf_environment_api {
   size_t struct_size;
   /* {} -> {server, tools: [tool], instructions?, may_change?,
@@ -292,6 +292,10 @@ typedef struct wf_environment_api {
    * `seen_as` is there only if the constraint `shown_names` is true. */
   wf_method verify;
   void (*close)(void* episode);
+  /* {answer} -> {prompt?}. Asked after each turn, if `open` gave an `opening`. `answer` is the text
+   * with which the model ended the turn, and `prompt` begins the next. Without one, `verify`
+   * follows. */
+  wf_method follow_up;
 } wf_environment_api;
 
 /* Lives until the process ends. Exactly one of the three tables is not null. */

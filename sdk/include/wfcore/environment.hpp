@@ -34,6 +34,34 @@ inline Json shell_step(const std::string& command) {
   return Object{{"kind", "shell"}, {"command", command}};
 }
 
+/// The model ends a turn with this text, and the steps go on after Episode::follow_up().
+inline Json say_step(const std::string& text) {
+  return Object{{"kind", "say"}, {"text", text}};
+}
+
+/// An image, a sound or a document. It has either `data` or a `url`.
+struct Attachment {
+  std::string media_type;
+  std::string data{}; ///< Base64.
+  std::string url{};
+  std::string name{};
+};
+
+/// A call that the model made before the episode. Nothing runs it.
+struct PastCall {
+  std::string id;
+  std::string tool;
+  std::string arguments; ///< JSON text.
+};
+
+struct Message {
+  std::string role; ///< "user", "assistant" or "tool".
+  std::string text{};
+  std::vector<Attachment> attachments{};
+  std::vector<PastCall> calls{}; ///< The assistant's.
+  std::string call_id{};         ///< The call that a tool message answers.
+};
+
 /// Why a task cannot run. The code is stable, for scripts.
 struct Skip {
   std::string code;
@@ -62,6 +90,15 @@ struct Task {
   std::string image{};
   Json data{}; ///< Comes back in open(). The agent never sees it.
   TaskSetup setup{};
+
+  // open() does not get these back either.
+  std::optional<std::vector<Tool>> tools{}; ///< Its own, in place of the catalog's.
+  std::vector<Message> history{};           ///< The turns before the prompt.
+  std::vector<Attachment> attachments{};    ///< The prompt's.
+  std::vector<Message> progress{};          ///< What the model has done since the prompt.
+  bool late_prompt = false;                 ///< The prompt may be empty; see Episode::opening().
+  std::optional<std::string> answer{};      ///< The text with which the solution ends.
+  double reward = 1;                        ///< What the solution scores.
 };
 
 struct Catalog {
@@ -108,6 +145,7 @@ struct Verdict {
   Json state;           ///< Equal when the final states are equal; the core stores its hash.
   std::string detail{}; ///< Why the reward is not 1.
   std::string fix{};    ///< What would mend that, if the environment knows better than the core.
+  Json report{};        ///< The verifier's own account, for the evidence.
 };
 
 /// The episode's sandbox. Relative paths start at the workspace.
@@ -175,6 +213,13 @@ public:
   }
   /// Asked after open() and after each call: the whole list of tools, if it has changed.
   virtual std::optional<std::vector<Tool>> changed_tools() { return std::nullopt; }
+  /// Asked after open(). With a value the episode is a dialogue: the text, which may be empty, is
+  /// added to the prompt, and follow_up() is asked after each turn.
+  virtual std::optional<std::string> opening() { return std::nullopt; }
+  /// What the user says to the model's answer. Nothing ends the dialogue.
+  virtual std::optional<std::string> follow_up(const std::string& /*answer*/) {
+    return std::nullopt;
+  }
   /// `calls` is the ledger: [{server, tool, arguments, is_error}], with canonical names.
   virtual Verdict verify(const Array& calls) = 0;
   /// Override this too if the text of the model's last turn counts.
@@ -235,6 +280,57 @@ inline Json to_json(const std::vector<Tool>& offered) {
   return tools;
 }
 
+inline Json to_json(const std::optional<std::string>& text) {
+  return text ? Json(*text) : Json();
+}
+
+inline Json to_json(const std::vector<Attachment>& attachments) {
+  Array files;
+  for (const Attachment& file : attachments) {
+    files.emplace_back(Object{{"media_type", file.media_type},
+                              {"data", file.data},
+                              {"url", file.url},
+                              {"name", file.name}});
+  }
+  return files;
+}
+
+inline Json to_json(const std::vector<Message>& given) {
+  Array messages;
+  for (const Message& message : given) {
+    Array calls;
+    for (const PastCall& call : message.calls) {
+      calls.emplace_back(
+          Object{{"id", call.id}, {"tool", call.tool}, {"arguments", call.arguments}});
+    }
+    messages.emplace_back(Object{{"role", message.role},
+                                 {"text", message.text},
+                                 {"attachments", to_json(message.attachments)},
+                                 {"calls", calls},
+                                 {"call_id", message.call_id}});
+  }
+  return messages;
+}
+
+/// Only those that the task uses, since stored runs hold a digest of each task.
+inline void add_rare_members(const Task& task, Json& given) {
+  if (task.tools) {
+    given.set("tools", to_json(*task.tools));
+  }
+  if (!task.history.empty() || !task.attachments.empty() || !task.progress.empty()) {
+    given.set("history", to_json(task.history));
+    given.set("attachments", to_json(task.attachments));
+    given.set("progress", to_json(task.progress));
+  }
+  if (task.late_prompt) {
+    given.set("late_prompt", true);
+  }
+  if (task.answer || task.reward != 1) {
+    given.set("answer", to_json(task.answer));
+    given.set("reward", task.reward);
+  }
+}
+
 inline Json changed_tools(Episode& episode) {
   const auto tools = episode.changed_tools();
   return tools ? to_json(*tools) : Json();
@@ -251,6 +347,7 @@ inline Json catalog(Environment& self, const Json& /*request*/) {
                               {"image", task.image},
                               {"setup", to_json(task.setup)},
                               {"data", task.data}});
+    add_rare_members(task, tasks.back());
   }
   Json reply = Object{{"server", offered.server},
                       {"instructions", offered.instructions},
@@ -276,6 +373,7 @@ inline wf_status open(void* self, const wf_call* call, void** episode) noexcept 
     auto opened = instance<Environment>(self).open_with(task, Sandbox(call->sandbox), live_model);
     Json reply;
     reply.set("tools", changed_tools(*opened));
+    reply.set("opening", to_json(opened->opening()));
     *episode = opened.release();
     return reply;
   });
@@ -304,7 +402,15 @@ inline wf_status verify(void* episode, const wf_call* call) noexcept {
     Json reply =
         Object{{"reward", verdict.reward}, {"detail", verdict.detail}, {"fix", verdict.fix}};
     reply.set("state", std::move(verdict.state));
+    reply.set("report", std::move(verdict.report));
     return reply;
+  });
+}
+
+inline wf_status follow_up(void* episode, const wf_call* call) noexcept {
+  return answer(call, [episode](const Json& request) -> Json {
+    const auto prompt = static_cast<Episode*>(episode)->follow_up(request["answer"].string());
+    return Object{{"prompt", to_json(prompt)}};
   });
 }
 
@@ -312,8 +418,13 @@ inline void close(void* episode) noexcept {
   delete static_cast<Episode*>(episode);
 }
 
-inline constexpr wf_environment_api api{
-    sizeof(wf_environment_api), method<Environment, catalog>, open, call_tool, verify, close};
+inline constexpr wf_environment_api api{sizeof(wf_environment_api),
+                                        method<Environment, catalog>,
+                                        open,
+                                        call_tool,
+                                        verify,
+                                        close,
+                                        follow_up};
 
 } // namespace detail::environment
 

@@ -43,6 +43,13 @@ struct McpServer {
   Strings arguments() const { return {command.begin() + (command.empty() ? 0 : 1), command.end()}; }
 };
 
+/// An image, a sound or a document that goes to the model with the prompt.
+struct PromptFile {
+  std::string media_type;
+  std::string path; ///< Holds the content.
+  std::string data; ///< The same, in base64.
+};
+
 /// What a harness needs for one turn. Paths and URLs are as the sandbox sees them.
 struct Turn {
   std::string prompt;
@@ -59,6 +66,10 @@ struct Turn {
   std::optional<std::string> previous;
   int port = 0;        ///< Free on the sandbox's loopback.
   std::string model{}; ///< The live model's name. Empty for a scripted or replayed model.
+  std::vector<PromptFile> attachments{}; ///< Only of the types in the constraint `attachments`.
+  /// With the feature "messages", for a task that is more than a text: all that the model must be
+  /// sent, the prompt included, in place of `prompt` and `attachments`. See `launch` in abi.h.
+  Array messages{};
 
   /// The name to tell the harness: the live model's, or else `usual`, a real model's name.
   std::string model_or(const std::string& usual) const { return model.empty() ? usual : model; }
@@ -230,6 +241,12 @@ inline Turn turn_of(const Json& request) {
     turn.mcp_servers.push_back(
         {server["name"].string(), server["url"].string(), server["command"].strings()});
   }
+  for (const Json& file :
+       request["attachments"].is_null() ? Array{} : request["attachments"].array()) {
+    turn.attachments.push_back(
+        {file["media_type"].string(), file["path"].string(), file["data"].string()});
+  }
+  turn.messages = request["messages"].is_null() ? Array{} : request["messages"].array();
   return turn;
 }
 

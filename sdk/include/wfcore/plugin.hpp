@@ -29,8 +29,10 @@ inline Member required_setting(const char* name, const char* type, const char* a
 struct Config {
   Json settings; ///< Checked against the manifest, with defaults filled in.
   std::string plugin_dir;
-  Strings hidden_paths{};  ///< Host files and folders that must not reach a sandbox.
-  bool live_model = false; ///< Whether the matrix has one, which planning may need to know.
+  Strings hidden_paths{};    ///< Host files and folders that must not reach a sandbox.
+  bool live_model = false;   ///< Whether the matrix has one, which planning may need to know.
+  std::string package_dir{}; ///< For an environment: where its package is, once it is installed.
+  std::string service_dir{}; ///< For an environment: the private folder in which its service runs.
 };
 
 class Plugin {
@@ -105,9 +107,10 @@ wf_status configure(const wf_call* call, void** self) noexcept {
     std::unique_ptr<Plugin> plugin;
     if constexpr (std::is_constructible_v<Class, const Config&>) {
       const Json& live = request["live_model"];
-      plugin = std::make_unique<Class>(Config{request["settings"], request["plugin_dir"].string(),
-                                              request["hidden_paths"].strings(),
-                                              live.is_bool() && live.boolean()});
+      plugin = std::make_unique<Class>(
+          Config{request["settings"], request["plugin_dir"].string(),
+                 request["hidden_paths"].strings(), live.is_bool() && live.boolean(),
+                 request["package_dir"].string_or(), request["service_dir"].string_or()});
     } else {
       plugin = std::make_unique<Class>();
     }
