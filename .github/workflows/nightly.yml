@@ -194,6 +194,8 @@ jobs:
               WFCORE_SEED="${GITHUB_RUN_NUMBER}000" ctest --preset clang --parallel "$(nproc)"
           - name: all tests
             run: scripts/test --all
+          - name: a real node and cgroup v2
+            run: scripts/test-vm
           - name: newest libraries
             run: scripts/test-newest
           - name: address sanitizer and fuzzers

@@ -30,6 +30,10 @@ bool ran_beside_api_server() {
   return true;
 }
 
+bool has_real_node() {
+  return host_variable("WFCORE_TEST_REAL_NODE").has_value();
+}
+
 std::string kubectl(Strings arguments, const std::string& input) {
   arguments.insert(arguments.begin(), {"kubectl", "--context=admin", "--namespace=agents"});
   const Finished finished = run_process({.argv = arguments, .input = input});
@@ -41,8 +45,11 @@ std::string objects() {
   return kubectl({"get", "pods,networkpolicies", "--output=name"});
 }
 
-Cluster::Cluster()
-    : node_({{"python3", source_dir() / "tests/plugins/kubernetes/node.py", path() / "node"}}) {
+Cluster::Cluster() {
+  if (!has_real_node()) {
+    node_.emplace(
+        Command{{"python3", source_dir() / "tests/plugins/kubernetes/node.py", path() / "node"}});
+  }
   wrapper = {"env", "KUBECONFIG=" + host_variable("KUBECONFIG").value()};
   kubectl({"create", "namespace", "agents"});
   kubectl({"label", "namespace", "agents", "pod-security.kubernetes.io/enforce=restricted"});

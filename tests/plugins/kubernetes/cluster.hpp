@@ -9,13 +9,16 @@ namespace wfcore::test {
 /// under scripts/with-kubernetes, where this is false. It is skipped if the server cannot be had.
 bool ran_beside_api_server();
 
+/// Whether this process runs beside a cluster with a real node. No stand-in is started then.
+bool has_real_node();
+
 /// As the administrator, in the namespace "agents". Fails the test if kubectl fails.
 std::string kubectl(Strings arguments, const std::string& input = "");
 
 /// The names of the pods and network policies there, such as "pod/NAME".
 std::string objects();
 
-/// A project, the stand-in node, and the namespace "agents" at the `restricted` level. The current
+/// A project, a node, and the namespace "agents" at the `restricted` level. The current
 /// context is that of a user who has only the Role that the manual gives.
 class Cluster : public Project {
 public:
@@ -27,7 +30,7 @@ public:
   std::unique_ptr<Background> start_stuck_run(const std::string& settings);
 
 private:
-  Background node_;
+  std::optional<Background> node_;
   int stuck_runs_ = 0;
 };
 
