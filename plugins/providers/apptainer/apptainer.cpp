@@ -43,6 +43,16 @@ wf::Strings isolated_exec() {
   return argv;
 }
 
+/// Completes an `apptainer exec` with an empty image into which the host's programs are mounted.
+constexpr const char* in_host_image = R"(image=$(mktemp -d) || exit
+trap 'rm -rf "$image"' EXIT
+trap exit TERM
+(cd "$image" && mkdir -p dev etc proc sys tmp var/tmp && touch etc/passwd etc/group etc/resolv.conf)
+for top in /usr /bin /lib /lib64; do
+  [ ! -d $top ] || { mkdir "$image$top" && set -- "$@" --bind $top:$top:ro; }
+done
+"$@" "$image" /bin/sh -c :)";
+
 /// Each command is an `apptainer exec` of its own over the sandbox's folders.
 class Apptainer : public host_process::HostProcessProvider {
 public:
@@ -66,7 +76,7 @@ public:
   wf::Json constraints() const override {
     wf::Strings features{"mounts", "images"};
     // Where Apptainer cannot enforce limits it fails, so a trial tells.
-    if (is_path(image_) && trial({.memory_mb = 256, .max_processes = 64}).ok()) {
+    if (trial({.memory_mb = 256, .max_processes = 64}).ok()) {
       add(features, {"memory_limit", "process_limit"});
     }
     return constraints_with(features, 131071); // Linux's MAX_ARG_STRLEN, less the NUL
@@ -77,11 +87,10 @@ public:
     if (!version.ok()) {
       throw wf::Error::broken(trimmed(version.err), "install Apptainer 1.2 or later");
     }
-    if (is_path(image_)) {
-      if (const wf::Finished ran = trial({}); !ran.ok()) {
-        throw wf::Error::broken(trimmed(ran.err),
-                                "see that the image exists, and that user namespaces are allowed");
-      }
+    if (const wf::Finished ran = trial({}); !ran.ok()) {
+      throw wf::Error::broken(trimmed(ran.err),
+                              is_path(image_) ? "see that the image exists, and that user namespaces are allowed"
+                                              : "see that user namespaces are allowed");
     }
     return trimmed(version.out);
   }
@@ -105,10 +114,15 @@ public:
   }
 
 private:
+  /// An image that would have to be pulled is not tried: the host's own programs stand in for it.
   wf::Finished trial(const wf::SandboxSpec& limits) const {
     wf::Strings argv = isolated_exec();
     add(argv, container::resource_options(limits));
-    add(argv, {image_, "true"});
+    if (is_path(image_)) {
+      add(argv, {image_, "true"});
+    } else {
+      argv.insert(argv.begin(), {"sh", "-c", in_host_image, "sh"});
+    }
     return wf::run({.argv = argv, .timeout = 120s});
   }
 

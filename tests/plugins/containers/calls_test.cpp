@@ -1,8 +1,8 @@
 // Calls that no matrix can bring about, made straight on the plugins.
 
 #include "kit/background.hpp"
+#include "kit/provider.hpp"
 #include "providers.hpp"
-#include "sandbox/provider_calls.hpp"
 
 #include <future>
 
@@ -10,19 +10,6 @@ using namespace wfcore;
 using namespace wfcore::test;
 
 namespace {
-
-struct Provider : Instance {
-  Provider(const std::string& name, const json::object& settings)
-      : Instance({build_dir() / "lib/wfcore/plugins" / (name + ".so"), settings}) {}
-
-  json::value create(const std::string& name, const json::array& mounts = {}) const {
-    return call("create", library().provider.create, {{"name", name}, {"mounts", mounts}});
-  }
-  Strings list() const { return strings_at(call("list", library().provider.list), "names"); }
-  Finished shell(const std::string& name, const std::string& script) const {
-    return exec_collecting(*this, name, {{"sh", "-c", script}});
-  }
-};
 
 json::object defaults(const TempDir& folder) {
   return {{"mounts", true}, {"root", (folder / "root").string()}};
@@ -98,6 +85,25 @@ TEST_CASE("Apptainer unpacks an image that is given by a URI") {
   provider.create("box");
   CHECK(provider.shell("box", "test -d /sandbox").ok());
   destroy_sandbox(provider, "box");
+}
+
+TEST_CASE("Apptainer is tried before a run even if its image is in a registry") {
+  AMONG_PROVIDERS();
+  for (const User user : {User::root, User::ordinary}) {
+    const UserProject project(user);
+    project.matrix("'apptainer'", "'reference'", "'workplace'",
+                   fmt::format("[provider.apptainer]\nimage = 'localhost/absent:1'\n{}",
+                               user == User::root ? "memory_mb = 256" : ""));
+    CHECK_CONTAINS(project.wfcore({"plan", "matrix.toml"}).out, "RUN   apptainer/");
+  }
+
+  Project project;
+  project.wrapper = {"bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"};
+  project.matrix("'apptainer'", "'reference'", "'toy'",
+                 "[provider.apptainer]\nimage = 'localhost/absent:1'");
+  const Ran ran = project.run();
+  check_skipped(ran.only(), "unusable", "namespace");
+  CHECK_CONTAINS(text_at(ran.only(), "fix"), "user namespaces");
 }
 
 TEST_CASE("a Docker daemon that stops under a sandbox makes every call an error") {
