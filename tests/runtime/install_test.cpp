@@ -200,7 +200,7 @@ TEST_CASE("PyPI: a missing version and a missing extra are named") {
   SKIP_UNLESS(pip_works(), no_pip);
   const Machine machine;
   CHECK_CONTAINS(machine.failure(pyflakes("0.0.999")).what(), "version 0.0.999 does not exist");
-  Package with_extra = pyflakes();
+  Package with_extra = pyflakes("3.2"); // which pip prints as 3.2.0
   with_extra.extras = {"mcp"};
   CHECK_CONTAINS(machine.failure(with_extra).what(), "does not provide the extra 'mcp'");
   CHECK(machine.cached() == Strings{".lock"});

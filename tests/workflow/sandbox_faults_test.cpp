@@ -187,6 +187,19 @@ TEST_CASE("where user namespaces are off, bubblewrap says so and how to mend it"
   CHECK_CONTAINS(text_at(ran.only(), "fix"), "max_user_namespaces");
 }
 
+TEST_CASE("a bwrap from before --clearenv is called too old") {
+  Project project;
+  fs::permissions(project.write("bin/bwrap", R"(#!/bin/sh
+[ "$1" != --version ] || exec echo bubblewrap 0.4.1
+echo "bwrap: Unknown option --clearenv" >&2; exit 1)"),
+                  fs::perms::owner_all);
+  project.wrapper = {"env", "PATH=" + (project / "bin").string() + ":/usr/bin:/bin"};
+  project.matrix("'bubblewrap'", "'reference'", "'toy'");
+  const Ran ran = project.run();
+  check_skipped(ran.only(), "unusable", "bubblewrap 0.4.1 is too old");
+  CHECK_CONTAINS(text_at(ran.only(), "fix"), "0.5 or later");
+}
+
 TEST_CASE("a sandbox of another architecture is named as such") {
   Project project;
   project.matrix("'faulty-box'", "'reference'", "'toy'", box("'other-architecture'"));

@@ -88,9 +88,10 @@ public:
       throw wf::Error::broken(trimmed(version.err), "install Apptainer 1.2 or later");
     }
     if (const wf::Finished ran = trial({}); !ran.ok()) {
-      throw wf::Error::broken(trimmed(ran.err),
-                              is_path(image_) ? "see that the image exists, and that user namespaces are allowed"
-                                              : "see that user namespaces are allowed");
+      throw wf::Error::broken(
+          trimmed(ran.err), is_path(image_)
+                                ? "see that the image exists, and that user namespaces are allowed"
+                                : "see that user namespaces are allowed");
     }
     return trimmed(version.out);
   }
