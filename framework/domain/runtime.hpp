@@ -18,8 +18,9 @@ struct Runtime {
   Strings host_dirs; ///< Outside /usr, and needed at the same path.
   /// Variables that the program needs. Every value is a path relative to `dir`.
   StringMap path_variables;
+  std::vector<Runtime> beside{}; ///< Those of Package::beside, each in a folder of its own.
 };
 BOOST_DESCRIBE_STRUCT(Runtime, (),
-                      (dir, key, version, program, path, self_contained, host_dirs, path_variables))
+                      (dir, key, version, program, path, self_contained, host_dirs, path_variables, beside))
 
 } // namespace wfcore

@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "plugin/host_services.hpp"
 
 #include <poll.h>
 
@@ -18,27 +19,26 @@ short wanted(bool in, bool out) {
 
 } // namespace
 
+template <auto Service>
+wf_status AgentLink::lent(const wf_agent* self, wf_bytes request, wf_sink reply) {
+  return guarded(reply, [&] {
+    const auto& service = static_cast<AgentLink*>(self->context)->*Service;
+    write_to(reply, dump(service(parse_json(valid_utf8(view(request))))));
+  });
+}
+
 AgentLink::AgentLink(Guest& guest, GuestProcess& process, bool by_stdio)
     : guest_(guest), process_(process), by_stdio_(by_stdio),
       handle_{sizeof(wf_agent), this,
               [](const wf_agent* self, int port, int* socket, wf_sink error) -> wf_status {
-                const auto fail = [&error](wf_status status, const char* message) {
-                  const std::string text = dump({{"message", message}});
-                  error.write(error.context, {text.data(), text.size()});
-                  return status;
-                };
-                try {
+                return guarded(error, [&] {
                   *socket = static_cast<AgentLink*>(self->context)->connect(port).release();
-                  return WF_OK;
-                } catch (const Error& failure) {
-                  return fail(failure.status, failure.what());
-                } catch (const std::exception& failure) {
-                  return fail(WF_BROKEN, failure.what());
-                }
+                });
               },
               [](const wf_agent* self) {
                 return static_cast<AgentLink*>(self->context)->model_asked() ? 1 : 0;
-              }},
+              },
+              lent<&AgentLink::call>, lent<&AgentLink::verify>},
       input_open_(by_stdio) {
   if (by_stdio) {
     std::tie(stdio_, plugins_stdio_) = make_socket_pair();

@@ -16,6 +16,9 @@ public:
   bool by_stdio() const { return by_stdio_; }
   /// Set before each turn. The plugin calls it from its own thread.
   std::function<bool()> model_asked;
+  /// What is behind the handle's functions of these names. Any of the plugin's threads may call.
+  std::function<json::value(const json::value& request)> call;
+  std::function<json::value(const json::value& request)> verify;
 
   /// Moves bytes to and from the program, and says whether `done` became readable. Returns early at
   /// the deadline, on an interrupt, or if `wake` is readable.
@@ -24,6 +27,9 @@ public:
   void cut();
 
 private:
+  template <auto Service>
+  static wf_status lent(const wf_agent* self, wf_bytes request, wf_sink reply);
+
   Fd connect(int port);
   void pass_input();
   void pass_output();

@@ -11,6 +11,8 @@
 #include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
 
+#include <future>
+
 namespace wfcore {
 namespace {
 
@@ -151,6 +153,7 @@ private:
     if (job_.environment.constraints.outside_effects) {
       harness_.withhold_unasked_calls();
     }
+    harness_.verify_by([this] { return verified(harness_.close_tools()).reward; });
     harness_.take_turn(conversation, {.prompt = job_.task.prompt,
                                       .model = {.steps = job_.steps,
                                                 .fault = job_.fault,
@@ -184,13 +187,24 @@ private:
     return probe_live_model(*job_.live, *find_model_api(transcript.api), probe_limit);
   }
 
+  /// The verifier runs once: when a harness asks for it, or else after the harness has ended.
+  Verified verified(const Observations& seen) {
+    std::call_once(verifier_started_, [&] {
+      verified_ = std::async(std::launch::deferred, [&] {
+        const Transcript& talk = seen.transcript;
+        return in_environment([&] {
+          return session_->verify(lines_for_verifier(seen),
+                                  talk.finished() ? talk.messages.back().text : "");
+        });
+      });
+      verified_.wait();
+    });
+    return verified_.get();
+  }
+
   void verify() {
     try {
-      const Transcript& talk = seen_.transcript;
-      seen_.verified = in_environment([&] {
-        return session_->verify(lines_for_verifier(seen_),
-                                talk.finished() ? talk.messages.back().text : "");
-      });
+      seen_.verified = verified(seen_);
     } catch (const Error& error) {
       throw Error(error.status,
                   fmt::format("{}'s verifier failed: {}", seen_.environment, error.what()),
@@ -259,6 +273,8 @@ private:
   HarnessSession harness_;
   Sandbox& sandbox_;
   std::optional<EnvironmentSession> session_;
+  std::once_flag verifier_started_;
+  std::shared_future<Verified> verified_;
   std::string full_folder_;
   std::atomic<bool> sandbox_broke_ = false;
   std::string skip_code_; ///< Set if only the run could tell that the episode is impossible.

@@ -142,6 +142,9 @@ StringMap evidence_files(const Observations& seen) {
   if (!seen.end->log.empty()) {
     files["protocol.log"] = seen.end->log;
   }
+  if (!seen.submissions.empty()) {
+    files["submissions.json"] = dump_indented(encode(seen.submissions));
+  }
   if (const auto& verified = seen.verified) {
     files["verification.json"] = dump_indented({{"reward", verified->reward},
                                                 {"state_digest", verified->state_digest},

@@ -40,6 +40,14 @@ public:
   Command with_access(Command command) const;
   std::vector<ExposedStep> expose(const std::vector<Step>& steps) const;
 
+  /// Calls one of mcp_tools() for a harness's plugin. Throws as Ledger::call does.
+  ToolResult call(const std::string& tool, const json::value& arguments) {
+    if (!searches_ && kind_ != "tools") {
+      throw CallFailure(404, "There is no such tool.");
+    }
+    return (searches_ ? *searches_ : ledger_).call(tool, arguments, no_client);
+  }
+
   /// Waits for a call under way, and refuses later ones.
   void close();
   /// What came by these routes. For after the server has closed.

@@ -24,12 +24,42 @@ Strings under(const std::string& folder, Strings paths) {
   return paths;
 }
 
+std::string beside_programs_dir(const Sandbox& sandbox) {
+  return sandbox.scratch() + "/beside";
+}
+
+/// A script for each program of Runtime::beside, which keeps that runtime's variables to itself.
+std::vector<GuestFile> beside_programs(const Sandbox& sandbox, const Runtime& runtime) {
+  std::vector<GuestFile> scripts;
+  for (std::size_t place = 0; place < runtime.beside.size(); ++place) {
+    const Runtime& other = runtime.beside[place];
+    const std::string& folder = sandbox.beside_dirs()[place];
+    if (other.program.empty()) {
+      continue;
+    }
+    std::string script = "#!/bin/sh\n";
+    for (const std::string& entry : under(folder, other.path)) {
+      script += fmt::format("export PATH={}:\"$PATH\"\n", shell_words({entry}));
+    }
+    for (const auto& [name, relative] : other.path_variables) {
+      script += fmt::format("export {}={}\n", name, shell_words(under(folder, {relative})));
+    }
+    script += fmt::format("exec {} \"$@\"\n", shell_words(under(folder, other.program)));
+    scripts.push_back({beside_programs_dir(sandbox) / fs::path(other.program.back()).filename(),
+                       script, 0755});
+  }
+  return scripts;
+}
+
 Command command_of(const json::value& launch, const Sandbox& sandbox, const Runtime& runtime) {
   Command command = sandbox.with_defaults({.argv = strings_at(launch, "argv"),
                                            .env = string_map_at(launch, "env"),
                                            .input = text_at(launch, "input"),
                                            .output_limit = harness_output_limit});
   Strings path = under(sandbox.runtime_dir(), runtime.path);
+  if (!runtime.beside.empty()) {
+    path.push_back(beside_programs_dir(sandbox));
+  }
   path.push_back(command.env["PATH"]);
   command.env["PATH"] = join(path, ":");
   for (const auto& [name, relative] : runtime.path_variables) {
@@ -54,6 +84,11 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
   const Runtime runtime = job_.runtime.value_or(Runtime());
   turn["program"] = to_json(under(sandbox.runtime_dir(), runtime.program));
   turn["port"] = port_ = can_be_driven() ? sandbox.guest().free_port() : 0;
+  turn["beside_dirs"] = to_json(sandbox.beside_dirs());
+  if (plugin_.library().harness.serve != nullptr) {
+    lease_.emplace(routes_, [this](const json::object& request) { return serve(request); });
+    turn["serve_url"] = sandbox.origin() + "/" + text_at(turn, "token") + lease_->path();
+  }
   const json::value launch = plugin_.call("launch", plugin_.library().harness.launch, turn);
   for (const std::string& name : {text_at(turn, "model"), text_at(launch, "model")}) {
     if (!name.empty()) {
@@ -69,7 +104,8 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
         plugin_.library().manifest);
   }
 
-  std::vector<GuestFile> wanted{{text_at(turn, "prompt_file"), text_at(turn, "prompt")}};
+  std::vector<GuestFile> wanted = beside_programs(sandbox, runtime);
+  wanted.push_back({text_at(turn, "prompt_file"), text_at(turn, "prompt")});
   for (const json::value& file : array_at(launch, "files")) {
     wanted.push_back(
         {fs::path(sandbox.home()) / text_at(file, "path"), text_at(file, "content"), 0600});
@@ -86,7 +122,55 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
   process_.emplace(sandbox.guest().start(command));
   if (!driven_by.empty()) {
     link_.emplace(sandbox.guest(), *process_, command.input_stays_open);
+    link_->call = [this](const json::value& request) { return routes_.call(request); };
+    link_->verify = [this](const json::value& submission) { return submit(submission); };
   }
+}
+
+json::value HarnessProgram::serve(const json::object& request) {
+  if (!serving_) {
+    return {{"status", 503}, {"body", "No turn is under way."}};
+  }
+  try {
+    return plugin_.call("serve", plugin_.library().harness.serve, request,
+                        {.agent = link_->handle()});
+  } catch (const Error& error) {
+    const std::lock_guard lock(mutex_);
+    serve_failure_ = error;
+    return {{"status", 500}, {"body", "internal error"}};
+  }
+}
+
+json::value HarnessProgram::submit(const json::value& submission) {
+  constexpr std::size_t most_submissions = 8;
+  std::unique_lock lock(mutex_);
+  if (submissions_.size() == most_submissions) {
+    throw Error::refused(fmt::format("a turn may ask the verifier {} times", most_submissions));
+  }
+  submissions_.push_back(decode<Submission>(submission));
+  lock.unlock();
+  verified_at_ = never;
+  try {
+    const double reward = routes_.verifier();
+    verified_at_ = Clock::now();
+    return {{"reward", reward}};
+  } catch (...) {
+    verified_at_ = Clock::now();
+    throw;
+  }
+}
+
+/// The verifier's time is not the harness's, whose grace begins anew once it has the reward.
+bool HarnessProgram::await_verifier(const Wait& wait) const {
+  for (Clock::time_point at = verified_at_; interrupted() == 0; at = verified_at_) {
+    if (at != never) {
+      return at != Clock::time_point() && wait(at + job_.exit_grace, -1);
+    }
+    if (wait(Clock::now() + 100ms, -1)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::optional<std::string> HarnessProgram::failure_of(const Finished& finished) const {
@@ -124,6 +208,12 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
   turn["port"] = port_;
   turn["timeout_ms"] = job_.timeout.count();
   link_->model_asked = [&model] { return model.prompt_arrived(); };
+  if (lease_) {
+    turn["tools"] = routes_.tools();
+    turn["task"] = {{"id", job_.task.id}, {"data", field(job_.task.given, "data")}};
+  }
+  verified_at_ = Clock::time_point();
+  serving_ = true;
   Pipe returned = make_pipe();
   auto driving = std::async(std::launch::async, [&] {
     const Fd open_until_return = std::move(returned.write);
@@ -137,6 +227,9 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
     end.cause = !turn.contains("check") ? await(wait, model, deadline)
                 : wait(deadline, -1)    ? HarnessEnd::Cause::itself
                                         : HarnessEnd::Cause::deadline;
+    if (end.cause != HarnessEnd::Cause::itself && await_verifier(wait)) {
+      end.cause = HarnessEnd::Cause::itself;
+    }
   } catch (...) {
     link_->cut();
     throw;
@@ -155,6 +248,10 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
     }
     end.failure = error.what();
     end.fix = error.fix;
+  }
+  serving_ = false;
+  if (const std::lock_guard lock(mutex_); serve_failure_) {
+    throw PluginError(Error::broken(serve_failure_->what()), plugin_.library().manifest);
   }
   end.log = text_at(reply, "log");
   end.outlived_turn = !process_->ended();
@@ -180,6 +277,8 @@ std::string HarnessProgram::await_turn(json::object turn, const ModelEndpoint& m
     end.finished = process_->finished();
     end.orphans = process_->orphans();
     turn_began_ = never;
+    const std::lock_guard lock(mutex_);
+    seen.submissions = std::exchange(submissions_, {});
   };
   turn_began_ = std::min(turn_began_, Clock::now());
   std::string state;

@@ -3,7 +3,7 @@
 #include "domain/episode_job.hpp"
 #include "endpoints/model/endpoint.hpp"
 #include "episode/agent_link.hpp"
-#include "episode/exposure.hpp"
+#include "episode/harness_routes.hpp"
 
 namespace wfcore {
 
@@ -23,7 +23,8 @@ private:
 /// One start of a harness's program. It takes one turn, or several if it is driven.
 class HarnessProgram {
 public:
-  explicit HarnessProgram(const EpisodeJob& job) : job_(job), plugin_(job.harness.config) {}
+  HarnessProgram(const EpisodeJob& job, HarnessRoutes& routes)
+      : job_(job), routes_(routes), plugin_(job.harness.config) {}
 
   bool started() const { return process_.has_value(); }
   bool can_be_driven() const { return plugin_.library().harness.drive != nullptr; }
@@ -44,15 +45,28 @@ private:
   HarnessEnd::Cause await(const Wait& wait, const ModelEndpoint& model,
                           Clock::time_point deadline) const;
   std::string drive(json::object turn, const ModelEndpoint& model, bool keep, HarnessEnd& end);
+  json::value serve(const json::object& request);
+  json::value submit(const json::value& submission);
+  bool await_verifier(const Wait& wait) const;
   std::optional<std::string> failure_of(const Finished& finished) const;
 
   const EpisodeJob& job_;
+  HarnessRoutes& routes_;
   std::optional<GuestProcess> process_;
   std::optional<AgentLink> link_; ///< The plugin may hold its handle until it is released.
   Instance plugin_;
   json::value launch_;
   Clock::time_point turn_began_;
   json::value port_;
+
+  // For a plugin that serves its program.
+  std::mutex mutex_;
+  std::vector<Submission> submissions_;
+  std::optional<Error> serve_failure_;
+  std::atomic<bool> serving_ = false; ///< Whether a turn is being driven.
+  /// When the verifier answered: `never` while it runs, and zero until it is asked.
+  std::atomic<Clock::time_point> verified_at_{};
+  std::optional<HarnessRoutes::Lease> lease_; ///< Last, so that no request outlives the others.
 };
 
 /// Tries a protocol item on a harness with the feature "deployed". Throws as an item does.

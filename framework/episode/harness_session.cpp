@@ -81,7 +81,7 @@ json::object HarnessSession::describe_turn(const Conversation& conversation,
 
 std::unique_ptr<HarnessProgram> HarnessSession::take_program() {
   const std::lock_guard lock(mutex_);
-  return kept_ ? std::move(kept_) : std::make_unique<HarnessProgram>(job_);
+  return kept_ ? std::move(kept_) : std::make_unique<HarnessProgram>(job_, routes_);
 }
 
 void HarnessSession::withhold_unasked_calls() {
@@ -145,6 +145,17 @@ void HarnessSession::run_turn(Turn& turn, Conversation& conversation, const Turn
     throw Error::refused(fmt::format("{} did not start in {}: {}", job_.harness.name,
                                      job_.provider.name, last_words(finished.err.tail())));
   }
+}
+
+Observations HarnessSession::close_tools() {
+  exposure_.close();
+  Observations seen = asked_;
+  seen.apps = exposure_.first_tools();
+  seen.toolset = exposure_.mcp_tools();
+  exposure_.report(seen);
+  const std::lock_guard lock(mutex_);
+  seen.transcript = turns_.back().model->transcript();
+  return seen;
 }
 
 void HarnessSession::close() {

@@ -45,6 +45,11 @@ public:
   /// From now on, a call that a scripted model did not make never reaches the tools.
   void withhold_unasked_calls();
 
+  /// For a harness that asks the verifier by itself. `verifier` gives the reward.
+  void verify_by(std::function<double()> verifier) { routes_.verifier = std::move(verifier); }
+  /// For that verifier: refuses later calls, and gives the calls and the last turn's transcript.
+  Observations close_tools();
+
   Exposure& exposure() { return exposure_; }
   Sandbox& sandbox() { return sandbox_; }
   const std::string& token() const { return token_; }
@@ -81,6 +86,7 @@ private:
   HttpServer server_;
   ModelRoutes models_;
   Exposure exposure_;
+  HarnessRoutes routes_{server_, exposure_};
   Sandbox sandbox_;
   LaunchFiles files_;
   std::string prompt_ending_;

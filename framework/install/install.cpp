@@ -117,6 +117,15 @@ Runtime install_runtime(const Package& package, const fs::path& cache, const Pro
   if (package.source == "folder") {
     return require_folder(package, cache);
   }
+  if (!package.beside.empty()) {
+    Package alone = package;
+    alone.beside.clear();
+    Runtime runtime = install_runtime(alone, cache, progress);
+    for (const Package& other : package.beside) {
+      add_beside(runtime, install_runtime(other, cache, progress));
+    }
+    return runtime;
+  }
   try {
     return install_from_registry(
         package, cache, progress ? progress : [](std::string_view) {});

@@ -43,8 +43,8 @@ bool is_requirement(const std::string& word, bool npm) {
 }
 
 void check_folder_package(const Package& package) {
-  require(package.with.empty() && package.programs.empty(), "source", package.source,
-          "npm or pypi, as `with` and `programs` require");
+  require(package.with.empty() && package.programs.empty() && package.beside.empty(), "source",
+          package.source, "npm or pypi, as `with`, `programs` and `beside` require");
   require(fs::path(package.name).is_absolute(), "name", package.name, "an absolute path");
   const fs::path program = fs::path(package.program).lexically_normal();
   require(program.empty() || (program.is_relative() && *program.begin() != ".."), "program",
@@ -80,8 +80,12 @@ void check_registry_package(const Package& package) {
 } // namespace
 
 std::string Package::label() const {
-  return name + (extras.empty() ? "" : "[" + join(extras, ",") + "]") +
-         (version.empty() ? "" : " " + version);
+  std::string words = name + (extras.empty() ? "" : "[" + join(extras, ",") + "]") +
+                      (version.empty() ? "" : " " + version);
+  for (const Package& other : beside) {
+    words += other.source == "folder" ? "" : " with " + other.label();
+  }
+  return words;
 }
 
 void check_package(const Package& package) {
@@ -114,6 +118,11 @@ Package package_from_json(const json::value& description) {
                   .extras = words("extras"),
                   .with = words("with"),
                   .programs = words("programs")};
+  for (const json::value& other : array_at(description, "beside")) {
+    require(array_at(other, "beside").empty(), "`beside` item", text_at(other, "name"),
+            "a package with nothing beside it");
+    package.beside.push_back(package_from_json(other));
+  }
   check_package(package);
   return package;
 }

@@ -18,6 +18,8 @@ struct Package {
   Strings extras;
   Strings with;     ///< More packages of the registry: "mcp[cli]<2", "zod@4.1.0".
   Strings programs; ///< System programs for PATH. Each is also the name of a conda-forge package.
+  /// Each is installed by itself, so harnesses share it, and its program goes on PATH.
+  std::vector<Package> beside{};
 
   /// "hermes-agent[mcp] 0.19.0".
   std::string label() const;

@@ -126,6 +126,16 @@ void remember_latest(const Package& package, const std::string& version, const f
   write_file(latest_file(package, cache), version + "\n");
 }
 
+void add_beside(Runtime& runtime, Runtime other) {
+  runtime.self_contained = runtime.self_contained && other.self_contained;
+  for (const std::string& folder : other.host_dirs) {
+    if (!has(runtime.host_dirs, folder)) {
+      runtime.host_dirs.push_back(folder);
+    }
+  }
+  runtime.beside.push_back(std::move(other));
+}
+
 std::optional<Runtime> find_runtime(const Package& package, const fs::path& cache) {
   if (package.source == "folder") {
     return folder_runtime(package);
@@ -134,8 +144,16 @@ std::optional<Runtime> find_runtime(const Package& package, const fs::path& cach
   if (package.version == "latest") {
     pinned.version = trim(content_or_nothing(latest_file(package, cache)));
   }
-  const auto self_contained = load_runtime(pinned, Flavour::self_contained, cache);
-  return self_contained ? self_contained : load_runtime(pinned, Flavour::host, cache);
+  std::optional<Runtime> runtime = load_runtime(pinned, Flavour::self_contained, cache);
+  runtime = runtime ? runtime : load_runtime(pinned, Flavour::host, cache);
+  for (const Package& other : package.beside) {
+    std::optional<Runtime> found = find_runtime(other, cache);
+    if (!runtime || !found) {
+      return std::nullopt;
+    }
+    add_beside(*runtime, std::move(*found));
+  }
+  return runtime;
 }
 
 } // namespace wfcore

@@ -27,6 +27,9 @@ void remember_latest(const Package& package, const std::string& version, const f
 /// Read from its files, so that a runtime which an earlier wfcore installed gets them too.
 StringMap path_variables_of(const Runtime& runtime);
 
+/// Adds one of Runtime::beside, and what that needs of the host.
+void add_beside(Runtime& runtime, Runtime other);
+
 /// Whether the files that start it are there.
 bool has_program(const Runtime& runtime);
 

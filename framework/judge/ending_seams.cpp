@@ -54,6 +54,9 @@ std::optional<Problem> check_completion(const Observations& seen) {
 
 std::optional<Problem> check_verification(const Observations& seen) {
   constexpr double tolerance = 1e-9;
+  if (auto problem = check_submissions(seen)) {
+    return problem;
+  }
   if (seen.verification) {
     return seen.verification;
   }

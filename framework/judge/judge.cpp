@@ -130,7 +130,7 @@ Verdict judge(const Observations& seen) {
   }
   // A live model that was cut off before its last turn might still have solved the task.
   const bool cut_off = seen.transcript.live && !seen.transcript.finished();
-  if ((!verdict.seam || *verdict.seam > Seam::tool_call) && !cut_off) {
+  if ((!verdict.seam || *verdict.seam > Seam::tool_call) && !cut_off && !check_submissions(seen)) {
     verdict.scored = seen.verified;
   }
   if (seen.cleanup && verdict.seam != Seam::cleanup) {

@@ -30,6 +30,20 @@ struct Verified {
   std::string fix{}; ///< The environment's own advice, if the reward is not the expected one.
 };
 
+struct SubmittedCall {
+  std::string name;
+  json::value arguments;
+};
+BOOST_DESCRIBE_STRUCT(SubmittedCall, (), (name, arguments))
+
+/// What a harness sent the verifier by itself; see `verify` of wf_agent in abi.h.
+struct Submission {
+  std::vector<SubmittedCall> calls;
+  std::string answer;
+  std::string flaw;
+};
+BOOST_DESCRIBE_STRUCT(Submission, (), (calls, answer, flaw))
+
 /// Everything that was seen in one episode. Judging it is a pure function.
 struct Observations {
   // What was asked for.
@@ -58,6 +72,7 @@ struct Observations {
   Strings refused_requests{};
   std::size_t refused_calls = 0;
   std::vector<Arrival> arrivals{};
+  std::vector<Submission> submissions{};
   std::optional<Verified> verified{};
   std::optional<Problem> verification{};
   /// The verifier broke. That is no error if an earlier seam left it nothing to judge.

@@ -9,6 +9,8 @@ namespace wfcore {
 std::optional<Problem> check_model(const Observations& seen);
 std::optional<Problem> check_completion(const Observations& seen);
 std::optional<Problem> check_verification(const Observations& seen);
+/// The part of that for a harness that asks the verifier by itself. A problem leaves no reward.
+std::optional<Problem> check_submissions(const Observations& seen);
 
 std::optional<Problem> check_delivery(const Observations& seen, Strings& warnings);
 inline std::optional<Problem> check_delivery(const Observations& seen) {

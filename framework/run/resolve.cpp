@@ -84,11 +84,18 @@ std::string program_folder(const PluginSpec& spec) {
   return is_path ? text_at(spec.settings, "folder") : "";
 }
 
-void hide_private_files(ResolvedPlugin& part, const Strings& inputs) {
-  const std::string& folder = part.package->name;
+void hide_private_files(ResolvedPlugin& part, const Package& package, Runtime& runtime,
+                        const Strings& inputs) {
+  for (std::size_t place = 0; place < runtime.beside.size(); ++place) {
+    hide_private_files(part, package.beside[place], runtime.beside[place], inputs);
+  }
+  if (package.source != "folder") {
+    return;
+  }
+  const std::string& folder = package.name;
   const Strings hidden = folder == program_folder(part.spec) ? part.config.hidden_paths
                                                              : private_files_in(folder, inputs);
-  for (const std::string& link : leave_out_of_folder(*part.runtime, hidden)) {
+  for (const std::string& link : leave_out_of_folder(runtime, hidden)) {
     part.notes.push_back(fmt::format("the link {} leads outside the folder of {}, and is left out",
                                      link, part.spec.label()));
   }
@@ -134,8 +141,8 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const 
     part.package = package_from_json(package);
     part.runtime = find_runtime(*part.package, cache_dir());
     part.program_version = part.runtime ? part.runtime->version : part.package->version;
-    if (part.runtime && part.package->source == "folder") {
-      hide_private_files(part, inputs);
+    if (part.runtime) {
+      hide_private_files(part, *part.package, *part.runtime, inputs);
     }
   }
   part.checks = array_at(description.described, "checks");

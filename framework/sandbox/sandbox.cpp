@@ -41,6 +41,9 @@ json::array Sandbox::mounts() const {
     add(host_guest(), mounted_guest());
     if (request_.runtime) {
       add(request_.runtime->dir, guest_dir(*request_.runtime));
+      for (const Runtime& other : request_.runtime->beside) {
+        add(other.dir, guest_dir(other));
+      }
       for (const std::string& folder : request_.runtime->host_dirs) {
         add(folder, folder);
       }
@@ -111,20 +114,20 @@ std::string Sandbox::guest_program() const {
   return provides("mounts") ? mounted_guest() : uploaded_guest;
 }
 
-void Sandbox::place_runtime() {
-  const Runtime& runtime = *request_.runtime;
-  runtime_dir_ = provides("host_files") ? runtime.dir.string() : guest_dir(runtime);
-  if (provides("host_files") || provides("mounts") || guest_->exists(runtime_dir_)) {
-    return;
+std::string Sandbox::place_runtime(const Runtime& runtime, const std::string& name) {
+  std::string folder = provides("host_files") ? runtime.dir.string() : guest_dir(runtime);
+  if (provides("host_files") || provides("mounts") || guest_->exists(folder)) {
+    return folder;
   }
-  runtime_dir_ = scratch_ + "/runtime";
+  folder = scratch_ + "/" + name;
   auto reported = Clock::now();
-  put_folder(*guest_, runtime.dir, runtime_dir_, false, [&reported] {
+  put_folder(*guest_, runtime.dir, folder, false, [&reported] {
     if (Clock::now() - reported > 1s) {
       reported = Clock::now();
       send_event({{"stage", "upload"}});
     }
   });
+  return folder;
 }
 
 void Sandbox::start(std::function<void(Fd)> serve) {
@@ -141,7 +144,10 @@ void Sandbox::start(std::function<void(Fd)> serve) {
   guest_.emplace(std::move(link.in), std::move(link.out), std::move(serve));
   guest_->put({workspace_, home(), scratch_ + "/tmp"}, {});
   if (request_.runtime) {
-    place_runtime();
+    runtime_dir_ = place_runtime(*request_.runtime, "runtime");
+    for (const Runtime& other : request_.runtime->beside) {
+      beside_dirs_.push_back(place_runtime(other, other.key));
+    }
   }
 }
 

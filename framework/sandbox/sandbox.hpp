@@ -50,6 +50,8 @@ public:
   const std::string& scratch() const { return scratch_; }
   std::string home() const { return scratch_ + "/home"; }
   const std::string& runtime_dir() const { return runtime_dir_; }
+  /// The folder of each of Runtime::beside.
+  const Strings& beside_dirs() const { return beside_dirs_; }
   /// The command that gives a person a shell inside; may be empty.
   const Strings& enter_command() const { return enter_; }
 
@@ -72,7 +74,8 @@ private:
   json::array mounts() const;
   json::value call_create(json::object spec) const;
 
-  void place_runtime();
+  /// Returns its folder inside. `name` is for a copy under the scratch folder.
+  std::string place_runtime(const Runtime& runtime, const std::string& name);
 
   std::shared_ptr<const Instance> provider_;
   SandboxRequest request_;
@@ -83,6 +86,7 @@ private:
   std::string workspace_;
   std::string scratch_;
   std::string runtime_dir_;
+  Strings beside_dirs_;
   Strings enter_;
   StringMap variables_;
 };

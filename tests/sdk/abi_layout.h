@@ -96,11 +96,13 @@ PIN(wf_call, sandbox, 48, 8);
 PIN(wf_call, client, 56, 8);
 PIN(wf_call, agent, 64, 8);
 
-PIN_GROWING(wf_agent, 32);
+PIN_GROWING(wf_agent, 48);
 PIN(wf_agent, struct_size, 0, 8);
 PIN(wf_agent, context, 8, 8);
 PIN(wf_agent, connect, 16, 8);
 PIN(wf_agent, model_asked, 24, 8);
+PIN(wf_agent, call, 32, 8);
+PIN(wf_agent, verify, 40, 8);
 
 PIN_GROWING(wf_provider_api, 88);
 PIN(wf_provider_api, struct_size, 0, 8);
@@ -115,12 +117,13 @@ PIN(wf_provider_api, route, 64, 8);
 PIN(wf_provider_api, upload, 72, 8);
 PIN(wf_provider_api, expose, 80, 8);
 
-PIN_GROWING(wf_harness_api, 40);
+PIN_GROWING(wf_harness_api, 48);
 PIN(wf_harness_api, struct_size, 0, 8);
 PIN(wf_harness_api, launch, 8, 8);
 PIN(wf_harness_api, phrase, 16, 8);
 PIN(wf_harness_api, judge_exit, 24, 8);
 PIN(wf_harness_api, drive, 32, 8);
+PIN(wf_harness_api, serve, 40, 8);
 
 PIN_GROWING(wf_environment_api, 48);
 PIN(wf_environment_api, struct_size, 0, 8);

@@ -28,12 +28,7 @@ void send_call(httplib::Response& response, Ledger& ledger, const std::string& t
       }
     }
     const ToolResult result = running.get();
-    const bool has_status = result.status >= 400 && result.status <= 599;
-    send_text(response,
-              !result.is_error ? 200
-              : has_status     ? result.status
-                               : 400,
-              printed_result(result));
+    send_text(response, http_status_of(result), printed_result(result));
   } catch (const CallFailure& failure) {
     send_text(response, failure.http_status, failure.what());
   }
@@ -56,6 +51,11 @@ std::string printed_result(const ToolResult& result) {
     text += (text.empty() ? "" : "\n") + dump(block);
   }
   return text;
+}
+
+int http_status_of(const ToolResult& result) {
+  const bool has_status = result.status >= 400 && result.status <= 599;
+  return !result.is_error ? 200 : has_status ? result.status : 400;
 }
 
 void serve_command_lines(HttpServer& server, Ledger& ledger) {

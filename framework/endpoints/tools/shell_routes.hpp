@@ -11,6 +11,9 @@ namespace wfcore {
 /// binary data.
 std::string printed_result(const ToolResult& result);
 
+/// 200, or for an error the app's own status or else 400.
+int http_status_of(const ToolResult& result);
+
 /// POST /cli, whose body is a command line with a NUL after each word.
 void serve_command_lines(HttpServer& server, Ledger& ledger);
 

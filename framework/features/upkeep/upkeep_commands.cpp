@@ -48,6 +48,11 @@ bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>
                             "put micromamba on PATH");
       }
       installed.push_back(runtime);
+      for (std::size_t place = 0; place < runtime.beside.size(); ++place) {
+        if (harness.package->beside[place].source != "folder") {
+          installed.push_back(runtime.beside[place]);
+        }
+      }
     }
     return true;
   } catch (const Error& error) {

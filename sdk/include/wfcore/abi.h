@@ -163,6 +163,15 @@ struct wf_agent {
   wf_status (*connect)(const wf_agent* self, int port, int* socket, wf_sink error);
   /* During `drive`: non-zero once the turn's prompt has reached the model. */
   int (*model_asked)(const wf_agent* self);
+  /* These two are for `drive` and `serve`. On failure {message} is written to `reply`.
+   * {tool, arguments} -> {text, status}. Calls one of the turn's `tools` for the program. `status`
+   * is HTTP's. */
+  wf_status (*call)(const wf_agent* self, wf_bytes request, wf_sink reply);
+  /* {calls: [{name, arguments}], answer, flaw?} -> {reward}. What the program sent its verifier,
+   * with the names as that verifier would read them; `flaw` is what else is wrong with it. The core
+   * judges that against the calls that arrived, and the tools take no more. The environment's
+   * verifier runs once. A harness with the feature `verifies` must call this. */
+  wf_status (*verify)(const wf_agent* self, wf_bytes request, wf_sink reply);
 };
 
 typedef struct wf_call {
@@ -172,7 +181,7 @@ typedef struct wf_call {
   const wf_streams* streams; /* For a provider's `exec`; else null. */
   const wf_sandbox* sandbox; /* For an environment's `open`, `call` and `verify`; else null. */
   const wf_client* client;   /* For an environment's `call`; else null. */
-  const wf_agent* agent;     /* For a harness's `drive`, unless it is deployed; else null. */
+  const wf_agent* agent;     /* For `serve`, and `drive` unless it is deployed; else null. */
 } wf_call;
 
 typedef wf_status (*wf_method)(void* self, const wf_call* call);
@@ -261,6 +270,12 @@ typedef struct wf_harness_api {
    * number of conversations. WF_REFUSED says why the turn is no success. With `check`, one of the
    * ids that `describe` gave, it tries that operation instead; WF_UNSUPPORTED skips it. */
   wf_method drive;
+  /* {method, path, headers, body} -> {status, headers?, body}
+   * Answers an HTTP request that a driven program made under the turn's `serve_url`, which holds
+   * the token. A path that ends in /mcp is the MCP server's. Calls come one at a time, but while
+   * `drive` runs. With this method, the turn of `drive` also has `tools`, as in a catalog, and
+   * `task`: {id, data}. */
+  wf_method serve;
 } wf_harness_api;
 
 /* Every method but `follow_up` is required. */
@@ -325,6 +340,8 @@ typedef struct wf_plugin {
    * A harness's `package` is {source: "npm" | "pypi", name, version, program, interpreter, extras?,
    * with?, programs?} or {source: "folder", name: path, program?}; `interpreter` is the oldest Node
    * or Python, `with` more packages of that registry, and `programs` system programs for PATH.
+   * A package may have `beside`: packages of any source, whose programs are on PATH by their own
+   * names, and whose folders a turn lists as `beside_dirs`.
    * A driven harness's `checks` are [{id, rule, model: "answers" | "calls" | "hangs"}]: its
    * protocol's items for the checklist, and what the model does in each. */
   wf_method describe;

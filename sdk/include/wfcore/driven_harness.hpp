@@ -28,7 +28,25 @@ public:
   /// Whether this turn's prompt has reached the model. Always false for a deployed agent.
   bool model_asked() const { return handle_ != nullptr && handle_->model_asked(handle_) != 0; }
 
+  /// For a wf::ServingHarness. See `call` and `verify` of wf_agent in abi.h.
+  Json call(const std::string& tool, const Json& arguments) const {
+    return ask(&wf_agent::call, Object{{"tool", tool}, {"arguments", arguments}});
+  }
+  double verify(const Json& submission) const {
+    return ask(&wf_agent::verify, submission)["reward"].number();
+  }
+
 private:
+  Json ask(decltype(wf_agent::call) wf_agent::*service, const Json& request) const {
+    if (handle_ == nullptr || !WF_HAS_FIELD(wf_agent, handle_, verify)) {
+      throw Error::unsupported();
+    }
+    std::string reply;
+    detail::throw_unless_ok(
+        (handle_->*service)(handle_, detail::bytes(request.dump()), detail::sink_into(reply)), reply);
+    return parse_json(reply);
+  }
+
   const wf_agent* handle_;
 };
 
@@ -37,6 +55,9 @@ private:
 struct DrivenTurn : Turn {
   Agent agent;
   std::chrono::milliseconds timeout; ///< What is left until the deadline.
+  /// For a wf::ServingHarness: the tools as a catalog has them, and the task's {id, data}.
+  Json tools{};
+  Json task{};
 };
 
 struct Driven {
@@ -86,7 +107,7 @@ inline wf_status drive(void* self, const wf_call* call) noexcept {
   return answer(call, [self, call](const Json& request) -> Json {
     auto& harness = instance<DrivenHarness>(self);
     const DrivenTurn turn{turn_of(request), Agent(call->agent),
-                          std::chrono::milliseconds(request["timeout_ms"].integer())};
+                          std::chrono::milliseconds(request["timeout_ms"].integer()), request["tools"], request["task"]};
     if (!request["check"].is_null()) {
       harness.check(request["check"].string(), turn);
       return {};
@@ -97,7 +118,7 @@ inline wf_status drive(void* self, const wf_call* call) noexcept {
 }
 
 inline constexpr wf_harness_api driven_api{sizeof(wf_harness_api), api.launch, api.phrase,
-                                           api.judge_exit, drive};
+                                           api.judge_exit, drive, nullptr};
 
 } // namespace detail::harness
 

@@ -16,6 +16,18 @@ struct Package {
   Strings extras{};          ///< PyPI extras.
   Strings with{};            ///< More packages of the registry: "mcp==1.9.0", "zod@4.1.0".
   Strings programs{};        ///< System programs that it needs on PATH, by conda-forge's names.
+  /// Packages of any source that it needs too. Their programs are on PATH.
+  std::vector<Package> beside{};
+
+  Json to_json() const {
+    Array others;
+    for (const Package& other : beside) {
+      others.push_back(other.to_json());
+    }
+    return Object{{"source", source},   {"name", name},               {"version", version},
+                  {"program", program}, {"interpreter", interpreter}, {"extras", extras},
+                  {"with", with},       {"programs", programs},       {"beside", others}};
+  }
 };
 
 /// Whether `version` comes before `other`, by their dotted numbers. "latest" is the newest.
@@ -70,6 +82,8 @@ struct Turn {
   /// With the feature "messages", for a task that is more than a text: all that the model must be
   /// sent, the prompt included, in place of `prompt` and `attachments`. See `launch` in abi.h.
   Array messages{};
+  Strings beside_dirs{};   ///< The folder of each of Package::beside.
+  std::string serve_url{}; ///< Where a wf::ServingHarness answers its program.
 
   /// The name to tell the harness: the live model's, or else `usual`, a real model's name.
   std::string model_or(const std::string& usual) const { return model.empty() ? usual : model; }
@@ -204,14 +218,7 @@ public:
   Json describe() const override {
     Json description = Plugin::describe();
     if (const auto wanted = package()) {
-      description.set("package", Object{{"source", wanted->source},
-                                        {"name", wanted->name},
-                                        {"version", wanted->version},
-                                        {"program", wanted->program},
-                                        {"interpreter", wanted->interpreter},
-                                        {"extras", wanted->extras},
-                                        {"with", wanted->with},
-                                        {"programs", wanted->programs}});
+      description.set("package", wanted->to_json());
     }
     return description;
   }
@@ -247,6 +254,8 @@ inline Turn turn_of(const Json& request) {
         {file["media_type"].string(), file["path"].string(), file["data"].string()});
   }
   turn.messages = request["messages"].is_null() ? Array{} : request["messages"].array();
+  turn.beside_dirs = request["beside_dirs"].strings();
+  turn.serve_url = request["serve_url"].string_or();
   return turn;
 }
 
@@ -293,7 +302,7 @@ inline Json judge_exit(Harness& self, const Json& request) {
 }
 
 inline constexpr wf_harness_api api{sizeof(wf_harness_api), method<Harness, launch>,
-                                    method<Harness, phrase>, method<Harness, judge_exit>, nullptr};
+                                    method<Harness, phrase>, method<Harness, judge_exit>, nullptr, nullptr};
 
 } // namespace detail::harness
 
