@@ -22,8 +22,7 @@ std::string HarnessRoutes::Lease::path() const {
 }
 
 HarnessRoutes::HarnessRoutes(HttpServer& server, Exposure& exposure) : exposure_(exposure) {
-  // A program may look for the MCP server under the same address, and must find the real one.
-  constexpr const char* route = R"(/harness/(\d{1,6})((?!.*/mcp(?:/|$))/.*))";
+  constexpr const char* route = R"(/harness/(\d{1,6})(/.*))";
   const auto handler = [this](const httplib::Request& request, httplib::Response& response) {
     serve(request, response);
   };

@@ -272,9 +272,8 @@ typedef struct wf_harness_api {
   wf_method drive;
   /* {method, path, headers, body} -> {status, headers?, body}
    * Answers an HTTP request that a driven program made under the turn's `serve_url`, which holds
-   * the token. A path that ends in /mcp is the MCP server's. Calls come one at a time, but while
-   * `drive` runs. With this method, the turn of `drive` also has `tools`, as in a catalog, and
-   * `task`: {id, data}. */
+   * the token. Calls come one at a time, but while `drive` runs. With this method, the turn of
+   * `drive` also has `tools`, as in a catalog, and `task`: {id, data}. */
   wf_method serve;
 } wf_harness_api;
 
