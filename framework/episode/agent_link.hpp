@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "sandbox/guest_connection.hpp"
 
 namespace wfcore {
