@@ -21,6 +21,7 @@ struct Runtime {
   std::vector<Runtime> beside{}; ///< Those of Package::beside, each in a folder of its own.
 };
 BOOST_DESCRIBE_STRUCT(Runtime, (),
-                      (dir, key, version, program, path, self_contained, host_dirs, path_variables, beside))
+                      (dir, key, version, program, path, self_contained, host_dirs, path_variables,
+                       beside))
 
 } // namespace wfcore

@@ -23,13 +23,14 @@ template <auto Service>
 wf_status AgentLink::lent(const wf_agent* self, wf_bytes request, wf_sink reply) {
   return guarded(reply, [&] {
     const auto& service = static_cast<AgentLink*>(self->context)->*Service;
-    write_to(reply, dump(service(parse_json(valid_utf8(view(request))))));
+    write_to(reply, dump(service(parse_json(valid_utf8(std::string(view(request)))))));
   });
 }
 
 AgentLink::AgentLink(Guest& guest, GuestProcess& process, bool by_stdio)
     : guest_(guest), process_(process), by_stdio_(by_stdio),
-      handle_{sizeof(wf_agent), this,
+      handle_{sizeof(wf_agent),
+              this,
               [](const wf_agent* self, int port, int* socket, wf_sink error) -> wf_status {
                 return guarded(error, [&] {
                   *socket = static_cast<AgentLink*>(self->context)->connect(port).release();
@@ -38,7 +39,8 @@ AgentLink::AgentLink(Guest& guest, GuestProcess& process, bool by_stdio)
               [](const wf_agent* self) {
                 return static_cast<AgentLink*>(self->context)->model_asked() ? 1 : 0;
               },
-              lent<&AgentLink::call>, lent<&AgentLink::verify>},
+              lent<&AgentLink::call>,
+              lent<&AgentLink::verify>},
       input_open_(by_stdio) {
   if (by_stdio) {
     std::tie(stdio_, plugins_stdio_) = make_socket_pair();

@@ -45,8 +45,8 @@ std::vector<GuestFile> beside_programs(const Sandbox& sandbox, const Runtime& ru
       script += fmt::format("export {}={}\n", name, shell_words(under(folder, {relative})));
     }
     script += fmt::format("exec {} \"$@\"\n", shell_words(under(folder, other.program)));
-    scripts.push_back({beside_programs_dir(sandbox) / fs::path(other.program.back()).filename(),
-                       script, 0755});
+    scripts.push_back(
+        {beside_programs_dir(sandbox) / fs::path(other.program.back()).filename(), script, 0755});
   }
   return scripts;
 }

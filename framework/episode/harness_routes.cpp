@@ -41,7 +41,8 @@ void HarnessRoutes::serve(const httplib::Request& request, httplib::Response& re
     headers[lower_case(name)] = value;
   }
   Slot* slot = find_slot(std::stoul(request.matches[1]));
-  const auto lock = slot != nullptr ? std::unique_lock(slot->mutex) : std::unique_lock<std::mutex>();
+  const auto lock =
+      slot != nullptr ? std::unique_lock(slot->mutex) : std::unique_lock<std::mutex>();
   if (slot == nullptr || !slot->answer) {
     return send_json(response, 404, {{"error", {{"message", "no such route"}}}});
   }

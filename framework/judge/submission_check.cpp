@@ -142,9 +142,10 @@ private:
         return (!offered || intent->tool == call.name) && !difference(*intent, call);
       });
       if (made == refused.end()) {
-        return problem_of(submitted_call_invented,
-                          sent(fmt::format("a call of {} that never happened, with {}",
-                                           excerpt(call.name, 150), excerpt(dump(call.arguments)))));
+        return problem_of(
+            submitted_call_invented,
+            sent(fmt::format("a call of {} that never happened, with {}", excerpt(call.name, 150),
+                             excerpt(dump(call.arguments)))));
       }
       refused.erase(made);
     }
@@ -171,9 +172,9 @@ private:
         continue;
       }
       if (latest != nullptr && cause_of(*arrival).at < cause_of(*latest).at) {
-        return problem_of(submitted_order_changed,
-                          sent(fmt::format("{} before {}, which ran first",
-                                           excerpt(latest->tool, 100), excerpt(arrival->tool, 100))));
+        return problem_of(submitted_order_changed, sent(fmt::format("{} before {}, which ran first",
+                                                                    excerpt(latest->tool, 100),
+                                                                    excerpt(arrival->tool, 100))));
       }
       latest = arrival;
     }
@@ -211,8 +212,7 @@ private:
 
 std::optional<Problem> check_submissions(const Observations& seen) {
   if (seen.submissions.empty() && seen.harness_constraints.has_feature("verifies")) {
-    return problem_of(verifier_not_asked,
-                      fmt::format("{} never asked the verifier", seen.harness));
+    return problem_of(verifier_not_asked, fmt::format("{} never asked the verifier", seen.harness));
   }
   for (const Submission& submission : seen.submissions) {
     if (auto problem = SubmissionCheck(seen, submission).problem()) {

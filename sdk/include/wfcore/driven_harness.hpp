@@ -43,7 +43,8 @@ private:
     }
     std::string reply;
     detail::throw_unless_ok(
-        (handle_->*service)(handle_, detail::bytes(request.dump()), detail::sink_into(reply)), reply);
+        (handle_->*service)(handle_, detail::bytes(request.dump()), detail::sink_into(reply)),
+        reply);
     return parse_json(reply);
   }
 
@@ -107,7 +108,8 @@ inline wf_status drive(void* self, const wf_call* call) noexcept {
   return answer(call, [self, call](const Json& request) -> Json {
     auto& harness = instance<DrivenHarness>(self);
     const DrivenTurn turn{turn_of(request), Agent(call->agent),
-                          std::chrono::milliseconds(request["timeout_ms"].integer()), request["tools"], request["task"]};
+                          std::chrono::milliseconds(request["timeout_ms"].integer()),
+                          request["tools"], request["task"]};
     if (!request["check"].is_null()) {
       harness.check(request["check"].string(), turn);
       return {};
@@ -118,7 +120,7 @@ inline wf_status drive(void* self, const wf_call* call) noexcept {
 }
 
 inline constexpr wf_harness_api driven_api{sizeof(wf_harness_api), api.launch, api.phrase,
-                                           api.judge_exit, drive, nullptr};
+                                           api.judge_exit,         drive,      nullptr};
 
 } // namespace detail::harness
 

@@ -24,9 +24,15 @@ struct Package {
     for (const Package& other : beside) {
       others.push_back(other.to_json());
     }
-    return Object{{"source", source},   {"name", name},               {"version", version},
-                  {"program", program}, {"interpreter", interpreter}, {"extras", extras},
-                  {"with", with},       {"programs", programs},       {"beside", others}};
+    return Object{{"source", source},
+                  {"name", name},
+                  {"version", version},
+                  {"program", program},
+                  {"interpreter", interpreter},
+                  {"extras", extras},
+                  {"with", with},
+                  {"programs", programs},
+                  {"beside", others}};
   }
 };
 
@@ -301,8 +307,12 @@ inline Json judge_exit(Harness& self, const Json& request) {
   return Object{{"failure", failure ? Json(*failure) : Json()}};
 }
 
-inline constexpr wf_harness_api api{sizeof(wf_harness_api), method<Harness, launch>,
-                                    method<Harness, phrase>, method<Harness, judge_exit>, nullptr, nullptr};
+inline constexpr wf_harness_api api{sizeof(wf_harness_api),
+                                    method<Harness, launch>,
+                                    method<Harness, phrase>,
+                                    method<Harness, judge_exit>,
+                                    nullptr,
+                                    nullptr};
 
 } // namespace detail::harness
 
