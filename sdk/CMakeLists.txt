@@ -8,15 +8,16 @@ include(cmake/wfcore-plugin.cmake)
 
 add_subdirectory(support)
 
-# What `wfcore new` copies.
-file(GLOB_RECURSE template_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-  "templates/*")
-foreach(file IN LISTS template_files)
+# What `wfcore new` copies, and what plugins in Python and in Rust are written with.
+file(GLOB_RECURSE copied_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  "templates/*" "python/*" "rust/*")
+list(FILTER copied_files EXCLUDE REGEX "/(__pycache__|target)/")
+foreach(file IN LISTS copied_files)
   configure_file("${file}" "${WFCORE_LIB_DIR}/${file}" COPYONLY)
 endforeach()
 
 # Never linked: it puts these sources into compile_commands.json, for the linter and for editors.
-file(GLOB sample_sources CONFIGURE_DEPENDS "templates/*/*.cpp" "examples/*/*.c")
+file(GLOB sample_sources CONFIGURE_DEPENDS "templates/cpp/*/*.cpp" "examples/*/*.c")
 add_library(wfcore_samples OBJECT EXCLUDE_FROM_ALL ${sample_sources})
 target_link_libraries(wfcore_samples PRIVATE wfcore::sdk)
 

@@ -54,7 +54,7 @@ void add_choice(CLI::App& command, const std::string& name, std::string& target,
                 const Strings& choices, const std::string& about) {
   command.add_option(name, target, about)
       ->type_name(join(choices, "|"))
-      ->required()
+      ->required(!name.starts_with("--"))
       ->check(CLI::IsMember(choices).description(""));
 }
 
@@ -148,6 +148,8 @@ public:
     add_choice(fresh, "KIND", arguments_.kind, kinds, "The kind of plugin");
     fresh.add_option("NAME", arguments_.name, "Lower-case letters, digits and hyphens")->required();
     fresh.add_option("DIR", arguments_.out, "A new or empty folder")->type_name("DIR")->required();
+    add_choice(fresh, "--language", arguments_.language, {"cpp", "python", "rust"},
+               "What it is written in (default: cpp)");
     CLI::App& report =
         add("report", "Write a run's reports again, or merge shards", report_command);
     report.add_option("DIR", arguments_.names, "A run, shards, or a folder of shards")

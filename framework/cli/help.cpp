@@ -105,7 +105,7 @@ Exit status:
 The plugin works as it is. The commands that build and run it are printed.
 
 Examples:
-  wfcore new provider acme acme
+  wfcore new provider acme acme --language python
 
 Exit status:
   0  It was written

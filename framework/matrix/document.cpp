@@ -62,6 +62,15 @@ std::string existing_path(const Node& node, const fs::path& base) {
                                wf::did_you_mean(path.filename().string(), neighbours)));
 }
 
+/// A bare name is for PATH, unless a file or folder beside the matrix has it.
+std::string program_path(const Node& node, const fs::path& base) {
+  const std::string given(node.value.get_string());
+  std::error_code ignored;
+  const bool is_path =
+      contains(given, "/") || (!given.empty() && fs::exists(base / given, ignored));
+  return is_path ? existing_path(node, base) : given;
+}
+
 } // namespace
 
 const Node* Node::find(std::string_view name) const {
@@ -99,8 +108,12 @@ json::object checked_table(const Node& table, const json::object& schema, std::s
     if (const auto problem = misfit(*key_schema, member.value)) {
       throw member.error(fmt::format("'{}' {}", member.key, *problem));
     }
-    const bool is_path = text_at(*key_schema, "type") == "path";
-    values[member.key] = is_path ? json::value(existing_path(member, base)) : member.value;
+    values[member.key] = member.value;
+    if (const std::string type = text_at(*key_schema, "type"); type == "path") {
+      values[member.key] = existing_path(member, base);
+    } else if (type == "program") {
+      values[member.key] = program_path(member, base);
+    }
   }
   return with_defaults(schema, std::move(values));
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "matrix/schema.hpp"
+#include "plugin/library.hpp"
 
 #include <wfcore/spelling.hpp>
 
@@ -24,9 +25,8 @@ void add_or_replace(std::vector<Named>& items, Named item) {
   (found != items.end() ? *found : items.emplace_back()) = std::move(item);
 }
 
-PluginSpec configured(PluginKind kind, const Node& node, const Discovered& plugins,
-                      const fs::path& base) {
-  const std::string title = fmt::format("[{}.{}]", name_of(kind), node.key);
+const Manifest& named_plugin(PluginKind kind, const Node& node, const Discovered& plugins,
+                             const std::string& title) {
   const Node* named = node.find("plugin");
   if (named != nullptr && !named->value.is_string()) {
     throw named->error("'plugin' must be a string, not " + excerpt(dump(named->value), 60));
@@ -44,10 +44,54 @@ PluginSpec configured(PluginKind kind, const Node& node, const Discovered& plugi
         .error(fmt::format("there is no {} plugin '{}'{}", name_of(kind), excerpt(plugin, 60),
                            wf::did_you_mean(plugin, plugins.names(kind))));
   }
+  return *manifest;
+}
+
+/// The table with only the keys of `schema`.
+Node only_keys_of(const json::object& schema, Node table) {
+  std::erase_if(table.children, [&](const Node& member) { return !schema.contains(member.key); });
+  return table;
+}
+
+/// The plugin whose file the key `plugin` names. If that does not load, the plugin is unusable and
+/// its settings are unknown: they are then taken out of `node`, and stored as secrets are.
+Manifest plugin_in_file(PluginKind kind, Node& node, const std::string& title,
+                        const fs::path& base) {
+  json::object keys{{"plugin", {{"type", "path"}}}};
+  if (text_at(node.value, "plugin").ends_with(".py")) {
+    keys[python_setting] = {{"type", "program"}};
+  }
+  const json::object given = checked_table(only_keys_of(keys, node), keys, title, base);
+  Manifest manifest{text_at(given, "plugin"), kind, node.key};
+  try {
+    manifest = discover_file(manifest.path, text_at(given, python_setting));
+  } catch (const Error&) {
+    keys.insert(core_key_schema(kind).begin(), core_key_schema(kind).end());
+    for (const Node& member : node.children) {
+      if (!core_key_schema(kind).contains(member.key)) {
+        manifest.settings[member.key] =
+            keys.contains(member.key) ? keys[member.key] : json::object{{"type", "secret"}};
+      }
+    }
+    node = only_keys_of(keys, node);
+  }
+  if (manifest.kind != kind) {
+    throw node.find("plugin")->error(fmt::format("{} holds the {}, which does not belong in {}",
+                                                 manifest.path.string(), manifest.label(), title));
+  }
+  return manifest;
+}
+
+PluginSpec configured(PluginKind kind, Node node, const Discovered& plugins, const fs::path& base) {
+  const std::string title = fmt::format("[{}.{}]", name_of(kind), node.key);
+  const std::string named = text_at(node.value, "plugin");
+  const Manifest manifest = named.ends_with(".py") || named.ends_with(".so")
+                                ? plugin_in_file(kind, node, title, base)
+                                : named_plugin(kind, node, plugins, title);
   const json::object& core_keys = core_key_schema(kind);
   json::object schema = core_keys;
-  schema.insert(manifest->settings.begin(), manifest->settings.end());
-  PluginSpec spec{.name = node.key, .manifest = *manifest, .table = node};
+  schema.insert(manifest.settings.begin(), manifest.settings.end());
+  PluginSpec spec{.name = node.key, .manifest = manifest, .table = node};
   json::object options;
   for (const auto& member : checked_table(node, schema, title, base)) {
     (core_keys.contains(member.key()) ? options : spec.settings).insert(member);

@@ -102,7 +102,7 @@ constexpr const char* table_schemas = R"({
 })";
 
 constexpr const char* shared_core_keys = R"({
-  "plugin": {"type": "string", "about": "The plugin, if the table has another name"},
+  "plugin": {"type": "string", "about": "The plugin's name, or its .py or .so file"},
   "optional": {"type": "boolean", "about": "If it is unusable here, skip and do not exit with 3"},
   "owner": {"type": "string", "about": "Who answers for it"},
   "constraints": {"type": "any-table", "about": "Overrides what the plugin declares"}

@@ -1,21 +1,41 @@
 #include "plugin/discovery.hpp"
 
+#include "base/text.hpp"
 #include "plugin/host_services.hpp"
 #include "plugin/instance.hpp"
 #include "worker/worker.hpp"
 #include "worker/worker_side.hpp"
 
+#include <mutex>
+
 namespace wfcore {
 namespace {
 
 constexpr Milliseconds load_limit = 10s;
+/// A service's Python package can take that long to import on a busy machine.
+constexpr Milliseconds import_limit = 30s;
+
+bool is_python_file(const fs::path& file) {
+  return file.extension() == ".py";
+}
+
+/// To load a Python file is to run it, so a script that only lies beside plugins is passed over.
+bool is_other_script(const fs::path& file) {
+  try {
+    const std::string text = is_python_file(file) ? read_file(file) : "import wfcore";
+    return !contains(text, "import wfcore") && !contains(text, "from wfcore");
+  } catch (const Error&) {
+    return false; // Loading it says why.
+  }
+}
 
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::error_code failure;
   std::vector<fs::path> files;
   for (const auto& entry : fs::directory_iterator(fs::absolute(folder), failure)) {
     std::error_code ignored;
-    if (!entry.is_directory(ignored) && !entry.path().filename().string().starts_with('.')) {
+    if (!entry.is_directory(ignored) && !entry.path().filename().string().starts_with('.') &&
+        !is_other_script(entry.path())) {
       files.push_back(entry.path().lexically_normal());
     }
   }
@@ -28,13 +48,15 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 }
 
 /// For each file, {manifest} or {refused}.
-std::vector<json::value> ask_manifests(const Strings& files) {
+std::vector<json::value> ask_manifests(const Strings& files, const std::string& python = "") {
   std::vector<json::value> answers;
   while (answers.size() < files.size()) {
     const Strings rest(files.begin() + static_cast<std::ptrdiff_t>(answers.size()), files.end());
+    const Milliseconds limit =
+        std::ranges::any_of(rest, is_python_file) ? import_limit : load_limit;
     const WorkerOutcome outcome =
-        run_worker(ManifestsJob{rest},
-                   {.silence_limit = load_limit, .on_event = [&answers](const json::value& event) {
+        run_worker(ManifestsJob{rest, python},
+                   {.silence_limit = limit, .on_event = [&answers](const json::value& event) {
                       answers.push_back(event);
                     }});
     if (outcome.error && answers.size() < files.size()) {
@@ -42,6 +64,26 @@ std::vector<json::value> ask_manifests(const Strings& files) {
     }
   }
   return answers;
+}
+
+Manifest manifest_from(const json::value& answer) {
+  if (const json::value& refusal = field(answer, "refused"); !refusal.is_null()) {
+    throw error_from_json(WF_BROKEN, refusal);
+  }
+  return decode<Manifest>(field(answer, "manifest"));
+}
+
+/// What ask_manifests() said of each file that a matrix names, by the file and its interpreter.
+std::map<std::pair<fs::path, std::string>, json::value> named_files;
+std::mutex named_files_mutex;
+
+std::optional<Error> failure_to_load(const PluginConfig& config) {
+  const std::lock_guard lock(named_files_mutex);
+  const auto found = named_files.find({config.path, text_at(config.settings, python_setting)});
+  if (found == named_files.end() || field(found->second, "refused").is_null()) {
+    return std::nullopt;
+  }
+  return error_from_json(WF_BROKEN, field(found->second, "refused"));
 }
 
 } // namespace
@@ -77,10 +119,7 @@ Discovered discover_plugins(const std::vector<fs::path>& folders,
   Discovered discovered;
   for (std::size_t index = 0; index < files.size(); ++index) {
     try {
-      if (const json::value& refusal = field(answers[index], "refused"); !refusal.is_null()) {
-        throw error_from_json(WF_BROKEN, refusal);
-      }
-      const Manifest manifest = decode<Manifest>(field(answers[index], "manifest"));
+      const Manifest manifest = manifest_from(answers[index]);
       if (const Manifest* earlier = discovered.find(manifest.kind, manifest.name)) {
         throw Error::broken(
             fmt::format("{} comes from {}", manifest.label(), earlier->path.string()));
@@ -99,14 +138,23 @@ Discovered discover_plugins(const std::vector<fs::path>& folders,
   return discovered;
 }
 
+Manifest discover_file(const fs::path& file, const std::string& python) {
+  const std::lock_guard lock(named_files_mutex);
+  json::value& answer = named_files[{file, python}];
+  if (answer.is_null()) {
+    answer = ask_manifests({file}, python).front();
+  }
+  return manifest_from(answer);
+}
+
 void serve_manifests(const ManifestsJob& job) {
   const Activity activity("on load");
   for (const fs::path file : job.paths) {
     try {
-      if (file.extension() != ".so") {
-        throw Error::broken("it is no plugin: its name does not end in .so");
+      if (file.extension() != ".so" && !is_python_file(file)) {
+        throw Error::broken("it is no plugin: its name does not end in .so or .py");
       }
-      send_event({{"manifest", encode(load_library(file).manifest)}});
+      send_event({{"manifest", encode(load_library(file, job.python).manifest)}});
     } catch (const Error& error) {
       send_event({{"refused", error_to_json(error)}});
     }
@@ -114,6 +162,9 @@ void serve_manifests(const ManifestsJob& job) {
 }
 
 Description describe_plugin(const PluginConfig& config, bool with_catalog, bool probe_remote) {
+  if (auto failure = failure_to_load(config)) {
+    return {.unusable = std::move(failure)};
+  }
   const WorkerOutcome outcome = run_worker(DescribeJob{config, with_catalog, probe_remote});
   if (outcome.error && outcome.error->status != WF_BAD_INPUT) {
     return {.unusable = outcome.error};

@@ -22,6 +22,10 @@ struct Discovered {
 Discovered discover_plugins(const std::vector<fs::path>& folders,
                             const std::function<bool(const fs::path&)>& wanted = {});
 
+/// Loads one file that a matrix names, once for the whole command. Throws Error::broken with the
+/// cause, and describe_plugin() then calls that plugin unusable.
+Manifest discover_file(const fs::path& file, const std::string& python);
+
 /// What a plugin says, given its settings.
 struct Description {
   json::value described;         ///< The reply to `describe`.
@@ -38,8 +42,9 @@ Description describe_plugin(const PluginConfig& config, bool with_catalog,
 struct ManifestsJob {
   static constexpr const char* job_name = "manifests";
   Strings paths;
+  std::string python{};
 };
-BOOST_DESCRIBE_STRUCT(ManifestsJob, (), (paths))
+BOOST_DESCRIBE_STRUCT(ManifestsJob, (), (paths, python))
 
 struct DescribeJob {
   static constexpr const char* job_name = "describe";

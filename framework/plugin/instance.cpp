@@ -7,17 +7,18 @@
 namespace wfcore {
 namespace {
 
-const Library& load_named(const fs::path& path) {
-  const Activity activity("loading " + path.string());
-  return load_library(path);
+const Library& load_named(const PluginConfig& config) {
+  const Activity activity("loading " + config.path.string());
+  return load_library(config);
 }
 
 } // namespace
 
-Instance::Instance(const PluginConfig& config) : library_(load_named(config.path)) {
+Instance::Instance(const PluginConfig& config) : library_(load_named(config)) {
   invoke("configure",
          [this](const wf_call* call) { return library_.plugin.configure(call, &self_); },
          {{"settings", config.settings},
+          {"plugin_file", config.path.string()},
           {"plugin_dir", config.path.parent_path().string()},
           {"hidden_paths", to_json(config.hidden_paths)},
           {"live_model", config.live_model},

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "plugin/host_services.hpp"
+#include "support/python_entry.hpp"
 
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
@@ -11,8 +12,8 @@
 namespace wfcore {
 namespace {
 
-const wf_plugin* enter(const fs::path& path) {
-  constexpr const char* symbol = "wf_plugin_entry";
+template <class Function>
+Function* exported(const fs::path& path, const char* symbol) {
   boost::dll::shared_library file;
   std::error_code failure;
   file.load(path, boost::dll::load_mode::rtld_now, failure);
@@ -26,9 +27,28 @@ const wf_plugin* enter(const fs::path& path) {
   }
   // A second handle that is never closed, because a plugin's threads may outlive its instances.
   ::dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
-  const wf_plugin* plugin = file.get<const wf_plugin*(const wf_host*)>(symbol)(host_services());
+  return &file.get<Function>(symbol);
+}
+
+const wf_plugin* enter(const fs::path& path) {
+  const wf_plugin* plugin =
+      exported<const wf_plugin*(const wf_host*)>(path, "wf_plugin_entry")(host_services());
   if (plugin == nullptr) {
-    throw Error::broken(fmt::format("{} returned null", symbol));
+    throw Error::broken("wf_plugin_entry returned null");
+  }
+  return plugin;
+}
+
+const wf_plugin* enter_python(const fs::path& path, const std::string& python) {
+  const auto entry = exported<decltype(wf_python_entry)>(own_library_dir() / "python/bridge.so",
+                                                         "wf_python_entry");
+  const std::string request = dump({{"plugin_file", path.string()}, {"python", python}});
+  std::string reply;
+  const wf_call call{sizeof(wf_call), {request.data(), request.size()}, sink_into(reply)};
+  const wf_plugin* plugin = nullptr;
+  if (entry(host_services(), &call, &plugin) != WF_OK) {
+    const Error cause = error_from_json(WF_BROKEN, parse_json(valid_utf8(reply)));
+    throw Error::broken(fmt::format("it does not load: {}", cause.what()), cause.fix);
   }
   return plugin;
 }
@@ -67,8 +87,8 @@ json::object checked_settings(const char* text) {
   if (!settings || !settings->is_object()) {
     throw Error::broken("its settings are not a JSON object");
   }
-  const Strings types{"string", "integer", "boolean", "strings",
-                      "table",  "path",    "secret",  "secrets"};
+  const Strings types{"string",    "integer", "boolean", "strings", "table",
+                      "any-table", "path",    "program", "secret",  "secrets"};
   for (const auto& setting : settings->get_object()) {
     require(has(types, text_at(setting.value(), "type")),
             fmt::format("its setting '{}' one of the types {}", std::string(setting.key()),
@@ -77,9 +97,9 @@ json::object checked_settings(const char* text) {
   return settings->get_object();
 }
 
-Library load(const fs::path& path) {
+Library load(const fs::path& path, const std::string& python) {
   Library library;
-  library.plugin = sized_copy(enter(path));
+  library.plugin = sized_copy(path.extension() == ".py" ? enter_python(path, python) : enter(path));
   const wf_plugin& plugin = library.plugin;
   if (plugin.abi_version != WF_ABI_VERSION) {
     throw Error::broken(
@@ -108,12 +128,19 @@ Library load(const fs::path& path) {
 
 } // namespace
 
-const Library& load_library(const fs::path& path) {
+const Library& load_library(const fs::path& path, const std::string& python) {
   static std::mutex mutex;
-  static std::map<fs::path, Library> loaded;
+  static std::map<std::pair<fs::path, std::string>, Library> loaded;
   const std::lock_guard lock(mutex);
-  const auto found = loaded.find(path);
-  return found != loaded.end() ? found->second : loaded.emplace(path, load(path)).first->second;
+  const std::pair key(path, python);
+  const auto found = loaded.find(key);
+  return found != loaded.end() ? found->second
+                               : loaded.emplace(key, load(path, python)).first->second;
+}
+
+const Library& load_library(const PluginConfig& config) {
+  const bool is_python = config.path.extension() == ".py";
+  return load_library(config.path, is_python ? text_at(config.settings, python_setting) : "");
 }
 
 } // namespace wfcore

@@ -17,7 +17,12 @@ struct Library {
 };
 
 /// Runs the plugin's code, so call it only in a worker. The file stays loaded until the process
-/// ends. Throws Error::broken with the cause.
-const Library& load_library(const fs::path& path);
+/// ends. Throws Error::broken with the cause. A file that ends in .py runs in a process of its own,
+/// in the interpreter `python`.
+const Library& load_library(const fs::path& path, const std::string& python = "");
+const Library& load_library(const PluginConfig& config);
+
+/// The setting by which any plugin in Python names its interpreter.
+inline constexpr const char* python_setting = "python";
 
 } // namespace wfcore

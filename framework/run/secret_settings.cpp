@@ -129,7 +129,8 @@ void note_written_value(const std::string& name, const std::string& written, boo
 bool is_secret_setting(std::string_view key, const json::value& value, const json::object& schema) {
   const json::value* declared = schema.if_contains(key);
   const std::string type = declared != nullptr ? text_at(*declared, "type") : "";
-  return type == "secret" || type == "secrets" || (is_secret_table(key) && value.is_object()) ||
+  return type == "secret" || type == "secrets" || type == "any-table" ||
+         (is_secret_table(key) && value.is_object()) ||
          (key == "url" && value.is_string() && contains(value.get_string(), "?"));
 }
 
@@ -143,7 +144,8 @@ void note_secrets(const json::object& settings, const json::object& schema) {
   note_host_variable(text_at(settings, "token_variable"));
   for (const auto& setting : settings) {
     if (is_secret_setting(setting.key(), setting.value(), schema)) {
-      const bool declared = !is_secret_table(setting.key()) && setting.key() != "url";
+      const bool declared = !is_secret_table(setting.key()) && setting.key() != "url" &&
+                            text_at(field(schema, setting.key()), "type") != "any-table";
       for_each_text(setting.key(), setting.value(), [&](const auto& name, const json::value& text) {
         note_written_value(name, std::string(text.get_string()), declared);
       });

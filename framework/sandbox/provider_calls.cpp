@@ -85,7 +85,7 @@ void destroy_sandbox(const Instance& provider, const std::string& name) {
 }
 
 std::string collect_diagnostics(const PluginConfig& provider, const std::string& name) {
-  if (load_library(provider.path).provider.diagnostics == nullptr) {
+  if (load_library(provider).provider.diagnostics == nullptr) {
     return "";
   }
   send_event({{"stage", "diagnose"}});

@@ -62,9 +62,12 @@ void explain_silence(WorkerOutcome& outcome, const Finished& finished, const Fd&
   const json::value latest = try_parse_json(text.substr(0, text.find('\0'))).value_or(nullptr);
   const std::string what = latest.is_null() ? "wfcore's worker" : text_at(latest, "what");
   outcome.plugin = decode<std::optional<Culprit>>(field(latest, "plugin"));
+  const std::string words = last_words(finished.err.tail());
+  const std::string said = words.empty() ? "" : ": " + words;
   if (finished.timed_out) {
     outcome.failure = outcome.plugin ? plugin_hung : worker_failed;
-    outcome.error = Error::broken(fmt::format("{}: no answer for {} s", what, silence_limit / 1s));
+    outcome.error =
+        Error::broken(fmt::format("{}: no answer for {} s{}", what, silence_limit / 1s, said));
     return;
   }
   if (finished.signal == SIGKILL) { // It came from outside, whatever was under way.
@@ -73,9 +76,8 @@ void explain_silence(WorkerOutcome& outcome, const Finished& finished, const Fd&
   } else {
     outcome.failure = outcome.plugin ? plugin_crashed : worker_failed;
   }
-  const std::string words = last_words(finished.err.tail());
-  outcome.error = Error::broken(fmt::format("{}: crashed with {}{}{}", what, finished.ending(),
-                                            words.empty() ? "" : ": ", words));
+  outcome.error =
+      Error::broken(fmt::format("{}: crashed with {}{}", what, finished.ending(), said));
 }
 
 } // namespace

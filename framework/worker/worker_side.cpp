@@ -42,7 +42,9 @@ void send_failure(const Error& error) {
 /// The parent reads the file only if the worker crashes or hangs.
 void note_activity() {
   const std::string latest = under_way.empty() ? "" : *under_way.back();
-  std::ignore = ::pwrite(activity_file.get(), latest.c_str(), latest.size() + 1, 0);
+  if (interrupted() == 0) { // A call that hung may return now, and is still the one to blame.
+    std::ignore = ::pwrite(activity_file.get(), latest.c_str(), latest.size() + 1, 0);
+  }
   if (const auto now = Clock::now(); now - last_sign_of_life > sign_of_life_interval) {
     last_sign_of_life = now;
     write_all(event_fd, "\n");

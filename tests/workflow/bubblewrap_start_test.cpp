@@ -56,7 +56,7 @@ TEST_CASE("the generated provider's client ends what such a bwrap leaves") {
     Strings argv = project.wrapper;
     argv.insert(argv.end(),
                 {"WFCORE_STATE=" + (project / "state").string(), "bash",
-                 source_dir() / "sdk/templates/provider/stand-in.sh", "--project", "p"});
+                 source_dir() / "sdk/templates/shared/provider/stand-in.sh", "--project", "p"});
     argv.insert(argv.end(), arguments.begin(), arguments.end());
     // The child would keep a pipe open.
     return run_process({{"sh", "-c", shell_words(argv) + " >/dev/null 2>&1"}});

@@ -9,9 +9,10 @@ namespace wfcore {
 struct Arguments {
   Strings plugin_dirs;
   std::string matrix;
-  std::string kind; ///< Of the plugin that `check` and `new` are about.
-  std::string name; ///< Of the new plugin, the schema or the shell.
-  Strings names;    ///< For `check`; for `report`, the folders.
+  std::string kind;             ///< Of the plugin that `check` and `new` are about.
+  std::string name;             ///< Of the new plugin, the schema or the shell.
+  std::string language = "cpp"; ///< Of the new plugin.
+  Strings names;                ///< For `check`; for `report`, the folders.
   std::string out;
   std::string baseline;
   std::string image_context;

@@ -5,11 +5,15 @@
 #include "features/command/loading.hpp"
 #include "features/command/terminal.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace wfcore {
 namespace {
 
 /// The name that the templates go by, so that each is a plugin that builds as it stands.
 constexpr std::string_view template_name = "my-plugin";
+/// How the templates in Rust name the SDK's crate.
+constexpr std::string_view template_crate = R"("../../../rust")";
 constexpr std::size_t longest_name = 64;
 
 void require_good_name(const std::string& name) {
@@ -27,10 +31,9 @@ void require_good_name(const std::string& name) {
 }
 
 std::string renamed(std::string text, const std::string& name) {
-  for (std::size_t at = 0; (at = text.find(template_name, at)) != std::string::npos;
-       at += name.size()) {
-    text.replace(at, template_name.size(), name);
-  }
+  boost::replace_all(text, template_name, name);
+  boost::replace_all(text, template_crate,
+                     dump(json::string((own_library_dir() / "rust").string())));
   return text;
 }
 
@@ -64,16 +67,18 @@ std::string next_steps(const Arguments& arguments) {
     const auto found = find_program("wfcore");
     return found && fs::equivalent(*found, own_executable());
   }();
-  const std::string wfcore = shell_words({on_path ? "wfcore" : own_executable().string()}) +
-                             " --plugins-dir build/plugins";
-  Strings steps{shell_words({"cd", fs::absolute(arguments.out)}),
-                shell_words({"cmake", "-S", ".", "-B", "build",
-                             "-DCMAKE_PREFIX_PATH=" + own_prefix().string()}),
-                "cmake --build build"};
-  if (arguments.kind != "environment") {
-    steps.push_back(
-        fmt::format("{} check {} {} --matrix matrix.toml", wfcore, arguments.kind, arguments.name));
+  std::string wfcore = shell_words({on_path ? "wfcore" : own_executable().string()});
+  Strings steps{shell_words({"cd", fs::absolute(arguments.out)})};
+  if (arguments.language == "cpp") {
+    wfcore += " --plugins-dir build/plugins";
+    steps.push_back(shell_words(
+        {"cmake", "-S", ".", "-B", "build", "-DCMAKE_PREFIX_PATH=" + own_prefix().string()}));
+    steps.emplace_back("cmake --build build");
+  } else if (arguments.language == "rust") {
+    steps.emplace_back("cargo build --release");
   }
+  steps.push_back(
+      fmt::format("{} check {} {} --matrix matrix.toml", wfcore, arguments.kind, arguments.name));
   steps.push_back(wfcore + " run matrix.toml");
   return "  " + join(steps, "\n  ") + "\n";
 }
@@ -83,7 +88,11 @@ std::string next_steps(const Arguments& arguments) {
 int new_command(const Arguments& arguments) {
   require_good_name(arguments.name);
   require_unused_folder(arguments.out, "wfcore new");
-  copy_template(own_library_dir() / "templates" / arguments.kind, arguments.out, arguments.name);
+  const fs::path templates = own_library_dir() / "templates";
+  copy_template(templates / arguments.language / arguments.kind, arguments.out, arguments.name);
+  if (const fs::path shared = templates / "shared" / arguments.kind; fs::exists(shared)) {
+    copy_template(shared, arguments.out, arguments.name);
+  }
   print(fmt::format("Wrote the {} {}. Next:\n\n{}", arguments.kind, arguments.name,
                     next_steps(arguments)));
   return all_well;
