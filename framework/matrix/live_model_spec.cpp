@@ -3,6 +3,8 @@
 #include "base/text.hpp"
 #include "support/url.hpp"
 
+#include <wfcore/spelling.hpp>
+
 #include <boost/algorithm/string/predicate.hpp>
 
 namespace wfcore {
@@ -42,15 +44,10 @@ bool has_key_in_query(const Url& url) {
   return false;
 }
 
-} // namespace
-
-std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json::value& values) {
+LiveModelSpec read_model_server(const Node& table, const json::value& values) {
   const auto refusal = [&](const char* key, std::string_view cause) {
     return Error::bad_input(fmt::format("{}: '{}' {}", table.place_of(key), key, cause));
   };
-  if (text_at(values, "kind") != "live") {
-    return std::nullopt;
-  }
   const auto live = decode<LiveTable>(values);
   LiveModelSpec spec{{table.key, live.url, live.model, live.apis, live.max_turns},
                      live.key_env,
@@ -76,6 +73,32 @@ std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json:
     throw refusal("key_env", "must be the name of a variable, not the key itself");
   }
   return spec;
+}
+
+} // namespace
+
+std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json::value& values) {
+  return text_at(values, "kind") == "live" ? std::optional(read_model_server(table, values))
+                                           : std::nullopt;
+}
+
+std::optional<GatewaySpec> read_gateway_spec(const Node& table, const json::value& values,
+                                             const Node& root) {
+  const Node* gateway = table.find("gateway");
+  if (gateway == nullptr) {
+    return std::nullopt;
+  }
+  const std::string service = text_at(values, "gateway");
+  Strings services;
+  for (const Node& one : named_tables(root, "service")) {
+    services.push_back(one.key);
+  }
+  if (!has(services, service)) {
+    throw gateway->error(fmt::format("'gateway' names a service, and there is no [service.{}]{}",
+                                     excerpt(service, 60), wf::did_you_mean(service, services)));
+  }
+  return GatewaySpec{read_model_server(table, values), service,
+                     strings_at(values, "upstream_apis")};
 }
 
 } // namespace wfcore

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "domain/live_model.hpp"
+#include "domain/gateway.hpp"
 #include "matrix/document.hpp"
 
 namespace wfcore {
@@ -14,8 +14,18 @@ struct LiveModelSpec {
   bool optional = false;
 };
 
+/// The server of a [model.NAME] that has the key `gateway`.
+struct GatewaySpec : LiveModelSpec {
+  std::string service{};
+  Strings upstream_apis{};
+  DispatcherAddress dispatcher{}; ///< Known once the service has been started.
+};
+
 /// Nothing for another kind. `values` are the table's, checked by its schema. Throws
 /// Error::bad_input.
 std::optional<LiveModelSpec> read_live_model_spec(const Node& table, const json::value& values);
+/// The same, and nothing for a model without a gateway. `root` is the matrix file.
+std::optional<GatewaySpec> read_gateway_spec(const Node& table, const json::value& values,
+                                             const Node& root);
 
 } // namespace wfcore

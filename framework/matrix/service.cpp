@@ -51,6 +51,12 @@ Command service_command(Strings argv, const ServiceTable& table) {
 
 } // namespace
 
+bool Service::serves(const Axes& episode) const {
+  const bool has_lists = !std::ranges::all_of(scope.patterns, &Strings::empty);
+  return has(gateway_of, episode[model_axis]) ||
+         ((has_lists || gateway_of.empty()) && scope.matches(episode));
+}
+
 bool Service::serves_check(const std::string& id) const {
   if (checks) {
     return std::ranges::any_of(
@@ -58,7 +64,7 @@ bool Service::serves_check(const std::string& id) const {
   }
   const std::size_t name_at = id.find('/') + 1;
   const std::string plugin = id.substr(name_at, id.find('/', name_at) - name_at);
-  bool serves_all = true;
+  bool serves_all = gateway_of.empty();
   for (std::size_t axis = 0; axis < axis_names.size(); ++axis) {
     const Strings& patterns = scope.patterns.at(axis);
     if (id.starts_with(axis_names.at(axis)) && any_glob_matches(patterns, plugin)) {
@@ -69,7 +75,8 @@ bool Service::serves_check(const std::string& id) const {
   return serves_all;
 }
 
-Service read_service(const Node& table, const Matrix& matrix) {
+Service read_service(const Node& table, const Matrix& matrix,
+ const std::vector<ModelSpec>& models) {
   const fs::path base = fs::absolute(matrix.file).parent_path();
   auto values = decode<ServiceTable>(
       complete_table(table, "service", fmt::format("[service.{}]", table.key), base));
@@ -88,6 +95,16 @@ Service read_service(const Node& table, const Matrix& matrix) {
   Node lists = table;
   std::erase_if(lists.children,
                 [](const Node& member) { return !table_schema("family").contains(member.key); });
+  Strings gateway_of;
+  Strings key_variables;
+  for (const ModelSpec& model : models) {
+    if (model.gateway && model.gateway->service == table.key) {
+      gateway_of.push_back(model.name);
+      if (const std::string& key = model.gateway->key_env; !key.empty()) {
+        key_variables.push_back(key);
+      }
+    }
+  }
   return {.name = table.key,
           .command = service_command(values.argv, values),
           .ready_command = service_command(values.ready_argv, values),
@@ -95,7 +112,9 @@ Service read_service(const Node& table, const Matrix& matrix) {
           .ready_timeout = values.ready_timeout_seconds,
           .stop_grace = values.stop_grace_seconds,
           .scope = read_family(lists, matrix),
-          .checks = values.checks};
+          .checks = values.checks,
+ .gateway_of = gateway_of,
+ .key_variables = key_variables};
 }
 
 } // namespace wfcore

@@ -1,5 +1,6 @@
 // The keeper reads its job from standard input. Its standard output is the line, a socket: it
-// answers each byte with a line break while the service runs, and ends with "ENDING\nLOG".
+// answers each byte with a line break while the service runs, and ends with "ENDING\nLOG". After
+// the line break, the answer to `log_question` has a line with the log's end as a JSON string.
 
 #include "features/services/service_keeper.hpp"
 
@@ -20,6 +21,7 @@ namespace {
 
 constexpr std::size_t log_limit = std::size_t{1} << 20;
 constexpr int line_fd = STDOUT_FILENO;
+constexpr char log_question = 'L';
 constexpr Milliseconds reap_interval = 250ms;
 constexpr Milliseconds stopping_interval = 10ms;
 
@@ -49,8 +51,7 @@ public:
     for (bool wanted = true; wanted && !tree_.root_status() && interrupted() == 0;) {
       const bool asked = wait(line_fd, reap_interval);
       tree_.reap();
-      wanted = !asked || tree_.root_status() ||
-               (!buffer_.read(line_fd).empty() && write_all(line_fd, "\n"));
+      wanted = !asked || tree_.root_status() || answer();
     }
   }
 
@@ -78,6 +79,16 @@ public:
   }
 
 private:
+  /// False if wfcore has closed the line.
+  bool answer() {
+    const std::string question(buffer_.read(line_fd));
+    if (!question.starts_with(log_question)) {
+      return !question.empty() && write_all(line_fd, "\n");
+    }
+    read_output();
+    return write_all(line_fd, "\n" + dump(json::value(log_.tail())) + "\n");
+  }
+
   bool read_output() {
     const std::string_view bytes = buffer_.read(output_.get());
     log_.append(bytes);
@@ -119,11 +130,27 @@ KeptProcess::KeptProcess(const Command& command, Milliseconds stop_grace) {
 }
 
 bool KeptProcess::running() {
+  return ask('?');
+}
+
+std::string KeptProcess::log_so_far() {
+  if (!ask(log_question)) {
+    return log_;
+  }
+  std::string line;
+  for (ReadBuffer buffer; !line.ends_with('\n') && !buffer.ended();) {
+    line += buffer.read(line_.get());
+  }
+  const json::value text = try_parse_json(line).value_or("");
+  return std::string(text.as_string());
+}
+
+bool KeptProcess::ask(char question) {
   if (!line_) {
     return false;
   }
   char answer = 0;
-  ::send(line_.get(), "?", 1, MSG_NOSIGNAL);
+  ::send(line_.get(), &question, 1, MSG_NOSIGNAL);
   if (TEMP_FAILURE_RETRY(::recv(line_.get(), &answer, 1, MSG_PEEK)) == 1 && answer == '\n') {
     return ::recv(line_.get(), &answer, 1, 0) == 1;
   }

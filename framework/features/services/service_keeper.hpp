@@ -20,6 +20,8 @@ public:
 
   /// Asks the keeper, so an exit that has happened is never missed.
   bool running();
+  /// The end of what it has printed so far.
+  std::string log_so_far();
   /// Returns when no process of the tree is left.
   void stop();
 
@@ -28,6 +30,9 @@ public:
   const std::string& log() const { return log_; }
 
 private:
+  /// False if the service has ended.
+  bool ask(char question);
+
   Fd line_;
   int keeper_ = 0;
   std::string ending_;

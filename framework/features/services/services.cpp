@@ -3,7 +3,10 @@
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
 #include "base/text.hpp"
+#include "features/gateway/dispatcher.hpp"
+#include "features/gateway/gateway_command.hpp"
 #include "features/services/service_keeper.hpp"
+#include "judge/gateway/gateway_seam.hpp"
 #include "run/secret_settings.hpp"
 #include "run/storage/stored_secrets.hpp"
 
@@ -67,8 +70,11 @@ public:
       return;
     }
     try {
-      probe_ = filled_command(service.ready_command);
-      process_.emplace(filled_command(service.command), service.stop_grace);
+      if (!service.gateway_of.empty()) {
+        add_secret({.name = "WF_TOKEN", .value = dispatcher.emplace().address().token, .from_host = true});
+      }
+      probe_ = filled_command(as_gateway(service.ready_command));
+      process_.emplace(filled_command(as_gateway(service.command)), service.stop_grace);
     } catch (const Error& error) {
       fail(fmt::format("was not started: {}", error.what()), error.fix);
       return;
@@ -108,9 +114,28 @@ public:
     return evidence_;
   }
 
+  std::string log_so_far() {
+    const std::lock_guard lock(mutex_);
+    return process_ ? process_->log_so_far() : "";
+  }
+
   const Service& service;
+  std::optional<Dispatcher> dispatcher; ///< A gateway's upstream.
 
 private:
+  Command as_gateway(Command command) const {
+    if (!dispatcher) {
+      return command;
+    }
+    // It must know the key that it checks, which is no longer among wfcore's own variables.
+    for (const auto& [name, key] : withdraw_keys({})) {
+      if (has(service.key_variables, name)) {
+        command.env.emplace(name, "${" + name + "}");
+      }
+    }
+    return with_upstream(std::move(command), dispatcher->url(), dispatcher->address().token);
+  }
+
   void fail(const std::string& what, const std::string& fix) {
     stop();
     const std::string words = process_ ? last_words(process_->log()) : "";
@@ -189,6 +214,14 @@ void Services::start(const std::function<bool(const Service&)>& wanted) {
   }
 }
 
+void Services::connect(GatewaySpec& gateway) const {
+  for (const auto& started : started_) {
+    if (started->service.name == gateway.service && started->dispatcher) {
+      gateway.dispatcher = started->dispatcher->address();
+    }
+  }
+}
+
 void Services::keep_logs_in(const fs::path& run) {
   run_ = run;
 }
@@ -198,11 +231,34 @@ bool Services::refuse(Result& line) const {
 }
 
 bool Services::blame(Result& line) const {
-  if (is_one_of(line.status, {Status::pass, Status::xpass, Status::skip}) || !condemn(line, true)) {
+  if (is_one_of(line.status, {Status::pass, Status::xpass, Status::skip})) {
     return false;
   }
-  if (const fs::path stored = run_ / line.evidence / "result.json"; fs::exists(stored)) {
+  const bool down = condemn(line, true);
+  const fs::path stored = run_ / line.evidence / "result.json";
+  if ((down || add_gateway_log(line)) && fs::exists(stored)) {
     write_file(stored, dump_indented(masked_line(to_json(line))));
+  }
+  return down;
+}
+
+bool Services::add_gateway_log(Result& line) const {
+  const auto found = std::ranges::find_if(started_, [&](const auto& started) {
+    return line.culprit == Culprit{CulpritKind::gateway, started->service.name};
+  });
+  if (found == started_.end()) {
+    return false;
+  }
+  const std::string log = (*found)->log_so_far();
+  if (!line.evidence.empty() && fs::is_directory(run_ / line.evidence)) {
+    write_masked_file(run_ / line.evidence / "service.log", log);
+  }
+  // For a loss, the comparison has said all that there is to say.
+  if (is_told_by_log(line.code)) {
+    const Strings refused = (*found)->dispatcher->refusals();
+    const std::string words = last_words(masked(log));
+    line.reason += refused.empty() ? "" : "; its upstream refused " + name_some(refused, 3);
+    line.reason += words.empty() ? "" : "; its last words: " + words;
   }
   return true;
 }

@@ -29,13 +29,17 @@ public:
   void start(const std::function<bool(const Service&)>& wanted);
   bool any_failed_to_start() const { return failed_to_start_; }
 
+  /// Tells the model where its gateway's upstream requests arrive, if that has been started.
+  void connect(GatewaySpec& gateway) const;
+
   /// Each log is then written under this run's folder when its service ends.
   void keep_logs_in(const fs::path& run);
 
   /// Makes a line that has not run an error, and returns true, if a service that it needs is down.
   /// Any thread.
   bool refuse(Result& line) const;
-  /// The same for a line that ran and did not pass. The services must also still be ready.
+  /// The same for a line that ran and did not pass. The services must also still be ready. A line
+  /// that blames a gateway which is up stays as it is, and gains that gateway's log.
   bool blame(Result& line) const;
 
   void stop() noexcept;
@@ -43,6 +47,7 @@ public:
 private:
   class Started;
 
+  bool add_gateway_log(Result& line) const;
   bool condemn(Result& line, bool probe) const;
 
   std::function<void(std::string_view)> tell_;

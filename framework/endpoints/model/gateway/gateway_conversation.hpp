@@ -1,0 +1,92 @@
+#pragma once
+
+#include "domain/gateway.hpp"
+#include "endpoints/model/gateway/gateway_call.hpp"
+#include "endpoints/model/gateway/dispatcher_line.hpp"
+#include "endpoints/model/script.hpp"
+#include "judge/gateway/gateway_losses.hpp"
+#include "judge/gateway/gateway_seam.hpp"
+
+namespace wfcore {
+
+/// One of the harness's requests, on its way through the gateway and back.
+struct Passage {
+  /// One request that the gateway made of it.
+  struct Attempt {
+    UpstreamRequest asked;
+    UpstreamAnswer answer{};
+    GatewayFindings findings{};
+    bool is_at_fault = false; ///< It was refused for something that the gateway did.
+  };
+
+  const ModelApi& api;
+  const ModelRequest& request;
+  const std::string& body;
+  bool marked = false;
+  Clock::time_point sent_at{};
+  std::vector<Attempt> attempts{};
+  std::vector<UpstreamRequest> strays{};
+  std::optional<ModelReply> meant{};     ///< The script's reply, by the harness's names.
+  std::optional<std::size_t> exchange{}; ///< That reply's, in the transcript.
+  GatewayAnswer answer{};
+};
+
+/// A scripted conversation behind a gateway. The script answers the harness's own request, so the
+/// transcript is what it would be without a gateway. Each reply is then worded for the request that
+/// the gateway made, and every difference between the two sides is the gateway's.
+class GatewayConversation {
+public:
+  GatewayConversation(Script script, const Gateway& gateway);
+
+  /// The model's answer to a request that the gateway made for this passage.
+  UpstreamAnswer answer(Passage& passage, UpstreamRequest asked);
+
+  enum class Next {
+    pass_on,   ///< The harness gets the gateway's answer.
+    ask_again, ///< The answer may have come from a cache, which a mark would get past.
+    stop       ///< The gateway's fault has decided the episode.
+  };
+  /// Takes the gateway's answer.
+  Next finish(Passage& passage);
+
+  const std::string& prompt() const { return prompt_; }
+  ScriptedModel& model() { return model_; }
+  const Transcript& transcript() const { return model_.transcript(); }
+  bool stopped() const { return record_.fault.has_value(); }
+  GatewayRecord record() const;
+
+private:
+  bool matters(const Passage& passage) const;
+  bool is_harness_breach(const Passage& passage, const RuleBreach& breach) const;
+  bool harness_kept_signatures(const ModelRequest& request) const;
+  void check_signatures(const Passage& passage, Passage::Attempt& attempt) const;
+  UpstreamAnswer reply_to(Passage& passage, Passage::Attempt& attempt, const Crossing& crossing);
+  void adopt_stray(Passage& passage) const;
+  Next answered(const Passage& passage);
+  Next answered_unasked(const Passage& passage);
+  Next failed(const Passage& passage);
+  std::optional<GatewayFault> failure_of(const Passage& passage);
+  Next stop(GatewayFault fault);
+  void note_evidence(const Passage& passage, bool in_full);
+
+  const Gateway& gateway_;
+  GatewayFaults faults_;
+  std::string prompt_;
+  bool needs_tools_;
+  ScriptedModel model_;
+  GatewayRecord record_;
+  std::size_t failures_in_a_row_ = 0;
+  bool over_ = false; ///< The harness has got the model's last turn.
+
+  Strings given_signatures_; ///< By the model, with its last reply in the conversation.
+  ModelReply delivered_;     ///< That reply, as the harness got it.
+  Strings call_marks_;       ///< The random part of each call id that the model gave.
+  std::set<std::string> answered_; ///< The digests of the requests that got a reply.
+
+  json::array requests_;
+  std::optional<std::pair<std::string, std::string>> shown_request_; ///< Its API and body.
+  GatewayAnswer shown_answer_;
+  std::vector<Passage::Attempt> shown_attempts_;
+};
+
+} // namespace wfcore
