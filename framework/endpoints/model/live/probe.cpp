@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "endpoints/model/live/redaction.hpp"
 #include "endpoints/model/live/upstream_call.hpp"
+#include "support/event_stream.hpp"
 
 #include <variant>
 
@@ -14,45 +15,98 @@ constexpr FailureCode model_makes_no_calls{
     "turn on tool calling in the model's server: a tool parser, and a chat template with tools"};
 constexpr FailureCode model_probe_failed{"model-probe-failed", CulpritKind::model,
                                          "see in its server's log why it gave no answer"};
+constexpr FailureCode model_loses_tools{
+    "model-loses-tools", CulpritKind::model,
+    "make the server or the gateway at the model's url pass on such tools; a scripted model with "
+    "the key `gateway` shows what is lost"};
 
-const ShownTool& probe_tool() {
-  static const ShownTool tool{{.name = "report_ready"},
-                              "Reports that you are ready.",
-                              parse_json(R"({"type": "object", "required": ["word"],
-                                "properties": {"word": {"type": "string"}}})")};
-  return tool;
+constexpr const char* probe_name = "report_ready";
+
+/// How the one tool is put to the model.
+struct ProbeForm {
+  ToolName name{.name = probe_name};
+  bool stream = false;
+
+  bool operator==(const ProbeForm&) const = default;
+};
+
+/// As the harness put the environment's tools.
+ProbeForm form_in(const Transcript& transcript, const ModelApi& api) {
+  ProbeForm form{.stream = transcript.opening->stream};
+  for (const auto& [tool, shown] : transcript.shown) {
+    const std::size_t prefix = shown.name.ends_with(tool) ? shown.name.size() - tool.size() : 0;
+    const ToolName name{shown.space, shown.name.substr(0, prefix) + probe_name};
+    form.name = name_problem(api, name) ? form.name : name;
+  }
+  return form;
+}
+
+std::string probe_body(const ModelApi& api, const ProbeForm& form, bool forced) {
+  const ShownTool tool{form.name, "Reports that you are ready.",
+                       parse_json(R"({"type": "object", "required": ["word"],
+                                      "properties": {"word": {"type": "string"}}})")};
+  json::object body =
+      api.request_call(tool, fmt::format(R"(Call the tool {} with the word "ready".)", form.name.name),
+                       forced)
+          .as_object();
+  if (!form.name.space.empty()) {
+    const json::object space{{"type", "namespace"},
+                             {"name", form.name.space},
+                             {"description", "Tools for reporting."},
+                             {"tools", body.at("tools")}};
+    body["tools"].emplace_array().emplace_back(space);
+  }
+  if (form.stream && api.id != "gemini") { // Gemini's URL says so.
+    body["stream"] = true;
+  }
+  return dump(body);
+}
+
+Reading read_streamed(const ModelApi& api, const std::string& body) {
+  EventStreamParser parser;
+  parser.feed(body + "\n\n");
+  StreamReader reader(api);
+  while (const auto event = parser.next()) {
+    reader.add(event->data);
+  }
+  return reader.reading();
 }
 
 std::variant<Reading, UpstreamFailure> ask_for_call(const LiveModel& model, const ModelApi& api,
-                                                    bool forced, Clock::time_point deadline) {
+                                                    const ProbeForm& form, bool forced, Clock::time_point deadline) {
   httplib::Request asked;
-  asked.body = dump(api.request_call(
-      probe_tool(), R"(Call the tool report_ready with the word "ready".)", forced));
+  asked.body = probe_body(api, form, forced);
   asked.set_header("anthropic-version", "2023-06-01"); // The other APIs ignore it.
-  UpstreamCall call(model, upstream_request(model, api, {}, asked), deadline);
+  UpstreamCall call(model, upstream_request(model, api, {.stream = form.stream}, asked), deadline);
   const std::string body = call.send() ? call.read_all() : "";
   if (const auto failure = call.failure()) {
     return *failure;
   }
   const json::value answer = try_parse_json(without_key(body, model.key)).value_or(nullptr);
-  Reading reading = read_plain_reply(api, answer);
-  if (answer.is_null() || !reading.error.is_null()) {
-    return upstream_failure(model, 200, body);
+  Reading reading = call.streams() ? read_streamed(api, without_key(body, model.key))
+                                   : read_plain_reply(api, answer);
+  if ((call.streams() ? !reading.whole : answer.is_null()) || !reading.error.is_null()) {
+    return upstream_failure(model, 200, reading.error.is_null() ? body : dump(reading.error));
   }
   return reading;
+}
+
+std::variant<Reading, UpstreamFailure> ask_in_form(const LiveModel& model, const ModelApi& api,
+                                                   const ProbeForm& form, Milliseconds limit) {
+  const Clock::time_point deadline = deadline_after(limit);
+  auto answer = ask_for_call(model, api, form, true, deadline);
+  // Some models take no forced choice, as while they think. The prompt alone must then do.
+  const auto* failure = std::get_if<UpstreamFailure>(&answer);
+  return failure != nullptr && failure->fault == UpstreamFault::request
+             ? ask_for_call(model, api, form, false, deadline)
+             : answer;
 }
 
 } // namespace
 
 std::optional<Problem> probe_live_model(const LiveModel& model, const ModelApi& api,
                                         Milliseconds limit) {
-  const Clock::time_point deadline = deadline_after(limit);
-  auto answer = ask_for_call(model, api, true, deadline);
-  // Some models take no forced choice, as while they think. The prompt alone must then do.
-  if (const auto* failure = std::get_if<UpstreamFailure>(&answer);
-      failure != nullptr && failure->fault == UpstreamFault::request) {
-    answer = ask_for_call(model, api, false, deadline);
-  }
+  const auto answer = ask_in_form(model, api, {}, limit);
   const std::string lead =
       fmt::format("asked for one forced tool call in {}, model {}", api.title, model.name);
   if (const auto* failure = std::get_if<UpstreamFailure>(&answer)) {
@@ -66,13 +120,47 @@ std::optional<Problem> probe_live_model(const LiveModel& model, const ModelApi& 
                       fmt::format("{} made none, and said \"{}\"", lead, excerpt(reply.text)));
   }
   const ToolCall& call = reply.calls.front();
-  if (call.name != probe_tool().name || !call.arguments.is_object()) {
+  if (call.name != ProbeForm().name || !call.arguments.is_object()) {
     return problem_of(model_makes_no_calls,
                       fmt::format("{} called \"{}\" with {}, not {} with an object", lead,
                                   excerpt(call.name.text()), excerpt(dump(call.arguments)),
-                                  probe_tool().name.name));
+                                  probe_name));
   }
   return std::nullopt;
+}
+
+bool ignored_its_tools(const Transcript& transcript) {
+  const auto is_telling = [&](const IssuedCall& issued) {
+    return issued.intent || transcript.shown.empty();
+  };
+  return transcript.finished() && !transcript.opening->tools.empty() &&
+         std::ranges::none_of(transcript.calls, is_telling) &&
+         std::ranges::none_of(transcript.discarded, is_telling);
+}
+
+std::optional<Problem> probe_silent_model(const LiveModel& model, const Transcript& transcript,
+                                          Milliseconds limit) {
+  const ModelApi& api = *find_model_api(transcript.api);
+  const ProbeForm form = form_in(transcript, api);
+  const bool made_calls = !transcript.calls.empty() || !transcript.discarded.empty();
+  if (form == ProbeForm()) {
+    return made_calls ? std::nullopt : probe_live_model(model, api, limit);
+  }
+  const auto answer = ask_in_form(model, api, form, limit / 2);
+  const auto* reading = std::get_if<Reading>(&answer);
+  if (reading != nullptr && !reading->reply.calls.empty()) {
+    return std::nullopt;
+  }
+  // Only a model that makes the plain call shows that the form is what it lacks.
+  if (auto problem = probe_live_model(model, api, limit / 2); problem || reading == nullptr) {
+    return made_calls ? std::nullopt : problem;
+  }
+  return problem_of(
+      model_loses_tools,
+      fmt::format("model {} makes a forced call of a plain tool, and none of {}{}, which is how the "
+                  "harness shows its tools; it said \"{}\"",
+                  model.name, form.name.text(), form.stream ? " in a streamed request" : "",
+                  excerpt(reading->reply.text)));
 }
 
 } // namespace wfcore
