@@ -2,6 +2,7 @@
 
 #include "domain/catalog.hpp"
 #include "domain/constraints.hpp"
+#include "domain/gateway.hpp"
 #include "domain/live_model.hpp"
 #include "domain/manifest.hpp"
 #include "domain/model_fault.hpp"
@@ -44,11 +45,13 @@ struct EpisodeJob {
   fs::path context{}; ///< The host folder of the harness's instructions and skills, if it has one.
   std::string model_name{}; ///< The live model's own name, also in the scripted episode before it.
   bool replayed = false;
+  std::optional<Gateway> gateway{}; ///< It stands between the harness and the script.
 };
 BOOST_DESCRIBE_STRUCT(EpisodeJob, (),
                       (provider, harness, environment, runtime, exposure, toolset, task, steps,
                        expected_reward, fault, mcp, sandbox_name, limits, timeout, exit_grace,
-                       keep_failed, all_evidence, model, model_name, replayed, live, context))
+                       keep_failed, all_evidence, model, model_name, replayed, live, gateway,
+                       context))
 
 /// What a worker returns for an EpisodeJob.
 struct EpisodeOutcome {

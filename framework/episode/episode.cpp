@@ -170,21 +170,11 @@ private:
     if (const auto& fault = harness_.exposure().fault(); fault && !seen_.error) {
       seen_.error = problem_of(code_for(*fault, environment_failed), fault->what(), fault->fix);
     }
-    if (job_.live && !seen_.error) {
-      seen_.error = probe_silent_model();
+    if (job_.live && !seen_.error && ignored_its_tools(seen_.transcript)) {
+      constexpr Milliseconds probe_limit = 120s;
+      const KeepAlive probing(probe_limit);
+      seen_.error = probe_silent_model(*job_.live, seen_.transcript, probe_limit);
     }
-  }
-
-  /// A model that was shown tools and called none may be behind a server that drops them.
-  std::optional<Problem> probe_silent_model() const {
-    constexpr Milliseconds probe_limit = 60s;
-    const Transcript& transcript = seen_.transcript;
-    if (!transcript.finished() || transcript.opening->tools.empty() || !transcript.calls.empty() ||
-        !transcript.discarded.empty()) {
-      return std::nullopt;
-    }
-    const KeepAlive probing(probe_limit);
-    return probe_live_model(*job_.live, *find_model_api(transcript.api), probe_limit);
   }
 
   /// The verifier runs once: when a harness asks for it, or else after the harness has ended.
@@ -248,7 +238,8 @@ private:
                   .refused_calls = seen_.refused_calls,
                   .warnings = verdict.warnings};
     if (is_one_of(result.status, {Status::fail, Status::error})) {
-      result.blame(verdict.problem);
+      const bool by_gateway = verdict.problem.culprit == CulpritKind::gateway && job_.gateway;
+      result.blame(verdict.problem, by_gateway ? job_.gateway->name : "");
     }
     if (const auto& scored = verdict.scored) {
       result.reward = scored->reward;

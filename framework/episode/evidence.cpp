@@ -145,6 +145,11 @@ StringMap evidence_files(const Observations& seen) {
   if (!seen.submissions.empty()) {
     files["submissions.json"] = dump_indented(encode(seen.submissions));
   }
+  if (seen.gateway) {
+    for (const auto& [name, content] : seen.gateway->evidence) {
+      files[name] = dump_indented(content);
+    }
+  }
   if (const auto& verified = seen.verified) {
     files["verification.json"] = dump_indented({{"reward", verified->reward},
                                                 {"state_digest", verified->state_digest},

@@ -1,8 +1,10 @@
 #include "episode/harness_session.hpp"
 
 #include "base/text.hpp"
+#include "endpoints/model/gateway/gateway_endpoint.hpp"
 #include "endpoints/model/live/live_endpoint.hpp"
 #include "episode/context.hpp"
+#include "sandbox/guest/tcp.hpp"
 
 namespace wfcore {
 namespace {
@@ -104,6 +106,10 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   turn.seen.needs_shell_tool = script.calls_own_tool();
   if (job_.live) {
     turn.model = std::make_shared<LiveEndpoint>(script, *job_.live);
+  } else if (job_.gateway) {
+    turn.model = std::make_shared<GatewayEndpoint>(std::move(script), *job_.gateway, [this] {
+      return connect_to("127.0.0.1", job_.gateway->dispatcher.port);
+    });
   } else {
     turn.model = std::make_shared<ScriptedEndpoint>(std::move(script));
   }
@@ -139,8 +145,8 @@ void HarnessSession::run_turn(Turn& turn, Conversation& conversation, const Turn
   }
   const Finished& finished = turn.seen.end->finished;
   // 126 and 127 are how a shell, env or the dynamic loader say that the real program never ran.
-  const bool never_ran =
-      (finished.code == 126 || finished.code == 127) && turn.model->transcript().requests == 0;
+  const bool never_ran = (finished.code == 126 || finished.code == 127) &&
+                         turn.model->transcript().requests == 0 && !turn.model->lost();
   if (!finished.started || never_ran) {
     throw Error::refused(fmt::format("{} did not start in {}: {}", job_.harness.name,
                                      job_.provider.name, last_words(finished.err.tail())));
@@ -179,6 +185,7 @@ Observations HarnessSession::observed(std::size_t number) const {
   exposure_.report(seen);
   if (turn != nullptr) {
     seen.transcript = turn->model->transcript();
+    seen.gateway = turn->model->gateway_record();
     std::erase_if(seen.arrivals, [&](const Arrival& arrival) {
       return turns_.size() > 1 && (arrival.at < turn->began || arrival.at > turn->ended);
     });

@@ -1,6 +1,7 @@
 #include "judge/judge.hpp"
 
 #include "base/text.hpp"
+#include "judge/gateway/gateway_seam.hpp"
 #include "judge/seams.hpp"
 
 namespace wfcore {
@@ -114,6 +115,15 @@ Verdict judge(const Observations& seen) {
     return {.status = Status::error, .problem = std::move(*outage)};
   }
   Verdict verdict{.status = Status::pass, .warnings = live_warnings(seen)};
+  if (seen.gateway && !seen.launch) {
+    verdict.warnings = gateway_warnings(*seen.gateway);
+    if (auto fault = check_gateway(*seen.gateway, seen.timeout)) {
+      return {.status = fault->seam ? Status::fail : Status::error,
+              .seam = fault->seam,
+              .problem = std::move(fault->problem),
+              .warnings = std::move(verdict.warnings)};
+    }
+  }
   warn_of_requests(seen, verdict.warnings);
   if (auto warning = naming_warning(seen)) {
     verdict.warnings.push_back(std::move(*warning));

@@ -4,6 +4,7 @@
 #include "domain/constraints.hpp"
 #include "domain/tool_traffic.hpp"
 #include "domain/transcript.hpp"
+#include "judge/gateway/gateway_record.hpp"
 
 namespace wfcore {
 
@@ -68,6 +69,7 @@ struct Observations {
   json::value launched{}; ///< {argv, env, input, files}
   std::optional<HarnessEnd> end{};
   Transcript transcript{};
+  std::optional<GatewayRecord> gateway{};
   McpTraffic mcp{};
   Strings refused_requests{};
   std::size_t refused_calls = 0;

@@ -47,6 +47,7 @@ struct KeyRule {
 std::vector<KeyRule> model_key_rules() {
   const KeyCondition replay = key_is("kind", "replay");
   const KeyCondition live = key_is("kind", "live");
+  const KeyCondition gateway = has_key("gateway");
   const char* with_file = R"(kind = "replay" and the key 'file' go together)";
   const char* with_status = "'fail_after' and 'fail_times' need the key 'fail_status'";
   const char* model_name = "'model' must give the name by which the server knows the model";
@@ -56,15 +57,25 @@ std::vector<KeyRule> model_key_rules() {
       {{!replay, has_key("file")}, with_file},
       {{!has_key("fail_status"), has_key("fail_after")}, with_status},
       {{!has_key("fail_status"), has_key("fail_times")}, with_status},
-      {{!has_key("url"), live}, "'url' must be like https://host/v1"},
-      {{!has_key("model"), live}, model_name},
-      {{key_is("model", ""), live}, model_name},
-      {{!has_key("apis"), live}, apis},
-      {{key_is("apis", json::array()), live}, apis},
+      {{gateway, live},
+       "'gateway' is for a scripted or replayed model; a live model behind a gateway needs only "
+       "its 'url'"},
+      {{has_key("upstream_apis"), !gateway}, "'upstream_apis' needs the key 'gateway'"},
+      {{key_is("upstream_apis", json::array())}, "'upstream_apis' is empty"},
       {{has_key("fail_status"), live}, "'fail_status' is not for a live model"}};
+  for (const KeyCondition& server : {live, gateway}) {
+    rules.insert(rules.end(), {{{!has_key("url"), server}, "'url' must be like https://host/v1"},
+                               {{!has_key("model"), server}, model_name},
+                               {{key_is("model", ""), server}, model_name},
+                               {{!has_key("apis"), server}, apis},
+                               {{key_is("apis", json::array()), server}, apis}});
+  }
   for (const auto& key : table_schema("model")) {
     if (const std::string name(key.key()); flag_at(key.value(), "live")) {
       rules.push_back({{has_key(name), !live}, fmt::format(R"('{}' needs kind = "live")", name)});
+    } else if (flag_at(key.value(), "server")) {
+      rules.push_back({{has_key(name), !live, !gateway},
+                       fmt::format(R"('{}' needs kind = "live", or the key 'gateway')", name)});
     }
   }
   return rules;

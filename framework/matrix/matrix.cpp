@@ -102,15 +102,15 @@ public:
     matrix.models = select(models, names.empty() ? Strings{"scripted"} : names, [](ModelSpec&) {});
     check_rules_name(matrix, model_axis, names_of(models));
     for (const ModelSpec& model : models) {
-      if (model.live && !model.live->key_env.empty()) {
-        matrix.key_variables.push_back(model.live->key_env);
+      if (model.server() != nullptr && !model.server()->key_env.empty()) {
+        matrix.key_variables.push_back(model.server()->key_env);
       }
     }
     for (const Node& family : named_tables(root_, "family")) {
       matrix.families.push_back(read_family(family, matrix));
     }
     for (const Node& service : named_tables(root_, "service")) {
-      matrix.services.push_back(read_service(service, matrix));
+      matrix.services.push_back(read_service(service, matrix, models));
     }
     return matrix;
   }

@@ -53,6 +53,10 @@ struct ModelSpec {
   std::optional<fs::path> replay_file{};
   ModelFault fault{};
   std::optional<LiveModelSpec> live{};
+  std::optional<GatewaySpec> gateway{};
+
+  /// The live server or the gateway that gets the harness's requests. Null if there is neither.
+  const LiveModelSpec* server() const { return gateway ? &*gateway : live ? &*live : nullptr; }
 };
 
 /// The axes of an episode's id, in order.
@@ -95,8 +99,10 @@ struct Service {
   std::optional<Strings> checks{}; ///< Patterns over KIND/NAME/ITEM, if the table has them.
   /// Of a service that an environment describes: it runs in this folder, which lasts as long as it.
   fs::path folder{};
+  Strings gateway_of{};    ///< The models in front of which it stands.
+  Strings key_variables{}; ///< Of those models.
 
-  bool serves(const Axes& episode) const { return scope.matches(episode); }
+  bool serves(const Axes& episode) const;
   /// `id` is KIND/NAME/ITEM.
   bool serves_check(const std::string& id) const;
 };

@@ -134,7 +134,8 @@ std::vector<ModelSpec> known_models(const Node& root, const fs::path& base) {
     add_or_replace(models, ModelSpec{node.key,
                                      table.file,
                                      {table.fail_status, table.fail_after, table.fail_times},
-                                     read_live_model_spec(node, values)});
+                                     read_live_model_spec(node, values),
+                                     read_gateway_spec(node, values, root)});
   }
   return models;
 }

@@ -76,7 +76,7 @@ bool Service::serves_check(const std::string& id) const {
 }
 
 Service read_service(const Node& table, const Matrix& matrix,
- const std::vector<ModelSpec>& models) {
+                     const std::vector<ModelSpec>& models) {
   const fs::path base = fs::absolute(matrix.file).parent_path();
   auto values = decode<ServiceTable>(
       complete_table(table, "service", fmt::format("[service.{}]", table.key), base));
@@ -113,8 +113,8 @@ Service read_service(const Node& table, const Matrix& matrix,
           .stop_grace = values.stop_grace_seconds,
           .scope = read_family(lists, matrix),
           .checks = values.checks,
- .gateway_of = gateway_of,
- .key_variables = key_variables};
+          .gateway_of = gateway_of,
+          .key_variables = key_variables};
 }
 
 } // namespace wfcore

@@ -132,31 +132,32 @@ std::optional<Skip> part_skip(const ResolvedPlugin& part) {
 }
 
 std::optional<Skip> model_skip(const Model& model) {
-  const auto& live = model.spec.live;
+  const LiveModelSpec* server = model.spec.server();
   const auto is_visible = [](unsigned char letter) { return std::isgraph(letter) != 0; };
-  if (!live || live->key_env.empty() ||
+  if (server == nullptr || server->key_env.empty() ||
       (!model.key.empty() && std::ranges::all_of(model.key, is_visible))) {
     return std::nullopt;
   }
   return Skip{"unusable",
               fmt::format("model {} is unusable here: the variable {} {}", model.spec.name,
-                          live->key_env,
+                          server->key_env,
                           model.key.empty() ? "is not set" : "holds characters that no key has"),
               fmt::format("export {} with the model's key, or drop key_env if it needs none",
-                          live->key_env)};
+                          server->key_env)};
 }
 
 std::optional<Skip> model_api_skip(const ResolvedPlugin& harness, const Model& model) {
-  const auto& live = model.spec.live;
+  const LiveModelSpec* server = model.spec.server();
   const Strings spoken = harness.constraints.model_apis;
-  if (!live || std::ranges::any_of(
-                   spoken, [&](const std::string& api) { return has(live->model.apis, api); })) {
+  if (server == nullptr || std::ranges::any_of(spoken, [&](const std::string& api) {
+        return has(server->model.apis, api);
+      })) {
     return std::nullopt;
   }
   return Skip{
       "model-api",
       fmt::format("{} speaks {}, and model {} speaks {}", harness.spec.label(), join(spoken),
-                  model.spec.name, join(live->model.apis)),
+                  model.spec.name, join(server->model.apis)),
       "put a proxy that translates, such as LiteLLM, before the model, and add to its apis"};
 }
 

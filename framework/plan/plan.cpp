@@ -154,7 +154,7 @@ private:
     }
     if (!episode.skip) {
       episode.skip = shared(model_skip(*episode.model));
-      episode.required_but_unusable = episode.skip && !live->optional;
+      episode.required_but_unusable = episode.skip && !episode.model->spec.server()->optional;
     }
     episode.expected_failure = first_match(parts_.matrix.expected_failures, axes);
     if ((!live && options_.repeat == 1) || episode.skip) {

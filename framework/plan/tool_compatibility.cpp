@@ -96,7 +96,8 @@ std::optional<Skip> api_rules_skip(const ResolvedPlugin& harness, const Resolved
                                    const Toolset& toolset) {
   const Constraints& declared = harness.constraints;
   // A harness with a tool search sends only the tools that the model has found.
-  if (exposure != "tools" || model.spec.live || declared.has_feature("tool_search")) {
+  if (exposure != "tools" || model.spec.server() != nullptr ||
+      declared.has_feature("tool_search")) {
     return std::nullopt;
   }
   std::vector<ShownTool> tools;

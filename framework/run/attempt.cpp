@@ -5,6 +5,7 @@
 #include "domain/episode_job.hpp"
 #include "episode/episode.hpp"
 #include "run/disk_guard.hpp"
+#include "run/gateway_control.hpp"
 #include "run/host_faults.hpp"
 #include "run/journal.hpp"
 #include "run/storage/stored_secrets.hpp"
@@ -72,6 +73,11 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                  live_model(*episode.model),
                  episode.harness->spec.options.context};
   job.model_name = job.live ? job.live->model : "";
+  if (const auto& gateway = episode.model->spec.gateway) {
+    job.model_name = gateway->model.model;
+    job.gateway =
+        options.bypasses_gateway ? std::nullopt : std::optional(gateway_of(*episode.model));
+  }
   job.replayed = recording != nullptr;
   return options.is_rehearsal ? scripted(std::move(job)) : job;
 }
@@ -197,7 +203,13 @@ std::pair<Result, Traces> run_rehearsed(const Planned& episode, const AttemptOpt
       options.rehearsals->note_passed(episode);
     }
   }
-  return run(episode, options);
+  auto ran = run(episode, options);
+  if (needs_control(episode, ran.first)) {
+    AttemptOptions direct = options;
+    direct.bypasses_gateway = true;
+    apply_control(episode, run(episode, direct).first, ran.first);
+  }
+  return ran;
 }
 
 void store_evidence(Result& result, const StringMap& files, const RunFolder& folder,

@@ -19,6 +19,7 @@ struct AttemptOptions {
   Inputs* inputs = nullptr;         ///< Null if they are not watched.
   Rehearsals* rehearsals = nullptr; ///< Null if live episodes go without.
   bool is_rehearsal = false;
+  bool bypasses_gateway = false;
 };
 
 /// Runs an episode once, in a worker, and writes its evidence. Whatever the worker does, its

@@ -249,7 +249,7 @@ ResolvedMatrix resolve_matrix(Matrix matrix) {
   }
   for (const ModelSpec& spec : parts.matrix.models) {
     parts.models.push_back({spec, spec.replay_file ? read_replay(*spec.replay_file) : Replay(),
-                            spec.live ? keys[spec.live->key_env] : ""});
+                            spec.server() != nullptr ? keys[spec.server()->key_env] : ""});
   }
   keep_names_readable(parts);
   Strings task_ids;

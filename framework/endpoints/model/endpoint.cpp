@@ -18,7 +18,7 @@ void ModelEndpoint::refuse_unreadable(const ModelApi& api, const std::string& ca
 }
 
 void ModelEndpoint::announce() {
-  if (current().finished() || current().lost()) {
+  if (current().finished() || is_hopeless()) {
     ::eventfd_write(finished_.get(), 1);
   } else {
     eventfd_t drained = 0;
@@ -43,7 +43,7 @@ bool ModelEndpoint::prompt_arrived() const {
 
 bool ModelEndpoint::lost() const {
   const std::lock_guard lock(mutex_);
-  return current().lost();
+  return is_hopeless();
 }
 
 void ScriptedEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,

@@ -2,6 +2,7 @@
 
 #include "endpoints/http/server.hpp"
 #include "endpoints/model/script.hpp"
+#include "judge/gateway/gateway_record.hpp"
 
 #include <condition_variable>
 
@@ -16,7 +17,7 @@ public:
   bool prompt_arrived() const;
   /// When the model gave its last turn; `never` until then, and again if the harness asks on.
   Clock::time_point finished_at() const;
-  /// Whether a live model is out of reach, so that waiting for the harness is pointless.
+  /// Whether the model is out of reach, so that waiting for the harness is pointless.
   bool lost() const;
   /// Readable while the model is finished or lost.
   int finished_fd() const { return finished_.get(); }
@@ -26,6 +27,9 @@ public:
                           const json::value& /*schema*/) {
     return true;
   }
+
+  /// Nothing unless a gateway stands in front of the model.
+  virtual std::optional<GatewayRecord> gateway_record() const { return std::nullopt; }
 
   /// Ends the requests under way, for which the server would wait.
   virtual void close() = 0;
@@ -45,6 +49,7 @@ protected:
 
 private:
   virtual const Transcript& current() const = 0;
+  virtual bool is_hopeless() const { return current().lost(); }
   virtual void note_unreadable(const ModelFailure& failure) = 0;
 
   mutable std::mutex mutex_;

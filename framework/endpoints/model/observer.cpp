@@ -342,6 +342,29 @@ void Observer::replied_aside(const Pending& pending, const ModelReply& reply) {
   }
 }
 
+void Observer::delivered(std::size_t exchange, const ModelReply& reply) {
+  Exchange& told = transcript_.exchanges.at(exchange);
+  const std::size_t count = told.reply.value().calls.size();
+  told.reply = reply;
+  if ((told.purpose != Purpose::turn && told.purpose != Purpose::repeat) ||
+      count != last_reply_->calls.size()) {
+    return;
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    std::string& id = last_reply_->calls[index].id;
+    const std::string& given = reply.calls.at(index).id.empty() ? id : reply.calls[index].id;
+    for (IssuedCall& issued : std::span(transcript_.calls).subspan(last_calls_start_)) {
+      issued.call.id = issued.call.id == id ? given : issued.call.id;
+    }
+    told.reply->calls[index].id = id = given;
+  }
+  last_reply_->signatures = reply.signatures;
+  signatures_.insert(reply.signatures.begin(), reply.signatures.end());
+  if (transcript_.finished()) {
+    transcript_.finished_at = Clock::now();
+  }
+}
+
 void Observer::failed(const Pending& pending, const ModelRequest& request,
                       const ModelFailure& failure) {
   if (pending.exchange) {

@@ -43,6 +43,8 @@ public:
   void replied(const Pending& pending, const ModelReply& reply, std::vector<IssuedCall> calls);
   /// The last reply was given once more, or the request was no part of the conversation.
   void replied_aside(const Pending& pending, const ModelReply& reply);
+  /// The harness got that exchange's reply from a gateway, with ids and signatures of its choosing.
+  void delivered(std::size_t exchange, const ModelReply& reply);
   void failed(const Pending& pending, const ModelRequest& request, const ModelFailure& failure);
   /// A request that could not be read.
   void unreadable(const ModelFailure& failure);

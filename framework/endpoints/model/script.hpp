@@ -42,6 +42,9 @@ public:
 
   std::variant<ModelReply, ModelFailure> answer(const ModelApi& api, const ModelRequest& request);
   void note_unreadable(const ModelFailure& failure) { observer_.unreadable(failure); }
+  void note_delivered(std::size_t exchange, const ModelReply& reply) {
+    observer_.delivered(exchange, reply);
+  }
   /// Whether the model's last reply asks for this call. Each of its calls is admitted once.
   bool admit_call(const std::string& tool, const json::value& arguments, const json::value& schema);
 

@@ -38,7 +38,8 @@ public:
   /// Serves a worker's line on a thread of its own.
   void take(Fd socket) {
     const std::lock_guard lock(mutex());
-    lines_.remove_if([](const auto& one) { return one.second.wait_for(0s) == std::future_status::ready; });
+    lines_.remove_if(
+        [](const auto& one) { return one.second.wait_for(0s) == std::future_status::ready; });
     const auto call = std::make_shared<WorkerCall>(std::move(socket));
     try {
       lines_.emplace_back(call, std::async(std::launch::async, [this, call] { serve(call); }));

@@ -140,6 +140,11 @@ private:
     services_.keep_logs_in(folder_->path());
     services_.start([&](const Service& service) { return needs(selection_, service); });
     revoke_skips(selection_, services_);
+    for (Model& model : parts_.models) {
+      if (model.spec.gateway) {
+        services_.connect(*model.spec.gateway);
+      }
+    }
   }
 
   void open_folder() {

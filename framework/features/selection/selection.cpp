@@ -54,7 +54,7 @@ ExcusedParts excused_by_matrix(const ResolvedMatrix& parts,
     }
   }
   for (const Model& model : parts.models) {
-    if (model.spec.live && model.spec.live->optional) {
+    if (model.spec.server() != nullptr && model.spec.server()->optional) {
       excused.optional.insert(part_names({.model = model.spec.name}).front());
     }
   }

@@ -71,7 +71,8 @@ public:
     }
     try {
       if (!service.gateway_of.empty()) {
-        add_secret({.name = "WF_TOKEN", .value = dispatcher.emplace().address().token, .from_host = true});
+        add_secret(
+            {.name = "WF_TOKEN", .value = dispatcher.emplace().address().token, .from_host = true});
       }
       probe_ = filled_command(as_gateway(service.ready_command));
       process_.emplace(filled_command(as_gateway(service.command)), service.stop_grace);

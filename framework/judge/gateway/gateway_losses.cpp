@@ -160,9 +160,8 @@ const ShownTool* Crossing::original(const ToolName& name) const {
 }
 
 GatewayFault Crossing::fault(Seam seam, const FailureCode& code, const std::string& deed) const {
-  return {seam,
-          problem_of(code, fmt::format("gateway {} asked the model in {}, and {}", gateway_, api_,
-                                       deed))};
+  return {seam, problem_of(code, fmt::format("gateway {} asked the model in {}, and {}", gateway_,
+                                             api_, deed))};
 }
 
 GatewayFindings Crossing::losses(std::string_view prompt,
@@ -243,9 +242,10 @@ Crossing::Fault Crossing::damaged_tool(const ShownTool& tool, const std::vector<
   if (forbidden == needed.end()) {
     return std::nullopt;
   }
-  return fault(Seam::tool_delivery, gateway_damaged_tool,
-               fmt::format("showed it {} with a schema that forbids the call that is needed, {}: {}",
-                           name, excerpt(dump(*forbidden)), excerpt(dump(shown->schema), 400)));
+  return fault(
+      Seam::tool_delivery, gateway_damaged_tool,
+      fmt::format("showed it {} with a schema that forbids the call that is needed, {}: {}", name,
+                  excerpt(dump(*forbidden)), excerpt(dump(shown->schema), 400)));
 }
 
 Crossing::Fault Crossing::lost_words(std::string_view prompt, Minor& minor) const {
@@ -296,7 +296,8 @@ Crossing::Fault Crossing::lost_calls() const {
     const ToolCall& call = *before[index].call;
     const ToolCall& told = *after[index].call;
     const std::string name = quoted_name(call.name);
-    if (const ShownTool* shown = counterpart(call.name); shown != nullptr && shown->name != told.name) {
+    if (const ShownTool* shown = counterpart(call.name);
+        shown != nullptr && shown->name != told.name) {
       return changed(fmt::format("its history had the model's call of {} as one of {}",
                                  quoted_name(shown->name), quoted_name(told.name)));
     }

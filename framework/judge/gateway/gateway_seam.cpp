@@ -102,9 +102,9 @@ GatewayFault GatewayFaults::invalid_request(std::string_view api, const RuleBrea
 }
 
 GatewayFault GatewayFaults::hid_error(int status, const std::string& answer) const {
-  return fault_of_gateway(Seam::model, gateway_hid_error, name,
-                          fmt::format("turned the model's error {} into the answer \"{}\"", status,
-                                      excerpt(answer)));
+  return fault_of_gateway(
+      Seam::model, gateway_hid_error, name,
+      fmt::format("turned the model's error {} into the answer \"{}\"", status, excerpt(answer)));
 }
 
 GatewayFault GatewayFaults::lost_signature(bool on_the_way_back) const {
@@ -131,9 +131,10 @@ std::optional<GatewayFault> check_gateway(const GatewayRecord& record, Milliseco
   if (record.awaited < std::min(long_wait, timeout / 2)) {
     return std::nullopt;
   }
-  return fault_of_gateway(Seam::model, gateway_hung, record.name,
-                          fmt::format("left a request without a whole answer for {} s",
-                                      std::chrono::round<std::chrono::seconds>(record.awaited) / 1s));
+  return fault_of_gateway(
+      Seam::model, gateway_hung, record.name,
+      fmt::format("left a request without a whole answer for {} s",
+                  std::chrono::round<std::chrono::seconds>(record.awaited) / 1s));
 }
 
 bool is_told_by_log(std::string_view code) {

@@ -16,7 +16,8 @@ BOOST_DESCRIBE_STRUCT(Message, (), (role, text, calls, call_id, attachments, sig
 BOOST_DESCRIBE_STRUCT(RuleBreach, (), (rule, message, subject, status, param, code))
 BOOST_DESCRIBE_STRUCT(ReasoningRequest, (), (wanted, with_text, with_signature))
 BOOST_DESCRIBE_STRUCT(ModelRequest, (),
-                      (model, stream, tools, messages, breaches, forbids_tools, compacts, reasoning))
+                      (model, stream, tools, messages, breaches, forbids_tools, compacts,
+                       reasoning))
 BOOST_DESCRIBE_STRUCT(ModelReply, (), (text, calls, signatures, reasoning, text_after_calls))
 BOOST_DESCRIBE_STRUCT(ModelFailure, (), (status, message, code, param))
 BOOST_DESCRIBE_STRUCT(UpstreamRequest, (), (api, request, body, stray_answer))

@@ -15,8 +15,8 @@ namespace {
 /// Those that hold the episode's token, or belong to the connection.
 bool is_own_header(std::string_view name) {
   return has({"authorization", "x-api-key", "x-goog-api-key", "api-key", "host", "connection",
-              "keep-alive", "content-length", "transfer-encoding", "accept-encoding", "expect", "te",
-              "upgrade", "http2-settings"},
+              "keep-alive", "content-length", "transfer-encoding", "accept-encoding", "expect",
+              "te", "upgrade", "http2-settings"},
              lower_case(name));
 }
 

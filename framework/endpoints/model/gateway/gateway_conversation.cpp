@@ -95,9 +95,8 @@ void GatewayConversation::check_signatures(const Passage& passage,
                                            Passage::Attempt& attempt) const {
   const History history(passage.request, prompt_);
   const Strings returned = signatures_in(attempt.asked.request);
-  const bool holds_reply =
-      !delivered_.calls.empty() && !history.calls.empty() &&
-      history.calls.back().call.name == delivered_.calls.back().name;
+  const bool holds_reply = !delivered_.calls.empty() && !history.calls.empty() &&
+                           history.calls.back().call.name == delivered_.calls.back().name;
   if (attempt.findings.fault || given_signatures_.empty() || !holds_reply ||
       !harness_kept_signatures(passage.request) ||
       std::ranges::any_of(given_signatures_, [&](const auto& one) { return has(returned, one); })) {
@@ -154,9 +153,8 @@ UpstreamAnswer GatewayConversation::reply_to(Passage& passage, Passage::Attempt&
       if (is_harness_breach(passage, breach)) {
         request.breaches.push_back(breach);
       } else {
-        record_.warnings.emplace(
-            breach.rule,
-            fmt::format("sent a request that {} may refuse: {}", api.title, breach.message));
+        record_.warnings.emplace(breach.rule, fmt::format("sent a request that {} may refuse: {}",
+                                                          api.title, breach.message));
       }
     }
     const std::size_t exchanges = transcript().exchanges.size();
@@ -176,7 +174,8 @@ UpstreamAnswer GatewayConversation::reply_to(Passage& passage, Passage::Attempt&
 /// A request that lost its ticket's key on the way reached no episode.
 void GatewayConversation::adopt_stray(Passage& passage) const {
   for (const UpstreamRequest& stray : passage.strays) {
-    if (passage.attempts.empty() && contains(passage.answer.reading.reply.text, stray.stray_answer)) {
+    if (passage.attempts.empty() &&
+        contains(passage.answer.reading.reply.text, stray.stray_answer)) {
       const Crossing crossing(gateway_.name, passage.request, stray.request,
                               find_model_api(stray.api)->title);
       passage.attempts.push_back(
@@ -193,7 +192,7 @@ GatewayConversation::Next GatewayConversation::finish(Passage& passage) {
     return Next::stop;
   }
   const bool mattered = matters(passage);
-  const Next next = !passage.answer.is_reply()  ? failed(passage)
+  const Next next = !passage.answer.is_reply() ? failed(passage)
                     : passage.attempts.empty() ? answered_unasked(passage)
                                                : answered(passage);
   note_evidence(passage, mattered || next == Next::stop || !shown_request_);
@@ -361,12 +360,12 @@ GatewayRecord GatewayConversation::record() const {
   if (!shown_request_) {
     return record;
   }
-  record.evidence["gateway-harness-side.json"] = json::object{
-      {"api", shown_request_->first},
-      {"request", parsed_or_text(shown_request_->second)},
-      {"status", shown_answer_.status},
-      {"answer",
-       shown_answer_.streams ? to_json(shown_answer_.pieces) : parsed_or_text(shown_answer_.body())}};
+  record.evidence["gateway-harness-side.json"] =
+      json::object{{"api", shown_request_->first},
+                   {"request", parsed_or_text(shown_request_->second)},
+                   {"status", shown_answer_.status},
+                   {"answer", shown_answer_.streams ? to_json(shown_answer_.pieces)
+                                                    : parsed_or_text(shown_answer_.body())}};
   json::array& model_side = record.evidence["gateway-model-side.json"].emplace_array();
   for (const Passage::Attempt& attempt : shown_attempts_) {
     model_side.push_back(json::object{{"api", attempt.asked.api},

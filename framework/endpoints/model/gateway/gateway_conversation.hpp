@@ -1,8 +1,8 @@
 #pragma once
 
 #include "domain/gateway.hpp"
-#include "endpoints/model/gateway/gateway_call.hpp"
 #include "endpoints/model/gateway/dispatcher_line.hpp"
+#include "endpoints/model/gateway/gateway_call.hpp"
 #include "endpoints/model/script.hpp"
 #include "judge/gateway/gateway_losses.hpp"
 #include "judge/gateway/gateway_seam.hpp"
@@ -78,9 +78,9 @@ private:
   std::size_t failures_in_a_row_ = 0;
   bool over_ = false; ///< The harness has got the model's last turn.
 
-  Strings given_signatures_; ///< By the model, with its last reply in the conversation.
-  ModelReply delivered_;     ///< That reply, as the harness got it.
-  Strings call_marks_;       ///< The random part of each call id that the model gave.
+  Strings given_signatures_;       ///< By the model, with its last reply in the conversation.
+  ModelReply delivered_;           ///< That reply, as the harness got it.
+  Strings call_marks_;             ///< The random part of each call id that the model gave.
   std::set<std::string> answered_; ///< The digests of the requests that got a reply.
 
   json::array requests_;

@@ -31,8 +31,8 @@ std::string ticket_key(const ModelRequest& request, const std::string& prompt) {
 
 GatewayEndpoint::GatewayEndpoint(Script script, Gateway gateway, std::function<Fd()> dial)
     : gateway_(std::move(gateway)), dial_(std::move(dial)),
-      conversation_(std::move(script), gateway_), mark_(fmt::format("[wfcore {}]", random_hex(12))) {
-}
+      conversation_(std::move(script), gateway_),
+      mark_(fmt::format("[wfcore {}]", random_hex(12))) {}
 
 bool GatewayEndpoint::admit_call(const std::string& tool, const json::value& arguments,
                                  const json::value& schema) {
@@ -53,8 +53,7 @@ bool GatewayEndpoint::cancelled() const {
   return closed_ || client_hung_up();
 }
 
-std::optional<DispatcherLine> GatewayEndpoint::take_turn(Passage& passage,
-                                                          http::Request& request) {
+std::optional<DispatcherLine> GatewayEndpoint::take_turn(Passage& passage, http::Request& request) {
   constexpr Milliseconds interval = 50ms;
   const std::string key = ticket_key(passage.request, conversation_.prompt());
   for (;;) {

@@ -46,7 +46,8 @@ std::string probe_body(const ModelApi& api, const ProbeForm& form, bool forced) 
                        parse_json(R"({"type": "object", "required": ["word"],
                                       "properties": {"word": {"type": "string"}}})")};
   json::object body =
-      api.request_call(tool, fmt::format(R"(Call the tool {} with the word "ready".)", form.name.name),
+      api.request_call(tool,
+                       fmt::format(R"(Call the tool {} with the word "ready".)", form.name.name),
                        forced)
           .as_object();
   if (!form.name.space.empty()) {
@@ -73,7 +74,8 @@ Reading read_streamed(const ModelApi& api, const std::string& body) {
 }
 
 std::variant<Reading, UpstreamFailure> ask_for_call(const LiveModel& model, const ModelApi& api,
-                                                    const ProbeForm& form, bool forced, Clock::time_point deadline) {
+                                                    const ProbeForm& form, bool forced,
+                                                    Clock::time_point deadline) {
   httplib::Request asked;
   asked.body = probe_body(api, form, forced);
   asked.set_header("anthropic-version", "2023-06-01"); // The other APIs ignore it.
@@ -157,10 +159,11 @@ std::optional<Problem> probe_silent_model(const LiveModel& model, const Transcri
   }
   return problem_of(
       model_loses_tools,
-      fmt::format("model {} makes a forced call of a plain tool, and none of {}{}, which is how the "
-                  "harness shows its tools; it said \"{}\"",
-                  model.name, form.name.text(), form.stream ? " in a streamed request" : "",
-                  excerpt(reading->reply.text)));
+      fmt::format(
+          "model {} makes a forced call of a plain tool, and none of {}{}, which is how the "
+          "harness shows its tools; it said \"{}\"",
+          model.name, form.name.text(), form.stream ? " in a streamed request" : "",
+          excerpt(reading->reply.text)));
 }
 
 } // namespace wfcore
