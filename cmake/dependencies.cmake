@@ -7,6 +7,13 @@ find_package(fmt 9.1 REQUIRED)
 find_package(pugixml 1.13 REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus>=3.3)
 
+# Static, since the guest helper is.
+pkg_check_modules(zstd REQUIRED libzstd>=1.4)
+find_library(ZSTD_ARCHIVE libzstd.a HINTS ${zstd_LIBRARY_DIRS} REQUIRED)
+add_library(zstd_library INTERFACE)
+target_link_libraries(zstd_library INTERFACE "${ZSTD_ARCHIVE}")
+target_include_directories(zstd_library SYSTEM INTERFACE ${zstd_INCLUDE_DIRS})
+
 # cpp-httplib's own CMake package accepts only the minor version that is asked for, so the version
 # is tested afterwards. Debian has no such package, but a compiled library with a pkg-config file.
 find_package(httplib QUIET CONFIG)

@@ -17,11 +17,15 @@ target_link_libraries(wfcore_base
 target_compile_definitions(wfcore_base PUBLIC WFCORE_VERSION="${PROJECT_VERSION}")
 
 wfcore_library(guest sandbox/guest)
-target_link_libraries(wfcore_guest PUBLIC wfcore_support)
+target_link_libraries(wfcore_guest PUBLIC wfcore_support PRIVATE Boost::headers)
+# The guest is uploaded for each episode, and Beast would be most of it.
+set_source_files_properties(sandbox/guest/websocket/websocket.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-Os>;-ffunction-sections;-fdata-sections")
 
 wfcore_library(core domain plugin worker matrix plan install sandbox endpoints episode judge run)
 target_link_libraries(wfcore_core
-  PUBLIC wfcore_base wfcore_guest wfcore_http httplib::httplib PkgConfig::toml ${CMAKE_DL_LIBS})
+  PUBLIC wfcore_base wfcore_guest wfcore_http httplib::httplib PkgConfig::toml ${CMAKE_DL_LIBS}
+  PRIVATE zstd_library)
 target_compile_definitions(wfcore_core PRIVATE VALIJSON_USE_EXCEPTIONS)
 
 wfcore_library(features features)
@@ -31,7 +35,7 @@ configure_file(features/check/defaults.toml "${WFCORE_LIB_DIR}/checks/defaults.t
 
 file(GLOB guest_sources CONFIGURE_DEPENDS "sandbox/guest/program/*.cpp")
 add_executable(wf-guest ${guest_sources})
-target_link_libraries(wf-guest PRIVATE wfcore_guest)
+target_link_libraries(wf-guest PRIVATE wfcore_guest zstd_library)
 target_link_options(wf-guest PRIVATE -static -s "LINKER:--gc-sections")
 set_target_properties(wf-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WFCORE_LIB_DIR}")
 

@@ -132,15 +132,12 @@ private:
 } // namespace
 
 void put_folder(Guest& guest, const fs::path& source, const std::string& target,
-                bool honour_gitignore, const std::function<void()>& progress) {
+                bool honour_gitignore) {
   const std::set<std::string> ignored =
       honour_gitignore ? ignored_paths(source) : std::set<std::string>();
   FrameStream stream(guest.open_stream());
   stream.send(FrameType::folder, pack_fields({target}));
   send_folder(stream, source, target, [&](const std::string& path) {
-    if (progress) {
-      progress();
-    }
     return !honour_gitignore || (!ignored.contains(path) && fs::path(path).filename() != ".git");
   });
   stream.send(FrameType::end);

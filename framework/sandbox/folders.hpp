@@ -7,9 +7,8 @@
 
 namespace wfcore {
 
-/// `progress` is called for each entry.
 void put_folder(Guest& guest, const fs::path& source, const std::string& target,
-                bool honour_gitignore, const std::function<void()>& progress = {});
+                bool honour_gitignore);
 
 /// Returns the links that were left out because they lead outside.
 std::vector<std::string> get_folder(Guest& guest, const std::string& source,

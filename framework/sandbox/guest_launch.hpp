@@ -1,9 +1,11 @@
 #pragma once
 
 #include "base/clock.hpp"
-#include "plugin/instance.hpp"
 #include "sandbox/guest/tcp.hpp"
+#include "sandbox/guest_site.hpp"
 #include "sandbox/output_tail.hpp"
+
+#include <poll.h>
 
 #include <future>
 
@@ -16,7 +18,8 @@ struct DialRoute {
   std::string host;
 };
 
-/// The guest helper's one long `exec`, and the link that it greets us on.
+/// The guest helper's one long `exec`, and the link that it greets us on. A detached guest outlives
+/// that call, and a thread of this object's carries its link.
 class GuestLaunch {
 public:
   struct Link {
@@ -25,15 +28,17 @@ public:
     int port = 0; ///< On the sandbox's loopback.
   };
 
-  GuestLaunch(std::shared_ptr<const Instance> provider, const std::string& sandbox,
-              const std::string& program, const DialRoute* route);
+  /// `route` is for Way::route.
+  GuestLaunch(GuestSite site, const DialRoute* route);
 
   /// Throws Error::refused if the guest does not answer, or the provider's own error.
   Link await_greeting(Clock::time_point deadline);
+  /// Throws Error::refused: the guest helper did `what`, with its last words and this way's fix.
+  [[noreturn]] void fail(std::string_view what);
 
-  /// Whether the `exec` has returned by the deadline.
+  /// Whether every `exec` has returned by the deadline.
   bool ended_by(Clock::time_point deadline) const;
-  /// What the `exec` printed on its standard error.
+  /// What the `exec` printed on its standard error, and why a link was lost.
   std::string last_output() const { return messages_.text(); }
 
 private:
@@ -42,16 +47,21 @@ private:
     std::string line{};
   };
 
+  void start_exec();
+  void start_carrier();
+  std::optional<Link> read_callers(const pollfd* events);
   std::optional<int> read_greeting(Caller& caller) const;
-  [[noreturn]] void fail(std::string_view what);
+  void after_exec_ended();
 
+  GuestSite site_;
   const DialRoute* route_;
-  std::string secret_;
   std::vector<Caller> callers_;
   Fd to_guest_;
   OutputTail messages_;
   Fd ended_;
+  Fd carrier_ended_;
   std::future<int> exec_;
+  int starts_ = 0;
 };
 
 } // namespace wfcore

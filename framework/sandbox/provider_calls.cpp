@@ -56,11 +56,15 @@ Finished exec_collecting(const Instance& provider, const std::string& name,
           .err = read_back(err, command.output_limit)};
 }
 
-void upload_file(const Instance& provider, const std::string& name, const fs::path& source,
+std::string words_of(const Finished& finished) {
+  return last_words((trim(finished.err.tail()).empty() ? finished.out : finished.err).tail());
+}
+
+bool upload_file(const Instance& provider, const std::string& name, const fs::path& source,
                  const std::string& target) {
   if (provider.call_optional("upload", provider.library().provider.upload,
                              {{"name", name}, {"source", source.string()}, {"target", target}})) {
-    return;
+    return true;
   }
   const auto mode = static_cast<unsigned>(fs::status(source).permissions() & fs::perms::all);
   const Finished copy = exec_collecting(provider, name,
@@ -68,10 +72,10 @@ void upload_file(const Instance& provider, const std::string& name, const fs::pa
                                                   "sh", target, fmt::format("{:o}", mode)},
                                          .input = read_file(source)});
   if (!copy.ok()) {
-    throw Error::refused(
-        fmt::format("cannot copy a file to {}: {}", target, last_words(copy.err.tail())),
-        "use an image with sh, cat, chmod and a writable /tmp");
+    throw Error::refused(fmt::format("cannot copy a file to {}: {}", target, words_of(copy)),
+                         "use an image with sh, cat, chmod and a writable /tmp");
   }
+  return false;
 }
 
 void destroy_sandbox(const Instance& provider, const std::string& name) {

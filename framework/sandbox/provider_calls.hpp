@@ -14,8 +14,11 @@ int exec_on(const Instance& provider, const std::string& name, const Command& co
 /// The same with the command's input, collecting its output.
 Finished exec_collecting(const Instance& provider, const std::string& name, const Command& command);
 
-/// The provider's `upload`, or else the default through `exec`.
-void upload_file(const Instance& provider, const std::string& name, const fs::path& source,
+/// The end of a command's error output, or without any, of its output.
+std::string words_of(const Finished& finished);
+
+/// The provider's `upload`, or else the default through `exec`. Returns whether it has an `upload`.
+bool upload_file(const Instance& provider, const std::string& name, const fs::path& source,
                  const std::string& target);
 
 /// Calls `destroy`, and confirms it with `list` where the provider has that.

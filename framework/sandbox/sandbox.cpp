@@ -3,17 +3,16 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "install/image_context.hpp"
-#include "sandbox/folders.hpp"
+#include "sandbox/upload/pack.hpp"
 #include "worker/keep_alive.hpp"
-#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {
 
 constexpr Milliseconds guest_exit_limit = 5s;
 constexpr std::chrono::seconds default_image_timeout = 30min;
-/// Where a provider without mounts must let the guest helper be written and run.
-constexpr const char* uploaded_guest = "/tmp/wf-guest";
+/// An episode's time beside the guest's start and the agent's turn: for uploads and the verifier.
+constexpr std::chrono::seconds lifetime_margin = 30min;
 
 fs::path host_guest() {
   return own_library_dir() / "wf-guest";
@@ -26,7 +25,8 @@ std::string mounted_guest() {
 } // namespace
 
 Sandbox::Sandbox(std::shared_ptr<const Instance> provider, SandboxRequest request)
-    : provider_(std::move(provider)), request_(std::move(request)) {}
+    : provider_(std::move(provider)), request_(std::move(request)),
+      site_{provider_, request_.constraints, request_.name} {}
 
 bool Sandbox::provides(std::string_view feature) const {
   return request_.constraints.has_feature(feature);
@@ -85,7 +85,16 @@ void Sandbox::create() {
   if (request_.test_network) {
     spec["test_network"] = *request_.test_network;
   }
-  if (const auto route = provider_->call_optional("route", api.route)) {
+  if (!request_.may_be_kept) {
+    spec["lifetime_seconds"] = (2 * request_.timeout + lifetime_margin) / 1s;
+  }
+  const auto route = provider_->call_optional("route", api.route);
+  site_.way = choose_way(request_.constraints, route.has_value());
+  if (site_.way == Way::port) {
+    // Below the ports that the kernel hands out, and random, as sandboxes may share an address.
+    spec["port"] = site_.port = static_cast<int>(20000 + random_number() % 10000);
+  }
+  if (site_.way == Way::route) {
     route_ = DialRoute{listen_on(text_at(*route, "bind")), text_at(*route, "bind"),
                        text_at(*route, "host")};
     spec["route"] = {
@@ -105,13 +114,44 @@ void Sandbox::create() {
     throw Error::broken(provider_->label() +
                         ": create must give an absolute workspace and scratch");
   }
+  site_.staging = staging();
+  site_.program = guest_program();
+}
+
+std::string Sandbox::staging() const {
+  return provides("shared_tmp") && !scratch_.empty() && site_.way != Way::route ? scratch_ : "/tmp";
 }
 
 std::string Sandbox::guest_program() const {
   if (provides("host_files")) {
     return host_guest();
   }
-  return provides("mounts") ? mounted_guest() : uploaded_guest;
+  return provides("mounts") ? mounted_guest() : staging() + "/wf-guest";
+}
+
+void Sandbox::place_guest() {
+  if (provides("host_files") || provides("mounts")) {
+    return;
+  }
+  for (int attempt = 1;; ++attempt) {
+    try {
+      has_upload_ = upload_file(*provider_, request_.name, host_guest(), site_.program);
+      break;
+    } catch (const Error&) {
+      if (attempt == 3 || !is_detached(site_.way)) {
+        throw;
+      }
+    }
+  }
+  if (!has_upload_ && provides("no_input")) {
+    throw Error::refused("the provider declares no_input and has no upload, so no file can go in",
+                         "give it an upload");
+  }
+}
+
+void Sandbox::put_pack(const Fd& pack, const std::string& target) {
+  // A WebSocket is as quick, and goes on where it was cut.
+  wfcore::put_pack(*guest_, pack, target, has_upload_ && site_.way != Way::port ? &site_ : nullptr);
 }
 
 std::string Sandbox::place_runtime(const Runtime& runtime, const std::string& name) {
@@ -120,29 +160,28 @@ std::string Sandbox::place_runtime(const Runtime& runtime, const std::string& na
     return folder;
   }
   folder = scratch_ + "/" + name;
-  auto reported = Clock::now();
-  put_folder(*guest_, runtime.dir, folder, false, [&reported] {
-    if (Clock::now() - reported > 1s) {
-      reported = Clock::now();
-      send_event({{"stage", "upload"}});
-    }
-  });
+  put_pack(pack_of(runtime), folder);
   return folder;
 }
 
 void Sandbox::start(std::function<void(Fd)> serve) {
   create();
-  if (guest_program() == uploaded_guest) {
-    upload_file(*provider_, request_.name, host_guest(), uploaded_guest);
-  }
-  launch_.emplace(provider_, request_.name, guest_program(), route_ ? &*route_ : nullptr);
+  place_guest();
+  launch_.emplace(site_, route_ ? &*route_ : nullptr);
   GuestLaunch::Link link = launch_->await_greeting(Clock::now() + request_.timeout);
   if (route_) {
     route_->listener.socket.close();
   }
   origin_ = fmt::format("http://127.0.0.1:{}", link.port);
   guest_.emplace(std::move(link.in), std::move(link.out), std::move(serve));
-  guest_->put({workspace_, home(), scratch_ + "/tmp"}, {});
+  try {
+    guest_->put({workspace_, home(), scratch_ + "/tmp"}, {});
+  } catch (const Error& error) {
+    if (site_.way == Way::streams && std::string_view(error.what()) == link_lost().what()) {
+      launch_->fail("lost its link at the first request");
+    }
+    throw;
+  }
   if (request_.runtime) {
     runtime_dir_ = place_runtime(*request_.runtime, "runtime");
     for (const Runtime& other : request_.runtime->beside) {

@@ -43,6 +43,7 @@ public:
   /// Where the guest helper is inside, and where it dials if the provider has a route.
   std::string guest_program() const;
   const std::optional<DialRoute>& route() const { return route_; }
+  const GuestSite& site() const { return site_; }
   Guest& guest() { return *guest_; }
   /// "http://127.0.0.1:PORT", inside.
   const std::string& origin() const { return origin_; }
@@ -64,6 +65,9 @@ public:
   /// What the guest helper and the provider's exec printed.
   std::string guest_output() const { return launch_ ? launch_->last_output() : ""; }
 
+  /// Fills `target` from a pack, in the quickest way that the provider offers.
+  void put_pack(const Fd& pack, const std::string& target);
+
   /// Ends the guest and all that runs under it, and leaves the sandbox.
   void disconnect();
   /// Throws Error::refused if the sandbox or its guest is left.
@@ -71,14 +75,18 @@ public:
 
 private:
   bool provides(std::string_view feature) const;
+  std::string staging() const;
   json::array mounts() const;
   json::value call_create(json::object spec) const;
 
+  void place_guest();
   /// Returns its folder inside. `name` is for a copy under the scratch folder.
   std::string place_runtime(const Runtime& runtime, const std::string& name);
 
   std::shared_ptr<const Instance> provider_;
   SandboxRequest request_;
+  GuestSite site_;
+  bool has_upload_ = false;
   std::optional<DialRoute> route_;
   std::optional<GuestLaunch> launch_;
   std::optional<Guest> guest_;

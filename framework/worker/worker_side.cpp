@@ -5,6 +5,7 @@
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
 #include "support/fd.hpp"
+#include "worker/background.hpp"
 #include "worker/fork_server.hpp"
 #include "worker/worker.hpp"
 
@@ -20,6 +21,7 @@ Fd activity_file;
 std::mutex event_mutex;
 std::vector<const std::string*> under_way;
 Clock::time_point last_sign_of_life;
+thread_local bool in_background = false;
 
 /// Each write to the parent wakes it, which costs more than most plugin calls do.
 constexpr Milliseconds sign_of_life_interval = 100ms;
@@ -45,7 +47,8 @@ void note_activity() {
   if (interrupted() == 0) { // A call that hung may return now, and is still the one to blame.
     std::ignore = ::pwrite(activity_file.get(), latest.c_str(), latest.size() + 1, 0);
   }
-  if (const auto now = Clock::now(); now - last_sign_of_life > sign_of_life_interval) {
+  if (const auto now = Clock::now();
+      !in_background && now - last_sign_of_life > sign_of_life_interval) {
     last_sign_of_life = now;
     write_all(event_fd, "\n");
   }
@@ -72,10 +75,14 @@ void serve_one_job(const std::vector<JobHandler>& handlers) {
 
 } // namespace
 
+void work_in_background() {
+  in_background = true;
+}
+
 Activity::Activity(const std::string& what, const Manifest* plugin)
     : note_(dump({{"what", what}, {"plugin", plugin != nullptr ? as_culprit(*plugin) : nullptr}})) {
   const std::lock_guard lock(event_mutex);
-  under_way.push_back(&note_);
+  under_way.insert(in_background ? under_way.begin() : under_way.end(), &note_);
   note_activity();
 }
 

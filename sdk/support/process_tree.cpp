@@ -17,22 +17,35 @@ namespace {
 /// It reads every process's parent, since not all kernels have /proc/PID/task/PID/children.
 std::vector<pid_t> own_children() {
   std::vector<pid_t> children;
-  const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
-  ReadBuffer buffer;
-  while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
-    const Fd file(::open(("/proc/" + std::string(entry->d_name) + "/stat").c_str(), O_RDONLY));
-    // The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
-    const std::string line(buffer.read(file.get()));
-    const std::size_t name_end = line.rfind(") ");
-    if (name_end != std::string::npos && name_end + 4 < line.size() &&
-        std::strtol(&line[name_end + 4], nullptr, 10) == ::getpid()) {
-      children.push_back(static_cast<pid_t>(std::strtol(line.c_str(), nullptr, 10)));
+  for (const ListedProcess& process : list_processes()) {
+    if (process.parent == ::getpid()) {
+      children.push_back(process.id);
     }
   }
   return children;
 }
 
 } // namespace
+
+std::vector<ListedProcess> list_processes() {
+  std::vector<ListedProcess> found;
+  const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
+  const auto number = [](const char* text) {
+    return static_cast<pid_t>(std::strtol(text, nullptr, 10));
+  };
+  ReadBuffer buffer;
+  while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
+    const Fd file(::open(("/proc/" + std::string(entry->d_name) + "/stat").c_str(), O_RDONLY));
+    // The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
+    const std::string line(buffer.read(file.get()));
+    const std::size_t name_end = line.rfind(") ");
+    if (name_end != std::string::npos && name_end + 4 < line.size()) {
+      found.push_back(
+          {number(line.c_str()), number(&line[name_end + 4]), line[name_end + 2] == 'Z'});
+    }
+  }
+  return found;
+}
 
 void adopt_orphans() {
   checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
@@ -47,8 +60,9 @@ bool ProcessTree::reap() {
 }
 
 void ProcessTree::ask_to_end() {
-  if (!root_status_ && asked_.insert(-root_).second) {
-    ::kill(-root_, SIGTERM);
+  // Some sandboxes refuse signals to groups.
+  if (!root_status_ && !asked_.contains(-root_) && ::kill(-root_, SIGTERM) == 0) {
+    asked_.insert(-root_);
   }
   for (const pid_t child : own_children()) {
     if (!asked_.contains(-::getpgid(child)) && asked_.insert(child).second) {

@@ -4,8 +4,18 @@
 
 #include <optional>
 #include <set>
+#include <vector>
 
 namespace wfcore {
+
+struct ListedProcess {
+  pid_t id;
+  pid_t parent;
+  bool zombie;
+};
+
+/// Those that /proc shows.
+std::vector<ListedProcess> list_processes();
 
 /// Makes this process the parent of every orphan below it. Throws std::system_error.
 void adopt_orphans();

@@ -23,6 +23,16 @@ std::uint32_t read_word(std::string_view bytes) {
   return word;
 }
 
+template <class Number>
+Number parse_unsigned(std::string_view text) {
+  Number number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure != std::errc() || end != text.data() + text.size()) {
+    throw ProtocolError("a number is malformed");
+  }
+  return number;
+}
+
 } // namespace
 
 std::string encode_frame(FrameType type, std::uint32_t stream, std::string_view payload) {
@@ -54,12 +64,11 @@ std::vector<std::string> unpack_fields(std::string_view payload, std::size_t at_
 }
 
 std::uint32_t parse_count(std::string_view text) {
-  std::uint32_t count = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (failure != std::errc() || end != text.data() + text.size()) {
-    throw ProtocolError("a number is malformed");
-  }
-  return count;
+  return parse_unsigned<std::uint32_t>(text);
+}
+
+std::uint64_t parse_offset(std::string_view text) {
+  return parse_unsigned<std::uint64_t>(text);
 }
 
 void FrameDecoder::feed(std::string_view bytes) {

@@ -45,6 +45,10 @@ enum class FrameType : std::uint8_t {
   done,   ///< For `fetch`, the start of the response.
   failed, ///< The cause.
   broken, ///< The cause, which is the sandbox's fault and not the request's.
+  // A pack: folder, file, link and hard_link frames by relative path, compressed with Zstandard.
+  unpack,    ///< A request. The folder to fill, then the pack as data or parts, then end.
+  part,      ///< The path of an uploaded file that holds the next bytes. The guest removes it.
+  hard_link, ///< [path, the path of an earlier file].
 };
 
 struct Frame {
@@ -65,6 +69,7 @@ std::string pack_fields(const std::vector<std::string>& fields);
 std::vector<std::string> unpack_fields(std::string_view payload, std::size_t at_least);
 /// Throws ProtocolError.
 std::uint32_t parse_count(std::string_view text);
+std::uint64_t parse_offset(std::string_view text);
 
 class FrameDecoder {
 public:

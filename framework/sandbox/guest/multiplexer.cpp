@@ -9,6 +9,8 @@ constexpr std::size_t fixed_events = 3;
 /// Far more than full windows on every stream that is served; only a peer that never reads gets
 /// here.
 constexpr std::size_t max_outbound = std::size_t{16} << 20;
+/// What the windows of all streams together may grow by.
+constexpr std::size_t max_growth = 2 * Multiplexer::max_window;
 
 Multiplexer::Side opener_of(std::uint32_t id) {
   return static_cast<Multiplexer::Side>(id % 2);
@@ -114,12 +116,12 @@ void Multiplexer::take(const Frame& frame) {
   }
   Stream& stream = found->second;
   if (frame.type == FrameType::credit) {
-    stream.credit = std::min(window, stream.credit + parse_count(frame.payload));
+    stream.credit = std::min(max_window, stream.credit + parse_count(frame.payload));
   } else if (frame.type == FrameType::end) {
     stream.received_end = true;
   } else if (frame.type == FrameType::data &&
-             stream.inbound.size() + frame.payload.size() <= window) {
-    stream.inbound += frame.payload;
+             stream.inbound.size() + frame.payload.size() <= stream.granted) {
+    stream.inbound.append(frame.payload);
   } else {
     throw ProtocolError("a frame is of no known type, or overruns its window");
   }
@@ -136,20 +138,32 @@ void Multiplexer::read_socket(std::uint32_t id, Stream& stream) {
   }
 }
 
+void Multiplexer::give_credit(std::uint32_t id, Stream& stream) {
+  std::size_t grown = 0;
+  for (const auto& [other_id, other] : streams_) {
+    grown += other.granted - window;
+  }
+  const bool keeps_up = stream.inbound.size() < stream.granted / 2;
+  const std::size_t growth =
+      keeps_up ? std::min({3 * stream.owed, max_window - stream.granted, max_growth - grown}) : 0;
+  stream.granted += growth;
+  outbound_ +=
+      encode_frame(FrameType::credit, id, std::to_string(std::exchange(stream.owed, 0) + growth));
+}
+
 void Multiplexer::write_socket(std::uint32_t id, Stream& stream) {
   if (!stream.inbound.empty()) {
-    const ssize_t count =
-        ::send(stream.socket.get(), stream.inbound.data(), stream.inbound.size(), MSG_NOSIGNAL);
+    const ssize_t count = ::send(stream.socket.get(), stream.inbound.view().data(),
+                                 stream.inbound.size(), MSG_NOSIGNAL);
     if (count < 0 && would_block()) {
       return;
     }
     // Bytes for a socket that has closed are dropped, so that their sender can finish.
     const std::size_t passed = count < 0 ? stream.inbound.size() : static_cast<std::size_t>(count);
-    stream.inbound.erase(0, passed);
+    stream.inbound.drop(passed);
     // In batches, since a frame of its own wakes the other side. That keeps most of its window.
     if (stream.owed += passed; stream.owed >= window / 4) {
-      outbound_ +=
-          encode_frame(FrameType::credit, id, std::to_string(std::exchange(stream.owed, 0)));
+      give_credit(id, stream);
     }
   }
   if (stream.inbound.empty() && stream.received_end && !stream.passed_end) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/guest/byte_queue.hpp"
 #include "sandbox/guest/frame.hpp"
 
 #include <poll.h>
@@ -11,10 +12,12 @@ namespace wfcore {
 
 /// Carries many sockets over one pair of descriptors. The same class runs at both ends, on one
 /// thread. Each stream has a window, so a stalled one neither blocks the others nor fills memory.
+/// A window grows while its reader keeps up, so that a long round trip does not limit the rate.
 class Multiplexer {
 public:
   enum class Side : std::uint32_t { host, guest };
-  static constexpr std::size_t window = std::size_t{256} << 10;
+  static constexpr std::size_t window = std::size_t{256} << 10; ///< At first.
+  static constexpr std::size_t max_window = std::size_t{16} << 20;
   /// The streams that one side may have open.
   static constexpr std::size_t max_streams = 256;
 
@@ -31,7 +34,8 @@ public:
 private:
   struct Stream {
     Fd socket;
-    std::string inbound{};
+    ByteQueue inbound{};
+    std::size_t granted = window; ///< The other side's window.
     std::size_t credit = window;
     std::size_t owed = 0; ///< Credit that the other side has earned and not yet been sent.
     bool sent_end = false;
@@ -46,6 +50,7 @@ private:
   void take(const Frame& frame);
   void read_socket(std::uint32_t id, Stream& stream);
   void write_socket(std::uint32_t id, Stream& stream);
+  void give_credit(std::uint32_t id, Stream& stream);
 
   Side side_;
   int in_;

@@ -13,9 +13,15 @@ struct Listener {
   int port = 0;
 };
 
-/// On a free port. These throw std::system_error.
-Listener listen_on(const std::string& address);
+/// Port 0 is any free one. These throw std::system_error.
+Listener listen_on(const std::string& address, int port = 0);
 Fd connect_to(const std::string& address, int port);
+
+/// A Unix socket for its owner alone. They change the working folder, so that `path` may be long.
+Fd listen_at(const std::string& path);
+Fd connect_at(const std::string& path);
+
+Fd duplicate(const Fd& original);
 
 /// Empty on failure.
 Fd accept_from(const Listener& listener);

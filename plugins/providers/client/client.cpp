@@ -166,10 +166,10 @@ private:
     constexpr std::size_t shown = 600;
     std::string_view said = common::trim(finished.err.empty() ? finished.out : finished.err);
     said.remove_prefix(said.size() > shown ? said.size() - shown : 0);
-    throw wf::Error(
-        finished.code == service_down || finished.code == cannot_start ? WF_BROKEN : WF_REFUSED,
-        "'" + line.key() + "' gave exit status " + std::to_string(finished.code) +
-            (said.empty() ? "" : ": ") + common::valid_utf8(std::string(said)));
+    throw wf::Error(finished.code == service_down || finished.code == cannot_start ? WF_BROKEN
+                                                                                   : WF_REFUSED,
+                    "'" + line.key() + "' gave exit status " + std::to_string(finished.code) +
+                        (said.empty() ? "" : ": ") + common::valid_utf8(std::string(said)));
   }
 
   wf::Json settings_;

@@ -48,7 +48,8 @@ CommandLine::CommandLine(const wf::Json& settings, std::string key, const wf::St
     }
   }
   for (const std::string& names : required) {
-    if (std::ranges::none_of(used, [&](const auto& name) { return common::contains(names, name); })) {
+    if (std::ranges::none_of(used,
+                             [&](const auto& name) { return common::contains(names, name); })) {
       refuse("must use " + in_braces(names));
     }
   }

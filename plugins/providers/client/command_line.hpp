@@ -7,8 +7,8 @@ namespace client {
 /// One of the settings that are a command line with placeholders.
 class CommandLine {
 public:
-  /// It may use the placeholders `allowed`, and must use those of `required`, where "a|b" is either.
-  /// Throws Error::bad_setting.
+  /// It may use the placeholders `allowed`, and must use those of `required`, where "a|b" is
+  /// either. Throws Error::bad_setting.
   CommandLine(const wf::Json& settings, std::string key, const wf::Strings& allowed,
               const wf::Strings& required);
 

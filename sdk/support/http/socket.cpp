@@ -172,6 +172,38 @@ std::size_t Socket::read(std::span<char> buffer) {
   return count;
 }
 
+void Socket::relay(int descriptor) {
+  Stream& stream = *stream_;
+  Plain local(stream.context, {AF_UNIX, 0}, descriptor);
+  using Step = std::function<void(const error_code&, std::size_t)>;
+  struct Direction {
+    std::array<char, 65536> bytes{};
+    Step read;
+    Step write;
+  };
+  const auto begin = [&stream](Direction& direction, auto& from, auto& to) {
+    direction.read = [&](const error_code& error, std::size_t /*written*/) {
+      error ? stream.context.stop()
+            : from.async_read_some(asio::buffer(direction.bytes), Step(direction.write));
+    };
+    direction.write = [&](const error_code& error, std::size_t size) {
+      error ? stream.context.stop()
+            : asio::async_write(to, asio::buffer(direction.bytes, size), Step(direction.read));
+    };
+    direction.read({}, 0);
+  };
+  Direction inward;
+  Direction outward;
+  stream.tls ? begin(inward, *stream.tls, local) : begin(inward, stream.plain, local);
+  stream.tls ? begin(outward, local, *stream.tls) : begin(outward, local, stream.plain);
+  // Both directions may be waiting for a silent network when `local` hangs up.
+  local.async_wait(Plain::wait_error, [&stream](const error_code&) { stream.context.stop(); });
+  stream.context.restart();
+  stream.context.run();
+  // Closing would not end it while the caller holds a copy.
+  ::shutdown(local.native_handle(), SHUT_RDWR);
+}
+
 void Socket::write(std::string_view bytes) {
   Stream& stream = *stream_;
   await(stream.sending);

@@ -52,6 +52,10 @@ public:
   /// Whether read() would return or throw within `patience`.
   bool readable(std::chrono::milliseconds patience);
 
+  /// Carries bytes both ways between this stream and the socket `descriptor`, which it closes,
+  /// until either ends. It has no deadline, and leaves this socket spent.
+  void relay(int descriptor);
+
   /// For the Host header. Empty if it was made from a descriptor.
   const std::string& authority() const { return authority_; }
 

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <httplib.h>
 
 namespace wfcore {
 namespace {
@@ -44,6 +45,20 @@ std::optional<Url> proxy_for(const Url& server,
     throw Error::bad_input(fmt::format("{} does not name an http:// proxy", name));
   }
   return proxy;
+}
+
+http::Request with_proxy_login(http::Request request, const Url& proxy) {
+  if (!proxy.user.empty()) {
+    request.headers.insert(
+        httplib::make_basic_authentication_header(proxy.user, proxy.password, true));
+  }
+  return request;
+}
+
+http::Request tunnel_request(const Url& server, const Url& proxy) {
+  const std::string host = contains(server.host, ":") ? "[" + server.host + "]" : server.host;
+  const std::string target = fmt::format("{}:{}", host, server.port);
+  return with_proxy_login({"CONNECT", target, {{"Host", target}}}, proxy);
 }
 
 } // namespace wfcore

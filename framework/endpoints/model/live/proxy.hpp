@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/url.hpp"
+#include "support/http/call.hpp"
 
 #include <functional>
 
@@ -11,5 +11,10 @@ namespace wfcore {
 /// that is unset. Throws Error::bad_input for a proxy that is not http://.
 std::optional<Url> proxy_for(const Url& server,
                              const std::function<const char*(const char*)>& variable);
+
+/// With the login of the proxy's URL, if it has one.
+http::Request with_proxy_login(http::Request request, const Url& proxy);
+/// The CONNECT that asks `proxy` for a tunnel to `server`.
+http::Request tunnel_request(const Url& server, const Url& proxy);
 
 } // namespace wfcore

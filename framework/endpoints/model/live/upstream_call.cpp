@@ -33,14 +33,6 @@ UpstreamFailure transport_failure(const http::Failure& error, const std::string&
           fix_for(UpstreamFault::transient)};
 }
 
-http::Request with_proxy_login(http::Request request, const Url& proxy) {
-  if (!proxy.user.empty()) {
-    request.headers.insert(
-        httplib::make_basic_authentication_header(proxy.user, proxy.password, true));
-  }
-  return request;
-}
-
 /// Keeps the body valid JSON, which hiding parts of the key in its text might not.
 json::value error_without_key(json::value error, const std::string& key) {
   constexpr std::size_t most_bytes = 4096;
@@ -155,9 +147,7 @@ void UpstreamCall::start_attempt(const std::optional<Url>& proxy) {
   http::Request request = request_;
   request.headers["Host"] = server.authority();
   if (proxy && server.secure()) {
-    const std::string host = contains(server.host, ":") ? "[" + server.host + "]" : server.host;
-    const std::string target = fmt::format("{}:{}", host, server.port);
-    call_.emplace(*socket_, with_proxy_login({"CONNECT", target, {{"Host", target}}}, *proxy));
+    call_.emplace(*socket_, tunnel_request(server, *proxy));
     if (call_->status() != 200) {
       return;
     }

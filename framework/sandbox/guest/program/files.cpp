@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <filesystem>
+
 namespace wfcore {
 namespace {
 
@@ -25,34 +27,41 @@ void make_room(const std::string& path) {
 
 } // namespace
 
+void FileReceiver::take(const Frame& frame) {
+  if (frame.type == FrameType::data) {
+    checked(write_all(file_.get(), frame.payload) ? 0 : -1, path_.c_str());
+    return;
+  }
+  const auto fields = unpack_fields(frame.payload, frame.type == FrameType::folder ? 1 : 2);
+  path_ = prefix_ + fields[0];
+  const char* path = path_.c_str();
+  if (frame.type == FrameType::folder) {
+    make_folders(path_);
+    if (fields.size() > 1) { // its owner must still be able to fill it
+      ::chmod(path, parse_count(fields[1]) | S_IRWXU);
+    }
+    return;
+  }
+  make_room(path_);
+  if (frame.type == FrameType::link) {
+    checked(::symlink(fields[1].c_str(), path), path);
+  } else if (frame.type != FrameType::hard_link) {
+    file_ = Fd(checked(::open(path, O_WRONLY | O_CREAT | O_EXCL, 0600), path));
+    checked(::fchmod(file_.get(), parse_count(fields[1])), path);
+  } else if (const std::string first = prefix_ + fields[1]; ::link(first.c_str(), path) != 0) {
+    std::filesystem::copy_file(first, path_);
+  }
+}
+
 void receive_files(FrameStream& stream, Frame request) {
-  Fd file;
-  std::string path;
-  for (std::optional frame = std::move(request); frame; frame = stream.receive()) {
-    if (frame->type == FrameType::end) {
-      stream.send(FrameType::done);
-      return;
-    }
-    if (frame->type == FrameType::data) {
-      checked(write_all(file.get(), frame->payload) ? 0 : -1, path.c_str());
-      continue;
-    }
-    const auto fields = unpack_fields(frame->payload, frame->type == FrameType::folder ? 1 : 2);
-    path = fields[0];
-    if (frame->type == FrameType::folder) {
-      make_folders(path);
-      if (fields.size() > 1) { // its owner must still be able to fill it
-        ::chmod(path.c_str(), parse_count(fields[1]) | S_IRWXU);
-      }
-      continue;
-    }
-    make_room(path);
-    if (frame->type == FrameType::link) {
-      checked(::symlink(fields[1].c_str(), path.c_str()), path.c_str());
-    } else {
-      file = Fd(checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600), path.c_str()));
-      checked(::fchmod(file.get(), parse_count(fields[1])), path.c_str());
-    }
+  FileReceiver files;
+  std::optional frame = std::move(request);
+  for (; frame && frame->type != FrameType::end; frame = stream.receive()) {
+    files.take(*frame);
+  }
+  files = FileReceiver(); // a program cannot run while it is open for writing
+  if (frame) {
+    stream.send(FrameType::done);
   }
 }
 

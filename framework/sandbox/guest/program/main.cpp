@@ -2,13 +2,17 @@
 //
 //   wf-guest serve            the link is standard input and output
 //   wf-guest dial HOST PORT   the link is a connection to the host; the secret is on standard input
+//   wf-guest stay SOCKET|PORT                 detaches, and the host comes there for the link
+//   wf-guest exchange SOCKET MS BYTES PIECE   one call's part of that link
+//   wf-guest dismiss SOCKET                   its end
 //   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
 //   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
 //
-// The first two listen on the sandbox's loopback for the agent, and carry those connections to the
-// worker.
+// The first three listen on the sandbox's loopback for the agent, and carry those connections to
+// the worker.
 
 #include "sandbox/guest/multiplexer.hpp"
+#include "sandbox/guest/program/detached.hpp"
 #include "sandbox/guest/program/services.hpp"
 #include "sandbox/guest/send_files.hpp"
 #include "sandbox/guest/tcp.hpp"
@@ -18,6 +22,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 namespace wfcore {
@@ -54,6 +59,8 @@ void answer(FrameStream& stream, const Frame& request, int port) {
   }
   case FrameType::connect:
     return relay(stream.fd(), loopback, static_cast<int>(parse_count(request.payload)));
+  case FrameType::unpack:
+    return unpack(stream, request.payload);
   default:
     return receive_files(stream, request);
   }
@@ -144,7 +151,18 @@ void serve(int in, int out, const std::string& secret) {
   });
 }
 
-int run(const std::vector<std::string>& arguments) {
+Entrance entrance_at(const std::string& place) {
+  if (place.starts_with('/')) {
+    return {.path = place};
+  }
+  const char* secret = std::getenv(link_secret_variable);
+  if (secret == nullptr || *secret == '\0') {
+    throw std::runtime_error(std::string("exec did not set the variable ") + link_secret_variable);
+  }
+  return {.port = static_cast<int>(parse_count(place)), .secret = secret};
+}
+
+int run(const std::string& program, const std::vector<std::string>& arguments) {
   if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
     return (arguments[0] == "app" ? call_app : post_json)(arguments[1],
                                                           {arguments.begin() + 2, arguments.end()});
@@ -155,6 +173,13 @@ int run(const std::vector<std::string>& arguments) {
     const std::string secret = read_to_end(STDIN_FILENO);
     const Fd link = dial(arguments[1], static_cast<int>(parse_count(arguments[2])));
     serve(link.get(), link.get(), secret);
+  } else if (arguments.size() == 2 && arguments[0] == "stay") {
+    run_detached(entrance_at(arguments[1]), program, [](int link) { serve(link, link, ""); });
+  } else if (arguments.size() == 5 && arguments[0] == "exchange") {
+    exchange(arguments[1], std::chrono::milliseconds(parse_count(arguments[2])),
+             parse_count(arguments[3]), arguments[4]);
+  } else if (arguments.size() == 2 && arguments[0] == "dismiss") {
+    dismiss(arguments[1]);
   } else {
     throw std::runtime_error("usage: wf-guest serve | wf-guest dial HOST PORT");
   }
@@ -170,7 +195,7 @@ int main(int argc, char** argv) {
   ::mallopt(M_ARENA_MAX, 1);
   int status = 0;
   try {
-    status = wfcore::run({argv + 1, argv + argc});
+    status = wfcore::run(argv[0], {argv + 1, argv + argc});
   } catch (const std::exception& error) {
     wfcore::write_all(STDERR_FILENO, "wf-guest: " + std::string(error.what()) + "\n");
     status = 1;

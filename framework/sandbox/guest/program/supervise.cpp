@@ -13,9 +13,11 @@ namespace {
 
 /// The fields of an `exited` frame: the exit code, the signal, the orphans killed, and 1 if a
 /// process survived.
-std::vector<std::string> end_and_report(ProcessTree& tree) {
-  const std::size_t orphans = tree.kill_all();
-  const bool survived = tree.reap();
+std::vector<std::string> end_and_report(ProcessTree& tree, bool adopts) {
+  const std::size_t adopted = tree.kill_all();
+  const MarkedEnding marked = adopts ? MarkedEnding() : kill_marked();
+  const std::size_t orphans = adopted + marked.killed;
+  const bool survived = tree.reap() || marked.survivors;
   const int status = tree.root_status().value_or(SIGKILL);
   return {std::to_string(exit_code_of(status)), std::to_string(signal_of(status)),
           std::to_string(orphans), survived ? "1" : "0"};
@@ -61,12 +63,26 @@ pid_t start(std::vector<std::string> fields, int in, int out, int err) {
   return child;
 }
 
+/// Whether orphans come to this process. If not, they can be found by a mark.
+bool keep_hold_of_orphans() {
+  try {
+    adopt_orphans();
+    return true;
+  } catch (const std::system_error&) {
+    if (!mark_descendants()) {
+      throw std::runtime_error(
+          "the sandbox allows neither prctl(PR_SET_CHILD_SUBREAPER) nor "
+          "prlimit(RLIMIT_RSS), and one is needed to end a command's processes");
+    }
+    return false;
+  }
+}
+
 Fd watch_children() {
   sigset_t signals;
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
   ::sigprocmask(SIG_BLOCK, &signals, nullptr);
-  adopt_orphans();
   return Fd(checked(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 }
 
@@ -125,6 +141,7 @@ private:
 } // namespace
 
 void supervise(FrameStream& stream, const Frame& request) {
+  const bool adopts = keep_hold_of_orphans();
   const Fd child_events = watch_children();
   Pipe in = make_pipe();
   Pipe out = make_pipe();
@@ -159,7 +176,7 @@ void supervise(FrameStream& stream, const Frame& request) {
     forward(err.read, FrameType::err, stream);
   }
 
-  const auto report = end_and_report(tree);
+  const auto report = end_and_report(tree, adopts);
   // Bounded, in case a process that could not be ended keeps writing. A pipe holds 1 MiB at most.
   for (int reads = 0; reads < 16; ++reads) {
     const bool more_out = forward(out.read, FrameType::out, stream);
