@@ -8,28 +8,6 @@ namespace {
 /// How long a server gets to announce a tool that the task's next step needs.
 constexpr milliseconds patience_for_needed_tool = 5s;
 
-std::string joined_text(const Json& result) {
-  std::string text;
-  for (const Json& block : items_of(result["content"])) {
-    if (text_of(block["type"]) == "text") {
-      text += (text.empty() ? "" : "\n") + text_of(block["text"]);
-    }
-  }
-  return text;
-}
-
-wf::ToolResult tool_result(const Json& result) {
-  const Array& blocks = items_of(result["content"]);
-  const bool is_plain_text =
-      blocks.size() == 1 && text_of(blocks[0]["type"]) == "text" && blocks[0].object().size() == 2;
-  return {.text = joined_text(result),
-          .is_error = is_true(result["isError"]),
-          .content = is_plain_text ? Array() : blocks,
-          .structured = result["structuredContent"],
-          .meta = without_keys(result["_meta"], {server_info_key}),
-          .exact_content = !is_plain_text};
-}
-
 /// The text or else the structured content, then the other blocks as JSON.
 std::string searchable(const Json& result) {
   std::string text = joined_text(result);
@@ -87,8 +65,7 @@ std::string shortfall_of_all(const Json& expected, const Array& results) {
 
 wf::ToolResult ServerEpisode::pass_on(const std::string& tool, const Json& arguments,
                                       const wf::Client* client) {
-  const Json& result = results_[tool].emplace_back(server_.call(tool, arguments, client));
-  server_.follow_change();
+  const Json& result = results_[tool].emplace_back(servers_.call(tool, arguments, client));
   const Array& solution = items_of(task_["calls"]);
   follows_solution_ = follows_solution_ && calls_made_ < solution.size() &&
                       solution[calls_made_]["tool"].string() == tool &&
@@ -101,26 +78,23 @@ wf::ToolResult ServerEpisode::pass_on(const std::string& tool, const Json& argum
 
 void ServerEpisode::require_tool(const Json& step) {
   const std::string& tool = step["tool"].string();
-  const auto is_offered = [&] { return wfcore::has(server_.tool_names(), tool); };
+  const auto is_offered = [&] { return wfcore::has(servers_.tool_names(), tool); };
   for (const auto limit = Clock::now() + patience_for_needed_tool;
-       !is_offered() && Clock::now() < limit && server_.follow_change(patience_for_needed_tool);) {
+       !is_offered() && Clock::now() < limit && !wf::cancelled();) {
+    servers_.follow_changes();
   }
   if (is_offered()) {
     return;
   }
-  server_.list_tools();
+  servers_.list_tools();
   const std::string place = step["place"].is_string() ? step["place"].string() + ": " : "";
   if (is_offered()) {
     throw Error::broken(place + "the server added the tool '" + tool + "' and did not announce it",
                         "make the server send notifications/tools/list_changed");
   }
   throw Error::broken(place + "after the task's earlier calls, the server has no tool '" + tool +
-                          "'" + wf::did_you_mean(tool, server_.tool_names()),
+                          "'" + wf::did_you_mean(tool, servers_.tool_names()),
                       "mend the tool's name in the tasks file, or the calls that should add it");
-}
-
-std::optional<std::vector<wf::Tool>> ServerEpisode::changed_tools() {
-  return server_.take_new_listing() ? std::optional(server_.tools()) : std::nullopt;
 }
 
 wf::Verdict ServerEpisode::verify(const Array& /*calls*/) {
@@ -141,7 +115,7 @@ wf::Verdict ServerEpisode::verify(const Array& /*calls*/) {
         calls_made_ == items_of(task_["calls"]).size()) {
       require_tool(check);
     }
-    const Json result = server_.call(check["tool"].string(), check["arguments"], nullptr);
+    const Json result = servers_.call(check["tool"].string(), check["arguments"], nullptr);
     note(shortfall(check, result));
     checked.emplace_back(searchable(result));
   }

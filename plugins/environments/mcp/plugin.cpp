@@ -4,47 +4,49 @@
 namespace mcp {
 namespace {
 
-/// Harnesses build tool names from it: "mcp-servers/everything" becomes "everything".
-std::string usable_name(const std::string& reported) {
-  std::string name = reported.substr(reported.rfind('/') + 1);
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
-      '_');
-  return name.empty() ? "server" : name;
-}
-
 class McpEnvironment : public wf::Environment {
 public:
   static wf::Manifest manifest() {
-    return {"mcp", WFCORE_VERSION, "Any MCP server, by URL or command, with tasks in TOML",
+    return {"mcp", WFCORE_VERSION, "Any MCP servers, by file, URL or command, with tasks in TOML",
             declared_settings()};
   }
 
   explicit McpEnvironment(const wf::Config& config)
-      : given_(config.settings), hidden_paths_(config.hidden_paths) {}
+      : given_(config.settings), hidden_paths_(config.hidden_paths), live_model_(config.live_model) {}
 
   wf::Json constraints() const override { return wf::Object{{"outside_effects", true}}; }
 
-  std::string probe() override {
-    if (given_["url"].is_null() && given_["command"].is_null()) {
-      throw Error::broken("no MCP server is named", "set `url` or `command` in [environment.mcp]");
+  wf::Json describe() const override {
+    Json description = Environment::describe();
+    if (!given_["config"].is_null()) {
+      Settings resolved = resolve_settings(given_);
+      std::erase(resolved.private_paths, "");
+      description.set("secrets", resolved.secrets);
+      description.set("inputs", resolved.private_paths);
     }
-    settings();
+    return description;
+  }
+
+  std::string probe() override {
+    if (given_["url"].is_null() && given_["command"].is_null() && given_["config"].is_null()) {
+      throw Error::broken("no MCP server is named", "set `config`, `url` or `command` in [environment.mcp]");
+    }
+    resolve_settings(given_);
     return {};
   }
 
   wf::Catalog catalog() override {
-    const Server server(settings(), {});
-    wf::Catalog offered{.server = given_["server"].string_or(usable_name(server.name())),
-                        .tools = server.tools(),
-                        .tasks = {{"delivery", "Call no tool. Say that you are ready."}},
-                        .instructions = server.instructions(),
-                        .may_change = server.tools_may_change()};
-    if (!given_["tasks_file"].is_null()) {
-      offered.tasks =
-          read_tasks(given_["tasks_file"].string(),
-                     {server.tool_names(), offered.may_change, given_["url"].is_null()});
-    }
+    const Settings chosen = settings(false);
+    const auto tasks = [&](const ServerGroup* servers) -> std::vector<wf::Task> {
+      if (given_["tasks_file"].is_null()) {
+        return {{"delivery", "Call no tool. Say that you are ready."}};
+      }
+      return read_tasks(given_["tasks_file"].string(), chosen.has_command(), servers);
+    };
+    // A server may not start without what a task prepares, such as a repository.
+    RunningServers running(chosen, tasks(nullptr).front().data, true);
+    wf::Catalog offered = running.group().catalog();
+    offered.tasks = tasks(&running.group());
     return offered;
   }
 
@@ -54,21 +56,22 @@ public:
 
   std::unique_ptr<wf::Episode> open_with(const wf::Task& task, wf::Sandbox /*sandbox*/,
                                          bool live_model) override {
-    Settings chosen = settings();
-    chosen.sandboxed = live_model && !is_true(given_["on_host"]);
-    chosen.private_paths = hidden_paths_;
-    chosen.private_paths.push_back(given_["tasks_file"].string_or());
-    return std::make_unique<ServerEpisode>(std::move(chosen), task.data);
+    return std::make_unique<ServerEpisode>(settings(live_model), task.data);
   }
 
 private:
-  Settings settings() const {
-    check_settings(given_);
-    return resolve_settings(given_);
+  /// With a live model anywhere in the matrix, the plan and the scripted episodes must find the
+  /// servers as that model will.
+  Settings settings(bool live_model) const {
+    Settings chosen = resolve_settings(given_);
+    chosen.sandboxed = (live_model || live_model_) && !chosen.on_host;
+    chosen.private_paths.insert(chosen.private_paths.end(), hidden_paths_.begin(), hidden_paths_.end());
+    return chosen;
   }
 
   Json given_;
   Strings hidden_paths_;
+  bool live_model_;
 };
 
 } // namespace

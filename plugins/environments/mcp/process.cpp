@@ -18,14 +18,13 @@ constexpr int lifeline_number = 3;
 constexpr int grace_milliseconds = 500;
 constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
-[[noreturn]] void become_server(const Strings& argv, const Strings& variables,
-                                const std::string& scratch) {
+[[noreturn]] void become_server(const Strings& argv, const Strings& variables, const std::string& cwd) {
   for (const int number : ignored_signals) {
     static_cast<void>(::signal(number, SIG_DFL));
   }
   ::close(lifeline_number);
   if (::setpgid(0, 0) == 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-      ::chdir(scratch.c_str()) == 0) {
+      ::chdir(cwd.c_str()) == 0) {
     ::execve(argv[0].c_str(), const_cast<char* const*>(wf::detail::pointers(argv).data()),
              const_cast<char* const*>(wf::detail::pointers(variables).data()));
   }
@@ -36,7 +35,7 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 /// `streams` become the descriptors 0 to 3, and no other stays open.
 [[noreturn]] void become_keeper(std::array<int, 4> streams, const Strings& argv,
-                                const Strings& variables, const std::string& scratch) noexcept {
+                                const Strings& variables, const std::string& cwd, const Strings& temporary) noexcept {
   ::setsid();
   wfcore::adopt_orphans();
   for (const int number : ignored_signals) {
@@ -51,7 +50,7 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
   ::close_range(lifeline_number + 1, ~0U, 0);
   const pid_t server = ::fork();
   if (server == 0) {
-    become_server(argv, variables, scratch);
+    become_server(argv, variables, cwd);
   }
   if (server < 0) {
     ::_exit(127);
@@ -68,14 +67,16 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
   ::kill(-server, SIGTERM);
   ::poll(events.data(), 1, grace_milliseconds);
   tree.kill_all();
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch, ignored);
+  for (const std::string& folder : temporary) {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  }
   ::_exit(wfcore::exit_code_of(tree.root_status().value_or(SIGKILL)));
 }
 
 } // namespace
 
-Process::Process(const Strings& argv, const StringMap& variables, const std::string& scratch) try {
+Process::Process(const Strings& argv, const StringMap& variables, const std::string& cwd, const Strings& temporary) try {
   Strings entries;
   for (const auto& [name, value] : variables) {
     entries.push_back(name);
@@ -88,13 +89,13 @@ Process::Process(const Strings& argv, const StringMap& variables, const std::str
   output_ = std::move(output.read);
   lifeline_ = std::move(lifeline.write);
   // A file with no name: a pipe would stall a server that logs between calls.
-  std::string log = scratch + "/stderr-XXXXXX";
+  std::string log = temporary.front() + "/stderr-XXXXXX";
   errors_ = wfcore::Fd(wfcore::checked(::mkostemp(log.data(), O_CLOEXEC | O_APPEND), "mkostemp"));
   ::unlink(log.c_str());
   keeper_ = wfcore::checked(::fork(), "fork");
   if (keeper_ == 0) {
     become_keeper({its_input.get(), output.write.get(), errors_.get(), lifeline.read.get()}, argv,
-                  entries, scratch);
+                  entries, cwd, temporary);
   }
 } catch (const std::system_error& error) {
   throw Error::broken("cannot start the MCP server: " + error.code().message());

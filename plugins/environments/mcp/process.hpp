@@ -1,28 +1,24 @@
 #pragma once
 
+#include "mcp_client/connection.hpp"
 #include "support/fd.hpp"
-#include "values.hpp"
 
 namespace mcp {
 
 /// A server and all that it starts. They run under a keeper process, which ends them when the
 /// server exits or this process lets go, even by SIGKILL. wf::run cannot do that: it blocks, and
 /// spares what a program leaves behind.
-class Process {
+class Process final : public Program {
 public:
-  /// The keeper removes `scratch`, the working folder, in the end.
-  Process(const Strings& argv, const StringMap& variables, const std::string& scratch);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() { end(); }
+  /// The keeper removes the folders `temporary` in the end. There must be one.
+  Process(const Strings& argv, const StringMap& variables, const std::string& cwd,
+          const Strings& temporary);
+  ~Process() override { end(); }
 
-  /// A socket, so that writing to a dead server raises no SIGPIPE.
-  int input() const { return input_.get(); }
-  int output() const { return output_.get(); }
-  /// The end of its stderr.
-  std::string last_words() const;
-  /// Returns the exit status, or 128 + the signal.
-  int end();
+  int input() const override { return input_.get(); }
+  int output() const override { return output_.get(); }
+  std::string last_words() const override;
+  int end() override;
 
 private:
   wfcore::Fd input_;

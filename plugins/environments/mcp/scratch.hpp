@@ -1,13 +1,13 @@
 #pragma once
 
-#include "values.hpp"
+#include "mcp_client/values.hpp"
 
 #include <filesystem>
 #include <fstream>
 
 namespace mcp {
 
-/// A server's working folder, fresh and private.
+/// A folder for servers, fresh and private.
 class Scratch {
 public:
   Scratch()

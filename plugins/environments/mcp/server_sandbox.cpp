@@ -15,12 +15,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* on_host_fix =
-    ", or set `on_host = true` to let the model drive it on the host";
+    ", or set `on_host = true` to run it on the host";
 
 fs::path home_folder() {
-  const char* home = std::getenv("HOME"); // NOLINT(concurrency-mt-unsafe): nothing sets any
+  const std::string home = host_value("HOME");
   std::error_code absent;
-  return fs::weakly_canonical(home != nullptr ? home : "/", absent);
+  return fs::weakly_canonical(home.empty() ? "/" : home, absent);
 }
 
 bool holds_home(const fs::path& folder) {
@@ -31,7 +31,7 @@ bool holds_home(const fs::path& folder) {
 /// The host's paths that a server needs in order to start.
 class NeededPaths {
 public:
-  explicit NeededPaths(const Settings& settings) : variables_(settings.variables) {}
+  explicit NeededPaths(const StringMap& variables) : variables_(variables) {}
 
   void add(const fs::path& path) {
     if (std::error_code absent; fs::exists(path, absent) && !holds_home(path)) {
@@ -96,21 +96,23 @@ private:
 };
 
 /// Without those that lie in another, or in a part of the system that `hiding` does not cover.
-std::vector<fs::path> paths_to_show(const Strings& argv, const Settings& settings,
-                                    const fs::path& scratch, const Strings& hiding) {
-  NeededPaths needed(settings);
+std::vector<fs::path> paths_to_show(const SandboxedCommand& command, const Settings& settings,
+                                    const Strings& hiding) {
+  NeededPaths needed(command.variables);
   needed.add(settings.folder);
-  needed.add_program(argv.front());
-  for (const fs::path word : argv) {
-    if (std::error_code absent; word.is_absolute() && fs::is_regular_file(word, absent)) {
-      needed.add_file(word);
+  needed.add_program(command.argv.front());
+  for (const std::string& word : command.argv) {
+    const fs::path named = (fs::path(command.cwd) / word).lexically_normal();
+    if (std::error_code absent; fs::is_regular_file(named, absent)) {
+      needed.add_file(named);
     }
   }
   std::vector<fs::path> shown;
   for (const fs::path& path : needed.paths()) {
     const auto holds_path = [&path](const fs::path& outer) { return wf::lies_in(path, outer); };
     const bool in_system = bwrap::lies_in_system(path) && std::ranges::none_of(hiding, holds_path);
-    if (!in_system && !holds_path(scratch) && std::ranges::none_of(shown, holds_path)) {
+    if (!in_system && std::ranges::none_of(command.writable, holds_path) &&
+        std::ranges::none_of(command.readable, holds_path) && std::ranges::none_of(shown, holds_path)) {
       shown.push_back(path);
     }
   }
@@ -137,8 +139,9 @@ void cover_private_paths(Strings& options, const std::vector<fs::path>& shown,
 
 } // namespace
 
-Strings in_sandbox(const Strings& argv, const Settings& settings, const std::string& scratch) {
-  const std::string refusal = "with a live model the MCP server runs in a sandbox, ";
+Strings in_sandbox(const SandboxedCommand& inside, const Settings& settings) {
+  const Strings& argv = inside.argv;
+  const std::string refusal = std::string(settings.sandboxed ? "with a live model the MCP server" : "a task's setup") + " runs in a sandbox, ";
   if (!settings.folder.empty() && holds_home(settings.folder)) {
     throw Error::broken(refusal + "which must not see the home folder in `folder`",
                         std::string("give the server a folder of its own") + on_host_fix);
@@ -156,7 +159,11 @@ Strings in_sandbox(const Strings& argv, const Settings& settings, const std::str
   const Strings hiding = bwrap::hiding_arguments(private_paths);
   bwrap::add(command, hiding);
   bwrap::add(command, {"--tmpfs", "/tmp"});
-  const std::vector<fs::path> shown = paths_to_show(argv, settings, scratch, hiding);
+  // Browsers and clocks need these, and they hold nothing of the user's.
+  for (const char* path : {"/etc/fonts", "/etc/chromium.d", "/etc/localtime"}) {
+    bwrap::add(command, {"--ro-bind-try", path, path});
+  }
+  const std::vector<fs::path> shown = paths_to_show(inside, settings, hiding);
   for (const fs::path& path : shown) {
     // A program finds its libraries from its real place, so a link to it must stay a link.
     const bool keeps_link = fs::is_symlink(path) && !fs::is_directory(path) && path == argv.front();
@@ -164,7 +171,13 @@ Strings in_sandbox(const Strings& argv, const Settings& settings, const std::str
                                    : Strings{"--ro-bind", path, path});
   }
   cover_private_paths(command, shown, private_paths);
-  bwrap::add(command, {"--bind", scratch, scratch, "--chdir", scratch, "--"});
+  for (const std::string& path : inside.readable) {
+    bwrap::add(command, {"--ro-bind", path, path});
+  }
+  for (const std::string& path : inside.writable) {
+    bwrap::add(command, {"--bind", path, path});
+  }
+  bwrap::add(command, {"--dir", inside.cwd, "--chdir", inside.cwd, "--"});
   bwrap::add(command, argv);
   return command;
 }

@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include "config_file.hpp"
 #include "support/url.hpp"
 
 #include <wfcore/plugin.hpp>
@@ -13,8 +14,8 @@ namespace mcp {
 namespace {
 
 std::string host_variable(const std::string& name) {
-  const char* value = std::getenv(name.c_str()); // NOLINT(concurrency-mt-unsafe): nothing sets any
-  if (value == nullptr || *value == '\0') {
+  std::string value = host_value(name);
+  if (value.empty()) {
     throw Error::broken("the variable " + name + " is not set", "export " + name);
   }
   return value;
@@ -32,26 +33,97 @@ void check_command(const Json& given) {
           "the server starts in an empty folder: set folder = \".\" and write {folder}/" + word);
     }
   }
-  if (!given["headers"].string_map().empty()) {
-    throw Error::bad_setting("headers", "`headers` goes with `url`; a command takes `env`");
-  }
 }
 
-void check_url(const Json& given) {
-  if (!wfcore::parse_url(given["url"].string()) ||
-      !wfcore::lower_case(given["url"].string()).starts_with("http")) {
-    // The value is not quoted, since it may hold a password.
-    throw Error::bad_setting("url", "`url` must be http[s]://HOST[:PORT][/PATH], with no user's "
-                                    "name or password; a key goes in `headers`");
-  }
-  for (const std::string name : {"env", "pass_env", "folder", "on_host"}) {
-    if (!given[name].is_null()) {
-      throw Error::bad_setting(name, "`" + name + "` goes with `command`, not with `url`");
+/// Refuses a setting that goes with another way to name the servers.
+void check_companions(const Json& given, const std::string& way) {
+  const std::map<std::string, Strings> ways{{"headers", {"url"}},
+                                            {"client_secret", {"url"}},
+                                            {"server", {"url", "command"}},
+                                            {"env", {"command", "config"}},
+                                            {"pass_env", {"command", "config"}},
+                                            {"client_id", {"url", "config"}},
+                                            {"scope", {"url", "config"}},
+                                            {"issuer", {"url", "config"}},
+                                            {"servers", {"config"}},
+                                            {"inputs", {"config"}},
+                                            {"client_secrets", {"config"}}};
+  for (const auto& [name, allowed] : ways) {
+    const bool is_empty = given[name].is_null() || given[name].dump() == "{}";
+    if (!is_empty && !wfcore::has(allowed, way)) {
+      throw Error::bad_setting(name, ("`" + name).append("` goes with `").append(wfcore::join(allowed, "` or `"))
+                                         .append("`, not with `").append(way).append("`"));
     }
   }
 }
 
+void check_url(const Json& given) {
+  if (!is_http_url(given["url"].string())) {
+    // The value is not quoted, since it may hold a password.
+    throw Error::bad_setting("url", "`url` must be http[s]://HOST[:PORT][/PATH], with no user's "
+                                    "name or password; a key goes in `headers`");
+  }
+  for (const std::string name : {"client_id", "client_secret", "scope", "issuer"}) {
+    if (!given[name].is_null() && (given["client_id"].is_null() || given["client_secret"].is_null())) {
+      throw Error::bad_setting(name, "OAuth needs both `client_id` and `client_secret`");
+    }
+  }
+}
+
+void check_settings(const Json& given) {
+  Strings ways{"url", "command", "config"};
+  std::erase_if(ways, [&](const std::string& way) { return given[way].is_null() || given[way].dump() == "[]"; });
+  if (ways.size() != 1) {
+    throw Error::bad_setting(ways.empty() ? "command" : ways.front(), "set either `url` or `command` or `config`");
+  }
+  check_companions(given, ways.front());
+  ways.front() == "url" ? check_url(given) : check_command(given);
+  if (const auto seconds = given["timeout_seconds"].integer(); seconds < 1 || seconds > 86400) {
+    throw Error::bad_setting("timeout_seconds", "`timeout_seconds` must be from 1 to 86400");
+  }
+  for (const char* table : {"headers", "env"}) {
+    for (const auto& [name, value] : given[table].string_map()) {
+      if (const std::size_t at = value.rfind("${");
+          at != std::string::npos && value.find('}', at) == std::string::npos) {
+        throw Error::bad_setting(table, "the value of " + name + " has a ${ with no }");
+      }
+    }
+  }
+}
+
+ServerSpec named_server(const Json& given, const Settings& settings) {
+  ServerSpec server{.name = given["server"].string_or(),
+                    .remote = {given["url"].string_or(), given["headers"].string_map()},
+                    .timeout = settings.timeout};
+  for (const std::string& word : given["command"].strings()) {
+    server.command.push_back(replaced(word, "{folder}", settings.folder));
+  }
+  if (!server.command.empty()) {
+    server.command.front() = find_program(server.command.front());
+  }
+  if (!given["client_id"].is_null()) {
+    server.remote.credentials = {given["client_id"].string(), given["client_secret"].string(),
+                                 given["scope"].string_or(), given["issuer"].string_or()};
+  }
+  return server;
+}
+
 } // namespace
+
+std::string host_value(const std::string& name) {
+  const char* value = std::getenv(name.c_str()); // NOLINT(concurrency-mt-unsafe): nothing sets any
+  return value != nullptr ? value : "";
+}
+
+bool is_http_url(const std::string& text) {
+  return wfcore::parse_url(text) && wfcore::lower_case(text).starts_with("http");
+}
+
+std::string portable_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  return name;
+}
 
 std::optional<std::string> program_on_path(const std::string& name, const std::string& path) {
   std::istringstream folders(path);
@@ -71,64 +143,57 @@ std::string find_program(const std::string& name) {
   }
   throw Error::broken("the MCP server's program " + name +
                           (is_path ? " cannot be run" : " is not on PATH"),
-                      "install it, or mend `command`");
+                      name == "uvx" ? "install uv" : "install it, or mend `command`");
 }
 
 Json declared_settings() {
   return Object{
-      wf::setting("url", "string", "A running server's streamable HTTP endpoint"),
+      wf::Member{"config", Object{{"type", "path"},
+                              {"about", "The mcpServers file of Claude, Cursor or VS Code"},
+                              {"watch", "fixed"}}},
+      wf::setting("servers", "strings", "Which servers of `config` to use; default: all that are enabled"),
+      wf::setting("inputs", "secrets", "The value of each ${input:ID} in `config`"),
+      wf::setting("url", "string", "A running server's endpoint, for streamable HTTP or SSE"),
+      wf::setting("client_id", "string", "The OAuth client, for the client credentials grant"),
+      wf::setting("client_secret", "secret", "Its secret, with `url`"),
+      wf::setting("client_secrets", "secrets", "Its secret for each server of `config` that needs one"),
+      wf::setting("scope", "string", "The OAuth scopes; default: those that the server names"),
+      wf::setting("issuer", "string", "The OAuth issuer's URL; default: the one that the server names"),
       wf::setting("headers", "secrets", "Sent to `url`; ${NAME} is a host variable"),
       wf::setting("command", "strings", "Starts a stdio server; may use {scratch} and {folder}"),
       wf::setting("folder", "path", "What {folder} stands for"),
       wf::setting("env", "secrets", "The command's variables; ${NAME} is a host variable"),
       wf::setting("pass_env", "strings", "Host variables that the command gets as they are"),
-      wf::setting("on_host", "boolean", "Run the command in no sandbox even with a live model"),
+      wf::setting("on_host", "boolean", "Run commands and tasks' setup in no sandbox"),
       wf::setting("tasks_file", "path", "Tasks in TOML; default: one that only tests delivery"),
       wf::setting("server", "string",
                   "The name that harnesses know the server by; default: its own"),
       wf::setting("timeout_seconds", "integer", "The longest wait for one answer", 30)};
 }
 
-void check_settings(const Json& given) {
-  const bool by_url = !given["url"].is_null();
-  if (by_url != given["command"].strings().empty()) {
-    throw Error::bad_setting(by_url ? "url" : "command", "set either `url` or `command`");
-  }
-  by_url ? check_url(given) : check_command(given);
-  if (const auto seconds = given["timeout_seconds"].integer(); seconds < 1 || seconds > 86400) {
-    throw Error::bad_setting("timeout_seconds", "`timeout_seconds` must be from 1 to 86400");
-  }
-  for (const char* table : {"headers", "env"}) {
-    for (const auto& [name, value] : given[table].string_map()) {
-      if (const std::size_t at = value.rfind("${");
-          at != std::string::npos && value.find('}', at) == std::string::npos) {
-        throw Error::bad_setting(table, "the value of " + name + " has a ${ with no }");
-      }
-    }
-  }
-}
-
 Settings resolve_settings(const Json& given) {
-  Settings settings{.url = given["url"].string_or(),
+  check_settings(given);
+  Settings settings{.config = given["config"].string_or(),
+                    .folder = given["folder"].string_or(),
                     .timeout = std::chrono::seconds(given["timeout_seconds"].integer()),
-                    .folder = given["folder"].string_or()};
-  const std::string folder = given["folder"].string_or("{folder}");
-  for (const std::string& word : given["command"].strings()) {
-    settings.command.push_back(replaced(word, "{folder}", folder));
+                    .on_host = is_true(given["on_host"]),
+                    .private_paths = {given["config"].string_or(), given["tasks_file"].string_or()}};
+  if (settings.config.empty()) {
+    settings.servers.push_back(named_server(given, settings));
+  } else {
+    read_config(given, settings);
   }
-  if (!settings.command.empty()) {
-    settings.command.front() = find_program(settings.command.front());
-  }
-  for (const std::string& name : given["pass_env"].strings()) {
-    settings.variables[name] = host_variable(name);
-  }
-  for (const auto& [name, value] : given["env"].string_map()) {
-    settings.variables[name] = replaced(value, "{folder}", folder);
-  }
-  for (const auto& [name, value] : given["headers"].string_map()) {
-    settings.headers[name] = value;
-    if (settings.headers[name].find_first_of("\r\n") != std::string::npos) {
-      throw Error::broken("the header " + name + " holds a line break", "take it out of the value");
+  for (ServerSpec& server : settings.servers) {
+    for (const std::string& name : given["pass_env"].strings()) {
+      server.variables.emplace(name, host_variable(name));
+    }
+    for (const auto& [name, value] : given["env"].string_map()) {
+      server.variables[name] = replaced(value, "{folder}", given["folder"].string_or("{folder}"));
+    }
+    for (const auto& [name, value] : server.remote.headers) {
+      if (value.find_first_of("\r\n") != std::string::npos) {
+        throw Error::broken("the header " + name + " holds a line break", "take it out of the value");
+      }
     }
   }
   return settings;

@@ -20,8 +20,9 @@ constexpr std::size_t tasks_limit_mib = 64;
 
 class TaskFile {
 public:
-  TaskFile(std::string path, ServerTraits server)
-      : path_(std::move(path)), server_(std::move(server)) {}
+  TaskFile(std::string path, bool has_scratch, const ServerGroup* servers)
+      : path_(std::move(path)), has_scratch_(has_scratch), servers_(servers),
+        offered_(servers != nullptr ? servers->catalog() : wf::Catalog()) {}
 
   std::vector<wf::Task> read() const {
     const toml::table root = parse();
@@ -87,7 +88,7 @@ private:
       throw error(node, what + " must be a string in quotes");
     }
     const std::string& value = node.as_string()->get();
-    if (!server_.has_scratch && value.find(scratch_mark) != std::string::npos) {
+    if (!has_scratch_ && value.find(scratch_mark) != std::string::npos) {
       throw error(node, "{scratch} needs a server that is started by `command`");
     }
     return value;
@@ -147,19 +148,53 @@ private:
     return texts;
   }
 
+  std::string place_of(const toml::node& node) const {
+    return std::filesystem::path(path_).filename().string() + ":" +
+           std::to_string(node.source().begin.line);
+  }
+
+  /// The name that the servers' tool has among all of them.
+  std::string tool_name(const toml::table& table) const {
+    std::string tool = required_text(table, "tool");
+    if (servers_ == nullptr) {
+      return tool;
+    }
+    Strings names;
+    for (const wf::ToolServer& server : offered_.servers) {
+      names.push_back(server.name);
+    }
+    if (const toml::node* given = table.get("server")) {
+      const std::string server = portable_name(text(*given, "`server`"));
+      names = names.empty() ? Strings{portable_name(offered_.server)} : names;
+      if (!wfcore::has(names, server)) {
+        throw error(*given, "there is no server '" + server + "'" + wf::did_you_mean(server, names));
+      }
+      return servers_->name_of(server, tool);
+    }
+    std::erase_if(names, [&](const std::string& server) {
+      return std::ranges::none_of(offered_.tools, [&](const wf::Tool& one) {
+        return one.server == server && one.listed_as == tool;
+      });
+    });
+    if (names.size() > 1) {
+      throw error(*table.get("tool"), "the servers " + wfcore::join(names) + " each have a tool '" + tool +
+                                          "'; add server = \"" + names.front() + "\" or another");
+    }
+    return tool;
+  }
+
   /// `after_call` is whether a call comes before it, which may add its tool.
   Json call(const toml::table& table, bool after_call) const {
-    allow_keys(table, {"tool", "arguments", "expect", "is_error"});
-    const std::string tool = required_text(table, "tool");
+    allow_keys(table, {"tool", "server", "arguments", "expect", "is_error"});
+    const std::string tool = tool_name(table);
     Json read = Object{{"tool", tool}, {"arguments", Object{}}};
-    if (!wfcore::has(server_.tools, tool)) {
-      const std::size_t line = table.get("tool")->source().begin.line;
-      if (!after_call || !server_.tools_may_change) {
-        throw error_at(line, "the server has no tool '" + tool + "'" +
-                                 wf::did_you_mean(tool, server_.tools));
+    if (servers_ != nullptr && std::ranges::count(offered_.tools, tool, &wf::Tool::name) == 0) {
+      if (!after_call || !offered_.may_change) {
+        throw error(*table.get("tool"),
+                    (offered_.servers.empty() ? "the server has no tool '" : "the servers have no tool '") +
+                        tool + "'" + wf::did_you_mean(tool, servers_->tool_names()));
       }
-      read.set("place",
-               std::filesystem::path(path_).filename().string() + ":" + std::to_string(line));
+      read.set("place", place_of(*table.get("tool")));
     }
     if (const toml::node* arguments = table.get("arguments")) {
       if (!arguments->is_table()) {
@@ -185,8 +220,8 @@ private:
     if (node == nullptr) {
       return contents;
     }
-    if (!server_.has_scratch || !node->is_table()) {
-      throw error(*node, server_.has_scratch
+    if (!has_scratch_ || !node->is_table()) {
+      throw error(*node, has_scratch_
                              ? "`files` must be a table of names and contents"
                              : "`files` needs a server that is started by `command`");
     }
@@ -204,8 +239,33 @@ private:
     return contents;
   }
 
+  /// Each command is a line for the shell, or a list of words.
+  Json setup(const toml::node* node) const {
+    Json steps = Array{};
+    const auto add = [&](const toml::node& command) {
+      Strings argv;
+      if (const toml::array* words = command.as_array()) {
+        for (const toml::node& word : *words) {
+          argv.push_back(text(word, "each word of a setup command"));
+        }
+      } else {
+        argv = {"sh", "-ec", text(command, "a setup command that is no list of words")};
+      }
+      if (argv.empty() || common::trim(command.is_array() ? argv.front() : argv.back()).empty()) {
+        throw error(command, "a setup command is empty");
+      }
+      steps.push(Object{{"argv", argv}, {"place", place_of(command)}});
+    };
+    if (node != nullptr && node->is_array()) {
+      std::for_each(node->as_array()->begin(), node->as_array()->end(), add);
+    } else if (node != nullptr) {
+      add(*node);
+    }
+    return steps;
+  }
+
   wf::Task task(const toml::table& table) const {
-    allow_keys(table, {"id", "prompt", "system", "files", "call", "check"});
+    allow_keys(table, {"id", "prompt", "system", "files", "setup", "call", "check"});
     wf::Task read{required_text(table, "id"), required_text(table, "prompt")};
     if (const toml::node* system = table.get("system")) {
       read.system = text(*system, "`system`");
@@ -225,18 +285,20 @@ private:
       throw error(table, "nothing judges task '" + read.id +
                              "': give a [[task.call]] an `expect`, or add a [[task.check]]");
     }
-    read.data = Object{{"files", files(table.get("files"))}, {"calls", calls}, {"checks", checks}};
+    read.data = Object{{"files", files(table.get("files"))}, {"setup", setup(table.get("setup"))}, {"calls", calls}, {"checks", checks}};
     return read;
   }
 
   std::string path_;
-  ServerTraits server_;
+  bool has_scratch_;
+  const ServerGroup* servers_;
+  wf::Catalog offered_;
 };
 
 } // namespace
 
-std::vector<wf::Task> read_tasks(const std::string& path, const ServerTraits& server) {
-  return TaskFile(path, server).read();
+std::vector<wf::Task> read_tasks(const std::string& path, bool has_scratch, const ServerGroup* servers) {
+  return TaskFile(path, has_scratch, servers).read();
 }
 
 } // namespace mcp

@@ -1,21 +1,14 @@
 #pragma once
 
-#include "values.hpp"
-
-#include <wfcore/environment.hpp>
+#include "mcp_client/server_group.hpp"
 
 namespace mcp {
 
-/// What a tasks file may rely on.
-struct ServerTraits {
-  Strings tools; ///< At the start.
-  bool tools_may_change = false;
-  bool has_scratch = false;
-};
-
-/// Each task's data is {files, calls, checks}. A call or a check is {tool, arguments, expect?,
-/// is_error?, place?}, where `place` is "FILE:LINE" for a tool that an earlier call has to add.
-/// Throws Error::bad_input with "FILE:LINE: cause".
-std::vector<wf::Task> read_tasks(const std::string& path, const ServerTraits& server);
+/// Each task's data is {files, setup, calls, checks}. A setup step is {argv, place}. A call or a
+/// check is {tool, arguments, expect?, is_error?, place?}, where `place` is only there for a tool
+/// that an earlier call has to add. A place is "FILE:LINE". Without `servers`, tools are not
+/// checked. Throws Error::bad_input with "FILE:LINE: cause".
+std::vector<wf::Task> read_tasks(const std::string& path, bool has_scratch,
+                                 const ServerGroup* servers);
 
 } // namespace mcp

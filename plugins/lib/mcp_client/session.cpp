@@ -1,7 +1,5 @@
 #include "session.hpp"
 
-#include "server_sandbox.hpp"
-
 #include "support/text.hpp"
 
 #include <utility>
@@ -22,8 +20,8 @@ Json client_info() {
 
 } // namespace
 
-Session::Session(Settings settings, const StringMap& files)
-    : settings_(std::move(settings)),
+Session::Session(Connection connection)
+    : connection_(std::move(connection)),
       rpc_(
           [this](const Json& message) {
             transport_->send(message, std::exchange(next_headers_, {}));
@@ -33,27 +31,38 @@ Session::Session(Settings settings, const StringMap& files)
                 tools_changed_ || message.method() == "notifications/tools/list_changed";
             return relay(message.json(), client_);
           }) {
-  if (is_http()) {
-    transport_ = http_transport(settings_);
-  } else {
-    start_command(files);
-  }
   try {
-    initialize();
+    if (connection_.program) {
+      open(stdio_transport(*connection_.program));
+    } else {
+      open_remote(access_.emplace(connection_.remote));
+    }
   } catch (const Failure& failure) {
     fail("initialize", failure);
   }
 }
 
-void Session::start_command(const StringMap& files) {
-  const Scratch& scratch = scratch_.emplace();
-  for (const auto& [name, content] : files) {
-    scratch.write(name, for_server(content).string());
+void Session::open(std::unique_ptr<Transport> transport) {
+  transport_ = std::move(transport);
+  transport_->timeout = connection_.timeout;
+  initialize();
+}
+
+void Session::open_remote(RemoteAccess& access) {
+  try {
+    open(access.protocol() == Remote::Protocol::sse ? sse_transport(access) : http_transport(access));
+  } catch (const HttpStatus& refusal) {
+    // The specification names these statuses for a server that has only the older transport.
+    const bool may_be_older = refusal.status == 400 || refusal.status == 404 || refusal.status == 405;
+    if (access.protocol() != Remote::Protocol::either || !may_be_older) {
+      throw;
+    }
+    try {
+      open(sse_transport(access));
+    } catch (const Failure&) {
+      throw HttpStatus(refusal);
+    }
   }
-  const Strings argv = for_server(settings_.command).strings();
-  transport_ = stdio_transport(
-      settings_, settings_.sandboxed ? in_sandbox(argv, settings_, scratch.path()) : argv,
-      for_server(settings_.variables).string_map(), scratch.path());
 }
 
 /// Tries the handshake first, since an older server may leave `server/discover` unanswered.
@@ -127,13 +136,11 @@ Json Session::with_request_meta(Json params) const {
 }
 
 Outcome Session::exchange(const std::string& method, const Json& params, const StringMap& headers) {
-  transport_->deadline = Clock::now() + settings_.timeout;
+  transport_->deadline = Clock::now() + connection_.timeout;
   next_headers_ = headers;
   const std::int64_t id = rpc_.begin(method, with_request_meta(params));
   while (!rpc_.answered(id)) {
-    if (wf::cancelled() || Clock::now() >= transport_->deadline) {
-      throw transport_->explained(wf::cancelled() ? "was interrupted" : timed_out(settings_));
-    }
+    transport_->require_time_left();
     receive_one();
   }
   Outcome outcome = rpc_.finish(id);
@@ -168,7 +175,7 @@ Outcome Session::relay(const Json& message, const wf::Client* client) const {
 
 bool Session::take_tool_change(milliseconds patience) {
   const auto limit = Clock::now() + patience;
-  transport_->deadline = limit + settings_.timeout;
+  transport_->deadline = limit + connection_.timeout;
   try {
     while (!tools_changed_ && !failure_ && !wf::cancelled() && Clock::now() < limit) {
       receive_one();
@@ -181,33 +188,24 @@ bool Session::take_tool_change(milliseconds patience) {
 
 Json Session::for_server(const Json& value) const {
   return with_strings(value, [this](const std::string& text) {
-    return scratch_ ? replaced(text, scratch_mark, scratch_->path()) : text;
+    return connection_.scratch.empty() ? text : replaced(text, scratch_mark, connection_.scratch);
   });
 }
 
 Json Session::for_agent(const Json& value) const {
   return with_strings(value, [this](std::string text) {
-    text = wf::masked(text);
-    return scratch_ ? replaced(std::move(text), scratch_->path(), scratch_mark) : text;
+    text = wf::masked(access_ ? access_->without_tokens(std::move(text)) : text);
+    return connection_.scratch.empty() ? text : replaced(std::move(text), connection_.scratch, scratch_mark);
   });
 }
 
 Error Session::described(const std::string& when, const Failure& failure) const {
-  std::string reason = when + ", the MCP server " + failure.what();
+  std::string reason =
+      when + ", the MCP server " + (name().empty() ? "" : name() + " ") + failure.what();
   if (!failure.evidence.empty()) {
     reason += ": " + quote(for_agent(failure.evidence).string());
   }
-  if (is_http()) {
-    return Error::broken(reason,
-                         "start or mend the server, or mend `url`, `headers` or `timeout_seconds`");
-  }
-  return Error::broken(
-      reason, settings_.sandboxed
-                  ? "with a live model the server has no network, writes only in {scratch} and "
-                    "sees only `folder` and its program: put what it needs in `folder`, or set "
-                    "`on_host = true`"
-                  : "mend the server, or `command`, `env` or `timeout_seconds`; only JSON-RPC "
-                    "may go to its stdout");
+  return Error::broken(reason, connection_.fix);
 }
 
 void Session::fail(const std::string& method, const Failure& failure) {

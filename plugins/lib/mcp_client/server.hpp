@@ -9,22 +9,27 @@ namespace mcp {
 /// Where the stateless revision names the server, in each result's `_meta`.
 inline constexpr const char* server_info_key = "io.modelcontextprotocol/serverInfo";
 
-/// The user's server as a set of tools. Whatever goes in or comes out has `{scratch}` for the
+/// A CallToolResult that is an error.
+Json failed_call(const std::string& text);
+
+/// One server as a set of tools. Whatever goes in or comes out has `{scratch}` for the
 /// scratch folder, and no secret comes out.
 class Server {
 public:
-  /// Starts a session and lists the tools. `files` are as for Session.
-  Server(Settings settings, const StringMap& files);
+  /// Starts a session and lists the tools.
+  explicit Server(Connection connection);
 
-  std::string name() const;
+  /// The connection's, and the one that the server gives itself.
+  const std::string& name() const { return session_.name(); }
+  std::string reported_name() const;
   std::string instructions() const;
   bool tools_may_change() const { return session_.tools_may_change(); }
 
   /// As they were last listed.
   const std::vector<wf::Tool>& tools() const { return tools_; }
-  Strings tool_names() const;
-  /// Lists the tools again if the server announces a change within `patience`, and says if it did.
-  bool follow_change(milliseconds patience = 20ms);
+  [[noreturn]] void fail_for_lack_of_tools();
+  /// Lists the tools again if the server announces a change within a moment.
+  void follow_change();
   /// Lists the tools again at once.
   void list_tools();
   /// Whether the tools were listed since this was last asked.

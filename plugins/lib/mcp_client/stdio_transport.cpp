@@ -1,4 +1,3 @@
-#include "process.hpp"
 #include "transport.hpp"
 
 #include "support/fd.hpp"
@@ -12,9 +11,7 @@ namespace {
 /// One message a line.
 class StdioTransport : public Transport {
 public:
-  StdioTransport(const Settings& settings, const Strings& argv, const StringMap& variables,
-                 const std::string& scratch)
-      : settings_(settings), process_(argv, variables, scratch) {}
+  explicit StdioTransport(Program& process) : process_(process) {}
 
   ~StdioTransport() override {
     process_.end();
@@ -25,9 +22,7 @@ public:
 
   void send(const Json& message, const StringMap& /*headers*/) override {
     for (unsent_ += message.dump() + "\n"; !unsent_.empty(); move_bytes()) {
-      if (wf::cancelled() || Clock::now() >= deadline) {
-        throw explained(wf::cancelled() ? "was interrupted" : timed_out(settings_));
-      }
+      require_time_left();
     }
   }
 
@@ -73,8 +68,7 @@ private:
 
   Failure ended() { return explained("ended with status " + std::to_string(process_.end())); }
 
-  const Settings& settings_;
-  Process process_;
+  Program& process_;
   std::string unsent_;
   wfcore::ReadBuffer buffer_;
   json_rpc::LineBuffer received_;
@@ -82,9 +76,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Transport> stdio_transport(const Settings& settings, const Strings& argv,
-                                           const StringMap& variables, const std::string& scratch) {
-  return std::make_unique<StdioTransport>(settings, argv, variables, scratch);
+std::unique_ptr<Transport> stdio_transport(Program& program) {
+  return std::make_unique<StdioTransport>(program);
 }
 
 } // namespace mcp

@@ -1,24 +1,24 @@
 #pragma once
 
 #include "json_rpc/client.hpp"
-#include "scratch.hpp"
+#include "remote_access.hpp"
 #include "transport.hpp"
 
 #include <wfcore/environment.hpp>
 
 namespace mcp {
 
-/// An MCP session with the user's server, which is started for it if it is a command. A server that
-/// misbehaves is Error::broken, then and in every later request.
+/// An MCP session with one server. A server that misbehaves is Error::broken, then and in every
+/// later request.
 class Session {
 public:
-  /// `files` are written to the scratch folder before the server starts.
-  Session(Settings settings, const StringMap& files);
+  explicit Session(Connection connection);
 
+  const std::string& name() const { return connection_.name; }
   /// The server's answer to `initialize` or `server/discover`.
   const Json& introduction() const { return introduction_; }
   bool is_stateless() const { return transport_->revision == stateless_revision; }
-  bool is_http() const { return !settings_.url.empty(); }
+  bool is_http() const { return access_.has_value(); }
   bool tools_may_change() const;
 
   /// What the server sends meanwhile goes to `client`, if there is one. An expired session is
@@ -40,7 +40,8 @@ public:
   [[noreturn]] void fail(const std::string& method, const Failure& failure);
 
 private:
-  void start_command(const StringMap& files);
+  void open(std::unique_ptr<Transport> transport);
+  void open_remote(RemoteAccess& access);
   void initialize();
   Json with_request_meta(Json params) const;
   json_rpc::Outcome exchange(const std::string& method, const Json& params,
@@ -48,8 +49,8 @@ private:
   void receive_one();
   Error described(const std::string& when, const Failure& failure) const;
 
-  Settings settings_;
-  std::optional<Scratch> scratch_;
+  Connection connection_;
+  std::optional<RemoteAccess> access_;
   std::unique_ptr<Transport> transport_;
   json_rpc::Client rpc_;
   StringMap next_headers_;             ///< For the next message that is sent.

@@ -1,15 +1,13 @@
 #pragma once
 
+#include "connection.hpp"
 #include "json_rpc/message.hpp"
-#include "settings.hpp"
 
 #include <memory>
 
 namespace mcp {
 
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
-using namespace std::chrono_literals;
+class RemoteAccess;
 
 inline constexpr const char* handshake_revision = "2025-11-25";
 /// It has no `initialize`, no sessions and no GET stream.
@@ -21,6 +19,13 @@ struct Failure : std::runtime_error {
   explicit Failure(const std::string& what, std::string said = {})
       : std::runtime_error(what), evidence(std::move(said)) {}
   std::string evidence;
+};
+
+/// The server answered with a status that is no success.
+struct HttpStatus : Failure {
+  HttpStatus(int code, std::string said)
+      : Failure("answered HTTP " + std::to_string(code), std::move(said)), status(code) {}
+  int status;
 };
 
 /// The server did not take a request, because it has ended the session.
@@ -46,14 +51,32 @@ public:
   /// Adds what is known of the server's state, such as the end of its stderr.
   virtual Failure explained(const std::string& what) const { return Failure(what); }
 
-  std::string revision;       ///< Once it is agreed.
-  Clock::time_point deadline; ///< For the request under way.
+  /// Throws once the deadline has passed, or wfcore is interrupted.
+  void require_time_left() const {
+    if (wf::cancelled() || Clock::now() >= deadline) {
+      throw explained(wf::cancelled()
+                          ? "was interrupted"
+                          : "did not answer within " + std::to_string(timeout.count()) + " s");
+    }
+  }
+
+  std::string revision;           ///< Once it is agreed.
+  Clock::time_point deadline;     ///< For the request under way.
+  std::chrono::seconds timeout{}; ///< What that deadline allowed.
+
+protected:
+  /// Throws instead if the cause is the deadline or an interrupt.
+  Failure described(const http::Failure& failure, const wfcore::Url& url, bool reached) const {
+    require_time_left();
+    return Failure("at " + url.origin() + (reached ? " broke off (" : " cannot be reached (") +
+                   failure.what() + ")");
+  }
 };
 
-/// `argv` and `variables` are complete. The server starts in `scratch`.
-std::unique_ptr<Transport> stdio_transport(const Settings& settings, const Strings& argv,
-                                           const StringMap& variables, const std::string& scratch);
-std::unique_ptr<Transport> http_transport(const Settings& settings);
+/// Each borrows its argument.
+std::unique_ptr<Transport> stdio_transport(Program& program);
+std::unique_ptr<Transport> http_transport(RemoteAccess& access);
+std::unique_ptr<Transport> sse_transport(RemoteAccess& access);
 
 inline json_rpc::Message parse_message(const std::string& text) {
   std::optional<json_rpc::Message> message = json_rpc::Message::parse(text);
@@ -67,10 +90,6 @@ inline void check_message_size(std::size_t bytes) {
   if (bytes > std::size_t{16} << 20) {
     throw Failure("sent a message of more than 16 MiB");
   }
-}
-
-inline std::string timed_out(const Settings& settings) {
-  return "did not answer within " + std::to_string(settings.timeout.count()) + " s";
 }
 
 } // namespace mcp

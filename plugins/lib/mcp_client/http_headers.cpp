@@ -19,11 +19,7 @@ std::string header_value(const std::string& text) {
       !(text.starts_with("=?base64?") && text.ends_with("?="))) {
     return text;
   }
-  std::vector<unsigned char> encoded((text.size() + 2) / 3 * 4 + 1);
-  const int size =
-      EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(text.data()),
-                      static_cast<int>(text.size()));
-  return "=?base64?" + std::string(encoded.begin(), encoded.begin() + size) + "?=";
+  return "=?base64?" + base64(text) + "?=";
 }
 
 bool is_header_name(const std::string& name) {
@@ -56,6 +52,14 @@ std::size_t marks_anywhere(const Json& value) {
 }
 
 } // namespace
+
+std::string base64(const std::string& text) {
+  std::vector<unsigned char> encoded((text.size() + 2) / 3 * 4 + 1);
+  const int size =
+      EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(text.data()),
+                      static_cast<int>(text.size()));
+  return {encoded.begin(), encoded.begin() + size};
+}
 
 StringMap routing_headers(const Json& message) {
   StringMap headers;

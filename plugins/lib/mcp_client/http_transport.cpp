@@ -1,4 +1,5 @@
 #include "http_headers.hpp"
+#include "remote_access.hpp"
 #include "transport.hpp"
 
 #include "support/event_stream.hpp"
@@ -21,6 +22,7 @@ struct Exchange {
   Json request_id{};       ///< Of the JSON-RPC request that it answers, if any.
   bool background = false; ///< It waits for notifications, and nothing depends on it.
   bool finished = false;
+  int retries = 0; ///< For a token or after a redirect.
 
   std::unique_ptr<http::Socket> socket{};
   std::unique_ptr<http::Call> call{};
@@ -38,17 +40,17 @@ struct Exchange {
 /// Streamable HTTP: a POST for each message, answered by JSON or by events.
 class HttpTransport : public Transport {
 public:
-  explicit HttpTransport(const Settings& settings)
-      : settings_(settings), url_(wfcore::parse_url(settings.url).value()) {}
+  explicit HttpTransport(RemoteAccess& access) : access_(access), target_(access.url().target) {}
 
   ~HttpTransport() override {
     exchanges_.clear();
     try {
       if (!session_.empty()) {
-        http::Socket socket(url_, "", Clock::now() + 1s, http::OnInterrupt::go_on);
-        const http::Call ending(socket, {"DELETE", url_.target, common_headers()});
+        const auto limit = Clock::now() + 1s;
+        const auto socket = access_.dial(limit, http::OnInterrupt::go_on);
+        const http::Call ending(*socket, access_.completed({"DELETE", target_, common_headers()}, limit));
       }
-    } catch (const http::Failure& failure) {
+    } catch (const std::runtime_error& failure) {
       wf::log(std::string("the MCP session is left to expire: ") + failure.what());
     }
   }
@@ -59,7 +61,7 @@ public:
       session_.clear();
       exchanges_.clear();
     }
-    http::Request post{"POST", url_.target, common_headers(), message.dump()};
+    http::Request post{"POST", target_, common_headers(), message.dump()};
     post.headers.insert(headers.begin(), headers.end());
     post.headers.merge(routing_headers(message));
     post.headers["Content-Type"] = "application/json";
@@ -97,7 +99,7 @@ public:
 
 private:
   StringMap common_headers() const {
-    StringMap all = settings_.headers;
+    StringMap all;
     if (!session_.empty()) {
       all[session_header] = session_;
     }
@@ -108,7 +110,7 @@ private:
   }
 
   http::Request stream_request() const {
-    http::Request get{"GET", url_.target, common_headers()};
+    http::Request get{"GET", target_, common_headers()};
     get.headers["Accept"] = "text/event-stream";
     return get;
   }
@@ -140,21 +142,30 @@ private:
     } catch (const http::Failure& failure) {
       const bool dropped = failure.kind == http::Failure::Kind::closed && exchange.has_events();
       if (!(dropped || exchange.background) || !plan_reconnect(exchange)) {
-        throw described(failure, exchange);
+        throw described(failure, access_.url(), exchange.has_head);
       }
     }
   }
 
-  void connect(Exchange& exchange) const {
-    exchange.socket = std::make_unique<http::Socket>(url_, "", deadline);
+  void connect(Exchange& exchange) {
+    const http::Request request = access_.completed(exchange.request, deadline);
+    exchange.socket = access_.dial(deadline);
     exchange.call =
-        std::make_unique<http::Call>(*exchange.socket, exchange.request, http::Call::Head::later);
+        std::make_unique<http::Call>(*exchange.socket, request, http::Call::Head::later);
     if (exchange.background) {
       exchange.socket->deadline = Clock::time_point::max();
     }
   }
 
   void take_head(Exchange& exchange) {
+    if (exchange.retries < RemoteAccess::max_retries &&
+        access_.prepare_retry(*exchange.call, exchange.request, deadline)) {
+      ++exchange.retries;
+      target_ = exchange.request.target;
+      exchange.call.reset();
+      return connect(exchange);
+    }
+    exchange.retries = 0;
     exchange.has_head = true;
     if (const std::string given = exchange.call->header(session_header); session_.empty()) {
       session_ = given;
@@ -212,7 +223,7 @@ private:
     const bool refuses = answers && (status == 400 || status == 404) &&
                          (!message->id().is_null() || revision.empty());
     if (status / 100 != 2 && !refuses) {
-      throw Failure("answered HTTP " + std::to_string(status), exchange.body);
+      throw HttpStatus(status, exchange.body);
     }
     if (!exchange.body.empty()) {
       deliver(exchange, parse_message(exchange.body));
@@ -248,17 +259,8 @@ private:
     return true;
   }
 
-  Failure described(const http::Failure& failure, const Exchange& exchange) const {
-    if (wf::cancelled() || Clock::now() >= deadline) {
-      return Failure(wf::cancelled() ? "was interrupted" : timed_out(settings_));
-    }
-    return Failure("at " + url_.origin() +
-                   (exchange.has_head ? " broke off (" : " cannot be reached (") + failure.what() +
-                   ")");
-  }
-
-  const Settings& settings_;
-  wfcore::Url url_;
+  RemoteAccess& access_;
+  std::string target_;
   std::string session_;
   std::list<Exchange> exchanges_;
   std::deque<json_rpc::Message> inbox_;
@@ -266,8 +268,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Transport> http_transport(const Settings& settings) {
-  return std::make_unique<HttpTransport>(settings);
+std::unique_ptr<Transport> http_transport(RemoteAccess& access) {
+  return std::make_unique<HttpTransport>(access);
 }
 
 } // namespace mcp

@@ -12,12 +12,6 @@ constexpr std::size_t max_pages = 1000;
 constexpr int max_round_trips = 20;
 constexpr int header_mismatch = -32020;
 
-Json failed_call(const std::string& text) {
-  Json result = Object{{"isError", true}};
-  result.set("content", Array{}).push(Object{{"type", "text"}, {"text", text}});
-  return result;
-}
-
 wf::Tool offered_tool(const Json& listed) {
   return {.name = listed["name"].string(),
           .description = text_of(listed["description"]),
@@ -31,16 +25,23 @@ wf::Tool offered_tool(const Json& listed) {
 
 } // namespace
 
-Server::Server(Settings settings, const StringMap& files) : session_(std::move(settings), files) {
+Json failed_call(const std::string& text) {
+  Json result = Object{{"isError", true}};
+  result.set("content", Array{}).push(Object{{"type", "text"}, {"text", text}});
+  return result;
+}
+
+Server::Server(Connection connection) : session_(std::move(connection)) {
   list_tools();
   // Some servers add tools as soon as they know the client's capabilities.
   follow_change();
-  if (tools_.empty()) {
-    session_.fail(list_method, Failure("listed no tools"));
-  }
 }
 
-std::string Server::name() const {
+void Server::fail_for_lack_of_tools() {
+  session_.fail(list_method, Failure("listed no tools"));
+}
+
+std::string Server::reported_name() const {
   const Json& introduction = session_.introduction();
   return text_of((session_.is_stateless() ? introduction["_meta"][server_info_key]
                                           : introduction["serverInfo"])["name"]);
@@ -50,20 +51,10 @@ std::string Server::instructions() const {
   return text_of(session_.for_agent(session_.introduction()["instructions"]));
 }
 
-Strings Server::tool_names() const {
-  Strings names;
-  for (const wf::Tool& tool : tools_) {
-    names.push_back(tool.name);
-  }
-  return names;
-}
-
-bool Server::follow_change(milliseconds patience) {
-  const bool changed = session_.take_tool_change(tools_may_change() ? patience : 0ms);
-  if (changed) {
+void Server::follow_change() {
+  if (session_.take_tool_change(tools_may_change() ? 20ms : 0ms)) {
     list_tools();
   }
-  return changed;
 }
 
 Array Server::listed_on_every_page() {
@@ -71,6 +62,10 @@ Array Server::listed_on_every_page() {
   std::set<std::string> cursors;
   for (Json params = Object{};;) {
     const json_rpc::Outcome page = session_.request(list_method, params);
+    if (page.failed_with(json_rpc::method_not_found) &&
+        session_.introduction()["capabilities"]["tools"].is_null()) {
+      return listed; // It has only resources or prompts.
+    }
     if (page.failed()) {
       session_.fail(list_method, Failure("refused", page.error_text()));
     }
