@@ -100,6 +100,9 @@ json::value tools(const Observations& seen) {
     shown.emplace_back(tool.name.text());
   }
   return {{"mcp_messages", seen.mcp.messages},
+          {"mcp_transport", null_if_empty(seen.mcp.by_stdio       ? "stdio"
+                                          : seen.mcp.messages > 0 ? "http"
+                                                                  : "")},
           {"mcp_version", null_if_empty(seen.mcp.protocol_version)},
           {"refused_requests", to_json(seen.refused_requests)},
           {"offered", std::move(offered)},

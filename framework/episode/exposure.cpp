@@ -1,6 +1,7 @@
 #include "episode/exposure.hpp"
 
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
 #include "endpoints/tools/api_search.hpp"
 #include "endpoints/tools/command_line.hpp"
 #include "endpoints/tools/shell_routes.hpp"
@@ -31,10 +32,16 @@ void Exposure::install(Sandbox& sandbox, const std::string& token,
                        const std::optional<Naming>& naming) {
   paths_ = {sandbox.scratch() + "/bin", sandbox.scratch() + "/apps.env"};
   guide_ = write_guide(kind_, ledger_.toolset(), naming, paths_);
+  origin_ = sandbox.origin();
   if (guide_.file.empty()) {
     return;
   }
   std::vector<GuestFile> files{{sandbox.resolve(guide_file), guide_.file}};
+  if (mcp_) {
+    files.push_back({sandbox.scratch() + "/" + relay_token_file, token, 0600});
+    relay_ = {sandbox.guest_program(), "mcp", files.back().path,
+              origin_.substr(origin_.rfind(':') + 1)};
+  }
   const auto add_command = [&](const std::string& name, const Strings& argv) {
     files.push_back({paths_.commands + "/" + name,
                      fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_words(argv)), 0755});
@@ -55,6 +62,34 @@ void Exposure::install(Sandbox& sandbox, const std::string& token,
     add_command(post_command, {sandbox.guest_program(), "post", paths_.access_file});
   }
   sandbox.guest().put({}, files);
+}
+
+json::object Exposure::mcp_entry(const std::string& name, const Strings& transports) const {
+  const std::string path = McpEndpoint::path_of(name);
+  json::object entry{
+      {"name", name.empty() ? mcp_tools().server : name},
+      {"url", has(transports, "http") || !has(transports, "stdio") ? origin_ + path : ""}};
+  if (has(transports, "stdio")) {
+    entry["command"] = to_json(relay_);
+    entry["command"].get_array().emplace_back(path);
+  }
+  return entry;
+}
+
+json::array Exposure::mcp_servers(const Strings& transports) const {
+  json::array servers;
+  for (const std::string& name : server_names(mcp_tools())) {
+    servers.push_back(mcp_entry(name, transports));
+  }
+  if (servers.empty() && !mcp_tools().tools.empty()) {
+    servers.push_back(mcp_entry("", transports));
+  }
+  return servers;
+}
+
+json::value Exposure::joined_mcp_server(const Strings& transports) const {
+  return server_names(mcp_tools()).size() > 1 ? json::value(mcp_entry("", transports))
+                                              : json::value();
 }
 
 Command Exposure::with_access(Command command) const {

@@ -7,6 +7,9 @@
 
 namespace wfcore {
 
+/// In the scratch folder. The stdio relay reads the token from it.
+inline constexpr const char* relay_token_file = "mcp.token";
+
 /// A step as a model takes it under some exposure.
 struct ExposedStep {
   Step step;
@@ -35,7 +38,10 @@ public:
 
   /// Puts the guide and the commands into the sandbox.
   void install(Sandbox& sandbox, const std::string& token, const std::optional<Naming>& naming);
-  /// These three are for after install().
+  /// These are for after install(). `transports` are the harness's; see `launch` in abi.h.
+  json::array mcp_servers(const Strings& transports) const;
+  /// The same for one server that has the tools of all. Null unless there are several.
+  json::value joined_mcp_server(const Strings& transports) const;
   const std::string& prompt_ending() const { return guide_.paragraph; }
   Command with_access(Command command) const;
   std::vector<ExposedStep> expose(const std::vector<Step>& steps) const;
@@ -56,6 +62,8 @@ public:
   const std::optional<Error>& fault() const { return ledger_.fault(); }
 
 private:
+  /// An empty `name` is for all tools.
+  json::object mcp_entry(const std::string& name, const Strings& transports) const;
   bool uses_shell() const { return kind_ == "cli" || kind_ == "api_search"; }
 
   std::string kind_;
@@ -64,6 +72,8 @@ private:
   std::optional<McpEndpoint> mcp_;
   Toolset none_;
   AccessPaths paths_;
+  std::string origin_;
+  Strings relay_; ///< Its command line, without the path.
   StringMap variables_;
   Guide guide_;
 };

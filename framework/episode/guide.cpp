@@ -1,6 +1,7 @@
 #include "episode/guide.hpp"
 
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
 #include "endpoints/tools/api_search.hpp"
 
 namespace wfcore {
@@ -10,19 +11,25 @@ Guide write_guide(const std::string& exposure, const Toolset& apps,
   if (exposure == "shell" || apps.tools.empty()) {
     return {};
   }
-  const auto shown = [&](const std::string& tool) {
+  const auto shown_of = [&](const std::string& server, const std::string& tool) {
     // A hash cannot be foreseen, and without a declaration only the tool's own name is known.
     const bool known = naming && !(naming->overflow == "hashed" &&
-                                   naming->overflows(naming->full_name(apps.server, tool)));
-    return "`" + (known ? naming->final_name(apps.server, tool).text() : tool) + "`";
+                                   naming->overflows(naming->full_name(server, tool)));
+    return "`" + (known ? naming->final_name(server, tool).text() : tool) + "`";
   };
+  const auto shown = [&](const std::string& tool) { return shown_of(apps.server, tool); };
   std::string how;
   std::string details;
   if (exposure == "tools") {
-    how = fmt::format("You reach the apps through the tools of the MCP server `{}`, such as {}.",
-                      apps.server, shown(apps.tools[0].name));
+    const Strings servers = server_names(apps);
+    const OfferedTool& first = apps.tools[0];
+    how = fmt::format("You reach the apps through the tools of the MCP server{} `{}`, such as {}.",
+                      servers.size() > 1 ? "s" : "",
+                      servers.empty() ? apps.server : join(servers, "`, `"),
+                      shown_of(apps.server_of(first), first.listed_name()));
     for (const OfferedTool& tool : apps.tools) {
-      details += fmt::format("- {}: {}\n", shown(tool.name), summary_of(tool));
+      details += fmt::format("- {}{}: {}\n", shown_of(apps.server_of(tool), tool.listed_name()),
+                             tool.server.empty() ? "" : " of " + tool.server, summary_of(tool));
     }
   } else if (exposure == "cli") {
     how = fmt::format(

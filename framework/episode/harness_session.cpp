@@ -62,10 +62,8 @@ void HarnessSession::start() {
 
 json::object HarnessSession::describe_turn(const Conversation& conversation,
                                            const std::string& prompt, std::size_t number) {
-  json::array servers;
-  if (const Toolset& toolset = exposure_.mcp_tools(); !toolset.tools.empty()) {
-    servers.push_back(json::object{{"name", toolset.server}, {"url", sandbox_.origin() + "/mcp"}});
-  }
+  const Strings& transports = job_.harness.constraints.mcp;
+  json::array servers = exposure_.mcp_servers(transports);
   return {
       {"prompt", prompt},
       {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
@@ -74,6 +72,7 @@ json::object HarnessSession::describe_turn(const Conversation& conversation,
       {"model", null_if_empty(job_.model_name)},
       {"token", token_},
       {"mcp_servers", std::move(servers)},
+      {"mcp_joined", exposure_.joined_mcp_server(transports)},
       {"package_dir", sandbox_.runtime_dir()},
       {"home", sandbox_.home()},
       {"workspace", sandbox_.workspace()},

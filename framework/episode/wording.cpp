@@ -17,7 +17,7 @@ struct Phrase {
 struct Phrasebook {
   const Instance& harness;
   std::string model_name;
-  std::string server;
+  std::string server; ///< Of the tools that name none.
   std::optional<Naming> naming;
 
   std::optional<Phrase> find(const json::object& step) const {
@@ -47,10 +47,12 @@ struct Phrasebook {
   }
 
   json::object hidden_tool_step(const char* kind, const OfferedTool& tool) const {
+    const std::string& its_server = tool.server.empty() ? server : tool.server;
+    const std::string& listed = tool.listed_name();
     return {{"kind", kind},
-            {"server", server},
-            {"tool", tool.name},
-            {"name", naming ? naming->final_name(server, tool.name).text() : tool.name},
+            {"server", its_server},
+            {"tool", listed},
+            {"name", naming ? naming->final_name(its_server, listed).text() : listed},
             {"description", tool.description}};
   }
 

@@ -88,7 +88,7 @@ std::optional<ToolName> flattened_from(const Observations& seen, const ToolName&
   for (const OfferedTool& tool : seen.toolset.tools) {
     const auto found = seen.transcript.shown.find(tool.name);
     ToolName shown = found != seen.transcript.shown.end() ? found->second
-                     : naming ? naming->final_name(seen.toolset.server, tool.name)
+                     : naming ? naming->final_name(seen.toolset.server_of(tool), tool.listed_name())
                               : ToolName();
     if (!shown.space.empty() &&
         (called.name == shown.name ||

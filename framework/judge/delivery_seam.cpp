@@ -103,6 +103,17 @@ Problem undelivered(const Observations& seen, const Strings& missing) {
                                   seen.harness, name_some(missing),
                                   excerpt(search->answer.value_or(""))));
   }
+  if (const std::string& server = seen.toolset.find(missing.front())->server;
+      !server.empty() && seen.mcp.first_listing != never &&
+      std::ranges::none_of(seen.toolset.tools, [&](const OfferedTool& tool) {
+        return tool.server == server && seen.mcp.listed.contains(tool.name);
+      })) {
+    return problem_of(
+        mcp_not_connected,
+        fmt::format("{} listed other servers' tools, and never those of {}; missing: {}",
+                    seen.harness, server, name_some(missing)),
+        "give the harness every MCP server of the turn, and make it wait for them");
+  }
   if (seen.mcp.first_listing > transcript.opened_at) {
     return problem_of(
         listed_late,
@@ -157,9 +168,9 @@ std::optional<Problem> check_first_tools(const Observations& seen) {
   return problem;
 }
 
-bool shows_server_instructions(const Observations& seen) {
+bool shows_instructions(const Observations& seen, const std::string& instructions) {
   constexpr std::size_t compared_length = 200; // Harnesses cut long ones.
-  const std::string_view start = trim(seen.toolset.instructions).substr(0, compared_length);
+  const std::string_view start = trim(instructions).substr(0, compared_length);
   const auto shows = [&](const Message& message) { return carries_fragment(message.text, start); };
   return std::ranges::any_of(seen.transcript.opening->messages, shows) ||
          std::ranges::any_of(seen.transcript.messages, shows) ||
@@ -185,20 +196,29 @@ std::optional<Problem> check_delivery(const Observations& seen, Strings& warning
   if (!problem && transcript.missing_tool) {
     return missed_change(seen, {*transcript.missing_tool});
   }
-  if (!problem && !seen.toolset.instructions.empty() && !shows_server_instructions(seen)) {
-    warnings.push_back(fmt::format("{} did not show the model the instructions of the server {}",
-                                   seen.harness, seen.toolset.server));
+  const Toolset& offered = seen.toolset;
+  const std::vector<ToolServer> only{{offered.server, offered.instructions}};
+  for (const ToolServer& server : offered.servers.empty() ? only : offered.servers) {
+    if (!problem && !server.instructions.empty() &&
+        !shows_instructions(seen, server.instructions)) {
+      warnings.push_back(fmt::format("{} did not show the model the instructions of the server {}",
+                                     seen.harness, server.name));
+    }
   }
   return problem;
 }
 
 std::optional<std::string> naming_warning(const Observations& seen) {
   const auto naming = naming_from(seen.harness_constraints);
-  for (const auto& [tool, shown] : seen.transcript.shown) {
-    if (naming && !naming->predicts(seen.toolset.server, tool, shown)) {
+  const Toolset& latest = seen.mcp.changes.empty() ? seen.toolset : seen.mcp.changes.back().toolset;
+  for (const OfferedTool& tool : latest.tools) {
+    const auto shown = seen.transcript.shown.find(tool.name);
+    const std::string& server = latest.server_of(tool);
+    if (naming && shown != seen.transcript.shown.end() &&
+        !naming->predicts(server, tool.listed_name(), shown->second)) {
       return fmt::format("{} declares a naming that gives {}, but showed the model {}",
-                         seen.harness, naming->final_name(seen.toolset.server, tool).text(),
-                         shown.text());
+                         seen.harness, naming->final_name(server, tool.listed_name()).text(),
+                         shown->second.text());
     }
   }
   return std::nullopt;

@@ -85,6 +85,14 @@ std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warni
   return std::nullopt;
 }
 
+const std::string& server_that_got(const Observations& seen, const Arrival& arrival) {
+  const OfferedTool* tool = seen.apps.find(arrival.tool);
+  for (const ToolListChange& change : seen.mcp.changes) {
+    tool = tool != nullptr ? tool : change.toolset.find(arrival.tool);
+  }
+  return tool != nullptr ? seen.apps.server_of(*tool) : seen.apps.server;
+}
+
 json::array lines_of(const Observations& seen, bool with_shown_names, bool with_withheld) {
   const auto causes = pair_calls(seen);
   json::array lines;
@@ -93,7 +101,7 @@ json::array lines_of(const Observations& seen, bool with_shown_names, bool with_
     if (arrival.is_search || (arrival.withheld && !with_withheld)) {
       continue;
     }
-    json::object line{{"server", seen.apps.server}, {"tool", arrival.tool}};
+    json::object line{{"server", server_that_got(seen, arrival)}, {"tool", arrival.tool}};
     if (with_shown_names) {
       line["seen_as"] =
           null_if_empty(causes[index] != nullptr ? causes[index]->intent->seen_as : "");

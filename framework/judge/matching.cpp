@@ -49,6 +49,9 @@ struct Likeness {
   bool declared_name = false;
   bool exact_ending = false;
   std::size_t ending = 0; ///< The length of the offered name, if the shown one ends with it.
+  // These two tell apart the same tool of two servers.
+  bool server_before_ending = false;
+  std::size_t server = 0; ///< The length of its server's name, if the shown name holds that.
 
   auto operator<=>(const Likeness&) const = default;
 };
@@ -63,9 +66,16 @@ std::optional<Likeness> likeness(const OfferedTool& offered, const ShownTool& sh
   if (!found.description && !found.declared_name && !undescribed) {
     return std::nullopt;
   }
-  const std::string bare = letters_and_digits(offered.name);
+  const std::string bare = letters_and_digits(offered.listed_name());
   found.ending = letters_and_digits(shown.name.name).ends_with(bare) ? bare.size() : 0;
-  found.exact_ending = shown.name.name.ends_with(offered.name);
+  found.exact_ending = shown.name.name.ends_with(offered.listed_name());
+  if (!offered.server.empty()) {
+    const std::string server = letters_and_digits(offered.server);
+    std::string before = letters_and_digits(shown.name.text());
+    before.resize(before.size() - found.ending);
+    found.server_before_ending = before.ends_with(server);
+    found.server = contains(before, server) ? server.size() : 0;
+  }
   found.properties = property_names(offered.input_schema) == property_names(shown.schema);
   return found.description || found.declared_name || found.ending > 0 ? std::optional(found)
                                                                       : std::nullopt;
@@ -83,11 +93,12 @@ ShownNames match_tools(const Toolset& offered, const std::vector<ShownTool>& sho
   std::vector<Pair> pairs;
   for (const OfferedTool& origin : offered.tools) {
     // Made once, not for each pair. Only a name that overflows may be shown as another.
-    const ToolName full = naming ? naming->full_name(offered.server, origin.name) : ToolName();
+    const std::string& server = offered.server_of(origin);
+    const ToolName full = naming ? naming->full_name(server, origin.listed_name()) : ToolName();
     for (const ShownTool& tool : shown) {
       const bool declared =
           naming &&
-          (naming->overflows(full) ? naming->predicts(offered.server, origin.name, tool.name)
+          (naming->overflows(full) ? naming->predicts(server, origin.listed_name(), tool.name)
                                    : tool.name == full);
       if (const auto found = likeness(origin, tool, declared)) {
         pairs.push_back({*found, &origin, &tool});

@@ -118,7 +118,9 @@ constexpr const char* provider_core_keys = R"({
 })";
 
 constexpr const char* harness_core_keys = R"({
-  "context": {"type": "path", "about": "A folder of instructions and skills"}
+  "context": {"type": "path", "about": "A folder of instructions and skills"},
+  "mcp_transport": {"type": "string", "one_of": ["http", "stdio"],
+                    "about": "How it gets the MCP servers; default: http if it has that"}
 })";
 
 constexpr const char* environment_core_keys = R"({

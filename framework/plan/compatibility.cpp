@@ -1,6 +1,7 @@
 #include "plan/compatibility.hpp"
 
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
 #include "plan/prompt_compatibility.hpp"
 #include "plan/sandbox_name.hpp"
 #include "plan/tool_compatibility.hpp"
@@ -242,11 +243,19 @@ std::optional<Skip> toolset_skip(const ResolvedPlugin& harness, const ResolvedPl
       skip || exposure == "cli") {
     return skip;
   }
-  if (const Strings transports = harness.constraints.mcp; !has(transports, "http")) {
-    return Skip{transports.empty() ? "no-mcp" : "mcp-transport",
-                fmt::format("{} offers its tools by MCP over http, and {} declares mcp = {}",
-                            environment.name(), harness.name(), listed(transports)),
-                "enable MCP in the harness, or use the cli exposure"};
+  if (const Strings& transports = harness.constraints.mcp; !serves_any_of(transports)) {
+    return Skip{
+        transports.empty() ? "no-mcp" : "mcp-transport",
+        fmt::format("{} offers its tools by MCP over http or stdio, and {} declares mcp = {}",
+                    environment.name(), harness.name(), listed(transports)),
+        "enable MCP in the harness, or use the cli exposure"};
+  }
+  if (const std::string& asked = harness.spec.options.mcp_transport;
+      !asked.empty() && !has(harness.constraints.mcp, asked)) {
+    return Skip{"mcp-transport",
+                fmt::format("the matrix asks for MCP over {}, and {} declares mcp = {}", asked,
+                            harness.name(), listed(harness.constraints.mcp)),
+                "drop mcp_transport, or declare it in the harness's constraints"};
   }
   return mcp_tools_skip(harness, environment, exposure, toolset);
 }

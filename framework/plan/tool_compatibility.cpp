@@ -35,7 +35,7 @@ std::optional<Skip> naming_skip(const ResolvedPlugin& harness, const ResolvedPlu
   std::map<std::string, std::string> origins;
   for (const OfferedTool& tool : toolset.tools) {
     const std::string origin = fmt::format("{}'s tool {}", environment.name(), tool.name);
-    const ToolName name = naming->final_name(toolset.server, tool.name);
+    const ToolName name = naming->final_name(toolset.server_of(tool), tool.listed_name());
     if (naming->overflows(name)) {
       return Skip{"tool-name-too-long",
                   fmt::format("{} becomes {}, which has {} characters, and {} takes at most {}",

@@ -183,6 +183,7 @@ json::object serve_description(const DescribeJob& job) {
   const Library& library = instance.library();
   json::object reply;
   reply["described"] = instance.call("describe", library.plugin.describe);
+  note_described_secrets(reply["described"]);
   if (!job.probe_remote && !text_at(reply["described"], "location").empty()) {
     return reply;
   }

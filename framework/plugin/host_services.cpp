@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "base/masking.hpp"
 #include "support/fd.hpp"
+#include "worker/keep_alive.hpp"
 
 namespace wfcore {
 namespace {
@@ -50,6 +51,9 @@ wf_status run(const wf_command* given, wf_exit* exit, wf_sink error) {
     if (command.streams != nullptr) {
       options.streams = *command.streams;
     }
+    // A program that is given this long, such as an installer, is no sign that the plugin hangs.
+    const Milliseconds limit(command.timeout_ms);
+    const KeepAlive waiting(limit >= 5min ? limit : 0ms);
     finish_for_abi(run_process(command_from_abi(command), options), command, exit);
   });
 }
@@ -68,6 +72,16 @@ const wf_host* host_services() {
   static constexpr wf_host host{sizeof(wf_host), WF_ABI_VERSION, log_line, interrupted, run,
                                 read_json,       mask_for_agent};
   return &host;
+}
+
+void note_described_secrets(const json::value& described) {
+  for (const json::value& secret : array_at(described, "secrets")) {
+    const std::string name = text_at(secret, "name");
+    const std::string kind = text_at(secret, "kind");
+    if (kind != "by-name" || names_a_credential(name)) {
+      add_secret({name, text_at(secret, "value"), kind == "host", kind == "credential"});
+    }
+  }
 }
 
 wf_sink sink_into(std::string& text) {

@@ -20,6 +20,9 @@ inline std::string_view view(wf_bytes bytes) {
   return {bytes.data, bytes.size};
 }
 wf_sink sink_into(std::string& text);
+
+/// Makes the `secrets` in a plugin's reply to `describe` known to this process's masking.
+void note_described_secrets(const json::value& described);
 void write_to(wf_sink sink, std::string_view bytes);
 
 /// A plugin's struct, with zeros for the fields that it lacks. Never bind a reference to its own:

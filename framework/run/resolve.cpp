@@ -9,6 +9,7 @@
 #include "matrix/rules.hpp"
 #include "matrix/schema.hpp"
 #include "plan/sandbox_name.hpp"
+#include "plugin/host_services.hpp"
 #include "run/private_files.hpp"
 #include "run/secret_settings.hpp"
 
@@ -18,6 +19,16 @@
 
 namespace wfcore {
 namespace {
+
+/// Narrows the harness's transports to the matrix's choice. The plan skips one that it lacks.
+void choose_mcp_transport(ResolvedPlugin& part, const json::object& declared) {
+  const std::string& chosen = part.spec.options.mcp_transport;
+  Strings& transports = part.constraints.mcp;
+  const bool takes_any = has(strings_at(declared, "features"), "any_mcp_transport");
+  if (!chosen.empty() && (has(transports, chosen) || (takes_any && !transports.empty()))) {
+    transports = {chosen};
+  }
+}
 
 void take_constraints(ResolvedPlugin& part, const json::object& declared) {
   const PluginKind kind = part.spec.manifest.kind;
@@ -40,6 +51,7 @@ void take_constraints(ResolvedPlugin& part, const json::object& declared) {
   }
   part.stated_constraints = with_defaults(schema, std::move(constraints));
   part.constraints = decode<Constraints>(part.stated_constraints);
+  choose_mcp_transport(part, declared);
   if (kind == PluginKind::provider) {
     try {
       const NameMaker checked(part.constraints);
@@ -120,6 +132,7 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const 
   }
   Description description = describe_plugin(
       part.config, with_catalog && spec.manifest.kind == PluginKind::environment, !spec.wildcard);
+  note_described_secrets(description.described);
   part.location = text_at(description.described, "location");
   if (!part.location.empty() && !spec.wildcard) {
     part.notes.push_back(fmt::format("{} uses {}", spec.label(), part.location));
@@ -151,10 +164,17 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const 
   }
 }
 
+bool has_key(const LiveModelSpec& model) {
+  return model.key_env.empty() || !withdraw_keys({})[model.key_env].empty();
+}
+
 std::vector<ResolvedPlugin> describe_all(const std::vector<PluginSpec>& specs, bool with_catalog,
                                          bool with_secrets, const Matrix& matrix) {
   std::vector<ResolvedPlugin> parts(specs.size());
   Strings inputs = input_paths(matrix, specs);
+  const bool live_model = std::ranges::any_of(matrix.models, [](const ModelSpec& model) {
+    return model.live && (!model.live->optional || has_key(*model.live));
+  });
   // Plugins with a `folder` go second, once the others have named the files to hide in it.
   for (const bool with_folder : {false, true}) {
     // More threads than cores, since a probe mostly waits for a daemon.
@@ -164,6 +184,7 @@ std::vector<ResolvedPlugin> describe_all(const std::vector<PluginSpec>& specs, b
         return;
       }
       ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
+      part.config.live_model = live_model;
       if (spec.manifest.kind == PluginKind::provider) {
         part.config.hidden_paths = with_user_folders(inputs, matrix.file);
       }
@@ -213,6 +234,9 @@ void keep_names_readable(const ResolvedMatrix& parts) {
     for (const Strings& more :
          {plugin->task_ids, names_of(plugin->toolset.tools), plugin->constraints.exposures}) {
       names.insert(names.end(), more.begin(), more.end());
+    }
+    for (const ToolServer& server : plugin->toolset.servers) {
+      names.push_back(server.name);
     }
     for (const Task& task : plugin->tasks) {
       for (const Step& step : task.solution) {

@@ -28,16 +28,6 @@ HttpRefusal head_too_large() {
                            HttpConnection::max_head_bytes)};
 }
 
-bool send_all(int socket, std::string_view bytes) {
-  for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(static_cast<std::size_t>(count))) {
-    count = TEMP_FAILURE_RETRY(::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
-    if (count < 0) {
-      return false;
-    }
-  }
-  return true;
-}
-
 std::string response_head(const httplib::Response& response, bool chunked, bool last) {
   const int status = response.status < 0 ? 200 : response.status;
   const auto reason = beast::http::obsolete_reason(beast::http::int_to_status(status));
@@ -73,6 +63,20 @@ bool send_chunks(int socket, const httplib::ContentProviderWithoutLength& provid
 thread_local int served_socket = -1;
 
 } // namespace
+
+bool send_all(int socket, std::string_view bytes) {
+  for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(static_cast<std::size_t>(count))) {
+    count = TEMP_FAILURE_RETRY(::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (count < 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+int client_socket() {
+  return served_socket;
+}
 
 bool client_hung_up() {
   pollfd event{served_socket, POLLRDHUP, 0};

@@ -45,5 +45,10 @@ private:
 
 /// For a handler or a stream's provider: whether the client of this thread's request has hung up.
 bool client_hung_up();
+/// For a handler that leaves HTTP: that client's socket. It must shut the socket down in the end.
+int client_socket();
+
+/// False if the other end has gone.
+bool send_all(int socket, std::string_view bytes);
 
 } // namespace wfcore

@@ -64,7 +64,7 @@ bool search_found(const OfferedTool& tool, const IssuedCall& search) {
   const std::string answer = search.answer.value_or("");
   return carries_fragment(answer, start) &&
          (!carries_fragment(query, start) ||
-          (contains(answer, tool.name) && !contains(query, tool.name)));
+          (contains(answer, tool.listed_name()) && !contains(query, tool.listed_name())));
 }
 
 } // namespace
@@ -305,9 +305,10 @@ void Observer::note_findings() {
     const OfferedTool* tool = briefing_.toolset.find(search.sought);
     if (tool != nullptr && search_found(*tool, search)) {
       const auto& naming = briefing_.naming;
-      transcript_.shown.emplace(tool->name,
-                                naming ? naming->final_name(briefing_.toolset.server, tool->name)
-                                       : ToolName{"", tool->name});
+      transcript_.shown.emplace(
+          tool->name,
+          naming ? naming->final_name(briefing_.toolset.server_of(*tool), tool->listed_name())
+                 : ToolName{"", tool->listed_name()});
     }
   }
 }

@@ -20,7 +20,9 @@ std::string safe_word(std::string_view name) {
 }
 
 std::string app_of(const Toolset& toolset, const OfferedTool& tool) {
-  return safe_word(tool.app.empty() ? toolset.server : tool.app);
+  // The ending keeps a server called git or time from hiding the program of that name.
+  const std::string server = tool.server.empty() ? toolset.server : tool.server + "-mcp";
+  return safe_word(tool.app.empty() ? server : tool.app);
 }
 
 } // namespace
@@ -34,6 +36,9 @@ Address address_of(const Toolset& toolset, const std::string& tool) {
   if (like == nullptr) {
     const auto sibling = std::find_if(toolset.tools.begin(), toolset.tools.end(), has_prefix);
     like = sibling != toolset.tools.end() ? &*sibling : &toolset.tools.at(0);
+  }
+  if (like->name == tool && like->app.empty() && !like->server.empty()) {
+    return {app_of(toolset, *like), safe_word(like->listed_name())};
   }
   const std::string bare = has_prefix(*like) ? tool.substr(like->app.size() + 1) : tool;
   // The prefix stays where dropping it would give the name of another tool.

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
 #include "endpoints/tools/schema_types.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -24,11 +25,14 @@ json::value typed_value(const std::string& text, const json::value& schema) {
 std::string app_help(const Toolset& toolset, const std::string& app) {
   std::string text = fmt::format(
       "usage: {0} COMMAND [--PARAMETER=VALUE]...\n       {0} COMMAND --help\n\ncommands:\n", app);
-  for (const OfferedTool* tool : tools_of_app(toolset, app)) {
+  const std::vector<const OfferedTool*> tools = tools_of_app(toolset, app);
+  for (const OfferedTool* tool : tools) {
     text +=
         fmt::format("  {}\n      {}\n", address_of(toolset, tool->name).command, summary_of(*tool));
   }
-  return toolset.instructions.empty() ? text : text + "\n" + toolset.instructions;
+  const std::string instructions =
+      tools.empty() ? "" : server_part(toolset, tools.front()->server).instructions;
+  return instructions.empty() ? text : text + "\n" + instructions;
 }
 
 std::string command_help(const Address& address, const OfferedTool& tool) {

@@ -1,50 +1,15 @@
 #include "endpoints/tools/mcp_endpoint.hpp"
 
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
+#include "endpoints/http/connection.hpp"
 #include "endpoints/tools/mcp_protocol.hpp"
 #include "endpoints/tools/mcp_stateless_request.hpp"
-
-#include <charconv>
+#include "endpoints/tools/mcp_stdio.hpp"
+#include "support/url.hpp"
 
 namespace wfcore {
 namespace {
-
-/// Each message of a batch may ask for the whole list of tools.
-constexpr std::size_t max_batch = 32;
-
-/// How long a result that changed the tools waits for the harness to list them again. Without the
-/// wait, that listing would race the harness's next request to the model.
-constexpr Milliseconds relisting_grace = 2s;
-
-json::object mcp_tool(const OfferedTool& tool) {
-  json::object listed{
-      {"name", tool.name}, {"description", tool.description}, {"inputSchema", tool.input_schema}};
-  if (!tool.title.empty()) {
-    listed["title"] = tool.title;
-  }
-  if (!tool.output_schema.is_null()) {
-    listed["outputSchema"] = tool.output_schema;
-  }
-  if (!tool.annotations.empty()) {
-    listed["annotations"] = tool.annotations;
-  }
-  listed.insert(tool.extras.begin(), tool.extras.end());
-  return listed;
-}
-
-json::object mcp_result(ToolResult result) {
-  if (result.content.empty() && !result.exact_content) {
-    result.content.push_back(json::object{{"type", "text"}, {"text", result.text}});
-  }
-  json::object sent{{"content", std::move(result.content)}, {"isError", result.is_error}};
-  if (!result.structured.is_null()) {
-    sent["structuredContent"] = std::move(result.structured);
-  }
-  if (!result.meta.empty()) {
-    sent["_meta"] = std::move(result.meta);
-  }
-  return sent;
-}
 
 void refuse_http_method(const httplib::Request& /*request*/, httplib::Response& response) {
   response.set_header("Allow", "POST");
@@ -63,296 +28,98 @@ bool origin_allowed(const httplib::Request& request) {
 } // namespace
 
 McpEndpoint::McpEndpoint(HttpServer& server, Ledger& ledger, McpOptions options)
-    : ledger_(ledger), options_(options), list_streams_(ledger.tools()) {
-  server.Post("/mcp/?", [this](const httplib::Request& request, httplib::Response& response) {
-    post(request, response);
-  });
-  server.Get("/mcp/?", [this](const httplib::Request& request, httplib::Response& response) {
-    get(request, response);
-  });
-  server.Delete("/mcp/?", refuse_http_method);
+    : ledger_(ledger), options_(options) {
+  const std::string route = "/mcp(?:/(.*?))?/?";
+  server.Post(route, std::bind_front(&McpEndpoint::post, this));
+  server.Get(route, std::bind_front(&McpEndpoint::get, this));
+  server.Delete(route, refuse_http_method);
+}
+
+std::string McpEndpoint::path_of(const std::string& server) {
+  return server.empty() ? "/mcp" : "/mcp/" + percent_encoded(server);
+}
+
+McpServer* McpEndpoint::server_for(const httplib::Request& request, httplib::Response& response) {
+  if (!origin_allowed(request)) {
+    send_json(response, 403, rpc_error(nullptr, invalid_request, "origin not allowed"));
+    return nullptr;
+  }
+  const std::string name = request.matches[1];
+  const std::lock_guard lock(mutex_);
+  if (const auto known = servers_.find(name); known != servers_.end()) {
+    return &known->second;
+  }
+  if (!name.empty() && !has(server_names(ledger_.tools().at(0)), name)) {
+    throw HttpRefusal(404, "no such route");
+  }
+  McpServer& added = servers_.try_emplace(name, ledger_, name, options_).first->second;
+  if (closed_) {
+    added.close();
+  }
+  return &added;
 }
 
 void McpEndpoint::get(const httplib::Request& request, httplib::Response& response) {
-  if (!origin_allowed(request)) {
-    return send_json(response, 403, rpc_error(nullptr, invalid_request, "origin not allowed"));
+  McpServer* server = server_for(request, response);
+  if (server == nullptr) {
+    return;
   }
-  if (!ledger_.toolset().may_change || !takes_events(request) || is_stateless(request, nullptr)) {
+  if (request.get_header_value("Upgrade") == stdio_upgrade) {
+    by_stdio_ = true;
+    return serve_stdio(*server, client_socket(), stdio_bytes_);
+  }
+  if (!server->tools_may_change() || !takes_events(request) || is_stateless(&request, nullptr)) {
     return refuse_http_method(request, response);
   }
-  list_streams_.serve_get(response);
+  send_events(response, server->announcements());
 }
 
 void McpEndpoint::post(const httplib::Request& request, httplib::Response& response) {
-  if (!origin_allowed(request)) {
-    return send_json(response, 403, rpc_error(nullptr, invalid_request, "origin not allowed"));
-  }
-  const auto body = try_parse_json(request.body);
-  if (!body) {
-    return send_json(response, 400, rpc_error(nullptr, parse_error, "the body is not JSON"));
-  }
-  if (body->is_array() && body->get_array().size() > max_batch) {
-    return send_json(response, 400,
-                     rpc_error(nullptr, invalid_request,
-                               fmt::format("a batch may have at most {} messages", max_batch)));
-  }
-  if (is_stateless(request, *body)) {
-    return post_stateless(request, *body, response);
-  }
-  if (text_at(*body, "method") == "tools/call" && !field(*body, "id").is_null()) {
-    const bool as_events = takes_events(request);
-    return send_call_messages(response, start_call(*body, as_events), as_events);
-  }
-  json::value reply;
-  if (body->is_array() && !body->get_array().empty()) { // a batch, which 2025-03-26 allows
-    for (const json::value& message : body->get_array()) {
-      if (json::value one = answer(message, no_client, *track_request(field(message, "id")));
-          !one.is_null()) {
-        (reply.is_null() ? reply.emplace_array() : reply.get_array()).push_back(std::move(one));
-      }
-    }
-  } else {
-    reply = answer(*body, no_client);
-  }
-  if (reply.is_null()) {
-    response.status = 202;
+  McpServer* server = server_for(request, response);
+  if (server == nullptr) {
     return;
   }
-  send_json(response, integer_at(field(reply, "error"), "code") == invalid_request ? 400 : 200,
-            reply);
-}
-
-void McpEndpoint::post_stateless(const httplib::Request& request, const json::value& message,
-                                 httplib::Response& response) {
-  const json::value& id = field(message, "id");
-  const std::string method = text_at(message, "method");
-  if (const json::value refusal = stateless_refusal(request, message, ledger_.toolset());
-      !refusal.is_null()) {
-    count_message();
-    return send_json(response, 400, refusal);
-  }
-  if (id.is_null()) {
+  const McpReply reply = server->take(request.body, &request);
+  if (reply.call) {
+    send_call_messages(response, *reply.call, takes_events(request));
+  } else if (reply.stream) {
+    send_events(response, reply.stream);
+  } else if (reply.message.is_null()) {
     response.status = 202;
-    return;
-  }
-  {
-    const std::lock_guard lock(mutex_);
-    traffic_.protocol_version = stateless_revision;
-  }
-  if (method == "tools/call") {
-    PendingCall call =
-        stateless_calls_.serve(message, std::bind_front(&McpEndpoint::answer, this, message));
-    call.next = [this, next = call.next] { return with_stateless_fields(next()); };
-    return send_call_messages(response, call, takes_events(request));
-  }
-  json::value reply;
-  if (method == "tools/list") {
-    reply = answer(message, no_client);
   } else {
-    count_message();
-    if (method == "subscriptions/listen") {
-      return list_streams_.serve_subscription(response, message);
-    }
-    if (method != "server/discover") {
-      return send_json(response, 404,
-                       rpc_error(id, method_not_found, "Method not found: " + excerpt(method)));
-    }
-    json::object result = introduction(stateless_revision);
-    result["supportedVersions"] = all_revisions();
-    reply = rpc_result(id, std::move(result));
+    send_json(response, reply.http_status, reply.message);
   }
-  if (json::value* result = reply.as_object().if_contains("result")) {
-    // Another episode may serve other tools at the same address.
-    result->as_object().insert({{"ttlMs", 0}, {"cacheScope", "private"}});
-  }
-  send_json(response, 200, with_stateless_fields(std::move(reply)));
-}
-
-json::value McpEndpoint::with_stateless_fields(json::value reply) const {
-  if (field(reply, "result").is_object()) {
-    json::object& result = reply.at("result").get_object();
-    json::object meta = object_at(result, "_meta");
-    meta["io.modelcontextprotocol/serverInfo"] = server_info();
-    result.emplace("resultType", "complete");
-    result["_meta"] = std::move(meta);
-  }
-  return reply;
-}
-
-json::object McpEndpoint::server_info() const {
-  return {{"name", ledger_.toolset().server}, {"version", WFCORE_VERSION}};
-}
-
-void McpEndpoint::count_message() {
-  const std::lock_guard lock(mutex_);
-  ++traffic_.messages;
-}
-
-PendingCall McpEndpoint::start_call(const json::value& message, bool as_events) {
-  const auto cancellation = track_request(field(message, "id"));
-  const auto stream = std::make_shared<CallStream>(
-      client_requests_, field(field(field(message, "params"), "_meta"), "progressToken"),
-      [this, message, cancellation, as_events](const ClientChannel& client) {
-        return answer(message, as_events ? client : no_client, *cancellation);
-      });
-  return {[stream] { return stream->next(); }, cancellation};
-}
-
-std::shared_ptr<Cancellation> McpEndpoint::track_request(const json::value& id) {
-  auto cancellation = std::make_shared<Cancellation>();
-  const std::lock_guard lock(mutex_);
-  std::erase_if(requests_, [](const auto& request) { return request.second.expired(); });
-  requests_.emplace(dump(id), cancellation);
-  return cancellation;
-}
-
-void McpEndpoint::cancel_request(const json::value& id) {
-  const std::lock_guard lock(mutex_);
-  for (auto [request, end] = requests_.equal_range(dump(id)); request != end; ++request) {
-    if (const auto cancellation = request->second.lock()) {
-      cancellation->cancel();
-    }
-  }
-}
-
-json::value McpEndpoint::answer(const json::value& message, const ClientChannel& client,
-                                const Cancellation& cancellation) {
-  count_message();
-  const json::value& id = field(message, "id");
-  const std::string method = text_at(message, "method");
-  const bool is_response =
-      !field(message, "result").is_null() || !field(message, "error").is_null();
-  if (text_at(message, "jsonrpc") != "2.0" || (method.empty() && !is_response)) {
-    return rpc_error(id, invalid_request, "not a JSON-RPC 2.0 message");
-  }
-  if (method.empty()) {
-    client_requests_.take_answer(message);
-  } else if (method == "notifications/initialized") {
-    handshake_done_ = true;
-  } else if (method == "notifications/cancelled") {
-    cancel_request(field(field(message, "params"), "requestId"));
-  }
-  if (method.empty() || id.is_null()) {
-    return nullptr;
-  }
-  const json::value& params = field(message, "params");
-  json::value result = json::object();
-  try {
-    if (method == "initialize") {
-      result = initialize(params);
-    } else if (method == "tools/list") {
-      result = list_tools(params);
-    } else if (method == "tools/call") {
-      result = call_tool(params, client, cancellation);
-    } else if (method != "ping" && method != "logging/setLevel") {
-      return rpc_error(id, method_not_found, "Method not found: " + excerpt(method));
-    }
-  } catch (const CallFailure& failure) {
-    return rpc_error(id, failure.http_status == 404 ? invalid_params : internal_error,
-                     failure.what());
-  } catch (const Error& error) {
-    return rpc_error(id, error.status == WF_BAD_INPUT ? invalid_params : internal_error,
-                     error.what());
-  }
-  return rpc_result(id, std::move(result));
-}
-
-void McpEndpoint::pause(Milliseconds delay) {
-  std::unique_lock lock(mutex_);
-  if (delay > 0ms) {
-    closing_.wait_for(lock, delay, [this] { return closed_; });
-  }
-}
-
-json::object McpEndpoint::introduction(std::string_view revision) {
-  pause(options_.initialize_delay);
-  const Toolset& toolset = ledger_.toolset();
-  json::object capabilities{{"tools", json::object()}, {"logging", json::object()}};
-  if (toolset.may_change) {
-    capabilities["tools"] = json::object{{"listChanged", true}};
-  }
-  json::object result;
-  result["capabilities"] = std::move(capabilities);
-  if (!toolset.instructions.empty()) {
-    result["instructions"] = toolset.instructions;
-  }
-  const std::lock_guard lock(mutex_);
-  traffic_.protocol_version = revision;
-  return result;
-}
-
-json::value McpEndpoint::initialize(const json::value& params) {
-  const std::string asked = text_at(params, "protocolVersion");
-  const std::string agreed = has(handshake_revisions, asked) ? asked : handshake_revisions.front();
-  json::object result = introduction(agreed);
-  result["protocolVersion"] = agreed;
-  result["serverInfo"] = server_info();
-  return result;
-}
-
-json::value McpEndpoint::list_tools(const json::value& params) {
-  pause(options_.list_delay);
-  const std::size_t version = ledger_.tools().version();
-  const std::vector<OfferedTool>& tools = ledger_.tools().at(version).tools;
-  std::size_t first = 0;
-  if (const std::string cursor = text_at(params, "cursor"); !cursor.empty()) {
-    std::from_chars(cursor.data(), cursor.data() + cursor.size(), first);
-    if (std::to_string(first) != cursor || first >= tools.size()) {
-      throw Error::bad_input("Invalid cursor");
-    }
-  }
-  const std::size_t end =
-      options_.page_size == 0 ? tools.size() : std::min(tools.size(), first + options_.page_size);
-  json::array page;
-  const std::lock_guard lock(mutex_);
-  traffic_.first_listing = std::min(traffic_.first_listing, Clock::now());
-  for (std::size_t index = first; index < end; ++index) {
-    traffic_.listed.insert(tools[index].name);
-    page.push_back(mcp_tool(tools[index]));
-  }
-  json::object result{{"tools", std::move(page)}};
-  if (end < tools.size()) {
-    result["nextCursor"] = std::to_string(end);
-  } else {
-    ledger_.tools().mark_listed(version);
-  }
-  return result;
-}
-
-json::value McpEndpoint::call_tool(const json::value& params, const ClientChannel& client,
-                                   const Cancellation& cancellation) {
-  const json::value& arguments = field(params, "arguments");
-  if (!field(params, "name").is_string() || !(arguments.is_null() || arguments.is_object())) {
-    throw Error::bad_input("tools/call takes a name, and arguments that are an object");
-  }
-  ToolResult result =
-      ledger_.call(text_at(params, "name"), object_at(params, "arguments"), client, cancellation);
-  const ToolList& tools = ledger_.tools();
-  if (result.tools && tools.listed_version() < tools.version()) {
-    // A message may go on only one stream, and a GET stream announces the change by itself.
-    // A client that skipped the handshake is not ready for notifications that it did not ask for.
-    if (handshake_done_ && !list_streams_.has_get_stream()) {
-      client(json::object{{"method", list_changed_method}});
-    }
-    tools.await_listing(tools.version(), relisting_grace);
-  }
-  return mcp_result(std::move(result));
 }
 
 void McpEndpoint::close() {
-  client_requests_.close();
-  stateless_calls_.close();
-  ledger_.tools().close();
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  closing_.notify_all();
+  for (auto& [name, server] : servers_) {
+    server.close();
+  }
+  ledger_.tools().close();
 }
 
 McpTraffic McpEndpoint::traffic() const {
   const std::lock_guard lock(mutex_);
-  McpTraffic traffic = traffic_;
-  traffic.changes = ledger_.tools().changes();
-  return traffic;
+  McpTraffic all{.changes = ledger_.tools().changes(), .by_stdio = by_stdio_};
+  Clock::time_point last_to_list{};
+  for (const auto& [name, server] : servers_) {
+    McpTraffic one = server.traffic();
+    all.messages += one.messages;
+    all.protocol_version = std::max(all.protocol_version, one.protocol_version);
+    all.listed.merge(one.listed);
+    if (name.empty()) {
+      all.first_listing = one.first_listing;
+    } else {
+      last_to_list = std::max(last_to_list, one.first_listing);
+    }
+  }
+  // The tools were there once every server that the harness spoke to had listed its own.
+  if (last_to_list != Clock::time_point()) {
+    all.first_listing = std::min(all.first_listing, last_to_list);
+  }
+  return all;
 }
 
 } // namespace wfcore

@@ -66,7 +66,7 @@ std::string unmirrored_argument(const httplib::Request& request, const json::val
 }
 
 std::string unmirrored_header(const httplib::Request& request, const json::value& message,
-                              const Toolset& toolset) {
+                              const OfferedTool* tool) {
   const std::string method = text_at(message, "method");
   const json::value& params = field(message, "params");
   if (request.get_header_value("Mcp-Method") != method) {
@@ -78,23 +78,30 @@ std::string unmirrored_header(const httplib::Request& request, const json::value
   if (!mirrors(request, "Mcp-Name", field(params, "name"))) {
     return "Mcp-Name";
   }
-  const OfferedTool* tool = toolset.find(text_at(params, "name"));
   return tool == nullptr
              ? ""
              : unmirrored_argument(request, tool->input_schema, field(params, "arguments"));
 }
 
+std::string stated_revision(const httplib::Request* request, const json::value& message) {
+  if (request != nullptr) {
+    return request->get_header_value("MCP-Protocol-Version");
+  }
+  const json::string* named = request_meta(message, "protocolVersion").if_string();
+  return named != nullptr ? std::string(*named) : "";
+}
+
 } // namespace
 
-bool is_stateless(const httplib::Request& request, const json::value& message) {
-  const std::string revision = request.get_header_value("MCP-Protocol-Version");
+bool is_stateless(const httplib::Request* request, const json::value& message) {
+  const std::string revision = stated_revision(request, message);
   const std::string method = text_at(message, "method");
   return !request_meta(message, "protocolVersion").is_null() || method == "server/discover" ||
          (method != "initialize" && !revision.empty() && !has(handshake_revisions, revision));
 }
 
-json::value stateless_refusal(const httplib::Request& request, const json::value& message,
-                              const Toolset& toolset) {
+json::value stateless_refusal(const httplib::Request* request, const json::value& message,
+                              const OfferedTool* called) {
   const json::value& id = field(message, "id");
   if (text_at(message, "jsonrpc") != "2.0" || text_at(message, "method").empty()) {
     return rpc_error(id, invalid_request, "not a single JSON-RPC 2.0 request or notification");
@@ -102,7 +109,7 @@ json::value stateless_refusal(const httplib::Request& request, const json::value
   const auto mismatch = [&id](const std::string& header) {
     return rpc_error(id, header_mismatch, header + " is missing, or differs from the body");
   };
-  const std::string revision = request.get_header_value("MCP-Protocol-Version");
+  const std::string revision = stated_revision(request, message);
   const json::value& named = request_meta(message, "protocolVersion");
   if (named.is_string() && named.get_string() != revision) {
     return mismatch("MCP-Protocol-Version");
@@ -121,7 +128,7 @@ json::value stateless_refusal(const httplib::Request& request, const json::value
       !level.is_null() && !log_severity(level)) {
     return rpc_error(id, invalid_params, "Invalid log level");
   }
-  const std::string header = unmirrored_header(request, message, toolset);
+  const std::string header = request != nullptr ? unmirrored_header(*request, message, called) : "";
   return header.empty() ? json::value() : mismatch(header);
 }
 

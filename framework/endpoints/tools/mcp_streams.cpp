@@ -53,26 +53,6 @@ json::value notification(std::string_view method, const json::object& params) {
   return message;
 }
 
-/// Sends `announcement`, unless it is null, for each change that the harness has not listed yet.
-/// Returns true when the episode ends, and false if the client hangs up first.
-bool announce_changes(httplib::DataSink& sink, const ToolList& tools,
-                      const json::value& announcement) {
-  auto last_write = Clock::now();
-  for (std::size_t announced = tools.listed_version(); !tools.closed();) {
-    tools.await_change(announced, hang_up_check);
-    const std::size_t version = tools.version();
-    const bool announces = std::exchange(announced, version) < version && !announcement.is_null();
-    if (announces || Clock::now() - last_write > keep_alive_interval) {
-      announces ? write_message_event(sink, announcement) : write_bytes(sink, ":\n\n");
-      last_write = Clock::now();
-    }
-    if (!sink.is_writable()) {
-      return false;
-    }
-  }
-  return true;
-}
-
 } // namespace
 
 bool takes_events(const httplib::Request& request) {
@@ -98,32 +78,63 @@ void send_call_messages(httplib::Response& response, const PendingCall& call, bo
   });
 }
 
-void ListChangeStreams::serve_get(httplib::Response& response) {
-  start_event_stream(response, [this, counted = get_streams_](httplib::DataSink& sink) {
-    return announce_changes(sink, tools_, notification(list_changed_method, {}));
+void send_events(httplib::Response& response, MessageStream stream) {
+  start_event_stream(response, [stream = std::move(stream)](httplib::DataSink& sink) {
+    auto last_comment = Clock::now();
+    const auto is_open = [&] {
+      if (Clock::now() - last_comment > keep_alive_interval) {
+        write_bytes(sink, ":\n\n");
+        last_comment = Clock::now();
+      }
+      return sink.is_writable();
+    };
+    return stream(
+        {[&sink](const json::value& message) { return write_message_event(sink, message); },
+         is_open});
   });
 }
 
-void ListChangeStreams::serve_subscription(httplib::Response& response,
-                                           const json::value& request) {
+/// Sends `announcement`, unless it is null, for each change that the harness has not listed yet.
+/// Returns true when the episode ends, and false if the client hangs up first.
+bool ListChangeStreams::announce_changes(const MessageSink& sink,
+                                         const json::value& announcement) const {
+  for (std::size_t announced = tools_.listed_version(server_); !tools_.closed();) {
+    tools_.await_change(server_, announced, hang_up_check);
+    const std::size_t version = std::max(announced, tools_.last_change(server_));
+    if (std::exchange(announced, version) < version && !announcement.is_null()) {
+      sink.send(announcement);
+    }
+    if (!sink.is_open()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+MessageStream ListChangeStreams::announcements() {
+  return [this, counted = get_streams_](const MessageSink& sink) {
+    return announce_changes(sink, notification(list_changed_method, {}));
+  };
+}
+
+MessageStream ListChangeStreams::subscription(const json::value& request) const {
   const bool subscribes =
-      tools_.current().may_change &&
-      flag_at(field(field(request, "params"), "notifications"), "toolsListChanged");
+      may_change_ && flag_at(field(field(request, "params"), "notifications"), "toolsListChanged");
   const json::value& id = field(request, "id");
-  start_event_stream(response, [this, subscribes, id](httplib::DataSink& sink) {
+  return [this, subscribes, id](const MessageSink& sink) {
     json::object tagged;
     tagged["_meta"].emplace_object()["io.modelcontextprotocol/subscriptionId"] = id;
     json::object accepted = tagged;
     accepted["notifications"] =
         subscribes ? json::object{{"toolsListChanged", true}} : json::object();
-    write_message_event(sink, notification("notifications/subscriptions/acknowledged", accepted));
-    if (!announce_changes(sink, tools_,
+    sink.send(notification("notifications/subscriptions/acknowledged", accepted));
+    if (!announce_changes(sink,
                           subscribes ? notification(list_changed_method, tagged) : json::value())) {
       return false;
     }
     tagged["resultType"] = "complete";
-    return write_message_event(sink, rpc_result(id, tagged));
-  });
+    return sink.send(rpc_result(id, tagged));
+  };
 }
 
 } // namespace wfcore

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 
 namespace wfcore {
@@ -24,23 +25,31 @@ public:
   const Toolset& current() const { return at(version()); }
   std::vector<ToolListChange> changes() const;
 
+  // In these, `server` is one server's name, or empty for all tools.
+  /// The newest version in which its tools changed; 0 if there is none.
+  std::size_t last_change(const std::string& server) const;
   /// Records that the harness has listed this version to its end.
-  void mark_listed(std::size_t version);
+  void mark_listed(const std::string& server, std::size_t version);
   /// The newest version that the harness has listed; 0 if there is none.
-  std::size_t listed_version() const;
+  std::size_t listed_version(const std::string& server) const;
 
   /// Both return early once the list is closed.
-  void await_change(std::size_t known_version, Milliseconds limit) const;
-  void await_listing(std::size_t version, Milliseconds limit) const;
+  void await_change(const std::string& server, std::size_t known_version, Milliseconds limit) const;
+  void await_listing(const std::string& server, std::size_t version, Milliseconds limit) const;
   void close();
   bool closed() const;
 
 private:
+  // These two need the lock.
+  std::size_t newest_change(const std::string& server) const;
+  std::size_t newest_listed(const std::string& server) const;
+
   Toolset first_;
   mutable std::mutex mutex_;
   mutable std::condition_variable updated_;
   std::deque<ToolListChange> changes_;
-  std::size_t listed_version_ = 0;
+  std::vector<std::set<std::string>> changed_servers_; ///< For each change, with "".
+  std::map<std::string, std::size_t> listed_versions_;
   bool closed_ = false;
 };
 

@@ -24,7 +24,8 @@ constexpr std::size_t max_servers = 64;
 std::string workspace_of(const Settings& settings) {
   const fs::path folder = fs::path(settings.config).parent_path();
   const bool nested = wfcore::has({".vscode", ".cursor"}, folder.filename().string());
-  return !settings.folder.empty() ? settings.folder : (nested ? folder.parent_path() : folder).string();
+  return !settings.folder.empty() ? settings.folder
+                                  : (nested ? folder.parent_path() : folder).string();
 }
 
 std::string without_tilde(const std::string& word) {
@@ -56,23 +57,27 @@ public:
 
   const std::string& name() const { return keys_.back(); }
   bool disabled() const {
-    return is_true(entry_["disabled"]) || (entry_["enabled"].is_bool() && !entry_["enabled"].boolean());
+    return is_true(entry_["disabled"]) ||
+           (entry_["enabled"].is_bool() && !entry_["enabled"].boolean());
   }
 
   Error error(const std::string& key, const std::string& cause) const {
     Strings keys = keys_;
     keys.push_back(key);
-    return file_.error(keys, "the server " + quote(name()) + (key.empty() ? " " : ": `" + key + "` ") + cause);
+    return file_.error(keys, "the server " + quote(name()) +
+                                 (key.empty() ? " " : ": `" + key + "` ") + cause);
   }
 
   ServerSpec read(const Json& given, ConfigVariables& variables, Settings& settings) const {
-    ServerSpec server{.name = portable_name(name()), .cwd = workspace_of(settings), .timeout = settings.timeout};
+    ServerSpec server{
+        .name = portable_name(name()), .cwd = workspace_of(settings), .timeout = settings.timeout};
     if (entry_["timeout"].is_number()) { // Claude Code's, in milliseconds
       const double seconds = std::clamp(entry_["timeout"].number() / 1000, 0.0, 86400.0);
       server.timeout = std::max(server.timeout, std::chrono::seconds(std::llround(seconds)));
     }
     const std::string type = text("type");
-    if (!wfcore::has({"", "stdio", "local", "http", "streamable-http", "streamableHttp", "sse"}, type)) {
+    if (!wfcore::has({"", "stdio", "local", "http", "streamable-http", "streamableHttp", "sse"},
+                     type)) {
       throw error("type", R"(must be "stdio", "http" or "sse")");
     }
     if (type == "stdio" || type == "local" || (type.empty() && !text("command").empty())) {
@@ -133,7 +138,8 @@ private:
     // What MCP's own client libraries pass on, and where to find certificates.
     for (const char* name : {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",
                              "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}) {
-      if (const std::string value = host_value(name); !value.empty() && entry_["env"][name].is_null()) {
+      if (const std::string value = host_value(name);
+          !value.empty() && entry_["env"][name].is_null()) {
         server.variables.emplace(name, value);
       }
     }
@@ -142,7 +148,9 @@ private:
 
   void read_command(ConfigVariables& variables, ServerSpec& server) const {
     if (const std::string cwd = without_tilde(variables.filled(text("cwd"))); !cwd.empty()) {
-      server.cwd = cwd.starts_with(scratch_mark) ? cwd : (fs::path(server.cwd) / cwd).lexically_normal().string();
+      server.cwd = cwd.starts_with(scratch_mark)
+                       ? cwd
+                       : (fs::path(server.cwd) / cwd).lexically_normal().string();
     }
     const std::string program = without_tilde(variables.filled(text("command")));
     if (common::trim(program).empty()) {
@@ -158,7 +166,8 @@ private:
       throw error("args", "must be a list");
     }
     for (const Json& word : items_of(entry_["args"])) {
-      server.command.push_back(without_tilde(variables.filled(scalar("args", word), server.variables)));
+      server.command.push_back(
+          without_tilde(variables.filled(scalar("args", word), server.variables)));
     }
     variables.note_secret_arguments(server.command);
   }
@@ -231,7 +240,8 @@ std::vector<ServerEntry> entries_of(const JsoncFile& file) {
   for (Strings keys : {Strings{"mcpServers"}, Strings{"servers"}, Strings{"mcp", "servers"}}) {
     const Json& table = (keys.size() > 1 ? file.root()["mcp"] : file.root())[keys.back()];
     if (!table.is_null() && !table.is_object()) {
-      throw file.error(keys, "`" + keys.back() + "` must be an object, with a member for each server");
+      throw file.error(keys,
+                       "`" + keys.back() + "` must be an object, with a member for each server");
     }
     keys.emplace_back();
     for (const wf::Member& member : members_of(table)) {
@@ -252,7 +262,8 @@ void check_server_names(const Json& given, const std::vector<ServerEntry>& entri
   }
   const auto require = [&known](const char* setting, const std::string& name) {
     if (!wfcore::has(known, name)) {
-      throw Error::bad_setting(setting, "`config` has no server '" + name + "'" + wf::did_you_mean(name, known));
+      throw Error::bad_setting(setting, "`config` has no server '" + name + "'" +
+                                            wf::did_you_mean(name, known));
     }
   };
   for (const std::string& name : given["servers"].strings()) {

@@ -15,7 +15,8 @@ bool looks_like_key(const std::string& word) {
   constexpr std::size_t shortest_key = 20;
   return word.size() >= shortest_key && !word.starts_with('-') &&
          word.find_first_of("/@=. ") == std::string::npos && has_any(word, ::isalpha) &&
-         std::ranges::count_if(word, [](char letter) { return letter >= '0' && letter <= '9'; }) > 2;
+         std::ranges::count_if(word, [](char letter) { return letter >= '0' && letter <= '9'; }) >
+             2;
 }
 
 } // namespace
@@ -39,14 +40,15 @@ std::optional<std::string> ConfigVariables::value_of(const std::string& referenc
   const std::size_t colon = reference.find(':');
   const std::string name = reference.substr(0, colon);
   const std::string detail = colon == std::string::npos ? "" : reference.substr(colon + 1);
-  const StringMap predefined{{"workspaceFolder", workspace_},
-                             {"workspaceRoot", workspace_},
-                             {"cwd", workspace_},
-                             {"CLAUDE_PROJECT_DIR", workspace_},
-                             {"workspaceFolderBasename", std::filesystem::path(workspace_).filename()},
-                             {"userHome", host_value("HOME")},
-                             {"pathSeparator", "/"},
-                             {"/", "/"}};
+  const StringMap predefined{
+      {"workspaceFolder", workspace_},
+      {"workspaceRoot", workspace_},
+      {"cwd", workspace_},
+      {"CLAUDE_PROJECT_DIR", workspace_},
+      {"workspaceFolderBasename", std::filesystem::path(workspace_).filename()},
+      {"userHome", host_value("HOME")},
+      {"pathSeparator", "/"},
+      {"/", "/"}};
   if (const auto found = predefined.find(name); found != predefined.end()) {
     return found->second;
   }
@@ -90,7 +92,8 @@ std::string ConfigVariables::input(const std::string& id) {
     }
   }
   throw Error::broken("the input " + quote(id) + " has no value",
-                      "set inputs = { " + quote(id) + " = \"${NAME}\" } in the environment's table");
+                      "set inputs = { " + quote(id) +
+                          " = \"${NAME}\" } in the environment's table");
 }
 
 void ConfigVariables::note_secret(const std::string& name, const std::string& value,

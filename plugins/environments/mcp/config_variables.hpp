@@ -12,7 +12,8 @@ class ConfigVariables {
 public:
   /// `declared` is the file's `inputs`, and `given` the matrix's.
   ConfigVariables(std::string workspace, Json declared, StringMap given)
-      : workspace_(std::move(workspace)), declared_(std::move(declared)), given_(std::move(given)) {}
+      : workspace_(std::move(workspace)), declared_(std::move(declared)), given_(std::move(given)) {
+  }
 
   /// A ${NAME} that `own` has and the host lacks is left for the server to fill in. Throws
   /// Error::broken for one without a value.

@@ -32,7 +32,8 @@ void blank_comments_and_commas(common::Source& source) {
       if (is_block && close == std::string::npos) {
         throw source.error(line_at(text, at), "this comment has no end");
       }
-      for (const std::size_t end = is_block ? close + 2 : std::min(close, text.size()); at < end; ++at) {
+      for (const std::size_t end = is_block ? close + 2 : std::min(close, text.size()); at < end;
+           ++at) {
         text[at] = text[at] == '\n' ? '\n' : ' ';
       }
       --at;

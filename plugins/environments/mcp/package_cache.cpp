@@ -25,13 +25,15 @@ fs::path package_cache() {
   return fs::absolute(own.empty() ? base / "wfcore" : fs::path(own)) / "mcp-servers";
 }
 
-/// Of the server's variables, those that choose a registry. Others could make the installer run code.
+/// Of the server's variables, those that choose a registry. Others could make the installer run
+/// code.
 StringMap installer_variables(const ServerSpec& server) {
   StringMap chosen = server.variables;
   std::erase_if(chosen, [](const auto& variable) {
     const std::string name = wfcore::lower_case(variable.first);
     return !(name.starts_with("npm_") && (name.ends_with("registry") || name.ends_with("token"))) &&
-           !(name.starts_with("uv_") && (common::contains(name, "index") || name == "uv_find_links"));
+           !(name.starts_with("uv_") &&
+             (common::contains(name, "index") || name == "uv_find_links"));
   });
   return chosen;
 }
@@ -39,8 +41,10 @@ StringMap installer_variables(const ServerSpec& server) {
 /// A digest stands for the options, which may hold a registry's password.
 std::string folder_name(const PackageCommand& command, const ServerSpec& server, bool sandboxed) {
   const bool has_paths = command.names_a_file() || !command.options.empty();
-  const std::string identity = Json(Array{command.tool == Tool::npm, command.packages, command.options,
-                                          installer_variables(server), has_paths ? server.cwd : "", sandboxed}).dump();
+  const std::string identity =
+      Json(Array{command.tool == Tool::npm, command.packages, command.options,
+                 installer_variables(server), has_paths ? server.cwd : "", sandboxed})
+          .dump();
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(identity.data()), identity.size(), digest.data());
   const std::string& package = command.packages.front();
@@ -80,17 +84,22 @@ public:
 
 private:
   void install_by_npm(const fs::path& folder) const {
-    Strings argv{program_, "install", "--prefix", folder, "--no-audit", "--no-fund", "--no-update-notifier"};
+    Strings argv{
+        program_, "install", "--prefix", folder, "--no-audit", "--no-fund", "--no-update-notifier"};
     if (settings_.sandboxed) { // A Git dependency's `prepare` script may run in spite of the first.
       argv.insert(argv.end(), {"--ignore-scripts", "--git=false"});
     }
     fetch(std::move(argv), {});
     if (settings_.sandboxed && !wfcore::has(command_.options, "--ignore-scripts")) {
       const StringMap variables{{"PATH", host_value("PATH")}, {"HOME", "/tmp"}};
-      const SandboxedCommand scripts{.argv = {program_, "rebuild", "--offline", "--no-update-notifier"},
-                                     .variables = variables, .cwd = folder, .writable = {folder}};
+      const SandboxedCommand scripts{
+          .argv = {program_, "rebuild", "--offline", "--no-update-notifier"},
+          .variables = variables,
+          .cwd = folder,
+          .writable = {folder}};
       run({.argv = in_sandbox(scripts, {.private_paths = settings_.private_paths}),
-           .env = variables, .only_env = true});
+           .env = variables,
+           .only_env = true});
     }
   }
 
@@ -99,25 +108,30 @@ private:
     if (settings_.sandboxed) { // There, Python cannot keep what it compiles.
       argv.insert(argv.end(), {"--no-build", "--compile-bytecode"});
     }
-    fetch(std::move(argv), {{"UV_TOOL_DIR", folder / "tools"}, {"UV_TOOL_BIN_DIR", folder / "bin"}});
+    fetch(std::move(argv),
+          {{"UV_TOOL_DIR", folder / "tools"}, {"UV_TOOL_BIN_DIR", folder / "bin"}});
   }
 
   void fetch(Strings argv, StringMap variables) const {
     argv.insert(argv.end(), command_.options.begin(), command_.options.end());
     argv.insert(argv.end(), command_.packages.begin(), command_.packages.end());
     variables.merge(installer_variables(server_));
-    run({.argv = std::move(argv), .env = std::move(variables), .cwd = fs::is_directory(server_.cwd) ? server_.cwd : "/"});
+    run({.argv = std::move(argv),
+         .env = std::move(variables),
+         .cwd = fs::is_directory(server_.cwd) ? server_.cwd : "/"});
   }
 
   void run(wf::Command step) const {
     step.timeout = install_limit;
     if (const wf::Finished finished = wf::run(step); !finished.ok()) {
       throw Error::broken(
-          fs::path(program_).filename().string() + " could not install " + wfcore::join(command_.packages) +
-              (finished.timed_out ? " in 10 minutes: " : ": ") + quote(wf::masked(finished.err)),
-          settings_.sandboxed ? "mend the package's name or the registry's settings; with a live model, a "
-                                "package that must be built or must download more needs `on_host = true`"
-                              : "mend the package's name or the registry's settings");
+          fs::path(program_).filename().string() + " could not install " +
+              wfcore::join(command_.packages) + (finished.timed_out ? " in 10 minutes: " : ": ") +
+              quote(wf::masked(finished.err)),
+          settings_.sandboxed
+              ? "mend the package's name or the registry's settings; with a live model, a "
+                "package that must be built or must download more needs `on_host = true`"
+              : "mend the package's name or the registry's settings");
     }
   }
 
@@ -130,7 +144,8 @@ private:
 /// A package that is a file may change at any time, and a registry's newest release in a day.
 bool is_out_of_date(const PackageCommand& command, const fs::path& installed) {
   return command.names_a_file() ||
-         (!command.is_pinned() && fs::file_time_type::clock::now() - fs::last_write_time(installed) > 24h);
+         (!command.is_pinned() &&
+          fs::file_time_type::clock::now() - fs::last_write_time(installed) > 24h);
 }
 
 Json manifest_in(const fs::path& folder) {
@@ -148,7 +163,8 @@ std::string main_program_of(const std::string& package, const Json& programs) {
                               : text_of(programs[package.substr(package.find('/') + 1)]);
 }
 
-fs::path copied_npm_program(const PackageCommand& command, const fs::path& installed, const fs::path& own) {
+fs::path copied_npm_program(const PackageCommand& command, const fs::path& installed,
+                            const fs::path& own) {
   const fs::path modules = installed / "node_modules";
   const Json asked = manifest_in(installed);
   for (const wf::Member& package : members_of(asked["dependencies"])) {
@@ -157,7 +173,8 @@ fs::path copied_npm_program(const PackageCommand& command, const fs::path& insta
                                                      : text_of(programs[command.program]);
     const fs::path program = (own / "package" / file).lexically_normal();
     if (!file.empty() && program.string().starts_with(own.string() + "/package/")) {
-      fs::copy(modules / package.key, own / "package", fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+      fs::copy(modules / package.key, own / "package",
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
       fs::create_directory_symlink(modules, own / "node_modules");
       return program;
     }
@@ -178,11 +195,14 @@ fs::path installed_packages(const PackageCommand& command, const fs::path& launc
     return known;
   }
   const wfcore::Fd lock = locked_folder(home);
-  if (fs::path meanwhile = fs::canonical(current, absent); !meanwhile.empty() && meanwhile != known) {
+  if (fs::path meanwhile = fs::canonical(current, absent);
+      !meanwhile.empty() && meanwhile != known) {
     return meanwhile;
   }
   // A virtual environment cannot be moved, so it is made in its place and a link then names it.
-  const fs::path fresh = fs::canonical(home) / std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  const fs::path fresh =
+      fs::canonical(home) /
+      std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   fs::create_directory(fresh);
   try {
     Installer(command, launcher, server, settings).install(fresh);
@@ -205,7 +225,8 @@ fs::path installed_packages(const PackageCommand& command, const fs::path& launc
   return fresh;
 }
 
-fs::path installed_program(const PackageCommand& command, const fs::path& installed, const fs::path& own) {
+fs::path installed_program(const PackageCommand& command, const fs::path& installed,
+                           const fs::path& own) {
   fs::path program;
   if (command.tool == Tool::npm) {
     program = copied_npm_program(command, installed, own);
@@ -216,9 +237,10 @@ fs::path installed_program(const PackageCommand& command, const fs::path& instal
     }
   }
   if (program.empty()) {
-    throw Error::broken(wfcore::join(command.packages) + " has no program" +
-                            (command.program.empty() ? " of its own name" : " " + command.program),
-                        "name the package with npx's --package or uvx's --from, and then its program");
+    throw Error::broken(
+        wfcore::join(command.packages) + " has no program" +
+            (command.program.empty() ? " of its own name" : " " + command.program),
+        "name the package with npx's --package or uvx's --from, and then its program");
   }
   return program;
 }

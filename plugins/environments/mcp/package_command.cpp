@@ -18,7 +18,8 @@ const LauncherOptions& options_of(PackageCommand::Tool tool) {
   static const LauncherOptions npm{
       {"-p", "--package"},
       {"--registry", "--before", "--loglevel", "--userconfig"},
-      {"--ignore-scripts", "--legacy-peer-deps", "--prefer-offline", "--prefer-online", "--offline"},
+      {"--ignore-scripts", "--legacy-peer-deps", "--prefer-offline", "--prefer-online",
+       "--offline"},
       {"-y", "--yes", "-q", "--quiet", "-s", "--silent", "--no-update-notifier"}};
   static const LauncherOptions uv{
       {"--from"},
@@ -50,8 +51,9 @@ bool take_options(std::span<const std::string>& words, PackageCommand& command) 
       }
       const std::string value = name == word ? words[0] : word.substr(name.size() + 1);
       words = words.subspan(name == word ? 1 : 0);
-      names_package ? command.packages.push_back(value)
-                    : static_cast<void>(command.options.insert(command.options.end(), {name, value}));
+      names_package
+          ? command.packages.push_back(value)
+          : static_cast<void>(command.options.insert(command.options.end(), {name, value}));
     } else if (!wfcore::has(known.dropped, name)) {
       return false;
     }
@@ -75,12 +77,14 @@ bool is_source_tree(const std::string& package) {
 bool PackageCommand::is_pinned() const {
   return std::ranges::all_of(packages, [this](const std::string& package) {
     const std::size_t mark = package.find_last_of("@=");
-    if (mark == std::string::npos || mark == 0 || common::contains("<>~^!", package.substr(mark - 1, 1))) {
+    if (mark == std::string::npos || mark == 0 ||
+        common::contains("<>~^!", package.substr(mark - 1, 1))) {
       return false;
     }
     const std::string version = package.substr(mark + 1);
     // To npm, 1.2 is a range.
-    return common::is_digits(version.substr(0, 1)) && version.find_first_of("x* ") == std::string::npos &&
+    return common::is_digits(version.substr(0, 1)) &&
+           version.find_first_of("x* ") == std::string::npos &&
            (tool == Tool::uv || std::ranges::count(version, '.') >= 2);
   });
 }
@@ -93,7 +97,8 @@ bool PackageCommand::names_a_file() const {
 
 std::optional<PackageCommand> package_command(const Strings& argv) {
   const std::string launcher = std::filesystem::path(argv.front()).filename();
-  const bool is_tool_run = launcher == "uv" && argv.size() > 2 && argv[1] == "tool" && argv[2] == "run";
+  const bool is_tool_run =
+      launcher == "uv" && argv.size() > 2 && argv[1] == "tool" && argv[2] == "run";
   if (launcher != "npx" && launcher != "uvx" && !is_tool_run) {
     return std::nullopt;
   }
@@ -111,9 +116,11 @@ std::optional<PackageCommand> package_command(const Strings& argv) {
       command.program = words[0].substr(0, words[0].find_first_of("@=<>~![ "));
     }
   }
-  const bool is_python = command.tool == PackageCommand::Tool::uv && command.packages == Strings{"python"};
-  return is_python || std::ranges::any_of(command.packages, is_source_tree) ? std::nullopt
-                                                                            : std::optional(command);
+  const bool is_python =
+      command.tool == PackageCommand::Tool::uv && command.packages == Strings{"python"};
+  return is_python || std::ranges::any_of(command.packages, is_source_tree)
+             ? std::nullopt
+             : std::optional(command);
 }
 
 } // namespace mcp

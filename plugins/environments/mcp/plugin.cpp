@@ -12,7 +12,8 @@ public:
   }
 
   explicit McpEnvironment(const wf::Config& config)
-      : given_(config.settings), hidden_paths_(config.hidden_paths), live_model_(config.live_model) {}
+      : given_(config.settings), hidden_paths_(config.hidden_paths),
+        live_model_(config.live_model) {}
 
   wf::Json constraints() const override { return wf::Object{{"outside_effects", true}}; }
 
@@ -29,7 +30,8 @@ public:
 
   std::string probe() override {
     if (given_["url"].is_null() && given_["command"].is_null() && given_["config"].is_null()) {
-      throw Error::broken("no MCP server is named", "set `config`, `url` or `command` in [environment.mcp]");
+      throw Error::broken("no MCP server is named",
+                          "set `config`, `url` or `command` in [environment.mcp]");
     }
     resolve_settings(given_);
     return {};
@@ -65,7 +67,8 @@ private:
   Settings settings(bool live_model) const {
     Settings chosen = resolve_settings(given_);
     chosen.sandboxed = (live_model || live_model_) && !chosen.on_host;
-    chosen.private_paths.insert(chosen.private_paths.end(), hidden_paths_.begin(), hidden_paths_.end());
+    chosen.private_paths.insert(chosen.private_paths.end(), hidden_paths_.begin(),
+                                hidden_paths_.end());
     return chosen;
   }
 

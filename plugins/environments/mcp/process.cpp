@@ -18,7 +18,8 @@ constexpr int lifeline_number = 3;
 constexpr int grace_milliseconds = 500;
 constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
-[[noreturn]] void become_server(const Strings& argv, const Strings& variables, const std::string& cwd) {
+[[noreturn]] void become_server(const Strings& argv, const Strings& variables,
+                                const std::string& cwd) {
   for (const int number : ignored_signals) {
     static_cast<void>(::signal(number, SIG_DFL));
   }
@@ -35,7 +36,8 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 /// `streams` become the descriptors 0 to 3, and no other stays open.
 [[noreturn]] void become_keeper(std::array<int, 4> streams, const Strings& argv,
-                                const Strings& variables, const std::string& cwd, const Strings& temporary) noexcept {
+                                const Strings& variables, const std::string& cwd,
+                                const Strings& temporary) noexcept {
   ::setsid();
   wfcore::adopt_orphans();
   for (const int number : ignored_signals) {
@@ -76,7 +78,8 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 } // namespace
 
-Process::Process(const Strings& argv, const StringMap& variables, const std::string& cwd, const Strings& temporary) try {
+Process::Process(const Strings& argv, const StringMap& variables, const std::string& cwd,
+                 const Strings& temporary) try {
   Strings entries;
   for (const auto& [name, value] : variables) {
     entries.push_back(name);

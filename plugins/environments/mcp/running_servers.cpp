@@ -15,7 +15,8 @@ std::string fix_for(const ServerSpec& server, const Settings& settings) {
   const std::string entry = "its entry in " + fs::path(settings.config).filename().string();
   if (server.command.empty()) {
     return settings.config.empty()
-               ? "start or mend the server, or mend `url`, `headers`, the OAuth client or `timeout_seconds`"
+               ? "start or mend the server, or mend `url`, `headers`, the OAuth client or "
+                 "`timeout_seconds`"
                : "start or mend the server, or mend " + entry + "; for OAuth, set `client_secrets`";
   }
   if (settings.sandboxed) {
@@ -40,7 +41,8 @@ Remote with_helper_headers(const ServerSpec& server) {
   const Json headers = common::json_or_null(helper.out);
   if (!helper.ok() || !headers.is_object()) {
     throw Error::broken("the headersHelper of the MCP server " + server.name +
-                            " printed no JSON object, or failed; its exit status is " + std::to_string(helper.code),
+                            " printed no JSON object, or failed; its exit status is " +
+                            std::to_string(helper.code),
                         "run it by hand to see why");
   }
   for (const wf::Member& header : headers.object()) {
@@ -57,14 +59,16 @@ std::string program_of(const SandboxedCommand& command) {
     return find_program((fs::path(command.cwd) / name).lexically_normal());
   }
   const auto path = command.variables.find("PATH");
-  const auto found = path != command.variables.end() ? program_on_path(name, path->second) : std::nullopt;
+  const auto found =
+      path != command.variables.end() ? program_on_path(name, path->second) : std::nullopt;
   return found ? *found : find_program(name);
 }
 
 /// npx prefers a program that the project has installed.
 std::optional<std::string> project_program(const PackageCommand& command, const std::string& cwd) {
   const std::string& package = command.packages.front();
-  if (command.tool != PackageCommand::Tool::npm || !command.program.empty() || common::contains(package, "/")) {
+  if (command.tool != PackageCommand::Tool::npm || !command.program.empty() ||
+      common::contains(package, "/")) {
     return std::nullopt;
   }
   return program_on_path(package, cwd + "/node_modules/.bin");
@@ -109,20 +113,25 @@ void RunningServers::run_setup(const Json& step, const Settings& settings) const
                            .cwd = scratch_->path(),
                            .writable = {scratch_->path()}};
   for (const std::string& word : step["argv"].strings()) {
-    command.argv.push_back(with_scratch(settings.folder.empty() ? word : replaced(word, "{folder}", settings.folder)));
+    command.argv.push_back(
+        with_scratch(settings.folder.empty() ? word : replaced(word, "{folder}", settings.folder)));
   }
   // The sandbox would show the files that the words name, so it is made for `env` alone.
   const Strings words = std::exchange(command.argv, {"/usr/bin/env", "--"});
   Strings argv = settings.on_host ? command.argv : in_sandbox(command, settings);
   argv.insert(argv.end(), words.begin(), words.end());
-  const wf::Finished finished = wf::run({.argv = argv, .env = command.variables, .cwd = command.cwd,
-                                         .timeout = settings.timeout, .only_env = true});
+  const wf::Finished finished = wf::run({.argv = argv,
+                                         .env = command.variables,
+                                         .cwd = command.cwd,
+                                         .timeout = settings.timeout,
+                                         .only_env = true});
   if (!finished.ok()) {
     const std::string said = replaced(wf::masked(finished.err), command.cwd, scratch_mark);
     throw Error::broken(
         step["place"].string() + ": the setup command " +
-            (finished.timed_out ? "did not end within " + std::to_string(settings.timeout.count()) + " s"
-                                : "ended with status " + std::to_string(finished.code)) +
+            (finished.timed_out
+                 ? "did not end within " + std::to_string(settings.timeout.count()) + " s"
+                 : "ended with status " + std::to_string(finished.code)) +
             (said.empty() ? "" : ": " + quote(said)),
         settings.on_host ? "mend the command, or raise `timeout_seconds`"
                          : "mend the command; it has no network, writes only in {scratch} and sees "
@@ -141,7 +150,8 @@ std::unique_ptr<Program> RunningServers::start(const ServerSpec& server, const S
     command.variables[name] = with_scratch(value);
   }
   if (!fs::is_directory(command.cwd)) {
-    throw Error::broken("the folder " + server.cwd + " of the MCP server " + server.name + " does not exist",
+    throw Error::broken("the folder " + server.cwd + " of the MCP server " + server.name +
+                            " does not exist",
                         "mend its `cwd`");
   }
   command.argv.front() = program_of(command);
@@ -150,22 +160,26 @@ std::unique_ptr<Program> RunningServers::start(const ServerSpec& server, const S
   if (const auto packages = may_install ? package_command(command.argv) : std::nullopt) {
     auto program = project_program(*packages, command.cwd);
     if (!program) {
-      const fs::path installed = installed_packages(*packages, command.argv.front(), server, settings, planning);
+      const fs::path installed =
+          installed_packages(*packages, command.argv.front(), server, settings, planning);
       command.readable = {installed};
       command.writable.push_back(package_copies_.emplace_back().path());
       program = installed_program(*packages, installed, command.writable.back());
-      const fs::path programs = packages->tool == PackageCommand::Tool::npm ? installed / "node_modules/.bin"
-                                                                            : fs::path(*program).parent_path();
+      const fs::path programs = packages->tool == PackageCommand::Tool::npm
+                                    ? installed / "node_modules/.bin"
+                                    : fs::path(*program).parent_path();
       std::string& path = command.variables["PATH"];
       path = programs.string() + ":" + (path.empty() ? host_value("PATH") : path);
     }
     command.argv = packages->arguments;
     command.argv.insert(command.argv.begin(), *program);
   }
-  if (settings.sandboxed && !settings.config.empty() && command.variables["HOME"] == host_value("HOME")) {
+  if (settings.sandboxed && !settings.config.empty() &&
+      command.variables["HOME"] == host_value("HOME")) {
     command.variables["HOME"] = "/tmp";
   }
-  return std::make_unique<Process>(settings.sandboxed ? in_sandbox(command, settings) : command.argv,
+  return std::make_unique<Process>(settings.sandboxed ? in_sandbox(command, settings)
+                                                      : command.argv,
                                    command.variables, command.cwd, command.writable);
 }
 

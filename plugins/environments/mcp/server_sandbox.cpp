@@ -14,8 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* on_host_fix =
-    ", or set `on_host = true` to run it on the host";
+constexpr const char* on_host_fix = ", or set `on_host = true` to run it on the host";
 
 fs::path home_folder() {
   const std::string home = host_value("HOME");
@@ -112,7 +111,8 @@ std::vector<fs::path> paths_to_show(const SandboxedCommand& command, const Setti
     const auto holds_path = [&path](const fs::path& outer) { return wf::lies_in(path, outer); };
     const bool in_system = bwrap::lies_in_system(path) && std::ranges::none_of(hiding, holds_path);
     if (!in_system && std::ranges::none_of(command.writable, holds_path) &&
-        std::ranges::none_of(command.readable, holds_path) && std::ranges::none_of(shown, holds_path)) {
+        std::ranges::none_of(command.readable, holds_path) &&
+        std::ranges::none_of(shown, holds_path)) {
       shown.push_back(path);
     }
   }
@@ -141,7 +141,9 @@ void cover_private_paths(Strings& options, const std::vector<fs::path>& shown,
 
 Strings in_sandbox(const SandboxedCommand& inside, const Settings& settings) {
   const Strings& argv = inside.argv;
-  const std::string refusal = std::string(settings.sandboxed ? "with a live model the MCP server" : "a task's setup") + " runs in a sandbox, ";
+  const std::string refusal =
+      std::string(settings.sandboxed ? "with a live model the MCP server" : "a task's setup") +
+      " runs in a sandbox, ";
   if (!settings.folder.empty() && holds_home(settings.folder)) {
     throw Error::broken(refusal + "which must not see the home folder in `folder`",
                         std::string("give the server a folder of its own") + on_host_fix);

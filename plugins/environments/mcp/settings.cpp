@@ -51,8 +51,12 @@ void check_companions(const Json& given, const std::string& way) {
   for (const auto& [name, allowed] : ways) {
     const bool is_empty = given[name].is_null() || given[name].dump() == "{}";
     if (!is_empty && !wfcore::has(allowed, way)) {
-      throw Error::bad_setting(name, ("`" + name).append("` goes with `").append(wfcore::join(allowed, "` or `"))
-                                         .append("`, not with `").append(way).append("`"));
+      throw Error::bad_setting(name, ("`" + name)
+                                         .append("` goes with `")
+                                         .append(wfcore::join(allowed, "` or `"))
+                                         .append("`, not with `")
+                                         .append(way)
+                                         .append("`"));
     }
   }
 }
@@ -64,7 +68,8 @@ void check_url(const Json& given) {
                                     "name or password; a key goes in `headers`");
   }
   for (const std::string name : {"client_id", "client_secret", "scope", "issuer"}) {
-    if (!given[name].is_null() && (given["client_id"].is_null() || given["client_secret"].is_null())) {
+    if (!given[name].is_null() &&
+        (given["client_id"].is_null() || given["client_secret"].is_null())) {
       throw Error::bad_setting(name, "OAuth needs both `client_id` and `client_secret`");
     }
   }
@@ -72,9 +77,12 @@ void check_url(const Json& given) {
 
 void check_settings(const Json& given) {
   Strings ways{"url", "command", "config"};
-  std::erase_if(ways, [&](const std::string& way) { return given[way].is_null() || given[way].dump() == "[]"; });
+  std::erase_if(ways, [&](const std::string& way) {
+    return given[way].is_null() || given[way].dump() == "[]";
+  });
   if (ways.size() != 1) {
-    throw Error::bad_setting(ways.empty() ? "command" : ways.front(), "set either `url` or `command` or `config`");
+    throw Error::bad_setting(ways.empty() ? "command" : ways.front(),
+                             "set either `url` or `command` or `config`");
   }
   check_companions(given, ways.front());
   ways.front() == "url" ? check_url(given) : check_command(given);
@@ -149,16 +157,19 @@ std::string find_program(const std::string& name) {
 Json declared_settings() {
   return Object{
       wf::Member{"config", Object{{"type", "path"},
-                              {"about", "The mcpServers file of Claude, Cursor or VS Code"},
-                              {"watch", "fixed"}}},
-      wf::setting("servers", "strings", "Which servers of `config` to use; default: all that are enabled"),
+                                  {"about", "The mcpServers file of Claude, Cursor or VS Code"},
+                                  {"watch", "fixed"}}},
+      wf::setting("servers", "strings",
+                  "Which servers of `config` to use; default: all that are enabled"),
       wf::setting("inputs", "secrets", "The value of each ${input:ID} in `config`"),
       wf::setting("url", "string", "A running server's endpoint, for streamable HTTP or SSE"),
       wf::setting("client_id", "string", "The OAuth client, for the client credentials grant"),
       wf::setting("client_secret", "secret", "Its secret, with `url`"),
-      wf::setting("client_secrets", "secrets", "Its secret for each server of `config` that needs one"),
+      wf::setting("client_secrets", "secrets",
+                  "Its secret for each server of `config` that needs one"),
       wf::setting("scope", "string", "The OAuth scopes; default: those that the server names"),
-      wf::setting("issuer", "string", "The OAuth issuer's URL; default: the one that the server names"),
+      wf::setting("issuer", "string",
+                  "The OAuth issuer's URL; default: the one that the server names"),
       wf::setting("headers", "secrets", "Sent to `url`; ${NAME} is a host variable"),
       wf::setting("command", "strings", "Starts a stdio server; may use {scratch} and {folder}"),
       wf::setting("folder", "path", "What {folder} stands for"),
@@ -173,11 +184,12 @@ Json declared_settings() {
 
 Settings resolve_settings(const Json& given) {
   check_settings(given);
-  Settings settings{.config = given["config"].string_or(),
-                    .folder = given["folder"].string_or(),
-                    .timeout = std::chrono::seconds(given["timeout_seconds"].integer()),
-                    .on_host = is_true(given["on_host"]),
-                    .private_paths = {given["config"].string_or(), given["tasks_file"].string_or()}};
+  Settings settings{
+      .config = given["config"].string_or(),
+      .folder = given["folder"].string_or(),
+      .timeout = std::chrono::seconds(given["timeout_seconds"].integer()),
+      .on_host = is_true(given["on_host"]),
+      .private_paths = {given["config"].string_or(), given["tasks_file"].string_or()}};
   if (settings.config.empty()) {
     settings.servers.push_back(named_server(given, settings));
   } else {
@@ -192,7 +204,8 @@ Settings resolve_settings(const Json& given) {
     }
     for (const auto& [name, value] : server.remote.headers) {
       if (value.find_first_of("\r\n") != std::string::npos) {
-        throw Error::broken("the header " + name + " holds a line break", "take it out of the value");
+        throw Error::broken("the header " + name + " holds a line break",
+                            "take it out of the value");
       }
     }
   }

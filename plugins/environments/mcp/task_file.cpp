@@ -167,7 +167,8 @@ private:
       const std::string server = portable_name(text(*given, "`server`"));
       names = names.empty() ? Strings{portable_name(offered_.server)} : names;
       if (!wfcore::has(names, server)) {
-        throw error(*given, "there is no server '" + server + "'" + wf::did_you_mean(server, names));
+        throw error(*given,
+                    "there is no server '" + server + "'" + wf::did_you_mean(server, names));
       }
       return servers_->name_of(server, tool);
     }
@@ -177,8 +178,9 @@ private:
       });
     });
     if (names.size() > 1) {
-      throw error(*table.get("tool"), "the servers " + wfcore::join(names) + " each have a tool '" + tool +
-                                          "'; add server = \"" + names.front() + "\" or another");
+      throw error(*table.get("tool"), "the servers " + wfcore::join(names) + " each have a tool '" +
+                                          tool + "'; add server = \"" + names.front() +
+                                          "\" or another");
     }
     return tool;
   }
@@ -190,9 +192,10 @@ private:
     Json read = Object{{"tool", tool}, {"arguments", Object{}}};
     if (servers_ != nullptr && std::ranges::count(offered_.tools, tool, &wf::Tool::name) == 0) {
       if (!after_call || !offered_.may_change) {
-        throw error(*table.get("tool"),
-                    (offered_.servers.empty() ? "the server has no tool '" : "the servers have no tool '") +
-                        tool + "'" + wf::did_you_mean(tool, servers_->tool_names()));
+        throw error(
+            *table.get("tool"),
+            (offered_.servers.empty() ? "the server has no tool '" : "the servers have no tool '") +
+                tool + "'" + wf::did_you_mean(tool, servers_->tool_names()));
       }
       read.set("place", place_of(*table.get("tool")));
     }
@@ -221,9 +224,8 @@ private:
       return contents;
     }
     if (!has_scratch_ || !node->is_table()) {
-      throw error(*node, has_scratch_
-                             ? "`files` must be a table of names and contents"
-                             : "`files` needs a server that is started by `command`");
+      throw error(*node, has_scratch_ ? "`files` must be a table of names and contents"
+                                      : "`files` needs a server that is started by `command`");
     }
     for (const auto& [key, content] : *node->as_table()) {
       const std::filesystem::path name = std::filesystem::path(key.str()).lexically_normal();
@@ -285,7 +287,10 @@ private:
       throw error(table, "nothing judges task '" + read.id +
                              "': give a [[task.call]] an `expect`, or add a [[task.check]]");
     }
-    read.data = Object{{"files", files(table.get("files"))}, {"setup", setup(table.get("setup"))}, {"calls", calls}, {"checks", checks}};
+    read.data = Object{{"files", files(table.get("files"))},
+                       {"setup", setup(table.get("setup"))},
+                       {"calls", calls},
+                       {"checks", checks}};
     return read;
   }
 
@@ -297,7 +302,8 @@ private:
 
 } // namespace
 
-std::vector<wf::Task> read_tasks(const std::string& path, bool has_scratch, const ServerGroup* servers) {
+std::vector<wf::Task> read_tasks(const std::string& path, bool has_scratch,
+                                 const ServerGroup* servers) {
   return TaskFile(path, has_scratch, servers).read();
 }
 

@@ -86,16 +86,24 @@ Json Client::session_setup(const wf::Turn& turn) const {
     if (!options_.pass_mcp) {
       break;
     }
-    if (!common::is_true(initialize_result_["agentCapabilities"]["mcpCapabilities"]["http"])) {
-      throw Error::refused("it does not offer mcpCapabilities.http, so it may not be given the MCP "
-                           "server",
-                           "set pass_mcp = false and put {mcp_url} in its own configuration, or "
-                           "declare mcp = [] and use the cli exposure");
+    const char* type = server.sse ? "sse" : "http";
+    if (!server.url.empty() &&
+        common::is_true(initialize_result_["agentCapabilities"]["mcpCapabilities"][type])) {
+      servers.push(Object{{"type", type},
+                          {"name", server.name},
+                          {"url", server.url},
+                          {"headers", Array(1, bearer)}});
+    } else if (!server.command.empty()) { // Every agent must take this form.
+      servers.push(Object{{"name", server.name},
+                          {"command", server.command.front()},
+                          {"args", server.arguments()},
+                          {"env", Array{}}});
+    } else {
+      throw Error::refused(std::string("it does not offer mcpCapabilities.") + type +
+                               ", so it may not be given the MCP server by its URL",
+                           "set mcp_transport = \"stdio\", or set pass_mcp = false and put "
+                           "{mcp_url} in its own configuration");
     }
-    servers.push(Object{{"type", "http"},
-                        {"name", server.name},
-                        {"url", server.url},
-                        {"headers", Array(1, bearer)}});
   }
   return Object{{"cwd", options_.cwd.empty() ? turn.workspace : options_.cwd},
                 {"mcpServers", servers}};

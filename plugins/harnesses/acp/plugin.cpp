@@ -27,15 +27,24 @@ Options options_of(const Json& settings) {
 class Acp : public protocol::Harness {
 public:
   static wf::Manifest manifest() {
-    return {
-        "acp", WFCORE_VERSION, "Any Agent Client Protocol agent, described in the matrix",
-        settings({wf::setting("transport", "string", "'stdio', the default, or 'websocket'"),
-                  wf::setting("pass_mcp", "boolean", "Give it the MCP server in session/new", true),
-                  wf::setting("auth_method", "string", "An id to send in authenticate"),
-                  wf::setting("cwd", "string", "A deployed agent's folder; default /tmp")})};
+    return {"acp", WFCORE_VERSION, "Any Agent Client Protocol agent, described in the matrix",
+            settings(
+                {wf::setting("transport", "string", "'stdio', the default, or 'websocket'"),
+                 wf::setting("pass_mcp", "boolean", "Give it the MCP servers in session/new", true),
+                 wf::setting("auth_method", "string", "An id to send in authenticate"),
+                 wf::setting("cwd", "string", "A deployed agent's folder; default /tmp")})};
   }
 
   explicit Acp(const wf::Config& config) : Acp(config, options_of(config.settings)) {}
+
+  /// The protocol requires stdio of every agent.
+  Json constraints() const override {
+    Json declared = Harness::constraints();
+    if (options_.pass_mcp && !declared["mcp"].is_null()) {
+      declared.set("mcp", wf::Strings{"http", "stdio"});
+    }
+    return declared;
+  }
 
   std::vector<wf::ProtocolCheck> checks() const override { return protocol::checks_of(items()); }
 

@@ -43,9 +43,7 @@ public:
 
   wf::Launch launch(const wf::Turn& turn) const override {
     const std::string model = turn.model_or(settings_["model"].string());
-    const wf::Json servers = turn.servers([&](const std::string& url) {
-      return wf::Object{{"type", "http"}, {"url", url}, {"headers", turn.bearer_header()}};
-    });
+    const wf::Json servers = turn.usual_servers();
     wf::Strings argv = turn.program_with(
         {"-p", "--mcp-config", turn.home + "/mcp.json", "--strict-mcp-config", "--output-format",
          "stream-json", "--verbose", "--dangerously-skip-permissions", "--model", model,

@@ -159,9 +159,13 @@ stream_max_retries = 0
 base_url = )" + toml_string(turn.model_url) +
                        "\n";
     for (const wf::McpServer& server : turn.mcp_servers) {
+      text += "\n[mcp_servers." + toml_string(server.name) + "]\n";
+      text += server.by_stdio()
+                  ? "command = " + toml_string(server.command.front()) +
+                        "\nargs = " + wf::Json(server.arguments()).dump()
+                  : "url = " + toml_string(server.url) + "\nbearer_token_env_var = \"WF_TOKEN\"";
       // Unless a server is required, Codex waits about a second and goes on without its tools.
-      text += "\n[mcp_servers." + toml_string(server.name) + "]\nurl = " + toml_string(server.url) +
-              "\nbearer_token_env_var = \"WF_TOKEN\"\nrequired = true\n";
+      text += "\nrequired = true\n";
       if (!settings_["tool_search"].is_null() && !searches()) {
         text += "omit_tools_from = [\"deferred\"]\n";
       }

@@ -78,8 +78,12 @@ private:
   }
 
   static wf::Json config(const wf::Turn& turn) {
-    const wf::Json servers = turn.servers([&](const std::string& url) {
-      return wf::Object{{"httpUrl", url}, {"headers", turn.bearer_header()}};
+    const wf::Json servers = turn.servers([&](const wf::McpServer& server) -> wf::Json {
+      if (server.by_stdio()) {
+        return server.stdio_entry();
+      }
+      return wf::Object{{server.sse ? "url" : "httpUrl", server.url},
+                        {"headers", turn.bearer_header()}};
     });
     return wf::Object{
         {"security", wf::Object{{"auth", wf::Object{{"selectedType", "gemini-api-key"}}}}},

@@ -100,8 +100,12 @@ private:
   const std::string& version() const { return settings_["version"].string(); }
 
   wf::Json config(const wf::Turn& turn, const std::string& model) const {
-    const wf::Json servers = turn.servers([&](const std::string& url) {
-      return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+    const wf::Json servers = turn.servers([&](const wf::McpServer& server) {
+      wf::Json remote = wf::Object{{"url", server.url}, {"headers", turn.bearer_header()}};
+      if (server.sse) {
+        remote.set("transport", "sse");
+      }
+      return server.by_stdio() ? server.stdio_entry() : remote;
     });
     const wf::Json off = wf::Object{{"enabled", false}};
     wf::Json config = wf::Object{

@@ -83,9 +83,13 @@ private:
     const wf::Json agent = wf::Object{{"model", wf::Object{{"primary", "local/" + model}}},
                                       {"workspace", turn.workspace},
                                       {"skipBootstrap", true}};
-    const auto server = [&](const std::string& url) {
-      return wf::Object{
-          {"url", url}, {"transport", "streamable-http"}, {"headers", turn.bearer_header()}};
+    const auto server = [&](const wf::McpServer& given) -> wf::Json {
+      if (given.by_stdio()) {
+        return given.stdio_entry();
+      }
+      return wf::Object{{"url", given.url},
+                        {"transport", given.sse ? "sse" : "streamable-http"},
+                        {"headers", turn.bearer_header()}};
     };
     wf::Json all =
         wf::Object{{"models", wf::Object{{"providers", wf::Object{{"local", provider}}}}},

@@ -51,8 +51,10 @@ public:
                                          {"apiKey", turn.token},
                                          {"models", wf::Array{entry}}};
     const wf::Json models = wf::Object{{"providers", wf::Object{{"local", provider}}}};
-    const auto server = [&](const std::string& url) {
-      wf::Json options = wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+    const auto server = [&](const wf::McpServer& given) {
+      wf::Json options = given.by_stdio()
+                             ? given.stdio_entry()
+                             : wf::Object{{"url", given.url}, {"headers", turn.bearer_header()}};
       if (!tool_search_) {
         options.set("exposure", "direct");
       }

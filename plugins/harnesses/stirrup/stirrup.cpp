@@ -35,8 +35,9 @@ public:
 
   wf::Launch launch(const wf::Turn& turn) const override {
     const std::string model = turn.model_or(settings_["model"].string());
-    const auto server = [&turn](const std::string& url) {
-      return wf::Object{{"url", url}, {"headers", turn.bearer_header()}};
+    const auto server = [&turn](const wf::McpServer& given) {
+      return given.by_stdio() ? given.stdio_entry()
+                              : wf::Object{{"url", given.url}, {"headers", turn.bearer_header()}};
     };
     const wf::Json job = wf::Object{{"prompt", turn.prompt},
                                     {"client", client(turn, model)},

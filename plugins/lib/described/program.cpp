@@ -14,6 +14,27 @@ using wf::Error;
 
 /// Under the home.
 constexpr const char* copied_folder = ".wf-agent";
+constexpr const char* servers_file = ".wf-mcp.json";
+
+/// For a program that takes only one.
+wf::McpServer single_server(const wf::Turn& turn) {
+  return turn.mcp_joined.value_or(turn.mcp_servers.empty() ? wf::McpServer()
+                                                           : turn.mcp_servers.front());
+}
+
+/// Words are escaped only where a shell needs it, so that most lines can be split at their spaces.
+std::string shell_line(const wf::Strings& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    line += line.empty() ? "" : " ";
+    for (const char letter : word) {
+      const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+                         std::string_view("/._-%@=:,+").find(letter) != std::string_view::npos;
+      line.append(plain ? "" : "\\").push_back(letter);
+    }
+  }
+  return line;
+}
 
 void check_file_name(const std::string& name) {
   const std::filesystem::path path = std::filesystem::path(name).lexically_normal();
@@ -127,19 +148,25 @@ std::optional<wf::Package> Program::package() const {
 }
 
 wf::Json Program::constraints() const {
+  wf::Strings features{"any_mcp_transport"};
+  if (has("shell_tool")) {
+    features.insert(features.begin(), "shell");
+  }
   return wf::Object{{"mcp", wf::Strings{"http"}},
                     {"model_apis", wf::Strings{"openai-chat"}},
-                    {"features", has("shell_tool") ? wf::Strings{"shell"} : wf::Strings()}};
+                    {"features", features}};
 }
 
 wf::StringMap Program::values(const wf::Turn& turn) const {
-  const wf::McpServer mcp = turn.mcp_servers.empty() ? wf::McpServer() : turn.mcp_servers.front();
+  const wf::McpServer mcp = single_server(turn);
   wf::StringMap values{{"model_url", turn.model_url},
                        {"model_origin", turn.origin()},
                        {"model", turn.model_or(settings_["model"].string_or("gpt-5.5"))},
                        {"token", turn.token},
                        {"mcp_url", mcp.url},
                        {"mcp_name", mcp.name},
+                       {"mcp_command", shell_line(mcp.command)},
+                       {"mcp_config", turn.home + "/" + servers_file},
                        {"port", std::to_string(turn.port)},
                        {"prompt_file", turn.prompt_file},
                        {"conversation", turn.conversation},
@@ -171,6 +198,9 @@ wf::Launch Program::launch(const wf::Turn& turn) const {
   for (const std::string& word : settings_["argv"].strings()) {
     if (word == "{program}" && from_registry()) {
       launch.argv.insert(launch.argv.end(), turn.program.begin(), turn.program.end());
+    } else if (word == "{mcp_command}") {
+      const wf::Strings command = single_server(turn).command;
+      launch.argv.insert(launch.argv.end(), command.begin(), command.end());
     } else {
       launch.argv.push_back(filled(word, known));
     }
@@ -185,6 +215,14 @@ wf::Launch Program::launch(const wf::Turn& turn) const {
     if (const auto value = known.find(name); value != known.end() && !value->second.empty()) {
       launch.env.emplace(variable, value->second);
     }
+  }
+  if (single_server(turn).by_stdio()) {
+    launch.env.emplace("WF_MCP_COMMAND", known.at("mcp_command"));
+  }
+  const bool one_url_will_do = turn.mcp_servers.size() < 2 && !single_server(turn).by_stdio();
+  if (!one_url_will_do || settings_.dump().find("{mcp_config}") != std::string::npos) {
+    launch.files[servers_file] = wf::Json(wf::Object{{"mcpServers", turn.usual_servers()}}).dump();
+    launch.env.emplace("WF_MCP_CONFIG", known.at("mcp_config"));
   }
   for (const auto& [name, content] : folder_files_) {
     launch.files[std::string(copied_folder) + "/" + name] = content;

@@ -48,7 +48,8 @@ public:
       if (!session_.empty()) {
         const auto limit = Clock::now() + 1s;
         const auto socket = access_.dial(limit, http::OnInterrupt::go_on);
-        const http::Call ending(*socket, access_.completed({"DELETE", target_, common_headers()}, limit));
+        const http::Call ending(*socket,
+                                access_.completed({"DELETE", target_, common_headers()}, limit));
       }
     } catch (const std::runtime_error& failure) {
       wf::log(std::string("the MCP session is left to expire: ") + failure.what());

@@ -62,7 +62,8 @@ const std::string& OauthClient::token(Clock::time_point deadline) {
 
 bool OauthClient::answer_challenge(int status, const std::string& challenge,
                                    Clock::time_point deadline) {
-  const std::string asked = credentials_.scope.empty() ? challenge_parameter(challenge, "scope") : "";
+  const std::string asked =
+      credentials_.scope.empty() ? challenge_parameter(challenge, "scope") : "";
   const bool needs_more_scope = status == 403 && !asked.empty() && !common::contains(scope_, asked);
   if (status != 401 && !needs_more_scope) {
     return false;
@@ -93,8 +94,8 @@ OauthClient::Reply OauthClient::fetch(const std::string& address, StringMap head
   headers["Accept"] = "application/json";
   try {
     http::Socket socket(url, "", deadline_);
-    http::Call call(socket,
-                    {form.empty() ? "GET" : "POST", url.target, std::move(headers), std::move(form)});
+    http::Call call(
+        socket, {form.empty() ? "GET" : "POST", url.target, std::move(headers), std::move(form)});
     std::string body;
     for (std::string piece; !(piece = call.read()).empty();) {
       check_message_size(body.append(piece).size());
@@ -204,7 +205,8 @@ void OauthClient::renew() {
   if (const Json& seconds = reply.body["expires_in"]; seconds.is_number()) {
     const double lifetime = std::clamp(seconds.number(), 0.0, 86400.0);
     // Early enough for a request that is on its way.
-    renew_at_ = asked_at + milliseconds(std::llround(std::max(lifetime * 500, (lifetime - 30) * 1000)));
+    renew_at_ =
+        asked_at + milliseconds(std::llround(std::max(lifetime * 500, (lifetime - 30) * 1000)));
   }
 }
 

@@ -48,8 +48,8 @@ std::optional<std::string> RemoteAccess::target_of(const std::string& reference)
   const std::string base = reference.starts_with('/')   ? ""
                            : reference.starts_with('?') ? path
                                                         : path.substr(0, path.rfind('/') + 1);
-  const bool usable = !reference.empty() && !reference.starts_with("//") &&
-                      wfcore::is_target(base + reference);
+  const bool usable =
+      !reference.empty() && !reference.starts_with("//") && wfcore::is_target(base + reference);
   return usable ? std::optional(base + reference) : std::nullopt;
 }
 

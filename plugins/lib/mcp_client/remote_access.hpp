@@ -13,13 +13,14 @@ public:
   const wfcore::Url& url() const { return url_; }
   Remote::Protocol protocol() const { return remote_.protocol; }
 
-  std::unique_ptr<http::Socket> dial(Clock::time_point deadline,
-                                     http::OnInterrupt on_interrupt = http::OnInterrupt::stop) const;
+  std::unique_ptr<http::Socket>
+  dial(Clock::time_point deadline, http::OnInterrupt on_interrupt = http::OnInterrupt::stop) const;
   /// With the headers that every request has. Throws Failure if a token cannot be renewed.
   http::Request completed(http::Request request, Clock::time_point deadline);
   /// Whether the request is worth repeating, with a new token or at the target that a redirect
   /// names. Throws Failure if no token can be had.
-  bool prepare_retry(const http::Call& answered, http::Request& request, Clock::time_point deadline);
+  bool prepare_retry(const http::Call& answered, http::Request& request,
+                     Clock::time_point deadline);
 
   /// The request target of a URL or a relative reference. Nothing if it is on another origin.
   std::optional<std::string> target_of(const std::string& reference) const;

@@ -50,10 +50,12 @@ void Session::open(std::unique_ptr<Transport> transport) {
 
 void Session::open_remote(RemoteAccess& access) {
   try {
-    open(access.protocol() == Remote::Protocol::sse ? sse_transport(access) : http_transport(access));
+    open(access.protocol() == Remote::Protocol::sse ? sse_transport(access)
+                                                    : http_transport(access));
   } catch (const HttpStatus& refusal) {
     // The specification names these statuses for a server that has only the older transport.
-    const bool may_be_older = refusal.status == 400 || refusal.status == 404 || refusal.status == 405;
+    const bool may_be_older =
+        refusal.status == 400 || refusal.status == 404 || refusal.status == 405;
     if (access.protocol() != Remote::Protocol::either || !may_be_older) {
       throw;
     }
@@ -195,7 +197,9 @@ Json Session::for_server(const Json& value) const {
 Json Session::for_agent(const Json& value) const {
   return with_strings(value, [this](std::string text) {
     text = wf::masked(access_ ? access_->without_tokens(std::move(text)) : text);
-    return connection_.scratch.empty() ? text : replaced(std::move(text), connection_.scratch, scratch_mark);
+    return connection_.scratch.empty()
+               ? text
+               : replaced(std::move(text), connection_.scratch, scratch_mark);
   });
 }
 

@@ -69,9 +69,14 @@ private:
         wf::Object{{"npm", "@ai-sdk/openai-compatible"},
                    {"options", wf::Object{{"baseURL", turn.model_url}, {"apiKey", turn.token}}},
                    {"models", wf::Object{{model, entry}}}};
-    const auto server = [&](const std::string& url) {
-      return wf::Object{
-          {"type", "remote"}, {"url", url}, {"oauth", false}, {"headers", turn.bearer_header()}};
+    const auto server = [&](const wf::McpServer& given) {
+      if (given.by_stdio()) {
+        return wf::Object{{"type", "local"}, {"command", given.command}};
+      }
+      return wf::Object{{"type", "remote"},
+                        {"url", given.url},
+                        {"oauth", false},
+                        {"headers", turn.bearer_header()}};
     };
     return wf::Object{{"model", "local/" + model},
                       {"permission", "allow"},

@@ -56,9 +56,12 @@ struct McpServer {
   std::string name;
   std::string url;   ///< For streamable HTTP.
   Strings command{}; ///< For stdio. It needs no variables and no token.
+  bool sse = false;  ///< The URL has the older HTTP+SSE transport, as a task's own server may.
 
   bool by_stdio() const { return url.empty() && !command.empty(); }
   Strings arguments() const { return {command.begin() + (command.empty() ? 0 : 1), command.end()}; }
+  /// {command, args}, as most programs' settings have it.
+  Json stdio_entry() const { return Object{{"command", command.at(0)}, {"args", arguments()}}; }
 };
 
 /// An image, a sound or a document that goes to the model with the prompt.
@@ -91,6 +94,10 @@ struct Turn {
   Strings beside_dirs{};   ///< The folder of each of Package::beside.
   std::string serve_url{}; ///< Where a wf::ServingHarness answers its program.
 
+  /// Where the environment has several servers: one with all their tools, for a program that
+  /// takes only one.
+  std::optional<McpServer> mcp_joined{};
+
   /// The name to tell the harness: the live model's, or else `usual`, a real model's name.
   std::string model_or(const std::string& usual) const { return model.empty() ? usual : model; }
 
@@ -99,25 +106,32 @@ struct Turn {
 
   StringMap bearer_header() const { return {{"Authorization", "Bearer " + token}}; }
 
-  /// An object with a member for each MCP server, which `entry` makes from its URL.
+  /// An object with a member for each MCP server, which `entry` makes from the McpServer or from
+  /// its URL.
   template <class Entry>
   Json servers(const Entry& entry) const {
     Json all = Object{};
     for (const McpServer& server : mcp_servers) {
-      all.set(server.name, entry(server.url));
+      if constexpr (std::is_invocable_v<Entry, const std::string&>) {
+        all.set(server.name, entry(server.url));
+      } else {
+        all.set(server.name, entry(server));
+      }
     }
     return all;
   }
 
-  /// The same for a harness with both transports. `stdio_entry` gets the McpServer.
-  template <class HttpEntry, class StdioEntry>
-  Json servers(const HttpEntry& http_entry, const StdioEntry& stdio_entry) const {
-    Json all = Object{};
-    for (const McpServer& server : mcp_servers) {
-      all.set(server.name,
-              server.by_stdio() ? Json(stdio_entry(server)) : Json(http_entry(server.url)));
-    }
-    return all;
+  /// The servers as Claude Code's file has them under `mcpServers`. Many programs read that form.
+  Json usual_servers() const {
+    return servers([this](const McpServer& server) -> Json {
+      if (server.by_stdio()) {
+        Json entry = server.stdio_entry();
+        entry.set("type", "stdio");
+        return entry;
+      }
+      return Object{
+          {"type", server.sse ? "sse" : "http"}, {"url", server.url}, {"headers", bearer_header()}};
+    });
   }
 
   Strings program_with(const Strings& arguments) const {
@@ -235,6 +249,11 @@ public:
 
 namespace detail::harness {
 
+inline McpServer server_of(const Json& server) {
+  return {server["name"].string(), server["url"].string_or(), server["command"].strings(),
+          server["sse"].is_bool() && server["sse"].boolean()};
+}
+
 inline Turn turn_of(const Json& request) {
   Turn turn{request["prompt"].string(),
             request["prompt_file"].string(),
@@ -251,8 +270,10 @@ inline Turn turn_of(const Json& request) {
             static_cast<int>(request["port"].integer_or(0)),
             request["model"].string_or()};
   for (const Json& server : request["mcp_servers"].array()) {
-    turn.mcp_servers.push_back(
-        {server["name"].string(), server["url"].string(), server["command"].strings()});
+    turn.mcp_servers.push_back(server_of(server));
+  }
+  if (request["mcp_joined"].is_object()) {
+    turn.mcp_joined = server_of(request["mcp_joined"]);
   }
   for (const Json& file :
        request["attachments"].is_null() ? Array{} : request["attachments"].array()) {

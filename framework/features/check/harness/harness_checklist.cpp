@@ -39,7 +39,10 @@ const HarnessItem* find_own_item(const std::string& id) {
 void require(const ResolvedPlugin& harness, Need need) {
   const bool mcp = speaks_mcp(harness.constraints);
   const bool shell = harness.has_feature("shell");
-  skip_unless(need != Need::mcp || mcp, "no-mcp", "the harness declares no MCP over http",
+  skip_unless(need != Need::stdio || has(harness.constraints.mcp, "stdio"), "no-stdio",
+              "the harness is not given MCP over stdio",
+              "declare it or set mcp_transport, if the harness has it");
+  skip_unless(need != Need::mcp || mcp, "no-mcp", "the harness declares no MCP over http or stdio",
               "declare it, if the harness has it; until then use the cli exposure");
   skip_unless(need != Need::shell || shell, "no-shell", "the feature 'shell' is not declared",
               "declare it and word a shell step, if the harness has a shell");

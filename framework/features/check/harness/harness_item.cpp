@@ -2,6 +2,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "domain/tool_servers.hpp"
 #include "judge/seams.hpp"
 
 namespace wfcore {
@@ -45,7 +46,7 @@ const HarnessItems& harness_items() {
 }
 
 bool speaks_mcp(const Constraints& constraints) {
-  return has(constraints.mcp, "http");
+  return serves_any_of(constraints.mcp);
 }
 
 Probe plain_probe(Constraints constraints) {

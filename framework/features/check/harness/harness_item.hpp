@@ -62,7 +62,7 @@ struct ProbeRecord {
 };
 
 /// What a harness must declare for an item to apply.
-enum class Need { nothing, tools, mcp, shell, resume };
+enum class Need { nothing, tools, mcp, stdio, shell, resume };
 
 struct HarnessItem {
   const char* id;    ///< Stable: "TIER.NAME".

@@ -1,6 +1,7 @@
 #include "features/check/harness/harness_item.hpp"
 
 #include "base/text.hpp"
+#include "episode/exposure.hpp"
 #include "judge/seams.hpp"
 
 namespace wfcore {
@@ -27,6 +28,44 @@ void delivery(const Probe& probe, const ProbeRecord& record, ItemResult& result)
 
 void call(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
   expect_tools_work(probe, record.seen, {plain_tool});
+}
+
+void arrange_stdio(Probe& probe) {
+  probe.constraints.mcp = {"stdio"};
+}
+
+void by_stdio(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  const Observations& seen = record.seen;
+  // A driven harness may be given its servers over its protocol, after the launch.
+  const bool driven = seen.end && !seen.end->log.empty();
+  skip_unless(seen.mcp.by_stdio || driven || seen.launch ||
+                  contains(dump(seen.launched), relay_token_file),
+              "no-stdio", "its plugin does not pass on a server's command",
+              "make the plugin's launch use `command` where a server has no URL");
+  expect_conversation(seen);
+  expect(seen.mcp.by_stdio, seen.harness + " never started the MCP server's command");
+  expect_tools_work(probe, seen, {plain_tool});
+}
+
+const Strings depots{"north", "south"};
+
+/// Only its server tells each of the two tools from the other.
+void arrange_servers(Probe& probe) {
+  OfferedTool twin = probe.toolset.tools.front();
+  twin.listed_as = twin.name;
+  for (const std::string& depot : depots) {
+    twin.server = depot;
+    twin.name = depot + "__" + twin.listed_as;
+    probe.toolset.tools.push_back(twin);
+    probe.toolset.servers.push_back({depot});
+    probe.call(twin.name, {{"topic", "crates in the " + depot}});
+  }
+}
+
+void several_servers(const Probe& probe, const ProbeRecord& record, ItemResult& /*result*/) {
+  for (const OfferedTool& tool : probe.toolset.tools) {
+    expect_tools_work(probe, record.seen, {tool.name});
+  }
 }
 
 void arrange_error(Probe& probe) {
@@ -246,6 +285,11 @@ HarnessItems tool_items() {
            arrange_learned_path,
            Need::shell,
            {"tools.call", "tools.shell"}},
+          {"tools.stdio", "it starts an MCP server's command, and calls its tools over stdio",
+           "stdio", by_stdio, arrange_stdio, Need::stdio, called},
+          {"tools.several-servers",
+           "of several servers with a tool of one name, each gets its own call", "servers",
+           several_servers, arrange_servers, Need::mcp, called},
           {"tools.paged-list",
            "it follows the cursor of a tool list",
            "lists",

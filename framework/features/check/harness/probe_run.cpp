@@ -68,6 +68,7 @@ private:
                    : speaks_mcp(probe_.constraints) ? "tools"
                                                     : "cli";
     job.mcp = probe_.mcp;
+    job.harness.constraints.mcp = probe_.constraints.mcp;
     for (const auto& [path, content] : probe_.context) {
       context_.write(path, content);
       job.context = context_.path();

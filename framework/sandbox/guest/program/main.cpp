@@ -7,12 +7,14 @@
 //   wf-guest dismiss SOCKET                   its end
 //   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
 //   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
+//   wf-guest mcp TOKEN_FILE PORT PATH         an MCP server on standard input and output
 //
 // The first three listen on the sandbox's loopback for the agent, and carry those connections to
 // the worker.
 
 #include "sandbox/guest/multiplexer.hpp"
 #include "sandbox/guest/program/detached.hpp"
+#include "sandbox/guest/program/mcp_relay.hpp"
 #include "sandbox/guest/program/services.hpp"
 #include "sandbox/guest/send_files.hpp"
 #include "sandbox/guest/tcp.hpp"
@@ -163,6 +165,9 @@ Entrance entrance_at(const std::string& place) {
 }
 
 int run(const std::string& program, const std::vector<std::string>& arguments) {
+  if (arguments.size() == 4 && arguments[0] == "mcp") {
+    return relay_mcp(arguments[1], static_cast<int>(parse_count(arguments[2])), arguments[3]);
+  }
   if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
     return (arguments[0] == "app" ? call_app : post_json)(arguments[1],
                                                           {arguments.begin() + 2, arguments.end()});
