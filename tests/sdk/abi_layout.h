@@ -59,6 +59,9 @@ PIN(wf_sandbox, put, 24, 8);
 PIN(wf_sandbox, get, 32, 8);
 PIN(wf_sandbox, put_folder, 40, 8);
 PIN(wf_sandbox, get_folder, 48, 8);
+PIN(wf_sandbox, enter_phase, 56, 8);
+PIN(wf_sandbox, open_other, 64, 8);
+PIN(wf_sandbox, close_other, 72, 8);
 
 PIN_GROWING(wf_json_reader, 88);
 PIN(wf_json_reader, struct_size, 0, 8);
@@ -116,6 +119,7 @@ PIN(wf_provider_api, diagnostics, 56, 8);
 PIN(wf_provider_api, route, 64, 8);
 PIN(wf_provider_api, upload, 72, 8);
 PIN(wf_provider_api, expose, 80, 8);
+PIN(wf_provider_api, gate, 88, 8);
 
 PIN_GROWING(wf_harness_api, 48);
 PIN(wf_harness_api, struct_size, 0, 8);

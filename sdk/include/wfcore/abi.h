@@ -104,6 +104,15 @@ struct wf_sandbox {
    * link that leads outside it is left out. WF_REFUSED past 256 MiB or 100,000 entries. */
   wf_status (*get_folder)(const wf_sandbox* self, const char* path, const char* target,
                           wf_sink error);
+  /* {user, network, agent_seconds?}: how later commands and the agent run. `user` is NAME or ID,
+   * with an optional :GROUP, and empty for the image's. `network` names one of the phases in the
+   * task's setup, and is empty for no network. `agent_seconds` shortens the agent's limit. */
+  wf_status (*enter_phase)(const wf_sandbox* self, wf_bytes request, wf_sink error);
+  /* {service}, one of the task's Compose services, or {image?, setup}, a new sandbox. Both need the
+   * provider's feature `containers`. Give *other to `close_other` before the episode closes. */
+  wf_status (*open_other)(const wf_sandbox* self, wf_bytes request, const wf_sandbox** other,
+                          wf_sink error);
+  void (*close_other)(const wf_sandbox* other);
 };
 
 /* Receives a JSON document in reading order. An object's members come as `key`, then a value. */
@@ -232,6 +241,12 @@ typedef struct wf_provider_api {
    * https, ws or wss URL at which the host reaches that TCP port of the sandbox by WebSocket. It
    * may be asked before anything listens there, and is asked again if the URL stops working. */
   wf_method expose;
+  /* {name, hostname, program, arguments} -> {code}
+   * With the feature `containers`: runs the static host program on call->streams, in a network
+   * namespace of its own that has only a loopback, with /dev/net/tun and CAP_NET_ADMIN, until it
+   * ends. `create` then names such gates, whose namespace and resolv.conf the sandbox shares.
+   * docs/adding-a-provider.md has the other keys that `create` gets with this feature. */
+  wf_method gate;
 } wf_provider_api;
 
 /* A harness only describes; the core does the running. `launch` is required. */
@@ -289,7 +304,9 @@ typedef struct wf_environment_api {
   wf_method catalog;
   /* {task, live_model} -> {tools?}. The task is as `catalog` gave it, perhaps in another process.
    * `live_model` is true if a real model chooses the calls. `tools` replaces the catalog's for this
-   * episode. Sets *episode, which is `self` for the methods below. */
+   * episode. Sets *episode, which is `self` for the methods below. The request also has
+   * `sandbox_name`, and `plays_solution`, which is true if the scripted model takes the solution.
+   */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
   /* {tool, arguments} -> {text, is_error?, content?, status?, structured?, meta?, exact_content?,
    *                      tools?}
@@ -303,7 +320,9 @@ typedef struct wf_environment_api {
    * fix?}
    * `answer` is the text of the model's last turn, or empty if it had none.
    * `state` is any JSON that is equal when the final states are; the core stores its hash.
-   * `seen_as` is there only if the constraint `shown_names` is true. */
+   * `seen_as` is there only if the constraint `shown_names` is true. With `next`,
+   * {prompt, solution}, the agent takes that too, in a new conversation, and this is asked again.
+   */
   wf_method verify;
   void (*close)(void* episode);
   /* {answer} -> {prompt?}. Asked after each turn, if `open` gave an `opening`. `answer` is the text

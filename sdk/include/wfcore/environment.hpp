@@ -2,6 +2,7 @@
 
 #include <wfcore/plugin.hpp>
 
+#include <memory>
 #include <optional>
 
 namespace wf {
@@ -80,6 +81,7 @@ struct TaskSetup {
   Strings conflicts{};                   ///< Features that it must not have.
   std::optional<Skip> skip{};
   std::optional<Skip> scripted_skip{}; ///< Only for the scripted model: there is no solution.
+  Json container{}; ///< An object with any further keys of `setup`; docs/sdk.md lists them.
 };
 
 struct Task {
@@ -99,6 +101,10 @@ struct Task {
   bool late_prompt = false;                 ///< The prompt may be empty; see Episode::opening().
   std::optional<std::string> answer{};      ///< The text with which the solution ends.
   double reward = 1;                        ///< What the solution scores.
+
+  // Only open() gets these.
+  bool plays_solution = false; ///< The scripted model will take the steps of `solution`.
+  std::string sandbox_name{};  ///< As in the episode's result.
 };
 
 struct Catalog {
@@ -140,12 +146,26 @@ private:
   const wf_client* handle_;
 };
 
+/// More work for the agent, in the same sandbox and a new conversation.
+struct Stage {
+  std::string prompt;
+  Array solution{};
+};
+
 struct Verdict {
   double reward = 0;
   Json state;           ///< Equal when the final states are equal; the core stores its hash.
   std::string detail{}; ///< Why the reward is not 1.
   std::string fix{};    ///< What would mend that, if the environment knows better than the core.
   Json report{};        ///< The verifier's own account, for the evidence.
+  std::optional<Stage> next{}; ///< With this the verdict is not final: verify() is asked again.
+};
+
+/// How later commands and the agent run; see `enter_phase` in abi.h.
+struct Phase {
+  std::string user{};
+  std::string network{};
+  std::chrono::seconds agent_timeout{0};
 };
 
 /// The episode's sandbox. Relative paths start at the workspace.
@@ -193,7 +213,46 @@ public:
     detail::throw_unless_ok(status, error);
   }
 
+  void enter_phase(const Phase& phase) const {
+    require_late_methods();
+    const std::string request = Json(Object{{"user", phase.user},
+                                            {"network", phase.network},
+                                            {"agent_seconds", phase.agent_timeout.count()}})
+                                    .dump();
+    std::string error;
+    const wf_status status =
+        handle_->enter_phase(handle_, detail::bytes(request), detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+  }
+
+  /// One of the task's Compose services.
+  std::shared_ptr<const Sandbox> service(const std::string& name) const {
+    return other(Object{{"service", name}});
+  }
+  /// A new sandbox beside this one. It is removed with the last copy of the result.
+  std::shared_ptr<const Sandbox> another(const std::string& image, const TaskSetup& setup) const;
+
 private:
+  void require_late_methods() const {
+    if (!WF_HAS_FIELD(wf_sandbox, handle_, close_other)) {
+      throw Error::broken("this wfcore is too old for the plugin", "update wfcore");
+    }
+  }
+
+  std::shared_ptr<const Sandbox> other(const Json& which) const {
+    require_late_methods();
+    const std::string request = which.dump();
+    const wf_sandbox* opened = nullptr;
+    std::string error;
+    const wf_status status =
+        handle_->open_other(handle_, detail::bytes(request), &opened, detail::sink_into(error));
+    detail::throw_unless_ok(status, error);
+    return {new Sandbox(opened), [close = handle_->close_other](const Sandbox* sandbox) {
+              close(sandbox->handle_);
+              delete sandbox;
+            }};
+  }
+
   const wf_sandbox* handle_;
 };
 
@@ -252,15 +311,21 @@ inline Json to_json(const std::optional<Skip>& skip) {
 }
 
 inline Json to_json(const TaskSetup& setup) {
-  return Object{{"build", setup.build},
-                {"image_timeout_seconds", setup.image_timeout.count()},
-                {"timeout_seconds", setup.timeout.count()},
-                {"workspace", setup.workspace},
-                {"env", setup.env},
-                {"needs", setup.needs},
-                {"conflicts", setup.conflicts},
-                {"skip", to_json(setup.skip)},
-                {"scripted_skip", to_json(setup.scripted_skip)}};
+  Json all = Object{{"build", setup.build},
+                    {"image_timeout_seconds", setup.image_timeout.count()},
+                    {"timeout_seconds", setup.timeout.count()},
+                    {"workspace", setup.workspace},
+                    {"env", setup.env},
+                    {"needs", setup.needs},
+                    {"conflicts", setup.conflicts},
+                    {"skip", to_json(setup.skip)},
+                    {"scripted_skip", to_json(setup.scripted_skip)}};
+  if (setup.container.is_object()) {
+    for (const auto& [key, value] : setup.container.object()) {
+      all.set(key, value);
+    }
+  }
+  return all;
 }
 
 inline Json to_json(const std::vector<Tool>& offered) {
@@ -366,9 +431,11 @@ inline Json catalog(Environment& self, const Json& /*request*/) {
 inline wf_status open(void* self, const wf_call* call, void** episode) noexcept {
   return answer(call, [&](const Json& request) {
     const Json& given = request["task"];
-    const Task task{given["id"].string(),        given["prompt"].string(),
-                    given["system"].string_or(), given["solution"].array(),
-                    given["image"].string_or(),  given["data"]};
+    Task task{given["id"].string(),      given["prompt"].string(),   given["system"].string_or(),
+              given["solution"].array(), given["image"].string_or(), given["data"]};
+    task.plays_solution =
+        request["plays_solution"].is_bool() && request["plays_solution"].boolean();
+    task.sandbox_name = request["sandbox_name"].string_or();
     const bool live_model = request["live_model"].is_bool() && request["live_model"].boolean();
     auto opened = instance<Environment>(self).open_with(task, Sandbox(call->sandbox), live_model);
     Json reply;
@@ -403,6 +470,10 @@ inline wf_status verify(void* episode, const wf_call* call) noexcept {
         Object{{"reward", verdict.reward}, {"detail", verdict.detail}, {"fix", verdict.fix}};
     reply.set("state", std::move(verdict.state));
     reply.set("report", std::move(verdict.report));
+    if (verdict.next) {
+      reply.set("next",
+                Object{{"prompt", verdict.next->prompt}, {"solution", verdict.next->solution}});
+    }
     return reply;
   });
 }
@@ -427,6 +498,11 @@ inline constexpr wf_environment_api api{sizeof(wf_environment_api),
                                         follow_up};
 
 } // namespace detail::environment
+
+inline std::shared_ptr<const Sandbox> Sandbox::another(const std::string& image,
+                                                       const TaskSetup& setup) const {
+  return other(Object{{"image", image}, {"setup", detail::environment::to_json(setup)}});
+}
 
 template <class Class>
 void Environment::attach_api(wf_plugin& plugin) {

@@ -36,6 +36,20 @@ struct SandboxSpec {
   /// The episode is over by then, so a service may remove the sandbox. Zero if it is to be kept.
   std::chrono::seconds lifetime{0};
   int port = 0; ///< With the feature `ports`: the one that expose() will be asked for.
+  /// The same for all sandboxes of a run, so that a task's image need be made only once.
+  std::string run{};
+  double cpus = 0; ///< Zero for no limit. Only with the feature `cpu_limit`.
+
+  // These come only with the feature `containers`.
+  /// Start the image as `docker run` does: its entrypoint and user, and root's usual capabilities.
+  bool plain_container = false;
+  StringMap env{}; ///< For that entrypoint.
+  /// Its name is another sandbox's, a dot and more, and destroying that one removes this too.
+  bool is_part = false;
+  Strings gates{}; ///< Running ones. The sandbox shares the network of the first.
+  /// A resolved Compose project, whose service `main` is the sandbox. Each other service is the
+  /// part NAME.SERVICE, and its key `x-gate` is an index into `gates`.
+  Json compose{};
 };
 
 /// What create() throws if the task's image does not exist or does not build. The episode is then a
@@ -49,6 +63,7 @@ struct SandboxInfo {
   std::string scratch = "/tmp/wf";      ///< Writable, and programs can run from it.
   Strings enter{};                      ///< A command that gives a person a shell inside.
   StringMap env{};                      ///< The variables that the task's image sets.
+  std::string user{};                   ///< The image's, for a plain container.
 };
 
 /// The core listens on `bind`, which the sandbox knows as `host`.
@@ -62,6 +77,14 @@ struct ExposedPort {
   std::string url;       ///< http, https, ws or wss.
   StringMap headers{};   ///< Such as the service's token for previews.
   std::string ca_file{}; ///< In place of the system's certificates.
+};
+
+/// A program that holds a sandbox's network; see `gate` in abi.h. It is a part of that sandbox.
+struct GateSpec {
+  std::string name;
+  std::string hostname;
+  std::string program; ///< A static program on the host.
+  Strings arguments;
 };
 
 /// Makes sandboxes and runs commands in them. A sandbox is known by its name alone, because
@@ -89,6 +112,10 @@ public:
   }
   /// With the feature `ports`. It is asked again if the URL stops working.
   virtual ExposedPort expose(const std::string& /*name*/, int /*port*/) {
+    throw Error::unsupported();
+  }
+  /// With the feature `containers`. Returns the program's exit code.
+  virtual int gate(const GateSpec& /*spec*/, const Streams& /*streams*/) {
     throw Error::unsupported();
   }
 
@@ -119,11 +146,28 @@ inline Json create(Provider& self, const Json& request) {
   }
   spec.lifetime = std::chrono::seconds(request["lifetime_seconds"].integer_or(0));
   spec.port = static_cast<int>(request["port"].integer_or(0));
+  spec.run = request["run"].string_or();
+  spec.cpus = request["cpus"].is_null() ? 0 : request["cpus"].number();
+  spec.plain_container =
+      request["plain_container"].is_bool() && request["plain_container"].boolean();
+  spec.env = request["env"].string_map();
+  spec.is_part = request["is_part"].is_bool() && request["is_part"].boolean();
+  spec.gates = request["gates"].strings();
+  spec.compose = request["compose"];
   const SandboxInfo info = self.create(spec);
   return Object{{"workspace", info.workspace},
                 {"scratch", info.scratch},
                 {"enter", info.enter},
-                {"env", info.env}};
+                {"env", info.env},
+                {"user", info.user}};
+}
+
+inline wf_status gate(void* self, const wf_call* call) noexcept {
+  return answer(call, [&](const Json& request) -> Json {
+    const GateSpec spec{request["name"].string(), request["hostname"].string(),
+                        request["program"].string(), request["arguments"].strings()};
+    return Object{{"code", instance<Provider>(self).gate(spec, *call->streams)}};
+  });
 }
 
 inline wf_status exec(void* self, const wf_call* call) noexcept {
@@ -185,7 +229,8 @@ inline constexpr wf_provider_api api{sizeof(wf_provider_api),
                                                              : &method<Provider, diagnostics>,
                                      LacksRoute<Class> ? nullptr : &method<Provider, route>,
                                      method<Provider, upload>,
-                                     method<Provider, expose>};
+                                     method<Provider, expose>,
+                                     gate};
 
 } // namespace detail::provider
 
