@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "support/fd.hpp"
 
 #include <pwd.h>
@@ -70,7 +71,7 @@ std::string read_user_file(const fs::path& path, std::size_t limit) {
   if (content.starts_with("\xff\xfe") || content.starts_with("\xfe\xff")) {
     throw refusal("the file is UTF-16; save it as UTF-8");
   }
-  return content.starts_with("\xef\xbb\xbf") ? content.substr(3) : content;
+  return std::string(without_bom(content));
 }
 
 void write_file(const fs::path& path, std::string_view content) {

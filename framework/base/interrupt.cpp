@@ -57,4 +57,10 @@ void raise_interrupt() {
   note_signal(SIGTERM);
 }
 
+void clear_interrupt() {
+  eventfd_t drained = 0;
+  ::eventfd_read(interrupt_fd(), &drained);
+  caught = 0;
+}
+
 } // namespace wfcore

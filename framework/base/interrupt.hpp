@@ -19,4 +19,7 @@ int interrupt_fd();
 /// Sets the state as SIGTERM would.
 void raise_interrupt();
 
+/// For a command that a signal ends in the ordinary way. A later one sets the state again.
+void clear_interrupt();
+
 } // namespace wfcore

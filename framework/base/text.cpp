@@ -23,19 +23,6 @@ std::string one_line(std::string_view text) {
   return valid_utf8(std::move(line));
 }
 
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
-  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) {
-    return word;
-  }
-  std::string quoted = "'";
-  for (const char letter : word) {
-    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return quoted + "'";
-}
-
 } // namespace
 
 std::string printable(std::string_view text) {
@@ -92,12 +79,6 @@ std::string name_some(const std::vector<std::string>& names, std::size_t most) {
 
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string shell_words(const std::vector<std::string>& argv) {
-  std::vector<std::string> words(argv.size());
-  std::transform(argv.begin(), argv.end(), words.begin(), shell_word);
-  return join(words, " ");
 }
 
 } // namespace wfcore

@@ -29,7 +29,4 @@ std::string name_some(const std::vector<std::string>& names, std::size_t most = 
 /// "1 tool", "27 tools".
 std::string count_of(std::size_t count, std::string_view noun);
 
-/// A command line that a person can paste into a shell.
-std::string shell_words(const std::vector<std::string>& argv);
-
 } // namespace wfcore

@@ -10,6 +10,7 @@
 #include "features/matrix_run/plan_command.hpp"
 #include "features/matrix_run/run_command.hpp"
 #include "features/report/report_command.hpp"
+#include "features/serve/serve_command.hpp"
 #include "features/slurm/slurm_run.hpp"
 #include "features/upkeep/upkeep_commands.hpp"
 
@@ -122,6 +123,7 @@ public:
     with_slurm(with_selection(run));
     with_json(with_selection(
         with_matrix(add("plan", "Show what would run, what would not, and why", plan_command))));
+    add_serve_command();
     with_matrix(add("install", "Fetch the harnesses' programs into the cache", install_command))
         .add_option("--image-context", arguments_.image_context,
                     "Also write a build context that bakes them into an image")
@@ -176,6 +178,13 @@ public:
       words.erase(words.begin());
       words.emplace_back("--help");
     }
+    // CLI11 would read [a,b] in the stack's own words as a list.
+    const auto mark = std::ranges::find(words, "--");
+    Strings stack;
+    if (std::find(words.begin(), mark, "serve") != mark && mark != words.end()) {
+      stack.assign(mark + 1, words.end());
+      words.erase(mark, words.end());
+    }
     std::ranges::reverse(words); // as CLI11 takes them
     try {
       app_.parse(words);
@@ -188,6 +197,7 @@ public:
       throw Error(WF_BAD_INPUT, mistyped_word().value_or(error.what()),
                   fmt::format("see wfcore {}--help", has_command ? chosen().get_name() + " " : ""));
     }
+    arguments_.command.insert(arguments_.command.end(), stack.begin(), stack.end());
     return [function = functions_.at(chosen().get_name()), arguments = arguments_] {
       return function(arguments);
     };
@@ -201,6 +211,34 @@ private:
   CLI::App& add(const std::string& name, const std::string& about, CommandFunction function) {
     functions_[name] = function;
     return *app_.add_subcommand(name, about);
+  }
+  void add_serve_command() {
+    CLI::App& serve =
+        add("serve", "Be the model, the tools and the judge for your own stack", serve_command);
+    serve.add_option("MATRIX", arguments_.matrix, "The matrix file")->type_name("FILE")->required();
+    serve.add_option("COMMAND", arguments_.command,
+                     "After --: the stack, which is started on the host");
+    serve
+        .add_option("--out", arguments_.out,
+                    "A new folder for the results (default: out/DATE-TIME)")
+        ->type_name("DIR");
+    serve
+        .add_option("--record", arguments_.record,
+                    "Audit this file or folder, which the stack writes")
+        ->type_name("FILE");
+    serve
+        .add_option("--listen", arguments_.listen,
+                    "An IPv4 address (default: loopback, a free port)")
+        ->type_name("HOST[:PORT]");
+    serve.add_option("--repeat", arguments_.repeat, "How often the stack must bring each task")
+        ->type_name("N")
+        ->check(from_one_to(10000));
+    serve.add_option("--only", arguments_.only, "Only episodes whose id matches; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+    serve.add_option("--family", arguments_.families, "Only this [family.NAME]; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
   }
   void add_drift_commands() {
     CLI::App& diff = with_json(add("diff", "Show what changed between two runs", diff_command));

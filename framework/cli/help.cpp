@@ -50,6 +50,21 @@ Exit status:
   3  Nothing failed, but something could not run or could not be written, or a
      plugin, model or task that the matrix names ran in no episode
 )"},
+                                                                       {"serve", R"(
+The matrix needs only `environments`. The stack gets WF_MODEL_URL, WF_MCP_URL,
+WF_TOKEN and WF_TASKS_FILE, also as {model_url} and so on in its arguments.
+Without a command, these are printed as JSON, and a signal ends the run.
+
+Examples:
+  wfcore serve my.toml -- pytest tests/agent
+  wfcore serve my.toml --record logs -- inspect eval task.py
+
+Exit status:
+  0  All is well
+  1  A task failed or never came
+  2  Bad usage or input, or a record that cannot be read
+  3  Nothing failed, but something could not run
+)"},
                                                                        {"plan", R"(
 Runs no episode. A harness that is not installed yet counts as planned.
 

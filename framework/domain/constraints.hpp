@@ -63,6 +63,7 @@ BOOST_DESCRIBE_STRUCT(Constraints, (),
 
 /// For each kind of plugin, the values that a declaration or a matrix may give.
 inline constexpr const char* constraint_rules = R"({
+  "reader": {},
   "provider": {
     "name_max_length": {"type": "integer", "min": 1, "about": "The longest name of a sandbox"},
     "name_pattern": {"type": "string", "about": "A regular expression for a sandbox's whole name"},

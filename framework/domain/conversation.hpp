@@ -2,7 +2,7 @@
 
 // A conversation with a model, the same whichever API carried it.
 
-#include "base/json.hpp"
+#include "domain/token_count.hpp"
 
 #include <functional>
 #include <set>
@@ -102,6 +102,7 @@ struct ModelRequest {
   ReasoningRequest reasoning{};
   bool by_compact_route = false; ///< It came to /responses/compact, whose answer has its own shape.
   AnswerKeeper keep_answer{};    ///< Empty unless the API stores the answer.
+  bool withholds_usage = false;  ///< Its answer has no token counts, as it asked for none.
 };
 
 struct ModelReply {
@@ -110,6 +111,7 @@ struct ModelReply {
   Strings signatures{}; ///< Of its reasoning, which the harness must send back unchanged.
   std::optional<std::string> reasoning{}; ///< Empty if the model reasoned and shows no text.
   std::string text_after_calls{};         ///< Chat Completions cannot carry it, and leaves it out.
+  std::optional<TokenCount> tokens{};     ///< Nothing if the harness was told no counts.
 };
 
 } // namespace wfcore

@@ -45,13 +45,14 @@ struct EpisodeJob {
   fs::path context{}; ///< The host folder of the harness's instructions and skills, if it has one.
   std::string model_name{}; ///< The live model's own name, also in the scripted episode before it.
   bool replayed = false;
+  std::string answer{};             ///< The scripted model's last text, if it matters.
   std::optional<Gateway> gateway{}; ///< It stands between the harness and the script.
 };
 BOOST_DESCRIBE_STRUCT(EpisodeJob, (),
                       (provider, harness, environment, runtime, exposure, toolset, task, steps,
                        expected_reward, fault, mcp, sandbox_name, limits, timeout, exit_grace,
                        keep_failed, all_evidence, model, model_name, replayed, live, gateway,
-                       context))
+                       context, answer))
 
 /// What a worker returns for an EpisodeJob.
 struct EpisodeOutcome {

@@ -7,7 +7,8 @@
 
 namespace wfcore {
 
-BOOST_DEFINE_ENUM_CLASS(PluginKind, provider, harness, environment)
+BOOST_DEFINE_ENUM_CLASS(PluginKind, provider, harness, environment, reader)
+/// Those that a matrix names. A reader is chosen by the file that it is to read.
 inline constexpr std::array all_kinds{PluginKind::provider, PluginKind::harness,
                                       PluginKind::environment};
 
@@ -32,11 +33,12 @@ struct PluginConfig {
   Strings secret_settings{}; ///< The keys of `settings` whose values hold secrets.
   Strings hidden_paths{};    ///< Host files and folders that the plugin must keep out of sandboxes.
   bool live_model = false;   ///< Whether the matrix has one.
+  bool served = false;       ///< For `wfcore serve`.
   fs::path package_dir{};    ///< Where an environment's package is installed.
   fs::path service_dir{};    ///< The private folder of the service that an environment describes.
 };
 BOOST_DESCRIBE_STRUCT(PluginConfig, (),
                       (path, settings, secret_settings, hidden_paths, live_model, package_dir,
-                       service_dir))
+                       service_dir, served))
 
 } // namespace wfcore

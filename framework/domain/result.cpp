@@ -79,7 +79,9 @@ json::object to_json(const Result& result) {
                                                  {"tokens", result.live},
                                                  {"kept", result.kept.has_value()},
                                                  {"attempts", !result.attempts.empty()},
-                                                 {"episodes", !result.episodes.empty()}};
+                                                 {"episodes", !result.episodes.empty()},
+                                                 {"not_observed", !result.not_observed.empty()},
+                                                 {"audited", !result.audited.empty()}};
   round_seconds(encoded.at("seconds"));
   round_seconds(encoded.at("stages"));
   encoded.at("attempts") = to_json(result.attempts);

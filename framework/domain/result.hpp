@@ -3,6 +3,7 @@
 #include "domain/problem.hpp"
 #include "domain/seam.hpp"
 #include "domain/status.hpp"
+#include "domain/token_count.hpp"
 
 namespace wfcore {
 
@@ -14,12 +15,6 @@ BOOST_DEFINE_ENUM_CLASS(ResultKind, episode, check, parity, reward, run)
 
 /// The code of every xpass.
 inline constexpr const char* unexpected_pass_code = "unexpected-pass";
-
-struct TokenCount {
-  std::int64_t input = 0; ///< Cached ones too.
-  std::int64_t output = 0;
-};
-BOOST_DESCRIBE_STRUCT(TokenCount, (), (input, output))
 
 struct Durations {
   double total = 0;
@@ -73,8 +68,10 @@ struct Result {
   Strings warnings{};
   std::string evidence{}; ///< A folder, relative to the run's.
   std::optional<KeptSandbox> kept{};
-  std::vector<Result> attempts{}; ///< Every attempt, if there was more than one.
-  Strings episodes{};             ///< Those that a parity line compares.
+  std::vector<Result> attempts{};   ///< Every attempt, if there was more than one.
+  std::vector<Seam> not_observed{}; ///< The seams that could not be watched.
+  Strings audited{};                ///< The parts of its record that were compared, if it has one.
+  Strings episodes{};               ///< Those that a parity line compares.
 
   /// Takes the code, reason and fix, and names the culprit. `name` is for a culprit that is none of
   /// this line's own parts, such as a service.
@@ -100,7 +97,7 @@ BOOST_DESCRIBE_STRUCT(Result, (),
                       (kind, id, provider, harness, environment, exposure, model, task, status,
                        seam, code, culprit, reason, fix, reward, state_digest, sandbox_name, calls,
                        refused_calls, seconds, warnings, evidence, stages, repeat, turns, tokens,
-                       kept, attempts, episodes))
+                       kept, attempts, episodes, not_observed, audited))
 
 /// The stored form: empty text is null, and the keys that only some lines have are left out.
 json::object to_json(const Result& result);

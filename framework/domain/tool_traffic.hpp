@@ -27,6 +27,8 @@ struct ToolResult {
   bool exact_content = false; ///< `content` is the whole result even if it is empty.
   std::optional<std::vector<OfferedTool>> tools{}; ///< All tools from now on, if they changed.
 };
+BOOST_DESCRIBE_STRUCT(ToolResult, (),
+                      (text, is_error, content, status, structured, meta, exact_content, tools))
 
 /// A call as it reached the environment.
 struct Arrival {

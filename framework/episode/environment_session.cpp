@@ -14,7 +14,7 @@ wf_status with_sandbox(const wf_sandbox* handle, wf_sink error,
   auto& lent = *static_cast<EnvironmentSession::Lent*>(handle->context);
   return guarded(error, [&] {
     try {
-      body(lent.sandbox);
+      body(lent.sandbox());
     } catch (const Error& failure) {
       if (failure.status == WF_BROKEN) {
         lent.failure = failure;
@@ -93,8 +93,8 @@ std::optional<std::vector<OfferedTool>> tools_in(const json::value& reply) {
 } // namespace
 
 EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
-                                       Sandbox& sandbox, bool live_model)
-    : lent_{sandbox}, environment_(environment), api_(environment.library().environment),
+                                       std::function<Sandbox&()> sandbox, bool live_model)
+    : lent_{std::move(sandbox)}, environment_(environment), api_(environment.library().environment),
       handle_{sizeof(wf_sandbox), &lent_, exec, put, get, copy_in, copy_out} {
   const json::value reply = environment_.invoke(
       "open",

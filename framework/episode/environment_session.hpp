@@ -11,7 +11,12 @@ namespace wfcore {
 class EnvironmentSession {
 public:
   EnvironmentSession(const Instance& environment, const Task& task, Sandbox& sandbox,
-                     bool live_model = false);
+                     bool live_model = false)
+      : EnvironmentSession(
+            environment, task, [&sandbox]() -> Sandbox& { return sandbox; }, live_model) {}
+  /// `sandbox` is called each time that the environment uses it.
+  EnvironmentSession(const Instance& environment, const Task& task,
+                     std::function<Sandbox&()> sandbox, bool live_model = false);
   EnvironmentSession(const EnvironmentSession&) = delete;
   EnvironmentSession& operator=(const EnvironmentSession&) = delete;
   ~EnvironmentSession();
@@ -25,7 +30,7 @@ public:
 
   /// What is behind the plugin's handle on the sandbox.
   struct Lent {
-    Sandbox& sandbox;
+    std::function<Sandbox&()> sandbox;
     std::optional<Error> failure{}; ///< The sandbox's own, which the plugin cannot hide.
   };
 

@@ -7,7 +7,7 @@
 #include "episode/environment_session.hpp"
 #include "episode/evidence.hpp"
 #include "episode/harness_session.hpp"
-#include "judge/judge.hpp"
+#include "episode/outcome.hpp"
 #include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
 
@@ -22,13 +22,8 @@ constexpr FailureCode sandbox_refused{
 constexpr FailureCode sandbox_failed{
     "sandbox-failed", CulpritKind::provider,
     "see provider.log in the evidence, and that the provider's daemon is up"};
-constexpr FailureCode sandbox_left{"sandbox-left", CulpritKind::provider, "run wfcore sweep"};
 constexpr FailureCode harness_plugin_failed{"harness-plugin-failed", CulpritKind::harness,
                                             "mend the harness's plugin; see worker.log"};
-constexpr FailureCode environment_failed{"environment-failed", CulpritKind::environment,
-                                         "mend what the environment's error names"};
-constexpr FailureCode verifier_failed{"verifier-failed", CulpritKind::environment,
-                                      "mend what the verifier's error names"};
 constexpr FailureCode worker_interrupted{"worker-interrupted", CulpritKind::host,
                                          "see what signals wfcore's workers, and run it again"};
 
@@ -154,12 +149,14 @@ private:
       harness_.withhold_unasked_calls();
     }
     harness_.verify_by([this] { return verified(harness_.close_tools()).reward; });
-    harness_.take_turn(conversation, {.prompt = job_.task.prompt,
-                                      .model = {.steps = job_.steps,
-                                                .fault = job_.fault,
-                                                .proves_commands = true,
-                                                .model_name = job_.model_name},
-                                      .needs_instructions = true});
+    harness_.take_turn(conversation,
+                       {.prompt = job_.task.prompt,
+                        .model = {.steps = job_.steps,
+                                  .answer = job_.answer.empty() ? ModelPlan().answer : job_.answer,
+                                  .fault = job_.fault,
+                                  .proves_commands = true,
+                                  .model_name = job_.model_name},
+                        .needs_instructions = true});
   }
 
   void close_endpoints() {
@@ -169,6 +166,10 @@ private:
     seen_.error = before.error;
     if (const auto& fault = harness_.exposure().fault(); fault && !seen_.error) {
       seen_.error = problem_of(code_for(*fault, environment_failed), fault->what(), fault->fix);
+    }
+    if (seen_.end && !seen_.end->injected.empty() && !seen_.error) {
+      seen_.error = problem_of(environment_failed, seen_.end->injected,
+                               "nothing: the matrix asks for this fault");
     }
     if (job_.live && !seen_.error && ignored_its_tools(seen_.transcript)) {
       constexpr Milliseconds probe_limit = 120s;
@@ -228,26 +229,12 @@ private:
     Result result{.provider = job_.provider.name,
                   .harness = job_.harness.name,
                   .environment = job_.environment.name,
-                  .model = job_.model,
-                  .status = skip_code_.empty() ? verdict.status : Status::skip,
-                  .seam = verdict.seam,
-                  .code = skip_code_,
-                  .reason = verdict.problem.reason,
-                  .fix = verdict.problem.fix,
-                  .calls = decode<RecordedCalls>(ledger_lines(seen_)),
-                  .refused_calls = seen_.refused_calls,
-                  .warnings = verdict.warnings};
-    if (is_one_of(result.status, {Status::fail, Status::error})) {
-      const bool by_gateway = verdict.problem.culprit == CulpritKind::gateway && job_.gateway;
-      result.blame(verdict.problem, by_gateway ? job_.gateway->name : "");
-    }
-    if (const auto& scored = verdict.scored) {
-      result.reward = scored->reward;
-      result.state_digest = scored->state_digest;
-    }
-    if (const auto& live = seen_.transcript.live) {
-      result.turns = live->turns;
-      result.tokens = live->tokens;
+                  .model = job_.model};
+    take_verdict(result, verdict, seen_, job_.gateway ? job_.gateway->name : "");
+    if (!skip_code_.empty()) {
+      result.status = Status::skip;
+      result.code = skip_code_;
+      result.culprit.reset();
     }
     if (seen_.end) {
       result.seconds = {.harness = seen_.end->seconds};

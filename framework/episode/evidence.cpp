@@ -153,6 +153,9 @@ StringMap evidence_files(const Observations& seen) {
       files[name] = dump_indented(content);
     }
   }
+  if (seen.record) {
+    files["record.json"] = dump_indented(encode(*seen.record));
+  }
   if (const auto& verified = seen.verified) {
     files["verification.json"] = dump_indented({{"reward", verified->reward},
                                                 {"state_digest", verified->state_digest},

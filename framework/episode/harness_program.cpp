@@ -15,6 +15,10 @@ constexpr FailureCode process_left{
     "process-left", CulpritKind::provider,
     "mount /proc in the sandbox, and let no program change its user"};
 
+constexpr FailureCode record_unreadable{
+    "record-unreadable", CulpritKind::harness,
+    R"(write one JSON object: {"calls": [{"name", "arguments"}], "reward", "tokens": {"input", "output"}})"};
+
 constexpr std::size_t harness_output_limit = std::size_t{1} << 20;
 
 Strings under(const std::string& folder, Strings paths) {
@@ -118,6 +122,8 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
              {"env", to_json(command.env)},
              {"input", command.input},
              {"files", field(launch, "files")}};
+  guest_ = &sandbox.guest();
+  record_file_ = text_at(launch, "record_file");
   turn_began_ = Clock::now();
   process_.emplace(sandbox.guest().start(command));
   if (!driven_by.empty()) {
@@ -173,15 +179,40 @@ bool HarnessProgram::await_verifier(const Wait& wait) const {
   return false;
 }
 
-std::optional<std::string> HarnessProgram::failure_of(const Finished& finished) const {
+std::optional<std::string> HarnessProgram::failure_of(const Finished& finished) {
   const auto reply = plugin_.call_optional(
       "judge_exit", plugin_.library().harness.judge_exit,
-      {{"code", finished.code}, {"out", finished.out.tail()}, {"err", finished.err.tail()}});
+      {{"code", finished.code},
+       {"out", finished.out.tail()},
+       {"err", finished.err.tail()},
+       {"cut", finished.out.cut() || finished.out.tail().size() < finished.out.text().size()}});
+  record_ = reply ? field(*reply, "record") : nullptr;
   const bool failed = reply ? !field(*reply, "failure").is_null() : finished.code != 0;
   if (!failed) {
     return std::nullopt;
   }
   return reply ? text_at(*reply, "failure") : finished.ending();
+}
+
+void HarnessProgram::take_record(Observations& seen) {
+  std::string text;
+  try {
+    text = record_file_.empty() ? "" : guest_->get(record_file_);
+  } catch (const Error& error) {
+    if (error.status != WF_REFUSED) { // A harness need not write the file.
+      throw;
+    }
+  }
+  try {
+    const json::value written =
+        trim(text).empty() ? std::exchange(record_, nullptr) : parse_json(without_bom(text));
+    if (!written.is_null()) {
+      seen.record = record_from_json(written);
+    }
+  } catch (const Error& error) {
+    seen.record_fault = problem_of(record_unreadable, fmt::format("{}'s record cannot be read: {}",
+                                                                  seen.harness, error.what()));
+  }
 }
 
 HarnessEnd::Cause HarnessProgram::await(const Wait& wait, const ModelEndpoint& model,
@@ -254,6 +285,8 @@ std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model,
     throw PluginError(Error::broken(serve_failure_->what()), plugin_.library().manifest);
   }
   end.log = text_at(reply, "log");
+  end.injected = text_at(reply, "fault");
+  record_ = field(reply, "record");
   end.outlived_turn = !process_->ended();
   if (!keep && end.outlived_turn && link_->by_stdio()) {
     link_->cut();
@@ -281,6 +314,8 @@ std::string HarnessProgram::await_turn(json::object turn, const ModelEndpoint& m
     seen.submissions = std::exchange(submissions_, {});
   };
   turn_began_ = std::min(turn_began_, Clock::now());
+  // In a later turn, a harness's record may be that of the whole conversation.
+  const bool is_first = field(turn, "previous").is_null() && !turn.contains("check");
   std::string state;
   try {
     if (link_) {
@@ -302,13 +337,13 @@ std::string HarnessProgram::await_turn(json::object turn, const ModelEndpoint& m
     seen.cleanup = problem_of(
         process_left, fmt::format("a process that {} started could not be ended", seen.harness));
   }
-  if (link_) {
-    return state;
-  }
-  if (end.cause == HarnessEnd::Cause::itself && end.finished.started) {
+  if (!link_ && end.cause == HarnessEnd::Cause::itself && end.finished.started) {
     end.failure = failure_of(end.finished);
   }
-  return end.finished.out.marked() + "\n" + end.finished.err.marked();
+  if (is_first) {
+    take_record(seen);
+  }
+  return link_ ? state : end.finished.out.marked() + "\n" + end.finished.err.marked();
 }
 
 void check_deployed(const PluginConfig& harness, const std::string& item, const std::string& prompt,

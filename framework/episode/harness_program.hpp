@@ -48,7 +48,8 @@ private:
   json::value serve(const json::object& request);
   json::value submit(const json::value& submission);
   bool await_verifier(const Wait& wait) const;
-  std::optional<std::string> failure_of(const Finished& finished) const;
+  std::optional<std::string> failure_of(const Finished& finished);
+  void take_record(Observations& seen);
 
   const EpisodeJob& job_;
   HarnessRoutes& routes_;
@@ -58,6 +59,9 @@ private:
   json::value launch_;
   Clock::time_point turn_began_;
   json::value port_;
+  Guest* guest_ = nullptr;
+  std::string record_file_;
+  json::value record_; ///< The plugin's, of the last turn.
 
   // For a plugin that serves its program.
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 #include "endpoints/model/gateway/gateway_endpoint.hpp"
 #include "endpoints/model/live/live_endpoint.hpp"
 #include "episode/context.hpp"
+#include "episode/outcome.hpp"
 #include "sandbox/guest/tcp.hpp"
 
 namespace wfcore {
@@ -16,17 +17,8 @@ constexpr FailureCode launch_refused{
 } // namespace
 
 HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools)
-    : job_(job), token_("wf-" + random_hex(32)),
-      asked_{.harness = job.harness.name,
-             .environment = job.environment.name,
-             .live_model = job.live ? job.live->name : "",
-             .harness_constraints = job.harness.constraints,
-             .expected_reward = job.expected_reward,
-             .timeout = job.timeout,
-             .exit_grace = job.exit_grace,
-             .replayed = job.replayed,
-             .verifier_sees_names = job.environment.constraints.shown_names},
-      plugin_(job.harness.config), server_(token_), models_(server_),
+    : job_(job), token_("wf-" + random_hex(32)), asked_(asked_by(job)), plugin_(job.harness.config),
+      server_(token_), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       sandbox_(std::make_shared<const Instance>(job.provider.config),
                {job.sandbox_name, job.provider.constraints, job.task.image, job.runtime,
@@ -98,7 +90,8 @@ void HarnessSession::withhold_unasked_calls() {
 std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan& plan) {
   const std::string prompt = plan.prompt + prompt_ending_;
   std::unique_lock lock(mutex_);
-  Script script = word_script(plugin_, job_.harness.constraints, exposure_, prompt, plan.model);
+  Script script =
+      word_script(phraser_of(plugin_), job_.harness.constraints, exposure_, prompt, plan.model);
   script.instructions = plan.needs_instructions ? instructions_ : "";
   const std::size_t number = turns_.size();
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});

@@ -15,15 +15,13 @@ struct Phrase {
 
 /// Asks a harness's plugin how a model words each kind of step.
 struct Phrasebook {
-  const Instance& harness;
+  Phraser harness;
   std::string model_name;
   std::string server; ///< Of the tools that name none.
   std::optional<Naming> naming;
 
   std::optional<Phrase> find(const json::object& step) const {
-    const auto reply =
-        harness.call_optional("phrase", harness.library().harness.phrase,
-                              {{"step", step}, {"model", null_if_empty(model_name)}});
+    const auto reply = harness.ask({{"step", step}, {"model", null_if_empty(model_name)}});
     if (!reply) {
       return std::nullopt;
     }
@@ -42,8 +40,8 @@ struct Phrasebook {
     }
     throw PluginError(
         Error::broken(fmt::format("{} declares the feature '{}', but cannot word a {} step",
-                                  harness.label(), feature, text_at(step, "kind"))),
-        harness.library().manifest);
+                                  harness.plugin->label(), feature, text_at(step, "kind"))),
+        *harness.plugin);
   }
 
   json::object hidden_tool_step(const char* kind, const OfferedTool& tool) const {
@@ -89,8 +87,14 @@ ScriptStep shell_command(const Phrasebook& phrasebook, ExposedStep exposed, bool
 
 } // namespace
 
-Script word_script(const Instance& harness, const Constraints& constraints,
-                   const Exposure& exposure, std::string prompt, const ModelPlan& plan) {
+Phraser phraser_of(const Instance& harness) {
+  return {&harness.library().manifest, [&harness](const json::object& request) {
+            return harness.call_optional("phrase", harness.library().harness.phrase, request);
+          }};
+}
+
+Script word_script(const Phraser& harness, const Constraints& constraints, const Exposure& exposure,
+                   std::string prompt, const ModelPlan& plan) {
   constexpr std::int64_t most_endings = 10;
   Script script{.prompt = std::move(prompt),
                 .toolset = exposure.mcp_tools(),

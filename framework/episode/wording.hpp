@@ -18,8 +18,17 @@ struct ModelPlan {
   std::string model_name{};     ///< The live model's name, if the harness was told one.
 };
 
-/// `harness` and `exposure` must outlive the script.
-Script word_script(const Instance& harness, const Constraints& constraints,
-                   const Exposure& exposure, std::string prompt, const ModelPlan& plan);
+/// A harness's method `phrase`, wherever that runs. `ask` gives nothing for a step that it does not
+/// word.
+struct Phraser {
+  const Manifest* plugin = nullptr;
+  std::function<std::optional<json::value>(const json::object& request)> ask{};
+};
+/// `harness` must outlive it.
+Phraser phraser_of(const Instance& harness);
+
+/// `exposure` must outlive the script.
+Script word_script(const Phraser& harness, const Constraints& constraints, const Exposure& exposure,
+                   std::string prompt, const ModelPlan& plan);
 
 } // namespace wfcore

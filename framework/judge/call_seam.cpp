@@ -135,7 +135,7 @@ Problem never_received(const Observations& seen, const IssuedCall& issued) {
 
 std::optional<Problem> check_call(const Observations& seen, const IssuedCall& issued,
                                   const Arrival* arrival, Strings& warnings) {
-  if (!issued.intent) {
+  if (!issued.intent || !seen.observes(Seam::tool_call)) {
     return check_own_call(seen, issued);
   }
   const bool faithful = arrival != nullptr && is_faithful(seen, issued, *arrival);

@@ -24,10 +24,10 @@ constexpr FailureCode wrong_reward{
 constexpr FailureCode verifier_reads_names{
     "verifier-reads-names", CulpritKind::environment,
     "mend the verifier or the solution; a verifier must not depend on a harness's names"};
-constexpr FailureCode replay_differs{
-    "replay-reward-differs", CulpritKind::model,
-    "a replay holds calls and no text: leave out tasks that are judged by the final answer, or "
-    "record it again if the task has changed"};
+constexpr FailureCode replay_differs{"replay-reward-differs", CulpritKind::model,
+                                     "give the recording its `answer` if the task is judged by the "
+                                     "final text, or record it again if "
+                                     "the task has changed"};
 
 } // namespace
 

@@ -78,7 +78,9 @@ std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warni
   case Seam::completion:
     return check_completion(seen);
   case Seam::verification:
-    return check_verification(seen);
+    return seen.observes(seam) ? check_verification(seen) : std::nullopt;
+  case Seam::record:
+    return check_record(seen);
   case Seam::cleanup:
     return seen.cleanup;
   }
@@ -113,9 +115,7 @@ json::array lines_of(const Observations& seen, bool with_shown_names, bool with_
   return lines;
 }
 
-} // namespace
-
-Verdict judge(const Observations& seen) {
+Verdict first_broken_seam(const Observations& seen) {
   if (seen.error) {
     return {.status = Status::error, .problem = *seen.error};
   }
@@ -155,6 +155,34 @@ Verdict judge(const Observations& seen) {
     verdict.warnings.push_back("cleanup broke too: " + seen.cleanup->reason);
   }
   return verdict;
+}
+
+} // namespace
+
+Verdict judge(const Observations& seen) {
+  Verdict verdict = first_broken_seam(seen);
+  if (verdict.status != Status::error && verdict.seam.value_or(Seam::record) >= Seam::record) {
+    verdict.audited = audited_parts(seen);
+  }
+  // These faults are told to the harness, which must then not score the episode.
+  const CulpritKind culprit = verdict.problem.culprit;
+  const bool was_told = (verdict.seam == Seam::model && culprit == CulpritKind::model) ||
+                        seen.transcript.lost() ||
+                        (seen.error && culprit == CulpritKind::environment);
+  auto scored_fault = was_told ? check_unscored(seen, verdict.problem.reason) : std::nullopt;
+  if (!scored_fault) {
+    if (verdict.seam.value_or(Seam::completion) < Seam::completion && seen.record &&
+        seen.record->reward) {
+      verdict.warnings.push_back(
+          fmt::format("{} recorded reward {} all the same", seen.harness, *seen.record->reward));
+    }
+    return verdict;
+  }
+  return {.status = Status::fail,
+          .seam = Seam::record,
+          .problem = std::move(*scored_fault),
+          .warnings = std::move(verdict.warnings),
+          .audited = {"reward"}};
 }
 
 json::array ledger_lines(const Observations& seen) {

@@ -15,6 +15,7 @@ struct Verdict {
   /// Nothing unless the seams up to tool-call held, so that no broken seam scores as a bad model.
   std::optional<Verified> scored{};
   Strings warnings{};
+  Strings audited{}; ///< As in Result.
 };
 
 /// The first broken seam is the verdict.

@@ -2,6 +2,7 @@
 
 #include "base/process.hpp"
 #include "domain/constraints.hpp"
+#include "domain/record.hpp"
 #include "domain/tool_traffic.hpp"
 #include "domain/transcript.hpp"
 #include "judge/gateway/gateway_record.hpp"
@@ -22,6 +23,7 @@ struct HarnessEnd {
   bool outlived_turn = false;
   std::string fix{};
   std::string log{};
+  std::string injected{}; ///< What its plugin made fail on purpose: "the seed failed".
 };
 
 struct Verified {
@@ -30,6 +32,7 @@ struct Verified {
   std::string detail{};
   std::string fix{}; ///< The environment's own advice, if the reward is not the expected one.
 };
+BOOST_DESCRIBE_STRUCT(Verified, (), (reward, state_digest, detail, fix))
 
 struct SubmittedCall {
   std::string name;
@@ -79,7 +82,13 @@ struct Observations {
   std::optional<Problem> verification{};
   /// The verifier broke. That is no error if an earlier seam left it nothing to judge.
   std::optional<Problem> verifier_error{};
+  std::optional<Record> record{};
+  std::optional<Problem> record_fault{}; ///< A record that is due is missing, or cannot be read.
   std::optional<Problem> cleanup{};
+  /// Those that could not be watched. Of `tool-call`, the model's side is still judged.
+  std::vector<Seam> not_observed{};
+
+  bool observes(Seam seam) const { return std::ranges::count(not_observed, seam) == 0; }
 };
 
 } // namespace wfcore

@@ -9,6 +9,12 @@ namespace wfcore {
 std::optional<Problem> check_model(const Observations& seen);
 std::optional<Problem> check_completion(const Observations& seen);
 std::optional<Problem> check_verification(const Observations& seen);
+
+std::optional<Problem> check_record(const Observations& seen);
+/// The episode was spoilt by `fault`, which is not the agent's, so its record must have no reward.
+std::optional<Problem> check_unscored(const Observations& seen, const std::string& fault);
+/// Which of "calls", "reward" and "tokens" check_record() compares.
+Strings audited_parts(const Observations& seen);
 /// The part of that for a harness that asks the verifier by itself. A problem leaves no reward.
 std::optional<Problem> check_submissions(const Observations& seen);
 

@@ -66,7 +66,7 @@ public:
   Reader(const fs::path& file, const Discovered& plugins)
       : file_(file), plugins_(plugins), root_(read_matrix_document(file)) {}
 
-  Matrix read() const {
+  Matrix read(bool served) const {
     for (const Node& section : root_.children) {
       if (!has(sections, section.key)) {
         throw section.error(fmt::format("a matrix file has no table '{}'{}",
@@ -79,11 +79,17 @@ public:
       throw root_.error("the file has no [matrix] table");
     }
     complete_table(*lists, "matrix", "[matrix]");
+    for (const char* key : {"providers", "harnesses"}) {
+      if (!served && lists->find(key) == nullptr) {
+        throw lists->error(fmt::format("[matrix] needs the key '{}'", key));
+      }
+    }
     Matrix matrix{.file = file_,
                   .content = root_.value,
                   .run = run_options(),
                   .excludes = read_rules(root_, "exclude"),
-                  .expected_failures = read_rules(root_, "expect_fail")};
+                  .expected_failures = read_rules(root_, "expect_fail"),
+                  .served = served};
     matrix.providers = choices(matrix, PluginKind::provider, lists->find("providers"));
     matrix.harnesses = choices(matrix, PluginKind::harness, lists->find("harnesses"));
     matrix.environments = choices(matrix, PluginKind::environment, lists->find("environments"));
@@ -125,8 +131,8 @@ private:
   }
 
   std::vector<PluginSpec> choices(Matrix& matrix, PluginKind kind, const Node* list) const {
-    const std::vector<PluginSpec> known =
-        known_choices(kind, root_, plugins_, file_.parent_path(), list->place);
+    const std::vector<PluginSpec> known = known_choices(kind, root_, plugins_, file_.parent_path(),
+                                                        list != nullptr ? list->place : "");
     std::ranges::copy_if(known, std::back_inserter(matrix.plugin_tables),
                          [](const PluginSpec& spec) { return !spec.table.key.empty(); });
     check_rules_name(matrix, static_cast<std::size_t>(kind), names_of(known));
@@ -153,8 +159,8 @@ Node read_matrix_document(const fs::path& file) {
   return parse_document(read_user_file(file, max_matrix_bytes), file);
 }
 
-Matrix read_matrix(const fs::path& file, const Discovered& plugins) {
-  return Reader(file, plugins).read();
+Matrix read_matrix(const fs::path& file, const Discovered& plugins, bool served) {
+  return Reader(file, plugins).read(served);
 }
 
 PluginSpec read_plugin_spec(const std::optional<fs::path>& file, const Discovered& plugins,

@@ -129,15 +129,17 @@ struct Matrix {
   std::vector<Rule> expected_failures;
   std::vector<Node> checks{}; ///< Patterns over KIND/NAME/ITEM.
   std::vector<Family> families{};
-  std::vector<Family> chosen_families{}; ///< Empty for the whole matrix.
-  std::vector<Service> services{};       ///< In the file's order.
+  std::vector<Family> chosen_families{};  ///< Empty for the whole matrix.
+  std::vector<Service> services{};        ///< In the file's order.
+  std::vector<fs::path> plugin_folders{}; ///< Where readers are looked for, if one is needed.
+  bool served = false; ///< For `wfcore serve`, which starts no harness and needs no sandbox.
 };
 
 /// The file, checked only for being TOML.
 Node read_matrix_document(const fs::path& file);
 
 /// Throws Error::bad_input with the file, the line, the cause and the nearest valid name.
-Matrix read_matrix(const fs::path& file, const Discovered& plugins);
+Matrix read_matrix(const fs::path& file, const Discovered& plugins, bool served = false);
 
 /// One plugin, as the file configures it, whether or not the file's lists name it. Without a file,
 /// as it is by default. Throws as read_matrix does.

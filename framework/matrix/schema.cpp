@@ -16,9 +16,9 @@ namespace {
 
 constexpr const char* table_schemas = R"({
   "matrix": {
-    "providers": {"type": "names", "required": true,
+    "providers": {"type": "names",
                   "about": "Names of plugins or of [provider.NAME] tables; \"*\" is all"},
-    "harnesses": {"type": "names", "required": true,
+    "harnesses": {"type": "names",
                   "about": "Names of plugins or of [harness.NAME] tables; \"*\" is all"},
     "environments": {"type": "names", "required": true,
                      "about": "Names of plugins or of [environment.NAME] tables; \"*\" is all"},

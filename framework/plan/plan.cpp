@@ -32,6 +32,21 @@ std::shared_ptr<const Skip> skip_for_tools(const Planned& workflow, const Toolse
                                       *workflow.model, toolset));
 }
 
+/// What the task asks of a sandbox or a harness is the served stack's own affair.
+std::optional<Skip> served_skip(const Task& task, bool is_recorded) {
+  const bool has_prompt = !trim(text_at(task.given, "prompt")).empty();
+  if (has_prompt && (is_recorded || !task.solution.empty() || task.answer)) {
+    return std::nullopt;
+  }
+  if (auto skip = declared_skip(task, "skip"); skip || has_prompt) {
+    return skip;
+  }
+  return Skip{
+      "no-prompt",
+      fmt::format("task {} has no prompt of its own by which to know its requests", task.id),
+      "use wfcore run"};
+}
+
 class Planner {
 public:
   Planner(const ResolvedMatrix& parts, const PlanOptions& options)
@@ -58,6 +73,9 @@ private:
   Strings exposures(const ResolvedPlugin& environment) const {
     const Strings& asked = parts_.matrix.exposures;
     const Strings offered = exposures_of(environment);
+    if (parts_.matrix.served) { // The others need commands in the stack's own sandbox.
+      return {has(offered, "tools") ? "tools" : "shell"};
+    }
     if (asked.empty()) {
       return {offered.front()};
     }
@@ -73,6 +91,9 @@ private:
         workflow.skip = skip;
         workflow.required_but_unusable = required;
       }
+    }
+    if (parts_.matrix.served) {
+      return;
     }
     const ResolvedPlugin& harness = *workflow.harness;
     if (!workflow.skip) {
@@ -98,14 +119,15 @@ private:
       workflow.model = &model;
       replay_skip_ = replay_skip(model, *workflow.environment);
       const Toolset& of_catalog = workflow.environment->toolset;
-      const auto usual = for_any_model ? for_any_model : skip_for_tools(workflow, of_catalog);
+      const bool is_decided = for_any_model || parts_.matrix.served;
+      const auto usual = is_decided ? for_any_model : skip_for_tools(workflow, of_catalog);
       workflow.skip = usual;
       if (workflow.environment->tasks.empty()) {
         add_episode(workflow);
       }
       for (const Task& task : workflow.environment->tasks) {
         workflow.task = &task;
-        workflow.skip = task.tools && !for_any_model
+        workflow.skip = task.tools && !is_decided
                             ? skip_for_tools(workflow, task.toolset_in(of_catalog))
                             : usual;
         add_episode(workflow);
@@ -125,11 +147,21 @@ private:
                               episode.environment->name(), episode.task->id),
                   "add a line for it to " + model.replay_file->string()};
     }
+    if (recording != nullptr && !recording->unplayable.empty()) {
+      return Skip{"unplayable-recording",
+                  fmt::format("on task {}, model {} called its harness's own tool {}, for which "
+                              "there is no shell command",
+                              episode.task->id, model.name, excerpt(recording->unplayable, 80)),
+                  "record the task again with a harness that has only a shell"};
+    }
     if (replay_skip_) {
       return replay_skip_;
     }
     if (auto skip = declared_skip(*episode.task, "scripted_skip"); skip && recording == nullptr) {
       return skip;
+    }
+    if (parts_.matrix.served) {
+      return served_skip(*episode.task, recording != nullptr);
     }
     return task_skip(*episode.provider, *episode.harness, *episode.task,
                      recording != nullptr ? recording->steps : episode.task->solution);
@@ -186,7 +218,11 @@ std::string Planned::id() const {
 }
 
 const Recording* Planned::recording() const {
-  const auto found = task != nullptr ? model->replay.find(task->id) : model->replay.end();
+  if (task == nullptr || model->replay.empty()) {
+    return nullptr;
+  }
+  auto found = model->replay.find(replay_key(environment->name(), task->id));
+  found = found != model->replay.end() ? found : model->replay.find(task->id);
   return found != model->replay.end() ? &found->second : nullptr;
 }
 

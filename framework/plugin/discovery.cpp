@@ -188,7 +188,10 @@ json::object serve_description(const DescribeJob& job) {
     return reply;
   }
   try {
-    reply["probed"] = instance.call_optional("probe", library.plugin.probe).value_or(nullptr);
+    // A served stack may start the environment's server itself, or need none.
+    if (!job.plugin.served || library.manifest.kind == PluginKind::provider) {
+      reply["probed"] = instance.call_optional("probe", library.plugin.probe).value_or(nullptr);
+    }
     if (job.with_catalog) {
       reply["catalog"] = instance.call("catalog", library.environment.catalog);
     }

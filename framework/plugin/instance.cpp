@@ -22,6 +22,7 @@ Instance::Instance(const PluginConfig& config) : library_(load_named(config)) {
           {"plugin_dir", config.path.parent_path().string()},
           {"hidden_paths", to_json(config.hidden_paths)},
           {"live_model", config.live_model},
+          {"served", config.served},
           {"package_dir", config.package_dir.string()},
           {"service_dir", config.service_dir.string()}},
          {});

@@ -62,9 +62,9 @@ void require(bool present, std::string_view what) {
 PluginKind checked_kind(const Library& library) {
   const wf_plugin& plugin = library.plugin;
   const std::array given{plugin.provider != nullptr, plugin.harness != nullptr,
-                         plugin.environment != nullptr};
+                         plugin.environment != nullptr, plugin.reader != nullptr};
   require(std::count(given.begin(), given.end(), true) == 1,
-          "exactly one of the provider, harness and environment tables");
+          "exactly one of the provider, harness, environment and reader tables");
   if (plugin.provider != nullptr) {
     const wf_provider_api& api = library.provider;
     require(api.create != nullptr && api.exec != nullptr && api.destroy != nullptr,
@@ -74,6 +74,10 @@ PluginKind checked_kind(const Library& library) {
   if (plugin.harness != nullptr) {
     require(library.harness.launch != nullptr, "launch");
     return PluginKind::harness;
+  }
+  if (plugin.reader != nullptr) {
+    require(library.reader.read != nullptr, "read");
+    return PluginKind::reader;
   }
   const wf_environment_api& api = library.environment;
   require(api.catalog != nullptr && api.open != nullptr && api.call != nullptr &&
@@ -110,6 +114,7 @@ Library load(const fs::path& path, const std::string& python) {
   library.provider = sized_copy(plugin.provider);
   library.harness = sized_copy(plugin.harness);
   library.environment = sized_copy(plugin.environment);
+  library.reader = sized_copy(plugin.reader);
   const auto text = [](const char* given) { return std::string(given != nullptr ? given : ""); };
   const std::string name = text(plugin.name);
   require(!name.empty() &&

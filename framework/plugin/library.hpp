@@ -14,6 +14,7 @@ struct Library {
   wf_provider_api provider{};
   wf_harness_api harness{};
   wf_environment_api environment{};
+  wf_reader_api reader{};
 };
 
 /// Runs the plugin's code, so call it only in a worker. The file stays loaded until the process

@@ -48,40 +48,6 @@ std::optional<double> expected_reward(const Planned& episode) {
   return episode.model->spec.live ? std::nullopt : std::optional(episode.task->reward);
 }
 
-EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
-                   const AttemptOptions& options) {
-  const Recording* recording = episode.recording();
-  const PluginOptions& served = episode.environment->spec.options;
-  EpisodeJob job{for_episode(*episode.provider),
-                 for_episode(*episode.harness),
-                 for_episode(*episode.environment),
-                 episode.harness->runtime,
-                 episode.exposure,
-                 episode.task->toolset_in(episode.environment->toolset),
-                 *episode.task,
-                 recording != nullptr ? recording->steps : episode.task->solution,
-                 expected_reward(episode),
-                 episode.model->spec.fault,
-                 {served.mcp_page_size, served.mcp_initialize_delay_ms},
-                 sandbox_name,
-                 episode.provider->spec.options.limits(),
-                 timeout_for(*episode.task, options.run.timeout),
-                 options.run.exit_grace,
-                 options.keep_failed,
-                 options.run.all_evidence,
-                 episode.model->spec.name,
-                 live_model(*episode.model),
-                 episode.harness->spec.options.context};
-  job.model_name = job.live ? job.live->model : "";
-  if (const auto& gateway = episode.model->spec.gateway) {
-    job.model_name = gateway->model.model;
-    job.gateway =
-        options.bypasses_gateway ? std::nullopt : std::optional(gateway_of(*episode.model));
-  }
-  job.replayed = recording != nullptr;
-  return options.is_rehearsal ? scripted(std::move(job)) : job;
-}
-
 /// The worker's result, with what only the plan and the run know.
 Result with_identity(Result result, const Result& planned) {
   result.id = planned.id;
@@ -212,6 +178,43 @@ std::pair<Result, Traces> run_rehearsed(const Planned& episode, const AttemptOpt
   return ran;
 }
 
+} // namespace
+
+EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
+                   const AttemptOptions& options) {
+  const Recording* recording = episode.recording();
+  const PluginOptions& served = episode.environment->spec.options;
+  EpisodeJob job{for_episode(*episode.provider),
+                 for_episode(*episode.harness),
+                 for_episode(*episode.environment),
+                 episode.harness->runtime,
+                 episode.exposure,
+                 episode.task->toolset_in(episode.environment->toolset),
+                 *episode.task,
+                 recording != nullptr ? recording->steps : episode.task->solution,
+                 expected_reward(episode),
+                 episode.model->spec.fault,
+                 {served.mcp_page_size, served.mcp_initialize_delay_ms},
+                 sandbox_name,
+                 episode.provider->spec.options.limits(),
+                 timeout_for(*episode.task, options.run.timeout),
+                 options.run.exit_grace,
+                 options.keep_failed,
+                 options.run.all_evidence,
+                 episode.model->spec.name,
+                 live_model(*episode.model),
+                 episode.harness->spec.options.context};
+  job.model_name = job.live ? job.live->model : "";
+  if (const auto& gateway = episode.model->spec.gateway) {
+    job.model_name = gateway->model.model;
+    job.gateway =
+        options.bypasses_gateway ? std::nullopt : std::optional(gateway_of(*episode.model));
+  }
+  job.replayed = recording != nullptr;
+  job.answer = recording != nullptr ? recording->answer : episode.task->answer.value_or("");
+  return options.is_rehearsal ? scripted(std::move(job)) : job;
+}
+
 void store_evidence(Result& result, const StringMap& files, const RunFolder& folder,
                     std::size_t attempt) {
   result.evidence = RunFolder::evidence_dir(result, attempt);
@@ -230,8 +233,6 @@ void store_evidence(Result& result, const StringMap& files, const RunFolder& fol
     }
   }
 }
-
-} // namespace
 
 Result planned_result(const Planned& episode) {
   const auto [provider, harness, environment, exposure, model, task] = episode.axes();

@@ -22,6 +22,13 @@ struct AttemptOptions {
   bool bypasses_gateway = false;
 };
 
+EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
+                   const AttemptOptions& options);
+
+/// Sets result.evidence. If they cannot be written, a pass becomes an error.
+void store_evidence(Result& result, const StringMap& files, const RunFolder& folder,
+                    std::size_t attempt);
+
 /// Runs an episode once, in a worker, and writes its evidence. Whatever the worker does, its
 /// sandbox is destroyed or stays in the journal. Nothing if the run was interrupted. Throws
 /// InputChanged, or Error::broken for a full disk.

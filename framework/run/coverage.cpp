@@ -46,6 +46,7 @@ void Coverage::add(const Result& line) {
   if (line.kind != ResultKind::episode) {
     return;
   }
+  not_observed_.insert(line.not_observed.begin(), line.not_observed.end());
   const Strings names = part_names(line);
   const bool unwanted_skip = !tried && !allows_skip(line, names);
   const std::string environment = "environment " + line.environment;
@@ -72,7 +73,11 @@ std::string Coverage::text() const {
   if (items_ > 0) {
     shares.push_back(fmt::format("{} of {}", items_run_, count_of(items_, "check item")));
   }
-  return "ran " + join(shares, " and ");
+  Strings seams;
+  for (const Seam seam : not_observed_) {
+    seams.push_back(name_of(seam));
+  }
+  return "ran " + join(shares, " and ") + (seams.empty() ? "" : "; not observed: " + join(seams));
 }
 
 Strings Coverage::idle_parts() const {

@@ -16,7 +16,8 @@ public:
 
   void add(const Result& line);
 
-  /// "ran 1 of 690 tasks", or "ran 1 of 1 task and 38 of 40 check items".
+  /// "ran 1 of 690 tasks", or "ran 1 of 1 task and 38 of 40 check items", and then the
+  /// seams that some episode could not watch.
   std::string text() const;
 
   /// The parts that the matrix requires and that ran in no episode, as "harness codex (no-mcp)".
@@ -37,6 +38,7 @@ private:
   std::optional<ExcusedParts> excused_;
   std::size_t tasks_;
   std::array<std::map<std::string, Usage>, task_place + 1> parts_; ///< In part_names()' order.
+  std::set<Seam> not_observed_;
   std::size_t items_ = 0;
   std::size_t items_run_ = 0;
 };

@@ -11,6 +11,7 @@
 #include "plan/sandbox_name.hpp"
 #include "plugin/host_services.hpp"
 #include "run/private_files.hpp"
+#include "run/records/replays.hpp"
 #include "run/secret_settings.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -185,6 +186,7 @@ std::vector<ResolvedPlugin> describe_all(const std::vector<PluginSpec>& specs, b
       }
       ResolvedPlugin& part = parts[index] = {spec, {spec.manifest.path, spec.settings}};
       part.config.live_model = live_model;
+      part.config.served = matrix.served;
       if (spec.manifest.kind == PluginKind::provider) {
         part.config.hidden_paths = with_user_folders(inputs, matrix.file);
       }
@@ -264,7 +266,11 @@ ResolvedMatrix resolve_matrix(Matrix matrix) {
   note_matrix_secrets(matrix);
   std::vector<PluginSpec> specs;
   for (const auto* kind : {&matrix.providers, &matrix.harnesses, &matrix.environments}) {
-    specs.insert(specs.end(), kind->begin(), kind->end());
+    // A served stack has its own sandbox, and is one harness at most.
+    if (!matrix.served || kind == &matrix.environments ||
+        (kind == &matrix.harnesses && kind->size() == 1)) {
+      specs.insert(specs.end(), kind->begin(), kind->end());
+    }
   }
   ResolvedMatrix parts{std::move(matrix)};
   const std::array by_kind{&parts.providers, &parts.harnesses, &parts.environments};
@@ -272,7 +278,8 @@ ResolvedMatrix resolve_matrix(Matrix matrix) {
     by_kind.at(static_cast<std::size_t>(part.spec.manifest.kind))->push_back(std::move(part));
   }
   for (const ModelSpec& spec : parts.matrix.models) {
-    parts.models.push_back({spec, spec.replay_file ? read_replay(*spec.replay_file) : Replay(),
+    parts.models.push_back({spec,
+                            spec.replay_file ? load_replay(*spec.replay_file, parts) : Replay(),
                             spec.server() != nullptr ? keys[spec.server()->key_env] : ""});
   }
   keep_names_readable(parts);

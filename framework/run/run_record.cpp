@@ -27,6 +27,9 @@ std::string tasks_digest(const ResolvedMatrix& parts) {
   for (const Model& model : parts.models) {
     for (const auto& [task, recording] : model.replay) {
       add(json::array{task, to_json(recording.steps), or_null(recording.reward)});
+      if (!recording.answer.empty()) {
+        add(json::value(recording.answer));
+      }
     }
   }
   return digest;

@@ -3,6 +3,22 @@
 #include <utf8.h>
 
 namespace wfcore {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) {
+    return word;
+  }
+  std::string quoted = "'";
+  for (const char letter : word) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
+
+} // namespace
 
 std::string valid_utf8(std::string text) {
   if (utf8::is_valid(text.begin(), text.end())) {
@@ -29,6 +45,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     text.append(&part == parts.data() ? "" : separator).append(part);
   }
   return text;
+}
+
+std::string shell_words(const std::vector<std::string>& argv) {
+  std::vector<std::string> words(argv.size());
+  std::transform(argv.begin(), argv.end(), words.begin(), shell_word);
+  return join(words, " ");
 }
 
 } // namespace wfcore

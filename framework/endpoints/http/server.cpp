@@ -20,7 +20,7 @@ thread_local httplib::ContentProviderWithoutLength pending_stream;
 /// One request's part of max_bytes_under_way.
 class MemoryShare {
 public:
-  explicit MemoryShare(std::atomic<std::size_t>& total) : total_(total) {}
+  MemoryShare(std::atomic<std::size_t>& total, std::size_t most) : total_(total), most_(most) {}
   MemoryShare(const MemoryShare&) = delete;
   MemoryShare& operator=(const MemoryShare&) = delete;
   ~MemoryShare() { total_ -= taken_; }
@@ -28,16 +28,16 @@ public:
   void take(std::size_t bytes) {
     taken_ += bytes;
     const std::size_t total = total_ += bytes;
-    if (total > HttpServer::max_bytes_under_way) {
-      throw HttpRefusal(503,
-                        fmt::format("the requests under way may take at most {} bytes together",
-                                    HttpServer::max_bytes_under_way));
+    if (total > most_) {
+      throw HttpRefusal(
+          503, fmt::format("the requests under way may take at most {} bytes together", most_));
     }
   }
   std::size_t taken() const { return taken_; }
 
 private:
   std::atomic<std::size_t>& total_;
+  std::size_t most_;
   std::size_t taken_ = 0;
 };
 
@@ -48,6 +48,18 @@ bool presents_token(const httplib::Request& request, const std::string& token) {
                       same_secret(trim(authorization.substr(scheme.size())), token);
   return bearer || same_secret(request.get_header_value("x-api-key"), token) ||
          same_secret(request.get_header_value("x-goog-api-key"), token);
+}
+
+/// Whether a segment of the path is the token. That segment is removed.
+bool take_token(std::string& path, const std::string& token) {
+  for (std::size_t start = 0, end = 0; start < path.size(); start = end) {
+    end = std::min(path.find('/', start + 1), path.size());
+    if (same_secret(std::string_view(path).substr(start + 1, end - start - 1), token)) {
+      path.erase(start, end - start);
+      return true;
+    }
+  }
+  return false;
 }
 
 HttpRefusal body_too_large() {
@@ -84,7 +96,8 @@ void turn_away(const Fd& connection) {
 
 } // namespace
 
-HttpServer::HttpServer(std::string token) : token_(std::move(token)) {}
+HttpServer::HttpServer(std::string token, ServerOptions options)
+    : token_(std::move(token)), options_(options) {}
 
 HttpServer::~HttpServer() {
   close();
@@ -111,7 +124,7 @@ void HttpServer::serve(Fd connection) {
     }
     return false;
   });
-  if (closed_ || clients_.size() >= max_connections) {
+  if (closed_ || clients_.size() >= options_.max_connections) {
     return turn_away(connection);
   }
   Client& added = clients_.emplace_back();
@@ -137,7 +150,7 @@ void HttpServer::serve_client(Client& client) {
 
 /// Returns whether another request may follow.
 bool HttpServer::serve_request(HttpConnection& connection) {
-  MemoryShare share(bytes_under_way_);
+  MemoryShare share(bytes_under_way_, options_.max_bytes_under_way);
   httplib::Request request;
   httplib::Response response;
   bool last = true;
@@ -145,9 +158,10 @@ bool HttpServer::serve_request(HttpConnection& connection) {
     if (!connection.read_head(request)) {
       return false;
     }
-    admit(request);
+    const bool has_token_in_path = take_token(request.path, token_);
+    admit(request, has_token_in_path);
     read_bounded_body(connection, request, share);
-    const Handler& handler = handler_for(request);
+    const Handler& handler = handler_for(request, has_token_in_path || options_.takes_prefixes);
     last = false;
     handler(request, response);
   } catch (const HttpRefusal& refusal) {
@@ -159,8 +173,8 @@ bool HttpServer::serve_request(HttpConnection& connection) {
   return connection.respond(response, std::exchange(pending_stream, nullptr), last);
 }
 
-void HttpServer::admit(const httplib::Request& request) const {
-  if (!presents_token(request, token_)) {
+void HttpServer::admit(const httplib::Request& request, bool has_token_in_path) const {
+  if (!has_token_in_path && !presents_token(request, token_)) {
     throw HttpRefusal(401, "this episode's token is missing or wrong");
   }
   if (request.has_header("Content-Encoding")) {
@@ -172,15 +186,29 @@ void HttpServer::admit(const httplib::Request& request) const {
   }
 }
 
-/// Also sets request.matches.
-const HttpServer::Handler& HttpServer::handler_for(httplib::Request& request) const {
+/// Also sets request.matches, and takes a prefix off request.path.
+const HttpServer::Handler& HttpServer::handler_for(httplib::Request& request,
+                                                   bool takes_prefix) const {
+  constexpr std::size_t most_prefix_segments = 16;
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
-  for (const Route& route : routes_) {
-    if (route.method == method && std::regex_match(request.path, request.matches, route.pattern)) {
-      return route.handler;
+  const std::string whole = request.path;
+  for (std::size_t start = 0, dropped = 0;
+       start != std::string::npos && dropped <= (takes_prefix ? most_prefix_segments : 0);
+       start = whole.find('/', start + 1), ++dropped) {
+    request.path = whole.substr(start);
+    for (const Route& route : routes_) {
+      if (route.method == method &&
+          std::regex_match(request.path, request.matches, route.pattern)) {
+        return route.handler;
+      }
     }
   }
+  request.path = whole;
   throw HttpRefusal(404, "no such route");
+}
+
+void HttpServer::take_over(httplib::Request request, httplib::Response& response) const {
+  handler_for(request, false)(request, response);
 }
 
 void HttpServer::close() {

@@ -15,19 +15,26 @@ namespace wfcore {
 
 class HttpConnection;
 
+/// By default, for one episode.
+struct ServerOptions {
+  std::size_t max_connections = 64;
+  /// The bodies of all requests under way, with a fixed charge for each JSON value in them.
+  std::size_t max_bytes_under_way = std::size_t{48} << 20;
+  /// Whether anything may stand before a route's path. It always may after the token.
+  bool takes_prefixes = false;
+};
+
 /// An episode's HTTP server. It listens nowhere: it is handed each connection that comes out of
-/// the sandbox, and serves it on a thread of its own. Every request needs the episode's token.
+/// the sandbox, and serves it on a thread of its own. Every request needs the episode's token: in a
+/// header, or as a segment of its path.
 class HttpServer {
 public:
   using Handler = std::function<void(const httplib::Request&, httplib::Response&)>;
 
-  static constexpr std::size_t max_connections = 64;
   static constexpr std::size_t max_request_bytes = std::size_t{8} << 20;
   static constexpr std::size_t max_request_values = 250000;
-  /// The bodies of all requests under way, with a fixed charge for each JSON value in them.
-  static constexpr std::size_t max_bytes_under_way = std::size_t{48} << 20;
 
-  explicit HttpServer(std::string token);
+  explicit HttpServer(std::string token, ServerOptions options = {});
   ~HttpServer();
 
   /// Add all routes before the first connection. `pattern` is a regular expression for the whole
@@ -40,6 +47,9 @@ public:
 
   /// Returns at once. Past max_connections the client gets 503.
   void serve(Fd connection);
+
+  /// Answers a request that another server has admitted and read.
+  void take_over(httplib::Request request, httplib::Response& response) const;
 
   /// Ends every connection and waits for its handler. Call it before the handlers' state goes.
   void close();
@@ -63,11 +73,12 @@ private:
 
   void serve_client(Client& client);
   bool serve_request(HttpConnection& connection);
-  void admit(const httplib::Request& request) const;
-  const Handler& handler_for(httplib::Request& request) const;
+  void admit(const httplib::Request& request, bool has_token_in_path) const;
+  const Handler& handler_for(httplib::Request& request, bool takes_prefix) const;
   void note_refusal(const httplib::Request& request, int status);
 
   std::string token_;
+  ServerOptions options_;
   std::vector<Route> routes_;
   std::atomic<std::size_t> bytes_under_way_ = 0;
   mutable std::mutex mutex_;

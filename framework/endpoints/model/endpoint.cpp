@@ -31,6 +31,11 @@ Transcript ModelEndpoint::transcript() const {
   return current();
 }
 
+void ModelEndpoint::look(const std::function<void(const Transcript&)>& read) const {
+  const std::lock_guard lock(mutex_);
+  read(current());
+}
+
 Clock::time_point ModelEndpoint::finished_at() const {
   const std::lock_guard lock(mutex_);
   return current().finished_at;

@@ -14,6 +14,8 @@ public:
   virtual ~ModelEndpoint() = default;
 
   Transcript transcript() const;
+  /// Lets `read` see the transcript without a copy.
+  void look(const std::function<void(const Transcript&)>& read) const;
   bool prompt_arrived() const;
   /// When the model gave its last turn; `never` until then, and again if the harness asks on.
   Clock::time_point finished_at() const;

@@ -137,6 +137,9 @@ void ModelRoutes::post(const ModelApi& api, const httplib::Request& request,
   } catch (const Error& error) {
     unreadable = error.what();
   }
+  if (answerer_) {
+    return answerer_(api, decoded, unreadable, request, response);
+  }
   const std::shared_ptr<ModelEndpoint> endpoint = endpoint_for(decoded);
   if (!endpoint) {
     send_json(response, 503, api.encode_error({503, "No turn has begun."}));

@@ -15,6 +15,13 @@ public:
   void add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,
            std::function<void()> on_request = {});
 
+  /// Hands every request to `answer`, in place of any turn. `decoded` is empty if there is a reason
+  /// why it is `unreadable`. Call it before the first request.
+  using Answerer = std::function<void(const ModelApi& api, const ModelRequest& decoded,
+                                      const std::optional<std::string>& unreadable,
+                                      const httplib::Request&, httplib::Response&)>;
+  void hand_over_to(Answerer answer) { answerer_ = std::move(answer); }
+
   /// The name that /v1/models lists.
   void set_model_name(std::string name);
 
@@ -31,6 +38,7 @@ private:
                             std::optional<httplib::Request>& for_upstream);
   void post(const ModelApi& api, const httplib::Request& request, httplib::Response& response);
 
+  Answerer answerer_;
   ResponseStore store_;
   std::mutex mutex_;
   std::vector<Turn> turns_;

@@ -2,6 +2,7 @@
 
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "endpoints/model/codecs/codec.hpp"
 #include "judge/arguments.hpp"
 
 namespace wfcore {
@@ -39,6 +40,15 @@ ToolName legal_name(const ModelApi& api, ToolName name) {
   return name;
 }
 
+std::optional<TokenCount> tokens_told(const ModelRequest& request, const ModelReply& reply) {
+  if (request.withholds_usage) {
+    return std::nullopt;
+  }
+  const codec::Usage usage = codec::usage_of(request, reply);
+  return TokenCount{static_cast<std::int64_t>(usage.input),
+                    static_cast<std::int64_t>(usage.output)};
+}
+
 bool is_mcp_call(const ScriptStep& step) {
   return step.intent && !step.intent->by_shell;
 }
@@ -72,6 +82,7 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
   if (pending.purpose != Purpose::turn) {
     const bool again = pending.purpose == Purpose::repeat && repeats_++ < max_repeats;
     ModelReply reply = again ? last_reply_ : aside(pending.purpose);
+    reply.tokens = tokens_told(request, reply);
     observer_.replied_aside(pending, reply);
     return reply;
   }
@@ -84,6 +95,7 @@ std::variant<ModelReply, ModelFailure> ScriptedModel::answer(const ModelApi& api
     turn.reply.text_after_calls = "Then I will go on.";
   }
   add_reasoning(api, request, turn.reply);
+  turn.reply.tokens = tokens_told(request, turn.reply);
   repeats_ = 0;
   admitted_.clear();
   last_reply_ = turn.reply;
@@ -181,7 +193,7 @@ std::optional<ModelReply> ScriptedModel::word(const ScriptStep& step, const Mode
       return ModelReply{.text = text_beside_call, .calls = {{"", *name, step.intent->arguments}}};
     }
   }
-  ModelReply reply = *step.worded;
+  ModelReply reply = script_.fit ? script_.fit(*step.worded, request) : *step.worded;
   for (ToolCall& call : reply.calls) {
     const auto shown = std::ranges::find_if(
         request.tools, [&](const ShownTool& tool) { return tool.name.name == call.name.name; });
@@ -236,7 +248,7 @@ ScriptedModel::Turn ScriptedModel::next_turn(const ModelApi& api, const ModelReq
   if (std::optional<Turn> turn = next_steps(api, request)) {
     return std::move(*turn);
   }
-  Turn turn{script_.ending};
+  Turn turn{script_.fit ? script_.fit(script_.ending, request) : script_.ending};
   for (ToolCall& call : turn.reply.calls) {
     call.id = fresh_call_id(api);
   }

@@ -30,6 +30,8 @@ struct Script {
   std::function<Toolset()> current_tools{}; ///< As in Briefing.
   /// For a harness with a tool search: asks for a tool that appeared during the episode.
   std::function<ModelReply(const OfferedTool&)> word_search{};
+  /// For a harness that no plugin describes: fits a shell step or the ending to the shown tools.
+  std::function<ModelReply(ModelReply, const ModelRequest&)> fit{};
 
   bool calls_own_tool() const;
   Briefing briefing() const;

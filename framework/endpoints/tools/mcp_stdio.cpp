@@ -23,7 +23,7 @@ public:
   /// False if the total is then past the limit.
   bool add(std::size_t bytes) {
     own_ += bytes;
-    return (total_ += bytes) <= HttpServer::max_bytes_under_way;
+    return (total_ += bytes) <= ServerOptions().max_bytes_under_way;
   }
 
 private:

@@ -31,6 +31,10 @@ struct Arguments {
   std::string bad;
   std::string old_run; ///< For `diff`.
   std::string new_run;
+  bool serves = false;
+  std::string record; ///< For `serve`: what the stack writes.
+  std::string listen;
+  Strings command;
   bool resume = false;
   bool keep = false;
   bool json = false;

@@ -32,11 +32,11 @@ Matrix read_whole_matrix(const Arguments& arguments) {
       return file.parent_path() != folders.back() || contains(text, "*") ||
              contains(text, file.stem().string());
     });
-    Matrix matrix = read_matrix(arguments.matrix, some);
+    Matrix matrix = read_matrix(arguments.matrix, some, arguments.serves);
     reported(some);
     return matrix;
   } catch (const Error&) {
-    return read_matrix(arguments.matrix, find_plugins(arguments));
+    return read_matrix(arguments.matrix, find_plugins(arguments), arguments.serves);
   }
 }
 
@@ -48,6 +48,7 @@ Discovered find_plugins(const Arguments& arguments) {
 
 Matrix load_matrix(const Arguments& arguments) {
   Matrix matrix = read_whole_matrix(arguments);
+  matrix.plugin_folders = plugin_folders(arguments);
   choose_releases(matrix, arguments.latest, arguments.releases);
   choose_families(matrix, arguments.families);
   return matrix;
@@ -58,7 +59,7 @@ Strings run_again(const Arguments& arguments) {
   for (const std::string& folder : arguments.plugin_dirs) {
     argv.insert(argv.end(), {"--plugins-dir", folder});
   }
-  argv.insert(argv.end(), {"run", arguments.matrix});
+  argv.insert(argv.end(), {arguments.serves ? "serve" : "run", arguments.matrix});
   for (const std::string& family : arguments.families) {
     argv.insert(argv.end(), {"--family", family});
   }
@@ -67,6 +68,12 @@ Strings run_again(const Arguments& arguments) {
   }
   for (const std::string& release : arguments.releases) {
     argv.insert(argv.end(), {"--release", release});
+  }
+  if (!arguments.record.empty()) {
+    argv.insert(argv.end(), {"--record", arguments.record});
+  }
+  if (!arguments.command.empty()) { // The user's own words may hold a secret.
+    argv.insert(argv.end(), {"--", "COMMAND"});
   }
   return argv;
 }

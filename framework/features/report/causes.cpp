@@ -162,21 +162,23 @@ std::vector<Cause> Causes::list() const {
   return causes;
 }
 
+Strings with_only(Strings command, const std::string& pattern) {
+  command.insert(std::ranges::find(command, "--"), {"--only", pattern});
+  return command;
+}
+
 Strings Causes::again(const Result& result) const {
-  Strings argv = run_again_;
-  argv.insert(argv.end(), {"--only", only_pattern(result)});
-  return argv;
+  return with_only(run_again_, only_pattern(result));
 }
 
 Strings Causes::again(const Cause& cause) const {
   const std::size_t segments = cause.example.kind == ResultKind::check ? 3 : 6;
   Strings argv = run_again_;
   if (cause.ids.size() > most_ids_in_command) {
-    argv.insert(argv.end(), {"--only", common_glob(cause.ids, segments)});
-    return argv;
+    return with_only(argv, common_glob(cause.ids, segments));
   }
   for (const std::string& id : cause.ids) {
-    argv.insert(argv.end(), {"--only", common_glob({id}, segments)});
+    argv = with_only(std::move(argv), common_glob({id}, segments));
   }
   return argv;
 }

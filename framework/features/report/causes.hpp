@@ -61,4 +61,7 @@ private:
   std::map<CulpritKind, std::set<std::string>> passed_; ///< The parts of the episodes that passed.
 };
 
+/// `command` with `--only PATTERN` as the last of wfcore's own options.
+Strings with_only(Strings command, const std::string& pattern);
+
 } // namespace wfcore

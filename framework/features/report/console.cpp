@@ -76,8 +76,7 @@ std::string Console::describe(const Result& result) const {
       result.culprit ? fmt::format("      blame: {} ({})\n", one_line(label_of(*result.culprit)),
                                    one_line(result.code))
                      : "";
-  Strings again = context_.run_again;
-  again.insert(again.end(), {"--only", only_pattern(result)});
+  const Strings again = with_only(context_.run_again, only_pattern(result));
   const std::string evidence =
       result.evidence.empty()
           ? ""

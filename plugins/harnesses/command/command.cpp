@@ -16,7 +16,12 @@ public:
 
   std::optional<wf::Package> package() const override { return program_.package(); }
   wf::Json constraints() const override { return program_.constraints(); }
-  wf::Launch launch(const wf::Turn& turn) const override { return program_.launch(turn); }
+  wf::Launch launch(const wf::Turn& turn) const override {
+    wf::Launch launch = program_.launch(turn);
+    launch.record_file =
+        launch.env.emplace("WF_RECORD_FILE", turn.prompt_file + ".record.json").first->second;
+    return launch;
+  }
   wf::Phrase shell(const std::string& command) const override { return program_.shell(command); }
 
 private:

@@ -254,7 +254,8 @@ typedef struct wf_harness_api {
   size_t struct_size;
   /* A turn: {prompt, prompt_file, model_url, token, mcp_servers: [{name, url}], program: [argv],
    *          package_dir, home, workspace, conversation, previous?, port, model?}
-   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?, model?}
+   *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?, model?,
+   *       record_file?}
    * Paths are the sandbox's; relative file paths start at `home`. `model_url` ends in /v1. `token`
    * is both the model's key and the MCP bearer token. `program` starts the installed package.
    * `conversation` is a UUID that all turns of one conversation share. `previous` is what its last
@@ -263,7 +264,8 @@ typedef struct wf_harness_api {
    * `model` is a live model's name. Without it, tell the program the name of a real model that its
    * users run. Reply with the name that it was told, and /v1/models lists it.
    * With `drive` the program takes its turns through that method. "stdio" keeps standard input
-   * open until the last turn, and the program must then end. "port" is a server: it is stopped. */
+   * open until the last turn, and the program must then end. "port" is a server: it is stopped.
+   * `record_file` is where the program may write a record, as at wf_reader_api. */
   wf_method launch;
   /* {step, model?} -> {text?, calls?: [{name, arguments}], times?}
    * What the model must say for the harness to take a step. `arguments` is a string for a tool that
@@ -278,12 +280,15 @@ typedef struct wf_harness_api {
    *   {kind: "call", server, tool, name, description, arguments}
    *                             Calls a tool that was found so. By default by its own name. */
   wf_method phrase;
-  /* {code, out, err} -> {failure?}. Why this exit is no success. By default only code 0 is one. */
+  /* {code, out, err, cut} -> {failure?, record?}
+   * Why this exit is no success. By default only code 0 is one. `cut` is true if `out` lacks its
+   * start. `record` is what the program itself says of the turn, as at wf_reader_api. */
   wf_method judge_exit;
-  /* A turn, and {check?, timeout_ms} -> {state?, log?}
+  /* A turn, and {check?, timeout_ms} -> {state?, log?, record?, fault?}
    * Takes the turn over call->agent. One instance drives one program, a turn at a time, for any
    * number of conversations. WF_REFUSED says why the turn is no success. With `check`, one of the
-   * ids that `describe` gave, it tries that operation instead; WF_UNSUPPORTED skips it. */
+   * ids that `describe` gave, it tries that operation instead; WF_UNSUPPORTED skips it.
+   * `fault` is what the plugin made fail on purpose. The record must then have no reward. */
   wf_method drive;
   /* {method, path, headers, body} -> {status, headers?, body}
    * Answers an HTTP request that a driven program made under the turn's `serve_url`, which holds
@@ -331,7 +336,22 @@ typedef struct wf_environment_api {
   wf_method follow_up;
 } wf_environment_api;
 
-/* Lives until the process ends. Exactly one of the three tables is not null. */
+/* Reads what a stack wrote down of its episodes. It has no settings. */
+typedef struct wf_reader_api {
+  size_t struct_size;
+  /* {path, since?} -> {records: [record]}
+   * `path` is a file or a folder on the host. WF_UNSUPPORTED if it is in another format, and
+   * WF_BAD_INPUT if it is damaged. Of a folder's runs, leave out those that ended before `since`,
+   * in Unix seconds. A record is {calls?: [{name, arguments, id?, command?, edits_files?}],
+   * reward?, tokens?: {input, output}, answer?, failure?, task?, row?, prompt?, place?} `reward` is
+   * there if the stack counts the episode towards a score. `input` includes cached tokens. `task`
+   * is the task's id, `row` its place in its file from 0, and `prompt` the user's message. For
+   * replaying a call of a harness's own tool, `command` is a shell command with the same effect,
+   * empty if it has none; `edits_files` says that there is no such command. */
+  wf_method read;
+} wf_reader_api;
+
+/* Lives until the process ends. Exactly one of the four tables is not null. */
 typedef struct wf_plugin {
   size_t struct_size;
   uint32_t abi_version; /* WF_ABI_VERSION */
@@ -369,6 +389,7 @@ typedef struct wf_plugin {
   const wf_provider_api* provider;
   const wf_harness_api* harness;
   const wf_environment_api* environment;
+  const wf_reader_api* reader;
 } wf_plugin;
 
 /* The one exported symbol. Called once in a process, before anything else. */

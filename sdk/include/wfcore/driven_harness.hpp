@@ -64,6 +64,8 @@ struct DrivenTurn : Turn {
 struct Driven {
   std::string state{}; ///< What the conversation's next turn needs, such as a session's id.
   std::string log{};   ///< For the evidence.
+  Json record{};       ///< As Harness::record gives it.
+  std::string fault{}; ///< What the plugin made fail on purpose, as in "the seed failed".
 };
 
 /// An item of the checklist's protocol tier.
@@ -115,7 +117,10 @@ inline wf_status drive(void* self, const wf_call* call) noexcept {
       return {};
     }
     const Driven taken = harness.drive(turn);
-    return Object{{"state", taken.state}, {"log", taken.log}};
+    return Object{{"state", taken.state},
+                  {"log", taken.log},
+                  {"record", taken.record},
+                  {"fault", taken.fault}};
   });
 }
 

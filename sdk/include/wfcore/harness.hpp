@@ -174,6 +174,7 @@ struct Launch {
   std::string input{}; ///< Standard input, closed after the last byte.
   std::string drive{}; ///< For a wf::DrivenHarness: "stdio" or "port".
   std::string model{}; ///< The model's name as the program is told it, which /v1/models then lists.
+  std::string record_file{}; ///< Where the program may write its record; see Harness::record.
 };
 
 /// The setting `model`, for Turn::model_or. Harnesses choose prompts, tools and limits by the name,
@@ -235,6 +236,11 @@ public:
     return "exit status " + std::to_string(exit.code);
   }
 
+  /// What the program itself says of the turn, for the seam `record`; null if it says nothing:
+  /// {calls?: [{name, arguments}], reward?, tokens?: {input, output}}. With `exit.cut`, the start
+  /// of its output is missing.
+  virtual Json record(const Finished& /*exit*/) const { return {}; }
+
   Json describe() const override {
     Json description = Plugin::describe();
     if (const auto wanted = package()) {
@@ -292,8 +298,13 @@ inline Json launch(Harness& self, const Json& request) {
   for (const auto& [path, content] : wanted.files) {
     files.push(Object{{"path", path}, {"content", content}});
   }
-  return Object{{"argv", wanted.argv},   {"env", wanted.env},     {"files", files},
-                {"input", wanted.input}, {"drive", wanted.drive}, {"model", wanted.model}};
+  return Object{{"argv", wanted.argv},
+                {"env", wanted.env},
+                {"files", files},
+                {"input", wanted.input},
+                {"drive", wanted.drive},
+                {"model", wanted.model},
+                {"record_file", wanted.record_file}};
 }
 
 inline Phrase phrase_for(const Harness& self, const Json& step, const std::string& model) {
@@ -322,10 +333,12 @@ inline Json phrase(Harness& self, const Json& request) {
 }
 
 inline Json judge_exit(Harness& self, const Json& request) {
-  const auto failure = self.failure({.code = static_cast<int>(request["code"].integer()),
-                                     .out = request["out"].string(),
-                                     .err = request["err"].string()});
-  return Object{{"failure", failure ? Json(*failure) : Json()}};
+  Finished exit{.code = static_cast<int>(request["code"].integer()),
+                .out = request["out"].string(),
+                .err = request["err"].string()};
+  exit.cut = request["cut"].is_bool() && request["cut"].boolean();
+  const auto failure = self.failure(exit);
+  return Object{{"failure", failure ? Json(*failure) : Json()}, {"record", self.record(exit)}};
 }
 
 inline constexpr wf_harness_api api{sizeof(wf_harness_api),

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the three kinds of plugin share. Include provider.hpp, harness.hpp or environment.hpp.
+// What all plugins share. Include provider.hpp, harness.hpp, environment.hpp or reader.hpp.
 
 #include <wfcore/host.hpp>
 
@@ -33,6 +33,8 @@ struct Config {
   bool live_model = false;   ///< Whether the matrix has one, which planning may need to know.
   std::string package_dir{}; ///< For an environment: where its package is, once it is installed.
   std::string service_dir{}; ///< For an environment: the private folder in which its service runs.
+  bool served =
+      false; ///< For `wfcore serve`: the user's stack runs the harness, and perhaps the tools.
 };
 
 class Plugin {
@@ -110,7 +112,8 @@ wf_status configure(const wf_call* call, void** self) noexcept {
       plugin = std::make_unique<Class>(
           Config{request["settings"], request["plugin_dir"].string(),
                  request["hidden_paths"].strings(), live.is_bool() && live.boolean(),
-                 request["package_dir"].string_or(), request["service_dir"].string_or()});
+                 request["package_dir"].string_or(), request["service_dir"].string_or(),
+                 request["served"].is_bool() && request["served"].boolean()});
     } else {
       plugin = std::make_unique<Class>();
     }
@@ -144,6 +147,7 @@ const wf_plugin* entry(const wf_host* lent) {
                           method<Plugin, probe>,
                           nullptr,
                           nullptr,
+                          nullptr,
                           nullptr};
   Class::template attach_api<Class>(plugin);
   return &plugin;
@@ -152,7 +156,7 @@ const wf_plugin* entry(const wf_host* lent) {
 } // namespace detail
 } // namespace wf
 
-/// Exports a class derived from wf::Provider, wf::Harness or wf::Environment. Once in a library.
+/// Exports a class derived from one of the kinds, such as wf::Provider. Once in a library.
 #define WF_PLUGIN(Class)                                                                           \
   extern "C" const wf_plugin* wf_plugin_entry(const wf_host* host) {                               \
     return wf::detail::entry<Class>(host);                                                         \

@@ -55,6 +55,7 @@ ModelRequest decode(const json::value& value) {
   const RequestField body(value);
   ModelRequest request = start_request(body);
   request.stream_usage = flag_at(body["stream_options"].value(), "include_usage");
+  request.withholds_usage = request.stream && !request.stream_usage;
   for (const RequestField& message : messages_of(body)) {
     request.messages.push_back(read_message(message));
   }

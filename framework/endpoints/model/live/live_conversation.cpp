@@ -50,7 +50,8 @@ LiveConversation::Turn LiveConversation::begin(const ModelApi& api, const ModelR
 
 void LiveConversation::answered(const Turn& turn, const ModelRequest& request,
                                 const Reading& reading) {
-  const ModelReply& reply = reading.reply;
+  ModelReply reply = reading.reply;
+  reply.tokens = request.withholds_usage ? std::nullopt : reading.tokens;
   if (reading.tokens) {
     const TokenCount before = live().tokens.value_or(TokenCount());
     live().tokens = {before.input + reading.tokens->input, before.output + reading.tokens->output};

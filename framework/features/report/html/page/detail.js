@@ -6,18 +6,22 @@ const STEPS = new Map([
   ["sandbox", ["sandbox"]],
   ["seed", []],
   ["harness", ["launch", "model", "tool-delivery", "tool-call", "completion"]],
-  ["verify", ["verification"]],
+  ["verify", ["verification", "record"]],
   ["cleanup", ["cleanup"]],
 ]);
-const SEAM_TONES = { held: "good", broke: "bad", "not reached": "quiet", "not judged": "quiet" };
+const SEAM_TONES = { held: "good", broke: "bad" };
+const seamTone = (state) => SEAM_TONES[state] ?? "quiet";
 
 function seamState(attempt, seam) {
-  if (["pass", "xpass", "flaky"].includes(attempt.status)) return "held";
+  const unbroken = listOf(attempt.not_observed).includes(seam) ? "not observed"
+    : seam === "record" && !attempt.audited ? "no record" : "held";
+  if (["pass", "xpass", "flaky"].includes(attempt.status)) return unbroken;
   const broken = run.seams.indexOf(attempt.seam);
   if (broken < 0) return "not judged";
   const place = run.seams.indexOf(seam);
   if (place === broken) return "broke";
-  return place < broken ? "held" : "not reached";
+  if (attempt.code === "record-scored-fault") return "not judged";
+  return place < broken ? unbroken : "not reached";
 }
 
 function stepBar(tone, start, seconds, total) {
@@ -48,7 +52,7 @@ function timeline(attempt) {
     const seams = STEPS.get(step) ?? [];
     const states = seams.map((seam) => seamState(attempt, seam));
     const seconds = secondsOf(step);
-    const tone = SEAM_TONES[states.includes("broke") ? "broke" : states[0]] ?? "quiet";
+    const tone = seamTone(states.includes("broke") ? "broke" : states[0]);
     const time = withAttributes(make("td.step",
       make("div.soft", step, " ", seconds === null ? attempt.stages && "did not run" : duration(seconds)),
       attempt.stages && seconds !== null && total > 0 && stepBar(tone, start, seconds, total)),
@@ -56,7 +60,7 @@ function timeline(attempt) {
     start += seconds;
     if (seams.length === 0) return seconds !== null && make("tbody", make("tr", make("td"), make("td"), time));
     return make("tbody", seams.map((seam, index) => make("tr", make("th", seam),
-      make("td", make(`span.badge.${SEAM_TONES[states[index]]}`, states[index])), index === 0 && time)));
+      make("td", make(`span.badge.${seamTone(states[index])}`, states[index])), index === 0 && time)));
   });
   const head = make("thead", make("tr", ["seam", "verdict", "step and time"].map((text) => make("th", text))));
   return section("Seams", scroller("div", "Seams", make("table.timeline", head, groups)),

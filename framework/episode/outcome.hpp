@@ -1,0 +1,24 @@
+#pragma once
+
+// What an episode that wfcore runs and one that it serves have in common.
+
+#include "domain/episode_job.hpp"
+#include "judge/judge.hpp"
+
+namespace wfcore {
+
+inline constexpr FailureCode environment_failed{"environment-failed", CulpritKind::environment,
+                                                "mend what the environment's error names"};
+inline constexpr FailureCode verifier_failed{"verifier-failed", CulpritKind::environment,
+                                             "mend what the verifier's error names"};
+inline constexpr FailureCode sandbox_left{"sandbox-left", CulpritKind::provider,
+                                          "run wfcore sweep"};
+
+/// The part of an episode's observations that is known before it begins.
+Observations asked_by(const EpisodeJob& job);
+
+/// Fills in what the verdict and the observations say. `gateway` is the name of the episode's own.
+void take_verdict(Result& result, const Verdict& verdict, const Observations& seen,
+                  const std::string& gateway = "");
+
+} // namespace wfcore
