@@ -209,6 +209,19 @@ void GuestLaunch::fail(std::string_view what) {
                        "features no_input and no_streaming");
 }
 
+std::string GuestLaunch::ending() {
+  std::string status = "exec has not returned";
+  try {
+    if (exec_.valid() && exec_.wait_for(1s) == std::future_status::ready) {
+      status = fmt::format("exec gave exit status {}", exec_.get());
+    }
+  } catch (const Error& error) {
+    status = fmt::format("exec failed: {}", error.what());
+  }
+  const std::string said = last_words(last_output());
+  return said.empty() ? status : status + ": " + said;
+}
+
 bool GuestLaunch::ended_by(Clock::time_point deadline) const {
   const auto has_ended = [deadline](const Fd& ended) {
     pollfd event{ended.get(), POLLIN, 0};

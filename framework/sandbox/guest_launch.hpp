@@ -38,6 +38,8 @@ public:
 
   /// Whether every `exec` has returned by the deadline.
   bool ended_by(Clock::time_point deadline) const;
+  /// Its exit status, if it returns within a moment, and its last words.
+  std::string ending();
   /// What the `exec` printed on its standard error, and why a link was lost.
   std::string last_output() const { return messages_.text(); }
 

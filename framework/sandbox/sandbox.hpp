@@ -65,6 +65,9 @@ public:
   /// What the guest helper and the provider's exec printed.
   std::string guest_output() const { return launch_ ? launch_->last_output() : ""; }
 
+  /// After a lost link: how the guest helper's `exec` ended, with the end of guest_output().
+  std::string guest_ending() { return launch_->ending(); }
+
   /// Fills `target` from a pack, in the quickest way that the provider offers.
   void put_pack(const Fd& pack, const std::string& target);
 

@@ -6,6 +6,8 @@
 #include "domain/run_record.hpp"
 #include "run/host_faults.hpp"
 
+#include <wfcore/spelling.hpp>
+
 #include <mutex>
 
 namespace wfcore {
@@ -87,7 +89,7 @@ private:
                                    fmt::format("it cannot be judged while {} fails", blocker),
                                    "mend " + blocker));
     }
-    if (result.status == Status::fail) {
+    if (result.status == Status::fail || (result.status == Status::error && checklist_.errors_block)) {
       blockers_[id] = id;
     }
     const auto declared = checklist_.shortcomings.find(id);
@@ -149,6 +151,20 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
 }
 
 } // namespace
+
+void check_shortcomings(const ResolvedPlugin& plugin, const Checklist& checklist) {
+  for (const auto& [id, sentence] : checklist.shortcomings) {
+    if (has(checklist.ids, id)) {
+      continue;
+    }
+    const std::string message =
+        fmt::format("{} declares the shortcoming '{}', which is no item{}", plugin.spec.label(),
+                    excerpt(id, 60), wf::did_you_mean(id, checklist.ids));
+    const Node* overrides = plugin.spec.table.find("constraints");
+    const Node* table = overrides != nullptr ? overrides->find("shortcomings") : nullptr;
+    throw table != nullptr ? table->find(id)->error(message) : Error::bad_input(message);
+  }
+}
 
 Checklist checklist_for(const PluginSpec& spec, const std::optional<fs::path>& matrix,
                         const Discovered& plugins) {

@@ -20,7 +20,11 @@ struct Checklist {
   std::map<std::string, Strings> after{};
   StringMap shortcomings{}; ///< As declared: an item's id, and what is known of it.
   Culprit subject{};        ///< The plugin that is checked.
+  bool errors_block = false; ///< Whether an error, too, makes skips of the items after it.
 };
+
+/// Throws Error::bad_input for a declared shortcoming that is no item.
+void check_shortcomings(const ResolvedPlugin& plugin, const Checklist& checklist);
 
 /// Runs the items `ids` and reports each in that order, one call at a time. A declared shortcoming
 /// is an xfail or an xpass, and an item that failed after one that it needs is skipped. After an

@@ -68,7 +68,10 @@ std::vector<ItemResult> run_items_in_worker(const EncodedJob& job, const Strings
 std::string serve_item(const char* id, const char* rule, const std::function<void()>& body,
                        ProviderTrial& sandboxes) {
   // The outcome goes out at once, so that nothing that follows can lose it.
-  const ItemResult outcome = outcome_of(id, rule, body);
+  ItemResult outcome = outcome_of(id, rule, body);
+  if (outcome.status == Status::pass) {
+    outcome.reason = sandboxes.observed();
+  }
   send_result(outcome);
   std::string diagnostics = outcome.status == Status::fail || outcome.status == Status::error
                                 ? sandboxes.diagnostics()

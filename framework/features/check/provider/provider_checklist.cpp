@@ -14,13 +14,54 @@ const ProviderItems& all_items() {
   static const ProviderItems items = [] {
     ProviderItems all;
     for (const auto group :
-         {lifecycle_items, exec_items, file_items, declaration_items, isolation_items}) {
+         {lifecycle_items, exec_items, link_items, file_items, declaration_items, isolation_items, host_file_items}) {
       const ProviderItems more = group();
       all.insert(all.end(), more.begin(), more.end());
     }
     return all;
   }();
   return items;
+}
+
+/// The items that fail for the same cause whenever the first of the pair does. Each name stands
+/// for all the later items that begin with it.
+const std::vector<std::pair<std::string, Strings>> consequences{
+    {"lifecycle.create", {""}},
+    {"lifecycle.exec", {"lifecycle.duplicate-name", "lifecycle.several-at-once", "lifecycle.stop-start",
+                        "exec.working-folder", "exec.concurrent", "link.start", "files.upload"}},
+    {"lifecycle.destroy", {"lifecycle.destroy-elsewhere", "lifecycle.destroy-during-exec", "lifecycle.name-reuse"}},
+    {"lifecycle.destroy-twice", {"lifecycle.destroy-unknown"}},
+    {"lifecycle.destroy-unknown", {"lifecycle.failed-create", "declared.name-length"}},
+    {"exec.exit-codes", {"exec.signal", "exec.missing-command"}},
+    {"exec.separate-streams", {"exec.large-output"}},
+    {"exec.line-ends", {"exec.binary-output"}},
+    {"exec.binary-output", {"exec.stdin-binary"}},
+    {"exec.stdin", {"exec.stdin-empty", "exec.stdin-binary", "exec.streaming", "declared.input-size"}},
+    {"link.start",
+     {"link.", "exec.timeout-ends-tree", "files.folders", "files.modes", "files.empty", "files.large",
+      "files.odd-names", "files.links", "files.gitignore", "files.no-escape-", "files.mounts",
+      "isolation.endpoints-reachable", "isolation.other-", "isolation.denial-reported", episode_item}}};
+
+/// Those that the link depends on only if it runs over the streams of `exec`.
+const Strings needed_by_streams{"exec.binary-output", "exec.stdin", "exec.stdin-binary", "exec.streaming"};
+
+void add_dependencies(Checklist& checklist, const Constraints& constraints) {
+  for (const auto& [cause, starts] : consequences) {
+    for (auto id = std::ranges::find(checklist.ids, cause) + 1; id != checklist.ids.end(); ++id) {
+      if (std::ranges::any_of(starts, [&](const std::string& start) { return id->starts_with(start); })) {
+        checklist.after[*id].push_back(cause);
+      }
+    }
+  }
+  Strings& of_link = checklist.after["link.start"];
+  if (choose_way(constraints, false) == Way::streams) {
+    of_link.insert(of_link.end(), needed_by_streams.begin(), needed_by_streams.end());
+    checklist.after["files.upload"].emplace_back("exec.stdin");
+  }
+  // A shortcoming must not hide that no episode can run.
+  for (Strings* causes : {&of_link, &checklist.after[episode_item]}) {
+    std::erase_if(*causes, [&](const std::string& id) { return constraints.shortcomings.contains(id); });
+  }
 }
 
 ItemResult run_episode_item(const ResolvedPlugin& provider, const Discovered& plugins) {
@@ -64,11 +105,17 @@ Checklist provider_checklist(const PluginSpec& provider, const Discovered& plugi
   const ResolvedPlugin part = resolve_plugins({provider}, false).front();
   // One item may use all the sandboxes that a provider allows.
   Checklist checklist{.version = part.program_version,
-                      .jobs = part.constraints.max_concurrent ? 1 : core_count()};
+                      .jobs = part.constraints.max_concurrent ? 1 : core_count(),
+                      .shortcomings = part.constraints.shortcomings,
+                      .errors_block = !part.unusable};
   for (const ProviderItem& item : all_items()) {
     checklist.ids.emplace_back(item.id);
   }
   checklist.ids.emplace_back(episode_item);
+  add_dependencies(checklist, part.constraints);
+  if (!part.unusable) {
+    check_shortcomings(part, checklist);
+  }
   checklist.run = [part, &plugins](const Strings& ids) {
     return std::vector{run_item(part, plugins, ids.front())};
   };
@@ -79,7 +126,7 @@ std::string serve_provider_item(const ProviderItemJob& job) {
   const ProviderItem& item = find_item(all_items(), job.item);
   ProviderTrial trial(job.provider, job.constraints);
   return serve_item(
-      item.id, item.rule, [&] { item.run(trial); }, trial);
+      item.id, item.rule, [&] { trial.run(item.run); }, trial);
 }
 
 } // namespace wfcore

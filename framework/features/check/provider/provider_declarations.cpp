@@ -1,39 +1,64 @@
 #include "features/check/provider/provider_trial.hpp"
 
 #include "base/text.hpp"
+#include "worker/keep_alive.hpp"
 
 namespace wfcore {
 namespace {
 
 /// Fails with the measured limit unless the provider takes `declared`, or `assumed` where it
-/// declares no limit. It is known to take `least`.
+/// declares no limit. It is known to take `least`. `guess` may save most of the search.
 void expect_limit(const ProviderTrial& trial, const char* constraint, std::size_t least,
                   std::size_t assumed, std::size_t most,
-                  const std::function<bool(std::size_t)>& takes) {
+                  const std::function<bool(std::size_t)>& takes,
+                  const std::function<std::size_t()>& guess = {}) {
   const auto declared = integer_at(encode(trial.constraints()), constraint);
   const std::size_t limit =
       std::min(declared ? static_cast<std::size_t>(*declared) : assumed, most);
   if (takes(limit)) {
     return;
   }
+  const std::size_t guessed = guess ? guess() : 0;
   expect(least < limit && takes(least),
          fmt::format("the provider does not even take {}", std::min(least, limit)));
   std::size_t good = least;
-  for (std::size_t bad = limit; bad - good > 1;) {
-    const std::size_t middle = good + (bad - good) / 2;
-    (takes(middle) ? good : bad) = middle;
+  std::size_t bad = limit;
+  const auto narrow = [&](std::size_t size) {
+    if (good < size && size < bad) {
+      (takes(size) ? good : bad) = size;
+    }
+  };
+  narrow(guessed);
+  narrow(guessed + 1);
+  // Large sizes are slow to try, so those are measured to a part in 64.
+  while (bad - good > (good > 2000000 ? good / 64 : 1)) {
+    narrow(good + (bad - good) / 2);
   }
+  takes(bad); // last, so that the failure shows how the provider refuses
   throw Error::refused(
       fmt::format("{} is {}, but the measured limit is {}", constraint,
                   declared ? "declared as " + std::to_string(*declared) : "not declared", good),
       fmt::format("declare {} = {}", constraint, good));
 }
 
-/// Whether the command runs and prints `wanted`. A provider may refuse it in any way.
+/// Nothing if `exec` itself fails, as it may past a limit, while the sandbox lives on.
+std::optional<Finished> try_exec(const ProviderTrial& trial, const Sandbox& sandbox,
+                                 const Command& command) {
+  try {
+    return trial.exec(sandbox, command);
+  } catch (const Error& error) {
+    if (error.status != WF_REFUSED) {
+      exec_collecting(trial.provider(), sandbox.name(), {{"true"}}); // throws if it is down
+    }
+    return std::nullopt;
+  }
+}
+
+/// Whether the command runs and prints `wanted`.
 bool prints(const ProviderTrial& trial, const Sandbox& sandbox, const Command& command,
             const std::string& wanted) {
-  bool right = false;
-  return !is_refused([&] { right = trial.exec(sandbox, command).out.text() == wanted; }) && right;
+  const auto finished = try_exec(trial, sandbox, command);
+  return finished && trim(finished->out.text()) == wanted;
 }
 
 void name_length(ProviderTrial& trial) {
@@ -55,23 +80,68 @@ void argument_size(ProviderTrial& trial) {
 }
 
 void input_size(ProviderTrial& trial) {
+  trial.require_none_of({"no_input"});
   constexpr std::size_t most = std::size_t{8} << 20;
   const Sandbox& sandbox = trial.create();
   expect_limit(trial, "max_input_bytes", 64, most, most, [&](std::size_t size) {
     return prints(trial, sandbox, {.argv = {"wc", "-c"}, .input = std::string(size, 'x')},
-                  fmt::format("{}\n", size));
+                  std::to_string(size));
   });
 }
 
-void line_breaks(ProviderTrial& trial, const std::string& where, const Command& command) {
-  Strings allowed = trial.constraints().line_breaks;
-  skip_unless(has(allowed, where), "not-declared",
+void output_size(ProviderTrial& trial) {
+  const Sandbox& sandbox = trial.create();
+  // On streams, one exec carries a whole episode.
+  const std::size_t most = std::size_t{sandbox.site().way == Way::streams ? 64U : 16U} << 20;
+  std::size_t arrived = 0;
+  const auto takes = [&](std::size_t size) {
+    const auto finished = try_exec(
+        trial, sandbox,
+        {.argv = {"sh", "-c", R"(head -c "$0" /dev/zero | tr '\0' x)", std::to_string(size)},
+         .output_limit = 2 * most});
+    arrived = finished ? finished->out.text().size() : 0;
+    return arrived == size && finished->out.text() == std::string(size, 'x');
+  };
+  expect_limit(trial, "max_output_bytes", 1024, most, most, takes, [&] { return arrived; });
+}
+
+void call_time(ProviderTrial& trial) {
+  const auto declared = trial.constraints().max_call_seconds;
+  skip_unless(declared.has_value(), "not-declared", "max_call_seconds is not declared",
+              "declare it, if the provider has a limit");
+  const std::size_t seconds = std::min(*declared * 7 / 10, long_call_seconds());
+  const Sandbox& sandbox = trial.create();
+  const KeepAlive waiting(1s * seconds);
+  const Clock::time_point began = Clock::now();
+  const bool lasted =
+      prints(trial, sandbox, {{"sh", "-c", R"(sleep "$0"; printf ok)", std::to_string(seconds)}}, "ok");
+  const auto measured = static_cast<int>(std::max(seconds_since(began), 1.0));
+  expect(lasted,
+         fmt::format("max_call_seconds is declared as {}, but a call ended after {} s", *declared, measured),
+         fmt::format("declare max_call_seconds = {}", measured));
+}
+
+bool takes_line_breaks(const ProviderTrial& trial, const Sandbox& sandbox, const std::string& where) {
+  const Command command =
+      where == "arguments"
+          ? Command{{"printf", "<%s>", "a\nb\n"}}
+          : Command{.argv = {"sh", "-c", R"(printf '<%s>' "$TEXT")"}, .env = {{"TEXT", "a\nb\n"}}};
+  return prints(trial, sandbox, command, "<a\nb\n>");
+}
+
+void line_breaks(ProviderTrial& trial, const std::string& where) {
+  Strings others = trial.constraints().line_breaks;
+  skip_unless(has(others, where), "not-declared",
               fmt::format("line_breaks does not list {}", where),
               "list it, if the provider takes them");
-  std::erase(allowed, where);
-  expect(prints(trial, trial.create(), command, "a\nb\n"),
+  const Sandbox& sandbox = trial.create();
+  // The other place is tried too, so that both items give the same fix.
+  std::erase_if(others, [&](const std::string& place) {
+    return place == where || !takes_line_breaks(trial, sandbox, place);
+  });
+  expect(takes_line_breaks(trial, sandbox, where),
          fmt::format("a line break in {} is refused or changed", where),
-         "declare line_breaks = " + dump(to_json(allowed)));
+         "declare line_breaks = " + dump(to_json(others)));
 }
 
 void concurrency(ProviderTrial& trial) {
@@ -118,15 +188,13 @@ ProviderItems declaration_items() {
        "an argument of max_argument_bytes arrives; without one, of 100,000", argument_size},
       {"declared.input-size", "input of max_input_bytes arrives; without one, of 8 MiB",
        input_size},
+      {"declared.output-size",
+       "output of max_output_bytes arrives; without one, of 64 MiB on streams and else 16 MiB", output_size},
+      {"declared.call-time", "a call may last most of max_call_seconds", call_time},
       {"declared.line-breaks-in-arguments", "an argument may hold line breaks",
-       [](ProviderTrial& trial) {
-         line_breaks(trial, "arguments", {{"printf", "%s", "a\nb\n"}});
-       }},
+       [](ProviderTrial& trial) { line_breaks(trial, "arguments"); }},
       {"declared.line-breaks-in-variables", "a variable may hold line breaks",
-       [](ProviderTrial& trial) {
-         line_breaks(trial, "variables",
-                     {.argv = {"sh", "-c", R"(printf %s "$TEXT")"}, .env = {{"TEXT", "a\nb\n"}}});
-       }},
+       [](ProviderTrial& trial) { line_breaks(trial, "variables"); }},
       {"declared.concurrency", "max_concurrent sandboxes, up to 8, exist at once", concurrency},
       {"declared.memory-limit", "memory_mb = 64 stops a process of 256 MB",
        [](ProviderTrial& trial) {
@@ -142,8 +210,8 @@ ProviderItems declaration_items() {
       {"declared.host-usr", "the feature host_usr shows the host's /usr", [](ProviderTrial& trial) {
          trial.require_feature("host_usr");
          const Command listing{.argv = {"ls", "/usr/bin"}, .env = {{"LC_ALL", "C"}}};
-         expect_same("the listing of /usr/bin", trial.exec(trial.create(), listing).out.text(),
-                     run_process(listing).out.text());
+         expect_text("the listing of /usr/bin", trial.exec(trial.create(), listing).out.text(),
+                     trim(run_process(listing).out.text()));
        }}};
 }
 

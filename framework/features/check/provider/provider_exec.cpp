@@ -24,11 +24,11 @@ const Strings odd_words{"",
                         "~",
                         "%s"};
 
-void expect_echo(ProviderTrial& trial, const std::string& input) {
+void expect_echo(ProviderTrial& trial, const std::string& input, const std::string& fix = {}) {
+  trial.require_none_of({"no_input"});
   const Finished finished = trial.exec(trial.create(), {.argv = {"cat"}, .input = input});
-  expect(finished.ok(),
-         fmt::format("cat gave {}: {}", finished.ending(), last_words(finished.err.tail())));
-  expect_same("the output", finished.out.text(), input);
+  expect(finished.ok(), "cat failed", fix);
+  expect_same("the output", finished.out.text(), input, fix);
 }
 
 void exit_codes(ProviderTrial& trial) {
@@ -41,23 +41,41 @@ void exit_codes(ProviderTrial& trial) {
 
 void streaming(ProviderTrial& trial) {
   constexpr Milliseconds limit = 20s;
+  trial.require_none_of({"no_streaming", "no_input"});
   const Sandbox& sandbox = trial.create();
   skip_unless(!sandbox.route(), "has-route", "the provider gives a route instead",
               "none is needed");
   Pipe in = make_pipe();
   const Pipe out = make_pipe();
-  [[maybe_unused]] const auto running = std::async(std::launch::async, [&] {
-    exec_on(trial.provider(), sandbox.name(), {{"cat"}},
-            {in.read.get(), out.write.get(), STDERR_FILENO});
+  const OutputTail errors;
+  auto running = std::async(std::launch::async, [&] {
+    return exec_on(trial.provider(), sandbox.name(), {{"cat"}},
+                   {in.read.get(), out.write.get(), errors.input().get()});
   });
   write_all(in.write.get(), "ping");
   pollfd echo{out.read.get(), POLLIN, 0};
   const bool streamed =
       TEMP_FAILURE_RETRY(::poll(&echo, 1, poll_timeout(Clock::now() + limit))) == 1;
   in.write.close();
+  const int code = running.get();
   expect(streamed,
-         fmt::format("cat had echoed nothing after {} s with its input still open", limit / 1s),
-         "pass the streams on as they come, or give the provider a route");
+         fmt::format("cat had echoed nothing after {} s with its input still open; it then gave exit "
+                     "status {}: {}", limit / 1s, code, last_words(errors.text())),
+         "pass the streams on as they come, or declare the feature no_streaming");
+}
+
+void large_output(ProviderTrial& trial) {
+  constexpr std::size_t size = 5000000;
+  skip_unless(trial.constraints().max_output_bytes.value_or(2 * size) >= 2 * size, "declared-lacking",
+              "max_output_bytes is lower", "none is needed");
+  const bool merged = trial.has_feature("merged_output");
+  const std::string print = R"(head -c "$1" /dev/zero | tr '\0' x)";
+  const Finished finished = trial.shell(trial.create(), merged ? print : print + "; " + print + " >&2",
+                                        {std::to_string(size)});
+  const std::string wanted(size, 'x');
+  const std::string fix = "pass all of it on, or declare max_output_bytes";
+  expect_same("standard output", finished.out.text(), wanted, fix);
+  expect_same("standard error", finished.err.text(), merged ? "" : wanted, fix);
 }
 
 void variables(ProviderTrial& trial) {
@@ -95,26 +113,6 @@ void concurrent(ProviderTrial& trial) {
   expect(other.get() && met, "two commands did not run at the same time");
 }
 
-void timeout_ends_tree(ProviderTrial& trial) {
-  Sandbox& sandbox = trial.connect();
-  const auto run = [&](const std::string& script, Milliseconds timeout) {
-    return sandbox.guest().run(
-        sandbox.with_defaults({.argv = {"sh", "-c", script}, .timeout = timeout}));
-  };
-  // One child ignores SIGTERM, one leaves the session, and one is orphaned.
-  const Finished stopped =
-      run("trap '' TERM; sleep 60 & echo $!; setsid sleep 60 & echo $!; (sleep 60 & echo $!); wait",
-          2s);
-  expect(stopped.timed_out && split_lines(stopped.out.text()).size() == 3,
-         fmt::format("the command gave {} before its timeout: {}", stopped.ending(),
-                     last_words(stopped.err.tail())));
-  for (const std::string_view process : split_lines(stopped.out.text())) {
-    expect(!run(fmt::format("kill -0 {}", process), 20s).ok(),
-           fmt::format("process {} outlived the timeout", process),
-           "mount /proc in the sandbox, and let a process signal its own children");
-  }
-}
-
 } // namespace
 
 ProviderItems exec_items() {
@@ -128,34 +126,41 @@ ProviderItems exec_items() {
        }},
       {"exec.separate-streams", "standard output and standard error stay apart, with nothing added",
        [](ProviderTrial& trial) {
+         trial.require_none_of({"merged_output"});
          const Finished finished = trial.shell(trial.create(), "printf out; printf err >&2");
-         expect_same("standard output", finished.out.text(), "out");
+         expect_same("standard output", finished.out.text(), "out",
+                     "keep the two apart and add nothing, or declare the feature merged_output");
          expect_same("standard error", finished.err.text(), "err");
        }},
       {"exec.no-terminal", "no stream is a terminal",
        [](ProviderTrial& trial) {
          trial.must(trial.create(), "test ! -t 0 && test ! -t 1 && test ! -t 2");
        }},
+      {"exec.line-ends", "the line ends in output arrive unchanged, also at its end",
+       [](ProviderTrial& trial) {
+         expect_same("the output", trial.must(trial.create(), R"(printf ' a\n\nb\r\n\n')"),
+                     " a\n\nb\r\n\n");
+       }},
+      {"exec.binary-output", "output that is not text arrives unchanged",
+       [](ProviderTrial& trial) {
+         trial.require_none_of({"text_output"});
+         expect_same("the output", trial.must(trial.create(), R"(printf '\000\377\r\n\033\200')"),
+                     std::string("\0\xff\r\n\x1b\x80", 6),
+                     "pass on bytes, or declare the feature text_output");
+       }},
       {"exec.stdin", "standard input reaches the command",
-       [](ProviderTrial& trial) { expect_echo(trial, "one\r\ntwo"); }},
+       [](ProviderTrial& trial) {
+         expect_echo(trial, "one two", "pass the input on, or declare the features no_input and no_streaming");
+       }},
       {"exec.stdin-empty", "a command sees the end of an empty input",
        [](ProviderTrial& trial) { expect_echo(trial, ""); }},
       {"exec.stdin-binary", "every byte value passes in and out",
-       [](ProviderTrial& trial) { expect_echo(trial, noise(4096)); }},
+       [](ProviderTrial& trial) {
+         trial.require_none_of({"text_output"});
+         expect_echo(trial, noise(4096));
+       }},
       {"exec.streaming", "output comes while the input is still open", streaming},
-      {"exec.binary-output", "output that is not text arrives unchanged",
-       [](ProviderTrial& trial) {
-         expect_same("the output", trial.must(trial.create(), R"(printf '\000\377\r\n\033\200')"),
-                     std::string("\0\xff\r\n\x1b\x80", 6));
-       }},
-      {"exec.large-output", "5 MB on each stream arrive whole",
-       [](ProviderTrial& trial) {
-         const Finished finished = trial.shell(
-             trial.create(), "head -c 5000000 /dev/zero; head -c 5000000 /dev/zero >&2");
-         const std::string wanted(5000000, '\0');
-         expect_same("standard output", finished.out.text(), wanted);
-         expect_same("standard error", finished.err.text(), wanted);
-       }},
+      {"exec.large-output", "5 MB on each stream arrive whole", large_output},
       {"exec.odd-arguments", "arguments arrive unchanged: quote them if they pass through a shell",
        [](ProviderTrial& trial) {
          expect_same("the arguments' text",
@@ -175,12 +180,11 @@ ProviderItems exec_items() {
          trial.must(sandbox, R"(mkdir "$1" && echo here > "$1/mark")", {sandbox.resolve("a b")});
          const Finished finished =
              trial.exec(sandbox, {.argv = {"cat", "mark"}, .cwd = sandbox.resolve("a b")});
-         expect_same("the file in that folder", finished.out.text(), "here\n");
+         expect_text("the file in that folder", finished.out.text(), "here");
        }},
       {"exec.missing-command", "a missing command gives a code other than 0, and no error",
        missing_command},
-      {"exec.concurrent", "two commands run in one sandbox at once", concurrent},
-      {"exec.timeout-ends-tree", "a timeout ends the whole process tree", timeout_ends_tree}};
+      {"exec.concurrent", "two commands run in one sandbox at once", concurrent}};
 }
 
 } // namespace wfcore

@@ -73,7 +73,7 @@ void duplicate_name(ProviderTrial& trial) {
   Sandbox& sandbox = trial.create();
   trial.must(sandbox, "echo first > mark");
   expect(is_refused([&] { sandbox.create(); }), "create took a name that is in use");
-  expect_same("the first sandbox's file", trial.must(sandbox, "cat mark"), "first\n");
+  expect_text("the first sandbox's file", trial.must(sandbox, "cat mark"), "first");
 }
 
 void name_reuse(ProviderTrial& trial) {
@@ -103,8 +103,8 @@ void several_at_once(ProviderTrial& trial) {
   }
   trial.destroy(*sandboxes[0]);
   for (const Sandbox* sandbox : {sandboxes[1], sandboxes[2]}) {
-    expect_same("the workspace's listing", trial.must(*sandbox, "ls -d of-*"),
-                "of-" + sandbox->name() + "\n");
+    expect_text("the workspace's listing", trial.must(*sandbox, "ls -d of-*"),
+                "of-" + sandbox->name());
   }
 }
 
@@ -113,7 +113,7 @@ void stop_and_start(ProviderTrial& trial) {
   trial.must(sandbox, "echo kept > mark");
   stop(trial, sandbox);
   trial.optional("start", trial.api().start, &sandbox);
-  expect_same("the file", trial.must(sandbox, "cat mark"), "kept\n");
+  expect_text("the file", trial.must(sandbox, "cat mark"), "kept");
 }
 
 } // namespace
@@ -130,7 +130,7 @@ ProviderItems lifecycle_items() {
        [](ProviderTrial& trial) {
          const Sandbox& sandbox = trial.create();
          trial.must(sandbox, "echo hello > mark");
-         expect_same("the file", trial.must(sandbox, "cat mark"), "hello\n");
+         expect_text("the file", trial.must(sandbox, "cat mark"), "hello");
        }},
       {"lifecycle.destroy", "no command runs after destroy",
        [](ProviderTrial& trial) {

@@ -22,6 +22,18 @@ void ProviderTrial::require_feature(const std::string& feature) const {
               "declare it, if the provider has it");
 }
 
+void ProviderTrial::require_none_of(const Strings& features) const {
+  for (const std::string& feature : features) {
+    skip_unless(!has_feature(feature), "declared-lacking",
+                fmt::format("the provider declares {}", feature), "none is needed");
+  }
+}
+
+void ProviderTrial::require_isolation() const {
+  skip_unless(!has_feature("no_isolation"), "no-isolation", "the provider declares no_isolation",
+              "use another provider where isolation matters");
+}
+
 void ProviderTrial::require_room_for(std::size_t sandboxes) const {
   const auto most = constraints_.max_concurrent;
   skip_unless(!most || static_cast<std::size_t>(*most) >= sandboxes, "max-concurrent",
@@ -45,8 +57,8 @@ Sandbox& ProviderTrial::create(SandboxRequest request) {
   Sandbox& sandbox = plan(std::move(request));
   sandbox.create();
   const Finished made = exec(sandbox, {{"mkdir", "-p", sandbox.workspace(), sandbox.scratch()}});
-  expect(made.ok(), fmt::format("mkdir in a new sandbox gave {}: {}", made.ending(),
-                                last_words(made.err.tail())));
+  expect(made.ok(), "mkdir failed in a new sandbox");
+  note_command("");
   return sandbox;
 }
 
@@ -57,7 +69,36 @@ Sandbox& ProviderTrial::connect(SandboxRequest request) {
 }
 
 Finished ProviderTrial::exec(const Sandbox& sandbox, const Command& command) const {
-  return exec_collecting(*provider_, sandbox.name(), command);
+  const bool is_script = command.argv.size() > 2 && command.argv[1] == "-c";
+  const std::string shown = excerpt(is_script ? command.argv[2] : join(command.argv, " "), 80);
+  try {
+    Finished finished = exec_collecting(*provider_, sandbox.name(), command);
+    const std::string said = finished.ok() ? last_words(finished.err.tail()) : words_of(finished);
+    note_command(fmt::format("`{}` gave {}, with {}", shown, finished.ending(),
+                             said.empty() ? "no error output" : "the error output: " + said));
+    return finished;
+  } catch (const Error& error) {
+    note_command(fmt::format("`{}` had no exit status: {}", shown, error.what()));
+    throw;
+  }
+}
+
+void ProviderTrial::note_command(std::string outcome) const {
+  const std::lock_guard lock(mutex_);
+  last_command_ = std::move(outcome);
+}
+
+void ProviderTrial::run(void (*item)(ProviderTrial&)) {
+  try {
+    item(*this);
+  } catch (const Error& error) {
+    const std::lock_guard lock(mutex_);
+    if (error.status != WF_REFUSED || last_command_.empty()) {
+      throw;
+    }
+    const bool is_its_own = last_command_.ends_with(error.what());
+    throw Error::refused(is_its_own ? last_command_ : error.what() + ("; " + last_command_), error.fix);
+  }
 }
 
 Finished ProviderTrial::shell(const Sandbox& sandbox, const std::string& script,
@@ -70,8 +111,10 @@ Finished ProviderTrial::shell(const Sandbox& sandbox, const std::string& script,
 std::string ProviderTrial::must(const Sandbox& sandbox, const std::string& script,
                                 const Strings& arguments) const {
   const Finished finished = shell(sandbox, script, arguments);
-  expect(finished.ok(), fmt::format("`{}` gave {}: {}", excerpt(script), finished.ending(),
-                                    last_words(finished.err.tail())));
+  if (!finished.ok()) {
+    const std::lock_guard lock(mutex_);
+    throw Error::refused(last_command_);
+  }
   return finished.out.text();
 }
 
@@ -95,6 +138,9 @@ bool ProviderTrial::lists(const Sandbox& sandbox) const {
 
 void ProviderTrial::destroy(const Sandbox& sandbox) const {
   provider_->call("destroy", api().destroy, {{"name", sandbox.name()}});
+  for (const auto& named : sandboxes_) {
+    named->destroyed = named->destroyed || &named->sandbox == &sandbox;
+  }
 }
 
 std::string ProviderTrial::diagnostics() const {
@@ -105,12 +151,24 @@ std::string ProviderTrial::diagnostics() const {
   return latest.guest_output() + collect_diagnostics(config_, latest.name());
 }
 
+void ProviderTrial::remove(Named& named) const {
+  try {
+    named.sandbox.destroy();
+  } catch (const Error&) {
+    // A second destroy that fails is one item's concern.
+    if (!named.destroyed || answers(named.sandbox)) {
+      throw;
+    }
+  }
+}
+
 void ProviderTrial::clean_up() {
   std::optional<Error> failure;
   for (; !sandboxes_.empty(); sandboxes_.pop_back()) {
+    Named& named = *sandboxes_.back();
     try {
-      sandboxes_.back()->sandbox.destroy();
-      sandboxes_.back()->entry.erase();
+      remove(named);
+      named.entry.erase();
     } catch (const Error& error) {
       failure = failure.value_or(error);
     }
@@ -120,7 +178,8 @@ void ProviderTrial::clean_up() {
   }
 }
 
-void expect_same(std::string_view what, std::string_view got, std::string_view wanted) {
+void expect_same(std::string_view what, std::string_view got, std::string_view wanted,
+                 const std::string& fix) {
   if (got == wanted) {
     return;
   }
@@ -132,14 +191,20 @@ void expect_same(std::string_view what, std::string_view got, std::string_view w
   };
   throw Error::refused(
       fmt::format("{} has {} bytes where {} were expected; from byte {} it is {}, not {}", what,
-                  got.size(), wanted.size(), at, quote(got), quote(wanted)));
+                  got.size(), wanted.size(), at, quote(got), quote(wanted)), fix);
+}
+
+void expect_text(std::string_view what, std::string_view got, std::string_view wanted) {
+  expect_same(what, trim(got), wanted);
 }
 
 std::string noise(std::size_t size) {
-  std::minstd_rand random(static_cast<unsigned>(size));
-  std::string bytes(size, '\0');
-  for (std::size_t index = 0; index < size; ++index) {
-    bytes[index] = static_cast<char>(index < 256 ? index : random() >> 8U);
+  std::mt19937_64 random(size);
+  std::vector<std::uint64_t> words(size / 8 + 1);
+  std::generate(words.begin(), words.end(), std::ref(random));
+  std::string bytes(reinterpret_cast<const char*>(words.data()), size);
+  for (std::size_t index = 0; index < std::min<std::size_t>(size, 256); ++index) {
+    bytes[index] = static_cast<char>(index);
   }
   return bytes;
 }
