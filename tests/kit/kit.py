@@ -48,6 +48,7 @@ class Project(unittest.TestCase):
         self.env = os.environ | {
             "WFCORE_STATE": str(self.folder / "state"),
             "TMPDIR": str(self.folder),
+            "WFCORE_LONG_CALL_SECONDS": "1",
             "KUBECONFIG": str(self.folder / "kubeconfig"),
         }
 

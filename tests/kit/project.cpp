@@ -55,6 +55,7 @@ Command Project::command(const Strings& arguments) const {
   return {.argv = argv,
           .env = {{"WFCORE_STATE", path() / "state"},
                   {"TMPDIR", path()},
+                  {"WFCORE_LONG_CALL_SECONDS", "1"},
                   {"KUBECONFIG", path() / "kubeconfig"}},
           .cwd = path()};
 }

@@ -34,13 +34,14 @@ LIBRARIES = "plugins/lib/"
 FRAMEWORK_TARGETS = ["wfcore_guest", "wfcore_base", "wfcore_core", "wfcore_features", "wfcore_cli"]
 
 # These plugins' names mean other things too, so only a comparison with one counts as naming it.
-PLAIN_WORDS = {"command", "local", "mcp", "reference"}
+PLAIN_WORDS = {"client", "command", "local", "mcp", "reference"}
 # A file, and the words that it may hold though they are also plugins' names.
 EXEMPT = {
     "framework/cli/help.cpp": ".*",  # examples that are only printed
     "framework/features/upkeep/upkeep_commands.cpp": "docker",  # likewise
     "framework/run/private_files.cpp": "docker",  # the folder .docker, which holds logins
-    "framework/endpoints/model/codecs/openai_responses.cpp": '!= "local"',  # a value of that API
+    "framework/features/check/provider/provider_host_files.cpp": "docker|podman",  # their sockets
+    "framework/endpoints/model/codecs/openai_responses.cpp": '.= "(local|client)"',  # of that API
 }
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">\n]+)[">]')

@@ -89,7 +89,8 @@ private:
                                    fmt::format("it cannot be judged while {} fails", blocker),
                                    "mend " + blocker));
     }
-    if (result.status == Status::fail || (result.status == Status::error && checklist_.errors_block)) {
+    if (result.status == Status::fail ||
+        (result.status == Status::error && checklist_.errors_block)) {
       blockers_[id] = id;
     }
     const auto declared = checklist_.shortcomings.find(id);

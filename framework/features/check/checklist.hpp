@@ -18,8 +18,8 @@ struct Checklist {
   Strings retried_alone{};
   /// The earlier items without which an item can only fail, for a cause that is not its own.
   std::map<std::string, Strings> after{};
-  StringMap shortcomings{}; ///< As declared: an item's id, and what is known of it.
-  Culprit subject{};        ///< The plugin that is checked.
+  StringMap shortcomings{};  ///< As declared: an item's id, and what is known of it.
+  Culprit subject{};         ///< The plugin that is checked.
   bool errors_block = false; ///< Whether an error, too, makes skips of the items after it.
 };
 

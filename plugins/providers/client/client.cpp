@@ -71,6 +71,9 @@ public:
   }
 
   std::string probe() override {
+    if (!fs::is_directory(cwd_)) {
+      throw wf::Error::broken("its cwd, " + cwd_ + ", is no folder", "make it, or name another");
+    }
     for (const CommandLine* line : {&create_, &exec_, &upload_, &destroy_, &list_}) {
       if (line->given() && !common::contains(line->program(), "{") &&
           !wf::run(on_host({"sh", "-c", R"(command -v "$0")", line->program()})).ok()) {

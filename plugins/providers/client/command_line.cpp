@@ -9,11 +9,11 @@ namespace {
 constexpr std::string_view argv_item = "{argv}";
 
 std::string shell_text(const wf::Strings& argv) {
-  std::string text = "exec";
+  wf::Strings words;
   for (const std::string& word : argv) {
-    text.append(" '").append(common::replaced(word, "'", R"('\'')")).append("'");
+    words.push_back("'" + common::replaced(word, "'", R"('\'')") + "'");
   }
-  return text;
+  return common::join(words, " ");
 }
 
 std::string in_braces(const std::string& names) {

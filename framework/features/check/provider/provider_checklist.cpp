@@ -13,8 +13,8 @@ constexpr const char* episode_item = "workflow.episode";
 const ProviderItems& all_items() {
   static const ProviderItems items = [] {
     ProviderItems all;
-    for (const auto group :
-         {lifecycle_items, exec_items, link_items, file_items, declaration_items, isolation_items, host_file_items}) {
+    for (const auto group : {lifecycle_items, exec_items, link_items, file_items, declaration_items,
+                             isolation_items, host_file_items}) {
       const ProviderItems more = group();
       all.insert(all.end(), more.begin(), more.end());
     }
@@ -27,28 +27,34 @@ const ProviderItems& all_items() {
 /// for all the later items that begin with it.
 const std::vector<std::pair<std::string, Strings>> consequences{
     {"lifecycle.create", {""}},
-    {"lifecycle.exec", {"lifecycle.duplicate-name", "lifecycle.several-at-once", "lifecycle.stop-start",
-                        "exec.working-folder", "exec.concurrent", "link.start", "files.upload"}},
-    {"lifecycle.destroy", {"lifecycle.destroy-elsewhere", "lifecycle.destroy-during-exec", "lifecycle.name-reuse"}},
+    {"lifecycle.exec",
+     {"lifecycle.duplicate-name", "lifecycle.several-at-once", "lifecycle.stop-start",
+      "exec.working-folder", "exec.concurrent", "link.start", "files.upload"}},
+    {"lifecycle.destroy",
+     {"lifecycle.destroy-elsewhere", "lifecycle.destroy-during-exec", "lifecycle.name-reuse"}},
     {"lifecycle.destroy-twice", {"lifecycle.destroy-unknown"}},
     {"lifecycle.destroy-unknown", {"lifecycle.failed-create", "declared.name-length"}},
     {"exec.exit-codes", {"exec.signal", "exec.missing-command"}},
     {"exec.separate-streams", {"exec.large-output"}},
     {"exec.line-ends", {"exec.binary-output"}},
     {"exec.binary-output", {"exec.stdin-binary"}},
-    {"exec.stdin", {"exec.stdin-empty", "exec.stdin-binary", "exec.streaming", "declared.input-size"}},
+    {"exec.stdin",
+     {"exec.stdin-empty", "exec.stdin-binary", "exec.streaming", "declared.input-size"}},
     {"link.start",
-     {"link.", "exec.timeout-ends-tree", "files.folders", "files.modes", "files.empty", "files.large",
-      "files.odd-names", "files.links", "files.gitignore", "files.no-escape-", "files.mounts",
-      "isolation.endpoints-reachable", "isolation.other-", "isolation.denial-reported", episode_item}}};
+     {"link.", "exec.timeout-ends-tree", "files.folders", "files.modes", "files.empty",
+      "files.large", "files.odd-names", "files.links", "files.gitignore", "files.no-escape-",
+      "files.mounts", "isolation.endpoints-reachable", "isolation.other-",
+      "isolation.denial-reported", episode_item}}};
 
 /// Those that the link depends on only if it runs over the streams of `exec`.
-const Strings needed_by_streams{"exec.binary-output", "exec.stdin", "exec.stdin-binary", "exec.streaming"};
+const Strings needed_by_streams{"exec.binary-output", "exec.stdin", "exec.stdin-binary",
+                                "exec.streaming"};
 
 void add_dependencies(Checklist& checklist, const Constraints& constraints) {
   for (const auto& [cause, starts] : consequences) {
     for (auto id = std::ranges::find(checklist.ids, cause) + 1; id != checklist.ids.end(); ++id) {
-      if (std::ranges::any_of(starts, [&](const std::string& start) { return id->starts_with(start); })) {
+      if (std::ranges::any_of(starts,
+                              [&](const std::string& start) { return id->starts_with(start); })) {
         checklist.after[*id].push_back(cause);
       }
     }
@@ -60,7 +66,8 @@ void add_dependencies(Checklist& checklist, const Constraints& constraints) {
   }
   // A shortcoming must not hide that no episode can run.
   for (Strings* causes : {&of_link, &checklist.after[episode_item]}) {
-    std::erase_if(*causes, [&](const std::string& id) { return constraints.shortcomings.contains(id); });
+    std::erase_if(*causes,
+                  [&](const std::string& id) { return constraints.shortcomings.contains(id); });
   }
 }
 

@@ -113,15 +113,17 @@ void call_time(ProviderTrial& trial) {
   const Sandbox& sandbox = trial.create();
   const KeepAlive waiting(1s * seconds);
   const Clock::time_point began = Clock::now();
-  const bool lasted =
-      prints(trial, sandbox, {{"sh", "-c", R"(sleep "$0"; printf ok)", std::to_string(seconds)}}, "ok");
+  const bool lasted = prints(
+      trial, sandbox, {{"sh", "-c", R"(sleep "$0"; printf ok)", std::to_string(seconds)}}, "ok");
   const auto measured = static_cast<int>(std::max(seconds_since(began), 1.0));
   expect(lasted,
-         fmt::format("max_call_seconds is declared as {}, but a call ended after {} s", *declared, measured),
+         fmt::format("max_call_seconds is declared as {}, but a call ended after {} s", *declared,
+                     measured),
          fmt::format("declare max_call_seconds = {}", measured));
 }
 
-bool takes_line_breaks(const ProviderTrial& trial, const Sandbox& sandbox, const std::string& where) {
+bool takes_line_breaks(const ProviderTrial& trial, const Sandbox& sandbox,
+                       const std::string& where) {
   const Command command =
       where == "arguments"
           ? Command{{"printf", "<%s>", "a\nb\n"}}
@@ -189,7 +191,8 @@ ProviderItems declaration_items() {
       {"declared.input-size", "input of max_input_bytes arrives; without one, of 8 MiB",
        input_size},
       {"declared.output-size",
-       "output of max_output_bytes arrives; without one, of 64 MiB on streams and else 16 MiB", output_size},
+       "output of max_output_bytes arrives; without one, of 64 MiB on streams and else 16 MiB",
+       output_size},
       {"declared.call-time", "a call may last most of max_call_seconds", call_time},
       {"declared.line-breaks-in-arguments", "an argument may hold line breaks",
        [](ProviderTrial& trial) { line_breaks(trial, "arguments"); }},

@@ -58,20 +58,22 @@ void streaming(ProviderTrial& trial) {
       TEMP_FAILURE_RETRY(::poll(&echo, 1, poll_timeout(Clock::now() + limit))) == 1;
   in.write.close();
   const int code = running.get();
-  expect(streamed,
-         fmt::format("cat had echoed nothing after {} s with its input still open; it then gave exit "
-                     "status {}: {}", limit / 1s, code, last_words(errors.text())),
-         "pass the streams on as they come, or declare the feature no_streaming");
+  expect(
+      streamed,
+      fmt::format("cat had echoed nothing after {} s with its input still open; it then gave exit "
+                  "status {}: {}",
+                  limit / 1s, code, last_words(errors.text())),
+      "pass the streams on as they come, or declare the feature no_streaming");
 }
 
 void large_output(ProviderTrial& trial) {
   constexpr std::size_t size = 5000000;
-  skip_unless(trial.constraints().max_output_bytes.value_or(2 * size) >= 2 * size, "declared-lacking",
-              "max_output_bytes is lower", "none is needed");
+  skip_unless(trial.constraints().max_output_bytes.value_or(2 * size) >= 2 * size,
+              "declared-lacking", "max_output_bytes is lower", "none is needed");
   const bool merged = trial.has_feature("merged_output");
   const std::string print = R"(head -c "$1" /dev/zero | tr '\0' x)";
-  const Finished finished = trial.shell(trial.create(), merged ? print : print + "; " + print + " >&2",
-                                        {std::to_string(size)});
+  const Finished finished = trial.shell(
+      trial.create(), merged ? print : print + "; " + print + " >&2", {std::to_string(size)});
   const std::string wanted(size, 'x');
   const std::string fix = "pass all of it on, or declare max_output_bytes";
   expect_same("standard output", finished.out.text(), wanted, fix);
@@ -150,7 +152,8 @@ ProviderItems exec_items() {
        }},
       {"exec.stdin", "standard input reaches the command",
        [](ProviderTrial& trial) {
-         expect_echo(trial, "one two", "pass the input on, or declare the features no_input and no_streaming");
+         expect_echo(trial, "one two",
+                     "pass the input on, or declare the features no_input and no_streaming");
        }},
       {"exec.stdin-empty", "a command sees the end of an empty input",
        [](ProviderTrial& trial) { expect_echo(trial, ""); }},

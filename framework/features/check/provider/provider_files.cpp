@@ -121,7 +121,8 @@ void upload(ProviderTrial& trial) {
   fs::permissions(host.write("file", content), fs::perms{0750});
   const Sandbox& sandbox = trial.create();
   upload_file(trial.provider(), sandbox.name(), host / "file", sandbox.resolve("sent here"));
-  expect_same("the uploaded file's SHA-256", trial.must(sandbox, "sha256sum 'sent here'").substr(0, 64), sha256_hex(content));
+  expect_same("the uploaded file's SHA-256",
+              trial.must(sandbox, "sha256sum 'sent here'").substr(0, 64), sha256_hex(content));
   expect_text("its mode", trial.must(sandbox, "stat -c %a 'sent here'"), "750");
 }
 

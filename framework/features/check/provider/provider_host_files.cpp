@@ -40,10 +40,12 @@ std::vector<fs::path> private_system_files() {
 void system_files(ProviderTrial& trial) {
   trial.require_isolation();
   const Sandbox& sandbox = trial.create();
-  const char* fix = "give the sandbox an /etc of its own, or only the files of the host's that it needs";
+  const char* fix =
+      "give the sandbox an /etc of its own, or only the files of the host's that it needs";
   // Two containers of one image have the same listing, but each made its /etc at another time.
   const std::string describe = "stat -c %Z /etc; LC_ALL=C ls -A /etc; true";
-  expect(trim(trial.must(sandbox, describe)) != trim(run_process({{"sh", "-c", describe}}).out.text()),
+  expect(trim(trial.must(sandbox, describe)) !=
+             trim(run_process({{"sh", "-c", describe}}).out.text()),
          "the host's /etc is seen in the sandbox", fix);
   for (const fs::path& file : private_system_files()) {
     expect(!contains(trial.must(sandbox, R"(test ! -r "$1" || sha256sum "$1")", {file}),
@@ -70,11 +72,12 @@ void mounted_secrets(ProviderTrial& trial) {
 } // namespace
 
 ProviderItems host_file_items() {
-  return {{"isolation.host-files", "the host's temporary and home files do not show inside",
-           home_and_temporary},
-          {"isolation.host-etc", "the host's /etc, with its keys, does not show inside", system_files},
-          {"isolation.mounted-secrets", "no secret and no container runtime's socket is mounted",
-           mounted_secrets}};
+  return {
+      {"isolation.host-files", "the host's temporary and home files do not show inside",
+       home_and_temporary},
+      {"isolation.host-etc", "the host's /etc, with its keys, does not show inside", system_files},
+      {"isolation.mounted-secrets", "no secret and no container runtime's socket is mounted",
+       mounted_secrets}};
 }
 
 } // namespace wfcore

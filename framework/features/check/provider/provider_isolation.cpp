@@ -32,16 +32,20 @@ std::string outward_address() {
 }
 
 /// Has the guest helper's program connect from `sandbox`. It ends by itself once it is hung up on.
-Finished dial_from(const ProviderTrial& trial, const Sandbox& sandbox, const std::string& host, int port) {
+Finished dial_from(const ProviderTrial& trial, const Sandbox& sandbox, const std::string& host,
+                   int port) {
   const std::size_t seconds = std::clamp<std::size_t>(
-      trial.constraints().max_call_seconds.value_or(is_detached(sandbox.site().way) ? 6 : 20) / 2, 1, 10);
-  return trial.exec(sandbox, {{"sh", "-c", R"(exec timeout "$@" < /dev/null)", "sh", std::to_string(seconds),
-                               sandbox.guest_program(), "dial", host, std::to_string(port)}});
+      trial.constraints().max_call_seconds.value_or(is_detached(sandbox.site().way) ? 6 : 20) / 2,
+      1, 10);
+  return trial.exec(sandbox,
+                    {{"sh", "-c", R"(exec timeout "$@" < /dev/null)", "sh", std::to_string(seconds),
+                      sandbox.guest_program(), "dial", host, std::to_string(port)}});
 }
 
 /// A dial that never ran proves nothing. 124 is timeout's own status, for dropped packets.
 void expect_dial_failed(const Finished& dial) {
-  expect(dial.code == 124 || contains(words_of(dial), "wf-guest: "), "the attempt to connect did not run");
+  expect(dial.code == 124 || contains(words_of(dial), "wf-guest: "),
+         "the attempt to connect did not run");
 }
 
 /// Opens a listener beside the episode's, and has the guest helper dial it at `address`, or by the
@@ -65,7 +69,8 @@ int expect_denied(ProviderTrial& trial, const Sandbox& sandbox,
   return second.port;
 }
 
-/// Where the host is dialled. A sandbox with a network has a loopback of its own, which proves nothing.
+/// Where the host is dialled. A sandbox with a network has a loopback of its own, which proves
+/// nothing.
 std::string address_to_deny(const ProviderTrial& trial, const Sandbox& sandbox) {
   if (!trial.has_feature("network_policy") || sandbox.route()) {
     return "127.0.0.1";
@@ -157,10 +162,12 @@ void host_variables(ProviderTrial& trial) {
   ::setenv("WFCORE_CHECK_CANARY", canary.c_str(), 1);
   const Sandbox& sandbox = trial.create();
   expect(!contains(trial.must(sandbox, "env"), canary), "a host variable is set in the sandbox");
-  expect(trial.has_feature("no_isolation") ||
-             !contains(trial.shell(sandbox, R"(cat /proc/[0-9]*/environ | tr '\0' '\n')").out.text(), canary),
-         "a host variable can be read in the sandbox, from /proc/PID/environ",
-         "start whatever stays inside the sandbox without the host's variables");
+  expect(
+      trial.has_feature("no_isolation") ||
+          !contains(trial.shell(sandbox, R"(cat /proc/[0-9]*/environ | tr '\0' '\n')").out.text(),
+                    canary),
+      "a host variable can be read in the sandbox, from /proc/PID/environ",
+      "start whatever stays inside the sandbox without the host's variables");
 }
 
 } // namespace

@@ -52,8 +52,8 @@ void long_lived(ProviderTrial& trial) {
             ? "when a call is cut, leave running what its command has detached"
             : fmt::format("set no time limit on exec, or declare max_call_seconds = {}", lasted));
   }
-  expect(finished.ok(), fmt::format("`sleep {}` gave {}: {}", seconds, finished.ending(),
-                                    words_of(finished)));
+  expect(finished.ok(),
+         fmt::format("`sleep {}` gave {}: {}", seconds, finished.ending(), words_of(finished)));
   trial.observe(fmt::format("a command ran for {} s", seconds));
 }
 
@@ -67,8 +67,9 @@ void latency(ProviderTrial& trial) {
   }
   std::ranges::sort(seconds);
   const std::string measured = fmt::format("a round trip takes {:.1f} ms", 1000 * seconds[2]);
-  expect(seconds[2] < 2, measured,
-         "shorten it to under 2 s, or offer a port: harnesses give an MCP server about 10 s to start");
+  expect(
+      seconds[2] < 2, measured,
+      "shorten it to under 2 s, or offer a port: harnesses give an MCP server about 10 s to start");
   trial.observe(measured);
 }
 

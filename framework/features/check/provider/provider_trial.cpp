@@ -97,7 +97,8 @@ void ProviderTrial::run(void (*item)(ProviderTrial&)) {
       throw;
     }
     const bool is_its_own = last_command_.ends_with(error.what());
-    throw Error::refused(is_its_own ? last_command_ : error.what() + ("; " + last_command_), error.fix);
+    throw Error::refused(is_its_own ? last_command_ : error.what() + ("; " + last_command_),
+                         error.fix);
   }
 }
 
@@ -191,7 +192,8 @@ void expect_same(std::string_view what, std::string_view got, std::string_view w
   };
   throw Error::refused(
       fmt::format("{} has {} bytes where {} were expected; from byte {} it is {}, not {}", what,
-                  got.size(), wanted.size(), at, quote(got), quote(wanted)), fix);
+                  got.size(), wanted.size(), at, quote(got), quote(wanted)),
+      fix);
 }
 
 void expect_text(std::string_view what, std::string_view got, std::string_view wanted) {
