@@ -79,8 +79,6 @@ def change_messages(habit, body):
     messages = body["messages"]
     results = [message for message in messages if message["role"] == "tool"]
     match habit:
-        case "drops-instructions":
-            body["messages"] = [message for message in messages if message["role"] != "system"]
         case "adds-instructions":
             messages.insert(0, {"role": "system", "content": "Be polite."})
         case "masks-prompt":
@@ -198,6 +196,8 @@ def relay_stream(habit, path, body):
     for message in body.get("messages", []) if habit == "drops-signature" else []:
         if isinstance(message["content"], list):
             message["content"] = [one for one in message["content"] if one["type"] != "thinking"]
+    if habit == "drops-instructions":
+        del body["system"]
     events = post(path, body)
     match habit:
         case "flattens-namespace":

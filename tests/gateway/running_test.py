@@ -16,7 +16,8 @@ class Running(Proxied):
         self.write_matrix(["dawdles"])
         self.assert_all_pass(self.run_matrix("--repeat", "6", "--jobs", "6", status=0), 6)
         prompts = [line["messages"][0]["content"] for line in kit.parse_lines(self.requests())]
-        self.assertEqual(prompts, ["Order the apples."] * 24)
+        self.assertEqual((len(prompts), len(set(prompts))), (24, 1))
+        self.assertNotIn("[wfcore", self.requests())
 
     def test_a_gateway_that_waits_for_three_requests_gets_them(self):
         self.write_matrix(["batches"])
@@ -94,8 +95,8 @@ class Running(Proxied):
         self.assertIn("gave the harness 0 calls", self.wfcore("diff", whole, self.out, status=1).stdout)
 
     def test_a_replay(self):
-        call = {"tool": "stock", "arguments": {}}
-        line = {"id": "orders", "calls": [call], "reward": 0}
+        call = {"name": "stock", "arguments": {}}
+        line = {"task": "orders", "calls": [call], "reward": 0}
         (self.folder / "past.jsonl").write_text(json.dumps(line))
         self.write_matrix(["renames"], model="kind = 'replay'\nfile = 'past.jsonl'")
         (line,) = self.run_matrix(status=0)
