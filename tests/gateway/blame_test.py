@@ -3,7 +3,7 @@
 import json
 
 import kit
-from proxied import Proxied
+from proxied import HERE, Proxied, free_port
 
 DELIVERY, CALL = "tool-delivery", "tool-call"
 
@@ -105,6 +105,29 @@ class Blame(Proxied):
     def test_an_api_that_the_model_does_not_speak(self):
         expected = {"translates": "", "plain": ("model", "wrong-api", "the model in openai-chat")}
         self.check(expected, model="upstream_apis = ['anthropic-messages']")
+
+    def test_a_live_model_that_gets_no_tools_is_not_scored(self):
+        expected = {
+            "keeps-all": (None, 0),
+            "drops-all": ("model-makes-no-calls", None),
+            "drops-prefixed": ("model-loses-tools", None),
+        }
+        port = free_port()
+        more = f"""[service.lazy]
+argv = ["/usr/bin/python3", "-B", "{HERE}/lazy_model.py", "{port}"]
+ready_port = {port}
+"""
+        for name in expected:
+            more += f"""[model.{name}]
+kind = "live"
+url = "http://127.0.0.1:{port}/v1"
+model = "{name}"
+apis = ["openai-chat"]
+"""
+        self.write_matrix(["plain"], more=more)
+        self.edit_matrix("['plain']", str(list(expected)))
+        lines = self.run_matrix()
+        self.assertEqual({one["model"]: (one["code"], one["reward"]) for one in lines}, expected)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PORT, UPSTREAM, TOKEN = sys.argv[1:]
 cache = {}
-failed_once = set()
+limited = threading.Event()
 together = threading.Barrier(3)
 
 
@@ -172,10 +172,12 @@ def ask(habit, body):
             raise Refusal(400, "`frobnicate` is not supported")
         case "wants-key":
             raise Refusal(401, "no such key")
-        case "fails-once" if json.dumps(body) not in failed_once:
-            failed_once.add(json.dumps(body))
+        case "limits-rate" if not limited.is_set():
+            limited.set()
+            raise Refusal(429, "too many requests")
+        case "fails-late":
             chat(body)
-            raise Refusal(500, "a hiccup")
+            raise Refusal(500, "cannot log the answer")
         case "wrong-token":
             return chat(body, token="wrong")
         case "retries" | "hides-errors":

@@ -33,6 +33,8 @@ class Running(Proxied):
     def test_troubles_come_with_the_last_words(self):
         expected = {
             "refuses": ("model", "refused", "`frobnicate` is not supported"),
+            "limits-rate": "served it when it came again",
+            "fails-late": ("model", "failed", "answered 500 after the model had answered"),
             "sends-html": ("model", "failed", 'no JSON: "<html>"'),
             "wants-key": (None, "misconfigured", "answered 401"),
             "wrong-token": (None, "misconfigured", "upstream refused POST /v1/chat/completions: 401"),

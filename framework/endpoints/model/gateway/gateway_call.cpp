@@ -4,6 +4,7 @@
 #include "endpoints/http/server.hpp"
 #include "endpoints/model/live/redaction.hpp"
 #include "endpoints/model/live/upstream_call.hpp"
+#include "endpoints/model/sending.hpp"
 #include "judge/text_search.hpp"
 #include "support/event_stream.hpp"
 
@@ -146,7 +147,10 @@ GatewayAnswer ask_gateway(const Gateway& gateway, const ModelApi& api, const htt
   return answer;
 }
 
-void pass_on(const GatewayAnswer& answer, httplib::Response& response) {
+void deliver(const GatewayAnswer& answer, const ModelRequest& request, httplib::Response& response) {
+  if (answer.is_reply()) {
+    keep_answer(request, answer.reading.to_store);
+  }
   response.status = answer.status;
   for (const auto& [name, value] : answer.headers) {
     if (name != "Content-Type" || !answer.streams) {

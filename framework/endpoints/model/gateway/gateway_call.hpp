@@ -39,6 +39,6 @@ GatewayAnswer ask_gateway(const Gateway& gateway, const ModelApi& api, const htt
                           std::function<bool()> cancelled);
 
 /// Gives the harness the answer as it came.
-void pass_on(const GatewayAnswer& answer, httplib::Response& response);
+void deliver(const GatewayAnswer& answer, const ModelRequest& request, httplib::Response& response);
 
 } // namespace wfcore

@@ -225,7 +225,7 @@ GatewayConversation::Next GatewayConversation::answered(const Passage& passage) 
   record_.minor.merge(found.minor);
   if (matters(passage)) {
     if (const auto earlier = std::exchange(record_.failure, std::nullopt)) {
-      record_.warnings.emplace("failure", "failed a request that the harness then repeated: " +
+      record_.warnings.emplace("failure", "failed a request, and served it when it came again: " +
                                               earlier->problem.reason);
     }
     record_.awaited = {};
@@ -316,12 +316,17 @@ GatewayConversation::Next GatewayConversation::failed(const Passage& passage) {
     }
     return Next::pass_on;
   }
-  failures_in_a_row_ += failure && passage.answer.status != 429 ? 1 : 0;
-  if (failure && (!failure->seam || failures_in_a_row_ == most_failures)) {
-    return stop(std::move(*failure));
+  record_.failure = failure;
+  if (!failure) {
+    return Next::pass_on;
   }
-  record_.failure = std::move(failure);
-  return Next::pass_on;
+  if (passage.answer.status == 429 && passage.attempts.empty()) {
+    return Next::wait;
+  }
+  const bool was_refused = !passage.attempts.empty() && passage.attempts.back().is_at_fault;
+  return !failure->seam || was_refused || ++failures_in_a_row_ == most_failures
+             ? stop(std::move(*failure))
+             : Next::pass_on;
 }
 
 GatewayConversation::Next GatewayConversation::stop(GatewayFault fault) {

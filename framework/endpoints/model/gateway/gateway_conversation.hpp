@@ -44,6 +44,7 @@ public:
   enum class Next {
     pass_on,   ///< The harness gets the gateway's answer.
     ask_again, ///< The answer may have come from a cache, which a mark would get past.
+    wait,      ///< The gateway's own rate limit, which other episodes may have used up.
     stop       ///< The gateway's fault has decided the episode.
   };
   /// Takes the gateway's answer.

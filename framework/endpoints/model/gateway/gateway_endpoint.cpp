@@ -3,15 +3,19 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "endpoints/http/connection.hpp"
+#include "endpoints/model/live/upstream_errors.hpp"
 #include "endpoints/model/sending.hpp"
 
 #include <future>
+#include <thread>
 
 namespace wfcore {
 namespace {
 
 /// How long an episode waits for other episodes' requests, in all.
 constexpr Milliseconds patience_for_turns = 5s;
+/// How soon a wait notices that it is in vain.
+constexpr Milliseconds waking_interval = 50ms;
 
 /// The task's prompt; or, in a request without it, the longest line of the user's.
 std::string ticket_key(const ModelRequest& request, const std::string& prompt) {
@@ -53,8 +57,18 @@ bool GatewayEndpoint::cancelled() const {
   return closed_ || client_hung_up();
 }
 
+bool GatewayEndpoint::outwait(const GatewayAnswer& answer, int attempt, Milliseconds& waited) const {
+  StringMap headers = answer.headers;
+  const auto pause = pause_before_retry({answer.status, headers["Retry-After"], headers["retry-after-ms"],
+                                         headers["x-should-retry"], answer.body()}, attempt, waited);
+  waited += pause.value_or(0ms);
+  for (const auto end = Clock::now() + pause.value_or(0ms); Clock::now() < end && !cancelled();) {
+    std::this_thread::sleep_for(waking_interval);
+  }
+  return pause && !cancelled();
+}
+
 std::optional<DispatcherLine> GatewayEndpoint::take_turn(Passage& passage, http::Request& request) {
-  constexpr Milliseconds interval = 50ms;
   const std::string key = ticket_key(passage.request, conversation_.prompt());
   for (;;) {
     const bool marks = marks_;
@@ -63,13 +77,13 @@ std::optional<DispatcherLine> GatewayEndpoint::take_turn(Passage& passage, http:
     line.send(encode(Ticket{gateway_.dispatcher.secret, passage.marked ? mark_ : key,
                             passage.marked, passage.marked ? "" : text_of(passage.request)}));
     while (marks == marks_) {
-      if (line.receive(Clock::now() + interval)) {
+      if (line.receive(Clock::now() + waking_interval)) {
         return line;
       }
       if (cancelled() || line.ended(Clock::now())) {
         return std::nullopt;
       }
-      if (Milliseconds(waited_ms_ += interval.count()) >= patience_for_turns) {
+      if (Milliseconds(waited_ms_ += waking_interval.count()) >= patience_for_turns) {
         marks_ = true;
       }
     }
@@ -104,7 +118,10 @@ void GatewayEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
                                          gateway_.name, join(gateway_.server.apis), api.id),
                              response);
   }
-  for (bool again = false; !lost(); again = true) {
+  using enum GatewayConversation::Next;
+  bool after_cache = false;
+  int limited = 0;
+  for (Milliseconds waited{}; !lost();) {
     Passage passage{api, decoded, request.body};
     http::Request outgoing = gateway_request(gateway_, api, decoded, request);
     auto line = take_turn(passage, outgoing);
@@ -112,20 +129,18 @@ void GatewayEndpoint::answer(const ModelApi& api, const ModelRequest& decoded,
       break;
     }
     cross(passage, *line, outgoing);
-    passage.marked = passage.marked || again; // It may have had no text to mark.
-    const std::lock_guard lock(mutex());
+    passage.marked = passage.marked || after_cache; // It may have had no text to mark.
+    std::unique_lock lock(mutex());
     const GatewayConversation::Next next = conversation_.finish(passage);
     announce();
+    lock.unlock();
     const GatewayAnswer& answer = passage.answer;
-    if (next == GatewayConversation::Next::ask_again) {
-      marks_ = true;
-    } else if (next == GatewayConversation::Next::stop || (answer.cut && !answer.streams)) {
+    if (next == ask_again) {
+      marks_ = after_cache = true;
+    } else if (next == stop || (answer.cut && !answer.streams)) {
       break;
-    } else {
-      if (answer.is_reply()) {
-        keep_answer(decoded, answer.reading.to_store);
-      }
-      return pass_on(answer, response);
+    } else if (next != wait || !outwait(answer, ++limited, waited)) {
+      return deliver(answer, decoded, response);
     }
   }
   send_failure(api, {502, "the gateway gave no usable answer"}, response);

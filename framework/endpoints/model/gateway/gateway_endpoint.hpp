@@ -27,6 +27,8 @@ private:
               httplib::Response& response) override;
 
   bool cancelled() const;
+  /// Returns whether to ask again, after a pause that it adds to `waited`.
+  bool outwait(const GatewayAnswer& answer, int attempt, Milliseconds& waited) const;
   /// Waits until the request may enter the gateway, and may mark it. Nothing if it is cancelled.
   std::optional<DispatcherLine> take_turn(Passage& passage, http::Request& request);
   void cross(Passage& passage, DispatcherLine& line, const http::Request& request);

@@ -1,0 +1,121 @@
+"""Each run has a network of its own, so the gateways reach nothing and their ports are free."""
+
+import hashlib
+import json
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+import kit
+
+HERE = Path(__file__).resolve().parent
+CACHE = Path(os.environ.get("WFCORE_CACHE", Path.home() / ".cache/wfcore"))
+
+
+@unittest.skipUnless(os.environ.get("WFCORE_ALL_TESTS"), "it is slow; scripts/test --all runs it")
+class Real(kit.Project):
+    def install(self, name, folder):
+        pins = hashlib.sha256((folder / "requirements.txt").read_bytes()).hexdigest()
+        prefix = CACHE / f"tests/{name}-{pins[:12]}"
+        self.execute(folder / "install.sh", prefix)
+        return prefix / "bin"
+
+    def run_alone(self, matrix, programs):
+        """Each episode's line, by harness and model."""
+        (self.folder / "matrix.toml").write_text(matrix)
+        self.wfcore("install", "matrix.toml")
+        self.env = {name: self.env[name] for name in ("WFCORE_STATE", "TMPDIR")} | {
+            "HOME": str(self.folder),
+            "WFCORE_CACHE": str(CACHE),
+            "PATH": f"{programs}:{os.environ['PATH']}",
+        }
+        alone = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent")
+        done = self.execute(*alone, kit.WFCORE, "run", "matrix.toml", "--out", "out", status=None)
+        self.assertIn(done.returncode, (0, 1, 3), done.stderr)
+        lines = [line for line in kit.results(self.folder / "out") if line["kind"] == "episode"]
+        return {(line["harness"], line["model"]): line for line in lines}
+
+    def assert_outcome(self, line, code, words="", gateway=None):
+        with self.subTest(line["id"], reason=line["reason"], warnings=line["warnings"]):
+            self.assertEqual(line["code"], code)
+            self.assertEqual(line["reward"], None if code else 1)
+            self.assertIn(words, line["reason"] or "")
+            if gateway:
+                self.assertEqual(line["culprit"], {"kind": "gateway", "name": gateway})
+
+    def test_litellm(self):
+        """The example matrix, with more of LiteLLM's configurations beside its own."""
+        sound = {"model": "hosted_vllm/m", "use_chat_completions_api": True, "drop_params": True}
+        dropping = sound | {"additional_drop_params": ["tools", "tool_choice"]}
+        lazy = {"api_base": "http://127.0.0.1:4001/v1"}
+        configurations = {
+            "default": {"model": "openai/m"},
+            "dropping": dropping,
+            "responses": {"model": "openai/m"},
+            "messages": {"model": "anthropic/claude-sonnet-4-5", "drop_params": True},
+            "live": sound | lazy,
+            "live-dropping": dropping | lazy,
+        }
+        shutil.copytree(kit.SOURCE / "matrices/gateway", self.folder / "gateway")
+        config = self.folder / "gateway/litellm.yaml"
+        matrix = (kit.SOURCE / "matrices/gateway.toml").read_text()
+        matrix = matrix.replace('["proxied"]', str(["scripted", "proxied", *configurations]))
+        matrix = matrix.replace('"codex"]', '"codex", "reference"]')
+        matrix += f"""models = ["live*"]
+[service.lazy]
+argv = ["/usr/bin/python3", "-B", "{HERE}/lazy_model.py", "4001"]
+ready_port = 4001
+"""
+        for name, settings in configurations.items():
+            upstream = {"api_base": "os.environ/WF_MODEL_URL", "api_key": "os.environ/WF_TOKEN"}
+            entry = json.dumps({"model_name": name, "litellm_params": upstream | settings})
+            config.write_text(config.read_text().replace("model_list:", f"model_list:\n  - {entry}"))
+            matrix += f'[model.{name}]\nurl = "http://127.0.0.1:4000/v1"\nmodel = "{name}"\n'
+            if name.startswith("live"):
+                matrix += 'kind = "live"\napis = ["openai-chat"]\n'
+                continue
+            matrix += 'gateway = "litellm"\napis = ["anthropic-messages", "openai-responses"]\n'
+            matrix += 'upstream_apis = ["openai-chat"]\n' if name in ("default", "dropping") else ""
+        lines = self.run_alone(matrix, self.install("litellm", HERE))
+
+        for harness in ("claude-code", "codex"):
+            for model in ("proxied", "responses", "messages"):
+                line = lines[harness, model]
+                self.assert_outcome(line, None)
+                self.assertEqual(line["state_digest"], lines[harness, "scripted"]["state_digest"])
+            self.assert_outcome(lines[harness, "default"], "gateway-wrong-api", "responses", "litellm")
+            self.assert_outcome(lines[harness, "dropping"], "gateway-lost-tools", "", "litellm")
+        self.assert_outcome(lines["reference", "proxied"], None)
+        self.assertEqual(lines["reference", "live"]["reward"], 0)
+        self.assert_outcome(lines["reference", "live-dropping"], "model-makes-no-calls")
+
+    def test_gyms_model_server(self):
+        matrix = f"""[matrix]
+providers = ["bubblewrap"]
+environments = ["workplace"]
+harnesses = ["claude-code", "codex", "codex-offline", "reference"]
+models = ["policy"]
+[harness.codex-offline]
+plugin = "codex"
+config = ['web_search="disabled"']
+[model.policy]
+gateway = "gym"
+url = "http://127.0.0.1:4000/v1"
+model = "my-model"
+apis = ["anthropic-messages", "openai-responses", "openai-chat"]
+upstream_apis = ["openai-chat"]
+[service.gym]
+argv = ["python", "-I", "{HERE}/gym_model_server.py", "4000"]
+ready_port = 4000
+ready_timeout_seconds = 180
+"""
+        lines = self.run_alone(matrix, self.install("nemo-gym", HERE.parent / "plugins/gym"))
+        self.assert_outcome(lines["claude-code", "policy"], None)
+        self.assert_outcome(lines["reference", "policy"], None)
+        self.assert_outcome(lines["codex", "policy"], "gateway-refused", "web_search", "gym")
+        self.assert_outcome(lines["codex-offline", "policy"], "gateway-refused", "['include']", "gym")
+
+
+if __name__ == "__main__":
+    kit.main()
