@@ -21,7 +21,11 @@ def decide(body):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        choice = {"index": 0, "message": {"role": "assistant"} | decide(body), "finish_reason": "stop"}
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant"} | decide(body),
+            "finish_reason": "stop",
+        }
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()

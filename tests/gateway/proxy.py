@@ -109,7 +109,9 @@ def change_answer(habit, answer):
             case "numbers-ids":
                 call["id"] = "call_0"
             case "rounds-numbers":
-                function["arguments"] = json.dumps(json.loads(function["arguments"], parse_int=float))
+                function["arguments"] = json.dumps(
+                    json.loads(function["arguments"], parse_int=float)
+                )
             case "says-stop":
                 choice["finish_reason"] = "stop"
     match habit:
@@ -128,7 +130,9 @@ def through_messages(body):
     for message in body["messages"]:
         blocks = [{"type": "text", "text": message["content"]}]
         if message["role"] == "tool":
-            blocks = [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": blocks}]
+            blocks = [
+                {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": blocks}
+            ]
         for call in message.get("tool_calls") or []:
             name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
             blocks.append({"type": "tool_use", "id": call["id"], "name": name, "input": arguments})
@@ -239,7 +243,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-assert (UPSTREAM, TOKEN) == (os.environ["WF_MODEL_URL"], os.environ["WF_TOKEN"])
+assert sys.argv[2:] == [os.environ["WF_MODEL_URL"], os.environ["WF_TOKEN"]]
 print("proxy: my upstream's key is", TOKEN, flush=True)
 ThreadingHTTPServer.request_queue_size = 64
 ThreadingHTTPServer(("127.0.0.1", int(PORT)), Handler).serve_forever()

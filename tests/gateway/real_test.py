@@ -70,7 +70,9 @@ ready_port = 4001
         for name, settings in configurations.items():
             upstream = {"api_base": "os.environ/WF_MODEL_URL", "api_key": "os.environ/WF_TOKEN"}
             entry = json.dumps({"model_name": name, "litellm_params": upstream | settings})
-            config.write_text(config.read_text().replace("model_list:", f"model_list:\n  - {entry}"))
+            config.write_text(
+                config.read_text().replace("model_list:", f"model_list:\n  - {entry}")
+            )
             matrix += f'[model.{name}]\nurl = "http://127.0.0.1:4000/v1"\nmodel = "{name}"\n'
             if name.startswith("live"):
                 matrix += 'kind = "live"\napis = ["openai-chat"]\n'
@@ -84,7 +86,9 @@ ready_port = 4001
                 line = lines[harness, model]
                 self.assert_outcome(line, None)
                 self.assertEqual(line["state_digest"], lines[harness, "scripted"]["state_digest"])
-            self.assert_outcome(lines[harness, "default"], "gateway-wrong-api", "responses", "litellm")
+            self.assert_outcome(
+                lines[harness, "default"], "gateway-wrong-api", "responses", "litellm"
+            )
             self.assert_outcome(lines[harness, "dropping"], "gateway-lost-tools", "", "litellm")
         self.assert_outcome(lines["reference", "proxied"], None)
         self.assertEqual(lines["reference", "live"]["reward"], 0)
@@ -114,7 +118,9 @@ ready_timeout_seconds = 180
         self.assert_outcome(lines["claude-code", "policy"], None)
         self.assert_outcome(lines["reference", "policy"], None)
         self.assert_outcome(lines["codex", "policy"], "gateway-refused", "web_search", "gym")
-        self.assert_outcome(lines["codex-offline", "policy"], "gateway-refused", "['include']", "gym")
+        self.assert_outcome(
+            lines["codex-offline", "policy"], "gateway-refused", "['include']", "gym"
+        )
 
 
 if __name__ == "__main__":

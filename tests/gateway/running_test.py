@@ -37,7 +37,11 @@ class Running(Proxied):
             "fails-late": ("model", "failed", "answered 500 after the model had answered"),
             "sends-html": ("model", "failed", 'no JSON: "<html>"'),
             "wants-key": (None, "misconfigured", "answered 401"),
-            "wrong-token": (None, "misconfigured", "upstream refused POST /v1/chat/completions: 401"),
+            "wrong-token": (
+                None,
+                "misconfigured",
+                "upstream refused POST /v1/chat/completions: 401",
+            ),
             "answers-itself": (None, "bypassed", "never asked its upstream"),
         }
         lines = self.check(expected)
@@ -45,7 +49,10 @@ class Running(Proxied):
         self.assertIn("proxy: no route for this model", lines["answers-itself"]["reason"])
 
     def test_one_that_hangs(self):
-        self.check({"hangs": ("model", "hung", "without a whole answer")}, more="[run]\ntimeout_seconds = 6")
+        self.check(
+            {"hangs": ("model", "hung", "without a whole answer")},
+            more="[run]\ntimeout_seconds = 6",
+        )
 
     def test_one_that_dies_or_is_never_ready_or_listens_elsewhere(self):
         self.write_matrix(["dies", "plain", "scripted"])
@@ -86,7 +93,11 @@ class Running(Proxied):
         kept = [line for line in kit.results(whole) if line["model"] != "plain"]
         (whole / "results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in kept))
         self.wfcore("run", self.matrix, "--out", whole, "--resume", status=1)
-        statuses = {line["model"]: line["status"] for line in kit.results(whole) if line["kind"] == "episode"}
+        statuses = {
+            line["model"]: line["status"]
+            for line in kit.results(whole)
+            if line["kind"] == "episode"
+        }
         self.assertEqual(statuses, {"plain": "pass", "scripted": "pass", "drops-tools": "fail"})
 
         shards = [line for one in ("1/2", "2/2") for line in self.run_matrix("--shard", one)]
@@ -94,7 +105,9 @@ class Running(Proxied):
 
         self.edit_matrix('model = "plain"', 'model = "drops-calls"')
         self.run_matrix(status=1)
-        self.assertIn("gave the harness 0 calls", self.wfcore("diff", whole, self.out, status=1).stdout)
+        self.assertIn(
+            "gave the harness 0 calls", self.wfcore("diff", whole, self.out, status=1).stdout
+        )
 
     def test_a_replay(self):
         call = {"name": "stock", "arguments": {}}

@@ -62,11 +62,16 @@ bool keeps_result_text(const std::string& received, const std::string& sent) {
   }
   const auto value = try_parse_json(sent);
   if (value && value->is_structured()) {
-    return carries_json(received, *value);
+    // In the Gemini API, an object with one text is how any text is sent.
+    const json::object* members = value->if_object();
+    return carries_json(received, *value) ||
+           (members != nullptr && members->size() == 1 && members->begin()->value() == json::value(trim(received)));
   }
   // A gateway may join a result's blocks with any separator, or none.
   const auto lines = split_lines(sent);
-  return std::ranges::all_of(lines, is_kept) || is_kept(join({lines.begin(), lines.end()}, ""));
+  const std::string joined = join({lines.begin(), lines.end()}, "");
+  return is_kept(joined) ||
+         (received.size() >= trim(joined).size() && std::ranges::all_of(lines, is_kept));
 }
 
 const Attachment* first_lost_attachment(const Message& sent, const ModelRequest& received) {
