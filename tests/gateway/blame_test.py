@@ -10,9 +10,10 @@ DELIVERY, CALL = "tool-delivery", "tool-call"
 
 class Blame(Proxied):
     def test_sound_habits_pass_with_the_state_of_a_direct_episode(self):
-        habits = "scripted plain translates renames numbers-ids wraps-results adds-instructions"
+        habits = "scripted plain renames numbers-ids wraps-results adds-instructions"
         expected = dict.fromkeys([*habits.split(), "asks-twice", "checks-health", "says-stop"], "")
-        lines = self.check(expected | {"drops-format": "lost 'format' of 'day' in s_order"})
+        expected["drops-format"] = "lost 'format' of 'day' in s_order"
+        lines = self.check(expected | {"translates": "lost the token counts"})
         self.assertEqual(len({line["state_digest"] for line in lines.values()}), 1)
 
     def test_lost_tools(self):
@@ -103,7 +104,10 @@ class Blame(Proxied):
         self.assertEqual((line["code"], line["culprit"]["kind"]), ("model-error", "model"))
 
     def test_an_api_that_the_model_does_not_speak(self):
-        expected = {"translates": "", "plain": ("model", "wrong-api", "the model in openai-chat")}
+        expected = {
+            "translates": "token counts",
+            "plain": ("model", "wrong-api", "the model in openai-chat"),
+        }
         self.check(expected, model="upstream_apis = ['anthropic-messages']")
 
     def test_a_live_model_that_gets_no_tools_is_not_scored(self):

@@ -14,6 +14,10 @@
 namespace wfcore {
 namespace {
 
+/// A gateway keeps a pool of connections, and some add a /v1 of their own to the URL.
+constexpr ServerOptions for_a_gateway{
+    .max_connections = 2048, .max_bytes_under_way = std::size_t{256} << 20, .takes_prefixes = true};
+
 /// A worker's line, and the request that it has inside the gateway.
 struct WorkerCall {
   explicit WorkerCall(Fd socket) : line(std::move(socket)) {}
@@ -143,8 +147,8 @@ private:
 
 struct Dispatcher::Parts {
   explicit Parts(const DispatcherAddress& address)
-      : endpoint(std::make_shared<UpstreamEndpoint>(address.secret)), server(address.token),
-        routes(server) {
+      : endpoint(std::make_shared<UpstreamEndpoint>(address.secret)),
+        server(address.token, for_a_gateway), routes(server) {
     routes.add("", endpoint);
   }
 

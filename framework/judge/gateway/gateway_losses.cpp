@@ -65,7 +65,8 @@ bool keeps_result_text(const std::string& received, const std::string& sent) {
     // In the Gemini API, an object with one text is how any text is sent.
     const json::object* members = value->if_object();
     return carries_json(received, *value) ||
-           (members != nullptr && members->size() == 1 && members->begin()->value() == json::value(trim(received)));
+           (members != nullptr && members->size() == 1 &&
+            members->begin()->value() == json::value(trim(received)));
   }
   // A gateway may join a result's blocks with any separator, or none.
   const auto lines = split_lines(sent);
@@ -359,15 +360,20 @@ GatewayFindings reply_losses(const std::string& gateway, const ModelRequest& req
                   "gave two calls of one reply the id " + excerpt(got.id));
     }
   }
-  if (carries_fragment(delivered.text, trim(meant.text))) {
-    return {};
+  const bool kept_text = carries_fragment(delivered.text, trim(meant.text));
+  if (!kept_text && meant.calls.empty()) {
+    return lost(Seam::model, gateway_lost_answer,
+                fmt::format(R"(gave the harness the text "{}" where the model said "{}")",
+                            excerpt(delivered.text), excerpt(meant.text)));
   }
-  if (!meant.calls.empty()) {
-    return {.minor = {"the model's text beside its calls"}};
+  GatewayFindings found;
+  if (!kept_text) {
+    found.minor.insert("the model's text beside its calls");
   }
-  return lost(Seam::model, gateway_lost_answer,
-              fmt::format(R"(gave the harness the text "{}" where the model said "{}")",
-                          excerpt(delivered.text), excerpt(meant.text)));
+  if (meant.tokens && delivered.tokens.value_or(TokenCount()).input == 0) {
+    found.minor.insert("the token counts");
+  }
+  return found;
 }
 
 Strings signatures_in(const ModelRequest& request) {

@@ -147,7 +147,8 @@ GatewayAnswer ask_gateway(const Gateway& gateway, const ModelApi& api, const htt
   return answer;
 }
 
-void deliver(const GatewayAnswer& answer, const ModelRequest& request, httplib::Response& response) {
+void deliver(const GatewayAnswer& answer, const ModelRequest& request,
+             httplib::Response& response) {
   if (answer.is_reply()) {
     keep_answer(request, answer.reading.to_store);
   }

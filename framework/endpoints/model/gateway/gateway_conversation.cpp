@@ -201,7 +201,8 @@ GatewayConversation::Next GatewayConversation::finish(Passage& passage) {
 
 GatewayConversation::Next GatewayConversation::answered(const Passage& passage) {
   const Passage::Attempt& attempt = telling_attempt(passage);
-  const ModelReply& delivered = passage.answer.reading.reply;
+  ModelReply delivered = passage.answer.reading.reply;
+  delivered.tokens = passage.answer.reading.tokens;
   const auto* failure = std::get_if<ModelFailure>(&attempt.answer);
   GatewayFindings found = attempt.findings;
   if (!found.fault && failure != nullptr) {

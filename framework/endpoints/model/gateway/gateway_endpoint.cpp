@@ -57,10 +57,13 @@ bool GatewayEndpoint::cancelled() const {
   return closed_ || client_hung_up();
 }
 
-bool GatewayEndpoint::outwait(const GatewayAnswer& answer, int attempt, Milliseconds& waited) const {
+bool GatewayEndpoint::outwait(const GatewayAnswer& answer, int attempt,
+                              Milliseconds& waited) const {
   StringMap headers = answer.headers;
-  const auto pause = pause_before_retry({answer.status, headers["Retry-After"], headers["retry-after-ms"],
-                                         headers["x-should-retry"], answer.body()}, attempt, waited);
+  const auto pause =
+      pause_before_retry({answer.status, headers["Retry-After"], headers["retry-after-ms"],
+                          headers["x-should-retry"], answer.body()},
+                         attempt, waited);
   waited += pause.value_or(0ms);
   for (const auto end = Clock::now() + pause.value_or(0ms); Clock::now() < end && !cancelled();) {
     std::this_thread::sleep_for(waking_interval);
