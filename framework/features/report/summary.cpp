@@ -22,6 +22,14 @@ std::size_t count_in(const std::map<Status, std::size_t>& counts, Status status)
   return found != counts.end() ? found->second : 0;
 }
 
+/// The reason without the name of its task, so that tasks with the same trouble share a group.
+std::string without_task(std::string reason, const std::string& task) {
+  if (const std::size_t at = reason.find("task " + task); at != std::string::npos) {
+    reason.erase(at + std::string_view("task ").size(), task.size());
+  }
+  return reason;
+}
+
 } // namespace
 
 Summary::Summary(const RunRecord& record) {
@@ -63,15 +71,35 @@ void Summary::add(const Result& result) {
 }
 
 void Summary::add_skip(const Result& result) {
-  // Reasons that name their task would each be a group, so those of one workflow count as one.
-  const auto group = std::find_if(skips_.begin(), skips_.end(), [&](const SkipGroup& other) {
-    const Result& first = other.first;
-    return first.code == result.code && first.fix == result.fix &&
-           (first.reason == result.reason ||
-            std::tie(first.harness, first.environment, first.exposure, first.provider) ==
-                std::tie(result.harness, result.environment, result.exposure, result.provider));
-  });
-  ++(group != skips_.end() ? *group : skips_.emplace_back(SkipGroup{result})).count;
+  constexpr std::size_t most_reasons = 10; // of one code in one workflow
+  const std::string reason = without_task(result.reason, result.task);
+  SkipGroup* rest = nullptr;
+  std::size_t reasons = 0;
+  for (SkipGroup& group : skips_) {
+    const Result& first = group.first;
+    if (first.code != result.code) {
+      continue;
+    }
+    if (first.fix == result.fix &&
+        (first.reason == result.reason || group.shared_reason == reason)) {
+      ++group.count;
+      return;
+    }
+    if (std::tie(first.harness, first.environment, first.exposure, first.provider) ==
+        std::tie(result.harness, result.environment, result.exposure, result.provider)) {
+      ++reasons;
+      rest = &group;
+    }
+  }
+  if (reasons > most_reasons) {
+    ++rest->count;
+    return;
+  }
+  SkipGroup& added = skips_.emplace_back(SkipGroup{result, 1, reason});
+  if (reasons == most_reasons) {
+    added.first.reason = "for still other reasons";
+    added.first.fix = "see each one's line in results.jsonl, or in wfcore plan --json";
+  }
 }
 
 std::size_t Summary::count(Status status) const {
@@ -80,7 +108,7 @@ std::size_t Summary::count(Status status) const {
 
 std::string Summary::skips(const Terminal& terminal) const {
   std::string text;
-  for (const auto& [first, number] : skips_) {
+  for (const auto& [first, number, shared_reason] : skips_) {
     text += fmt::format(
         "{}  {}{}   {}\n      {}\n      fix: {}\n", terminal.paint(Tint::yellow, "SKIP"),
         printable(first.id), number > 1 ? fmt::format(" and {} more", number - 1) : "",

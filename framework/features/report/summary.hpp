@@ -10,9 +10,11 @@ namespace wfcore {
 /// Counts results, in constant memory for any number of tasks.
 class Summary {
 public:
+  /// Skips whose reasons differ at most in their task's name.
   struct SkipGroup {
     Result first;
     std::size_t count = 0;
+    std::string shared_reason{};
   };
 
   /// `record` fixes the order of the grid, which would otherwise be that in which episodes end.

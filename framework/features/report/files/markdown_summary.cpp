@@ -117,8 +117,8 @@ Strings skip_rows(const Overview& run) {
     skips.try_emplace({first.code, first.reason, first.fix}, 0, first.id).first->second.first +=
         count;
   };
-  for (const auto& [first, count] : run.summary.skip_groups()) {
-    add(first, count);
+  for (const auto& group : run.summary.skip_groups()) {
+    add(group.first, group.count);
   }
   for (const Result& item : run.checks) {
     if (item.status == Status::skip) {
