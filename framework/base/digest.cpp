@@ -1,6 +1,7 @@
 #include "base/digest.hpp"
 
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <fmt/format.h>
@@ -26,6 +27,16 @@ std::string sha256_hex(std::string_view bytes) {
 bool same_secret(std::string_view given, std::string_view expected) {
   return given.size() == expected.size() &&
          CRYPTO_memcmp(given.data(), expected.data(), given.size()) == 0;
+}
+
+std::string from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size = ::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                     reinterpret_cast<const unsigned char*>(text.data()),
+                                     static_cast<int>(text.size()));
+  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0; // decodes to zeros
+  bytes.resize(static_cast<std::size_t>(size > padding ? size - padding : 0));
+  return bytes;
 }
 
 } // namespace wfcore

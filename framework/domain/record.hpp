@@ -17,12 +17,20 @@ struct NotedCall {
 };
 BOOST_DESCRIBE_STRUCT(NotedCall, (), (name, arguments, id, command, edits_files))
 
+/// The end of a turn that the user answered.
+struct NotedTurn {
+  std::size_t calls = 0; ///< How many of the record's calls came before it.
+  std::string answer{};
+};
+BOOST_DESCRIBE_STRUCT(NotedTurn, (), (calls, answer))
+
 struct Record {
   std::optional<std::vector<NotedCall>> calls{};
   std::optional<double> reward{}; ///< Nothing if the episode counts towards no score.
   std::optional<TokenCount> tokens{};
-  std::optional<std::string> answer{}; ///< The model's last text.
-  std::string failure{};               ///< Why the episode failed, as the record says.
+  std::optional<std::string> answer{};    ///< The model's last text.
+  std::string failure{};                  ///< Why the episode failed, as the record says.
+  std::vector<NotedTurn> earlier_turns{}; ///< All but the last.
 
   // In a file of many: which task it is of, and where it stands.
   std::string task{};
@@ -31,7 +39,8 @@ struct Record {
   std::string place{};              ///< "rollouts.jsonl:3".
 };
 BOOST_DESCRIBE_STRUCT(Record, (),
-                      (calls, reward, tokens, answer, failure, task, row, prompt, place))
+                      (calls, reward, tokens, answer, failure, task, row, prompt, place,
+                       earlier_turns))
 
 /// Takes arguments as an object, or as JSON in a string. Throws Error::bad_input with the cause.
 Record record_from_json(json::value written);

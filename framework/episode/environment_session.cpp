@@ -102,6 +102,7 @@ EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& 
       {{"task", task.given}, {"live_model", live_model}}, {.sandbox = &handle_});
   try {
     first_tools_ = tools_in(reply);
+    decode_into(field(reply, "opening"), opening_, "opening");
   } catch (const Error&) {
     api_.close(episode_);
     throw;
@@ -115,6 +116,7 @@ EnvironmentSession::~EnvironmentSession() {
 
 json::value EnvironmentSession::invoke(std::string_view name, wf_method method,
                                        const json::object& request, const wf_client* client) {
+  const std::lock_guard lock(one_call_);
   json::value reply;
   try {
     reply = environment_.invoke(name, [&](const wf_call* call) { return method(episode_, call); },
@@ -128,6 +130,15 @@ json::value EnvironmentSession::invoke(std::string_view name, wf_method method,
     throw SandboxFailure(*failure);
   }
   return reply;
+}
+
+std::optional<std::string> EnvironmentSession::follow_up(const std::string& answer) {
+  if (api_.follow_up == nullptr) {
+    return std::nullopt;
+  }
+  const std::string prompt =
+      text_at(invoke("follow_up", api_.follow_up, {{"answer", answer}}, nullptr), "prompt");
+  return prompt.empty() ? std::nullopt : std::optional(prompt);
 }
 
 ToolResult EnvironmentSession::call(const std::string& tool, const json::value& arguments,
@@ -150,7 +161,7 @@ Verified EnvironmentSession::verify(json::array ledger, const std::string& answe
     throw Error::broken(environment_.label() + ", in verify: the reply has no reward");
   }
   return {*reward, sha256_hex(dump(sorted(field(reply, "state")))), text_at(reply, "detail"),
-          text_at(reply, "fix")};
+          text_at(reply, "fix"), field(reply, "report")};
 }
 
 } // namespace wfcore

@@ -5,6 +5,8 @@
 #include "plugin/instance.hpp"
 #include "sandbox/sandbox.hpp"
 
+#include <mutex>
+
 namespace wfcore {
 
 /// One task of an environment, open in a sandbox.
@@ -23,7 +25,12 @@ public:
 
   /// The episode's tools at its start, if the environment gave them anew.
   const std::optional<std::vector<OfferedTool>>& first_tools() const { return first_tools_; }
+  const Manifest& manifest() const { return environment_.library().manifest; }
+  /// With a value, the episode is a dialogue, and the text goes after the task's prompt.
+  const std::optional<std::string>& opening() const { return opening_; }
 
+  /// The prompt of the dialogue's next turn, if there is one.
+  std::optional<std::string> follow_up(const std::string& answer);
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client);
   Verified verify(json::array ledger, const std::string& answer);
@@ -44,6 +51,8 @@ private:
   wf_sandbox handle_;
   void* episode_ = nullptr;
   std::optional<std::vector<OfferedTool>> first_tools_;
+  std::optional<std::string> opening_;
+  std::mutex one_call_; ///< A program that stays between turns may call a tool during a follow-up.
 };
 
 } // namespace wfcore

@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "endpoints/model/live/probe.hpp"
+#include "episode/dialogue.hpp"
 #include "episode/environment_session.hpp"
 #include "episode/evidence.hpp"
 #include "episode/harness_session.hpp"
@@ -101,7 +102,9 @@ private:
     if (of_plugin != nullptr && of_plugin->plugin->kind == PluginKind::harness) {
       return harness_plugin_failed;
     }
-    return sandbox_broke_ ? sandbox_failed : otherwise;
+    const bool by_environment =
+        of_plugin != nullptr && of_plugin->plugin->kind == PluginKind::environment;
+    return sandbox_broke_ ? sandbox_failed : by_environment ? environment_failed : otherwise;
   }
 
   /// Runs a method of the environment, and notes whether it was the sandbox under it that failed.
@@ -144,24 +147,19 @@ private:
   }
 
   void run_harness() {
-    Conversation conversation;
     if (job_.environment.constraints.outside_effects) {
       harness_.withhold_unasked_calls();
     }
     harness_.verify_by([this] { return verified(harness_.close_tools()).reward; });
-    harness_.take_turn(conversation,
-                       {.prompt = job_.task.prompt,
-                        .model = {.steps = job_.steps,
-                                  .answer = job_.answer.empty() ? ModelPlan().answer : job_.answer,
-                                  .fault = job_.fault,
-                                  .proves_commands = true,
-                                  .model_name = job_.model_name},
-                        .needs_instructions = true});
+    if (const auto obstacle = in_environment([&] { return dialogue_.run(*session_); })) {
+      skip_code_ = "no-resume";
+      throw Error(*obstacle);
+    }
   }
 
   void close_endpoints() {
     harness_.close();
-    const Observations before = std::exchange(seen_, harness_.observed());
+    const Observations before = std::exchange(seen_, dialogue_.observed());
     seen_.sandbox = before.sandbox;
     seen_.error = before.error;
     if (const auto& fault = harness_.exposure().fault(); fault && !seen_.error) {
@@ -171,7 +169,8 @@ private:
       seen_.error = problem_of(environment_failed, seen_.end->injected,
                                "nothing: the matrix asks for this fault");
     }
-    if (job_.live && !seen_.error && ignored_its_tools(seen_.transcript)) {
+    const bool needs_calls = !job_.toolset.tools.empty() || job_.exposure == "shell";
+    if (job_.live && needs_calls && !seen_.error && ignored_its_tools(seen_.transcript)) {
       constexpr Milliseconds probe_limit = 120s;
       const KeepAlive probing(probe_limit);
       seen_.error = probe_silent_model(*job_.live, seen_.transcript, probe_limit);
@@ -249,6 +248,7 @@ private:
   Observations seen_;
   Instance environment_;
   HarnessSession harness_;
+  Dialogue dialogue_{job_, harness_};
   Sandbox& sandbox_;
   std::optional<EnvironmentSession> session_;
   std::once_flag verifier_started_;

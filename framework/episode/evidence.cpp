@@ -109,8 +109,11 @@ json::value tools(const Observations& seen) {
           {"shown", std::move(shown)}};
 }
 
-json::value ledger(const Observations& seen) {
+json::array ledger(const Observations& seen) {
   json::array calls;
+  for (const Observations& earlier : seen.earlier_turns) {
+    std::ranges::move(ledger(earlier), std::back_inserter(calls));
+  }
   for (const Arrival& arrival : seen.arrivals) {
     json::object line{{"tool", arrival.tool},
                       {"arguments", arrival.arguments},
@@ -159,7 +162,8 @@ StringMap evidence_files(const Observations& seen) {
   if (const auto& verified = seen.verified) {
     files["verification.json"] = dump_indented({{"reward", verified->reward},
                                                 {"state_digest", verified->state_digest},
-                                                {"detail", verified->detail}});
+                                                {"detail", verified->detail},
+                                                {"report", verified->report}});
   }
   return files;
 }

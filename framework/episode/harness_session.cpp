@@ -5,6 +5,7 @@
 #include "endpoints/model/live/live_endpoint.hpp"
 #include "episode/context.hpp"
 #include "episode/outcome.hpp"
+#include "episode/prompt_context.hpp"
 #include "sandbox/guest/tcp.hpp"
 
 namespace wfcore {
@@ -88,7 +89,8 @@ void HarnessSession::withhold_unasked_calls() {
 }
 
 std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan& plan) {
-  const std::string prompt = plan.prompt + prompt_ending_;
+  const std::string prompt =
+      plan.prompt + (plan.is_only_conversation && conversation.previous ? "" : prompt_ending_);
   std::unique_lock lock(mutex_);
   Script script =
       word_script(phraser_of(plugin_), job_.harness.constraints, exposure_, prompt, plan.model);
@@ -96,7 +98,7 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   const std::size_t number = turns_.size();
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
   turn.seen.needs_shell_tool = script.calls_own_tool();
-  if (job_.live) {
+  if (job_.live && !plan.is_scripted) {
     turn.model = std::make_shared<LiveEndpoint>(script, *job_.live);
   } else if (job_.gateway) {
     turn.model = std::make_shared<GatewayEndpoint>(std::move(script), *job_.gateway, [this] {
@@ -105,11 +107,13 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   } else {
     turn.model = std::make_shared<ScriptedEndpoint>(std::move(script));
   }
-  models_.add(plan.prompt, turn.model, plan.on_request);
+  models_.add(plan.is_only_conversation ? "" : plan.prompt, turn.model, plan.on_request);
   lock.unlock();
 
   try {
-    run_turn(turn, conversation, plan, describe_turn(conversation, prompt, number));
+    json::object request = describe_turn(conversation, prompt, number);
+    add_prompt_context(request, plan.context, sandbox(), job_.harness.constraints);
+    run_turn(turn, conversation, plan, std::move(request));
   } catch (const Error& error) {
     if (error.status != WF_REFUSED) {
       throw;
@@ -154,6 +158,16 @@ Observations HarnessSession::close_tools() {
   const std::lock_guard lock(mutex_);
   seen.transcript = turns_.back().model->transcript();
   return seen;
+}
+
+std::optional<Transcript> HarnessSession::ended_well(std::size_t number) const {
+  const Turn& turn = *std::next(turns_.begin(), static_cast<std::ptrdiff_t>(number));
+  const std::optional<HarnessEnd>& end = turn.seen.end;
+  if (turn.seen.launch || !end || end->cause != HarnessEnd::Cause::itself || end->failure ||
+      turn.model->finished_at() == never) {
+    return std::nullopt;
+  }
+  return turn.model->transcript();
 }
 
 void HarnessSession::close() {

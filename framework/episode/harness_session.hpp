@@ -28,6 +28,10 @@ struct TurnPlan {
   std::function<void()> on_request{};
   /// Whether each request must hold the context's instructions. The checklist has an item for that.
   bool needs_instructions = false;
+  /// No other turn is under way, so its prompt may be like an earlier one, and goes as it is.
+  bool is_only_conversation = false;
+  PromptContext context{};
+  bool is_scripted = false; ///< Even if the job has a live model.
 };
 
 /// A sandbox with an episode's endpoints, in which a harness takes turns. It only acts and
@@ -58,6 +62,9 @@ public:
   /// may take turns of different conversations at once. Throws if the machinery breaks, and
   /// WF_UNSUPPORTED if the plugin skips `check`.
   std::size_t take_turn(Conversation& conversation, const TurnPlan& plan);
+
+  /// The turn's transcript, if the model finished and the harness ended it without a failure.
+  std::optional<Transcript> ended_well(std::size_t turn) const;
 
   /// Ends a kept program and the endpoints. The sandbox stays until sandbox().destroy().
   void close();

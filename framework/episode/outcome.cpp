@@ -34,6 +34,15 @@ void take_verdict(Result& result, const Verdict& verdict, const Observations& se
     result.turns = live->turns;
     result.tokens = live->tokens;
   }
+  for (const Observations& earlier : seen.earlier_turns) {
+    if (const auto& live = earlier.transcript.live) {
+      result.turns = result.turns.value_or(0) + live->turns;
+      if (const auto& tokens = live->tokens; tokens && result.tokens) {
+        result.tokens = {result.tokens->input + tokens->input,
+                         result.tokens->output + tokens->output};
+      }
+    }
+  }
 }
 
 } // namespace wfcore

@@ -105,6 +105,10 @@ Script word_script(const Phraser& harness, const Constraints& constraints, const
     script.current_tools = [&exposure] { return exposure.current_tools(); };
   }
   const Phrasebook phrasebook{harness, plan.model_name, script.toolset.server, script.naming};
+  if (plan.expects_own_tools && plan.steps.empty() && constraints.has_feature("shell")) {
+    const auto shell = phrasebook.find({{"kind", "shell"}, {"command", "true"}});
+    script.expects_own_tools = shell && !shell->reply.calls.empty();
+  }
   const bool hidden = constraints.has_feature("tool_search");
   if (hidden) {
     script.word_search = [phrasebook](const OfferedTool& tool) { return phrasebook.search(tool); };

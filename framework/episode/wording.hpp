@@ -16,6 +16,8 @@ struct ModelPlan {
   ModelFault fault{};
   bool proves_commands = false; ///< Each shell step first prints a mark that shows that it ran.
   std::string model_name{};     ///< The live model's name, if the harness was told one.
+  /// Where the task has no tools, tell its requests from one for a title by the harness's own.
+  bool expects_own_tools = false;
 };
 
 /// A harness's method `phrase`, wherever that runs. `ask` gives nothing for a step that it does not

@@ -95,12 +95,26 @@ const std::string& server_that_got(const Observations& seen, const Arrival& arri
   return tool != nullptr ? seen.apps.server_of(*tool) : seen.apps.server;
 }
 
-json::array lines_of(const Observations& seen, bool with_shown_names, bool with_withheld) {
-  const auto causes = pair_calls(seen);
+/// Adds the number and the text of the reply that made the call.
+void add_reply(json::object& line, const Transcript& transcript, const IssuedCall& issued) {
+  const auto reply = std::ranges::find_if(transcript.exchanges, [&](const Exchange& exchange) {
+    return exchange.reply && exchange.at == issued.at;
+  });
+  if (reply != transcript.exchanges.end()) {
+    line["reply"] = reply - transcript.exchanges.begin();
+    line["said"] = reply->reply->text;
+  }
+}
+
+json::array lines_of(const Observations& seen, bool with_shown_names, bool for_verifier) {
   json::array lines;
+  for (const Observations& earlier : seen.earlier_turns) {
+    std::ranges::move(lines_of(earlier, with_shown_names, for_verifier), std::back_inserter(lines));
+  }
+  const auto causes = pair_calls(seen);
   for (std::size_t index = 0; index < causes.size(); ++index) {
     const Arrival& arrival = seen.arrivals[index];
-    if (arrival.is_search || (arrival.withheld && !with_withheld)) {
+    if (arrival.is_search || (arrival.withheld && for_verifier)) {
       continue;
     }
     json::object line{{"server", server_that_got(seen, arrival)}, {"tool", arrival.tool}};
@@ -110,6 +124,9 @@ json::array lines_of(const Observations& seen, bool with_shown_names, bool with_
     }
     line["arguments"] = arrival.arguments;
     line["is_error"] = arrival.is_error;
+    if (for_verifier && seen.transcript.live && causes[index] != nullptr) {
+      add_reply(line, seen.transcript, *causes[index]);
+    }
     lines.push_back(std::move(line));
   }
   return lines;
@@ -147,7 +164,7 @@ Verdict first_broken_seam(const Observations& seen) {
     }
   }
   // A live model that was cut off before its last turn might still have solved the task.
-  const bool cut_off = seen.transcript.live && !seen.transcript.finished();
+  const bool cut_off = seen.is_cut_short || (seen.transcript.live && !seen.transcript.finished());
   if ((!verdict.seam || *verdict.seam > Seam::tool_call) && !cut_off && !check_submissions(seen)) {
     verdict.scored = seen.verified;
   }
@@ -185,12 +202,18 @@ Verdict judge(const Observations& seen) {
           .audited = {"reward"}};
 }
 
+bool turn_held(Observations seen) {
+  seen.not_observed.push_back(Seam::verification);
+  seen.record.reset();
+  return first_broken_seam(seen).status == Status::pass;
+}
+
 json::array ledger_lines(const Observations& seen) {
-  return lines_of(seen, true, true);
+  return lines_of(seen, true, false);
 }
 
 json::array lines_for_verifier(const Observations& seen) {
-  return lines_of(seen, seen.verifier_sees_names, false);
+  return lines_of(seen, seen.verifier_sees_names, true);
 }
 
 } // namespace wfcore

@@ -21,9 +21,13 @@ struct Verdict {
 /// The first broken seam is the verdict.
 Verdict judge(const Observations& seen);
 
+/// Whether the seams up to `completion` held, as they must in each turn of a dialogue.
+bool turn_held(Observations seen);
+
 /// The calls that arrived: [{server, tool, seen_as?, arguments, is_error}].
 json::array ledger_lines(const Observations& seen);
 /// The same for a verifier: without those that were withheld, and with `seen_as` only if it asks.
+/// A live model's calls have the number of their `reply`, and what it `said` in that.
 json::array lines_for_verifier(const Observations& seen);
 
 } // namespace wfcore

@@ -115,7 +115,8 @@ std::optional<Problem> check_model(const Observations& seen) {
                       fmt::format("{} made {}, and no user message held the task's prompt whole",
                                   seen.harness, count_of(transcript.requests, "model request")));
   }
-  return check_later_prompts(seen);
+  const auto lost = check_context(seen);
+  return lost ? lost : check_later_prompts(seen);
 }
 
 } // namespace wfcore

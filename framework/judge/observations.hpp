@@ -30,9 +30,10 @@ struct Verified {
   double reward = 0;
   std::string state_digest;
   std::string detail{};
-  std::string fix{}; ///< The environment's own advice, if the reward is not the expected one.
+  std::string fix{};    ///< The environment's own advice, if the reward is not the expected one.
+  json::value report{}; ///< The verifier's own account.
 };
-BOOST_DESCRIBE_STRUCT(Verified, (), (reward, state_digest, detail, fix))
+BOOST_DESCRIBE_STRUCT(Verified, (), (reward, state_digest, detail, fix, report))
 
 struct SubmittedCall {
   std::string name;
@@ -64,6 +65,8 @@ struct Observations {
   Milliseconds exit_grace{};
   bool replayed = false;
   bool verifier_sees_names = false;
+  /// What the first request must hold, if that is more than the prompt's text.
+  std::vector<TaskMessage> messages{};
 
   // What happened. A step that did not run leaves its fields empty.
   std::optional<Problem> error{}; ///< The machinery broke, so there is no verdict.
@@ -87,6 +90,9 @@ struct Observations {
   std::optional<Problem> cleanup{};
   /// Those that could not be watched. Of `tool-call`, the model's side is still judged.
   std::vector<Seam> not_observed{};
+  /// Of a dialogue, in which all else here is of one turn. Their seams held.
+  std::vector<Observations> earlier_turns{};
+  bool is_cut_short = false; ///< More turns were due, so the reward says nothing of the model.
 
   bool observes(Seam seam) const { return std::ranges::count(not_observed, seam) == 0; }
 };

@@ -1,10 +1,9 @@
 // The part of `tool-call` that looks for each part of a result in what the model was told.
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "judge/seams.hpp"
 #include "judge/text_search.hpp"
-
-#include <openssl/evp.h>
 
 namespace wfcore {
 namespace {
@@ -32,16 +31,6 @@ struct LostPart {
   std::string text{}; ///< Its content, if that is text.
 };
 
-/// Empty if `text` is not base64.
-std::string from_base64(const std::string& text) {
-  std::string bytes(text.size(), '\0');
-  const int size = ::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                     reinterpret_cast<const unsigned char*>(text.data()),
-                                     static_cast<int>(text.size()));
-  bytes.resize(static_cast<std::size_t>(std::max(size, 0)));
-  return bytes.erase(bytes.find_last_not_of('\0') + 1); // The padding decodes to zeros.
-}
-
 bool text_arrived(const std::string& answer, const std::string& text) {
   if (carries_text(answer, text)) {
     return true;
@@ -51,14 +40,8 @@ bool text_arrived(const std::string& answer, const std::string& text) {
 }
 
 bool data_arrived(const IssuedCall& issued, const std::string& data, bool is_image) {
-  // Harnesses scale large images down, so for those any other image stands for the original.
-  constexpr std::size_t scaled_from_bytes = 20000;
-  constexpr std::size_t smallest_scaled = 200;
   return std::ranges::any_of(issued.attachments, [&](const Attachment& attachment) {
-    return attachment.data == data ||
-           (is_image && data.size() > scaled_from_bytes &&
-            attachment.data.size() > smallest_scaled &&
-            attachment.media_type.starts_with("image/") && !data.starts_with(attachment.data));
+    return stands_for(attachment, data, is_image);
   });
 }
 
@@ -80,7 +63,8 @@ std::optional<LostPart> lost_block(const IssuedCall& issued, const json::value& 
   const json::value& resource = field(block, "resource");
   const std::string text = text_at(resource, "text");
   const std::string blob = text_at(resource, "blob");
-  const std::string decoded = from_base64(blob);
+  std::string decoded = from_base64(blob);
+  decoded.erase(decoded.find_last_not_of('\0') + 1);
   const bool arrived =
       blob.empty()
           ? text_arrived(answer, text)
@@ -198,6 +182,15 @@ std::optional<Problem> judge_loss(const Observations& seen, const IssuedCall& is
 }
 
 } // namespace
+
+bool stands_for(const Attachment& sent, const std::string& data, bool is_image) {
+  // Harnesses scale large images down, so for those any other image stands for the original.
+  constexpr std::size_t scaled_from_bytes = 20000;
+  constexpr std::size_t smallest_scaled = 200;
+  return sent.data == data ||
+         (is_image && data.size() > scaled_from_bytes && sent.data.size() > smallest_scaled &&
+          sent.media_type.starts_with("image/") && !data.starts_with(sent.data));
+}
 
 std::optional<Problem> check_result(const Observations& seen, const IssuedCall& issued,
                                     const Arrival& arrival, Strings& warnings) {

@@ -7,6 +7,8 @@
 namespace wfcore {
 
 std::optional<Problem> check_model(const Observations& seen);
+/// The part of that which looks for a task's earlier turns and files.
+std::optional<Problem> check_context(const Observations& seen);
 std::optional<Problem> check_completion(const Observations& seen);
 std::optional<Problem> check_verification(const Observations& seen);
 
@@ -42,6 +44,9 @@ std::optional<Problem> check_result(const Observations& seen, const IssuedCall& 
                                     const Arrival& arrival, Strings& warnings);
 std::optional<Problem> check_forgetting(const Observations& seen);
 std::optional<Problem> check_history(const Observations& seen, Strings& warnings);
+
+/// Whether `sent` is the file with this base64 `data`, or for an image, may be a smaller copy.
+bool stands_for(const Attachment& sent, const std::string& data, bool is_image);
 
 /// The harness never told the model of this call. `lead` begins the reason.
 Problem unanswered(const Observations& seen, const IssuedCall& issued, const std::string& lead);

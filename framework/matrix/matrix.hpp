@@ -64,6 +64,7 @@ inline constexpr std::array axis_names{"provider", "harness", "environment",
                                        "exposure", "model",   "task"};
 inline constexpr std::size_t exposure_axis = 3;
 inline constexpr std::size_t model_axis = 4;
+inline constexpr std::size_t environment_axis = 2;
 inline constexpr std::size_t task_axis = 5;
 using Axes = std::array<std::string, axis_names.size()>;
 
@@ -99,6 +100,7 @@ struct Service {
   std::optional<Strings> checks{}; ///< Patterns over KIND/NAME/ITEM, if the table has them.
   /// Of a service that an environment describes: it runs in this folder, which lasts as long as it.
   fs::path folder{};
+  StringMap files{};       ///< Written there first, by name.
   Strings gateway_of{};    ///< The models in front of which it stands.
   Strings key_variables{}; ///< Of those models.
 

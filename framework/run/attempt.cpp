@@ -210,6 +210,9 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
     job.gateway =
         options.bypasses_gateway ? std::nullopt : std::optional(gateway_of(*episode.model));
   }
+  if (job.toolset.tools.empty() && job.exposure != "shell") {
+    job.exposure = "tools"; // There is nothing to expose, and so no guide to write.
+  }
   job.replayed = recording != nullptr;
   job.answer = recording != nullptr ? recording->answer : episode.task->answer.value_or("");
   return options.is_rehearsal ? scripted(std::move(job)) : job;

@@ -25,7 +25,9 @@ void Rehearsals::note_passed(const Planned& episode) {
 Planned rehearsal_of(Planned episode) {
   const std::vector<Task>& tasks = episode.environment->tasks;
   const auto solved = std::ranges::find_if(tasks, [&](const Task& task) {
-    return !task.solution.empty() &&
+    return !task.solution.empty() && !declared_skip(task, "scripted_skip") &&
+           (!task.tools || !toolset_skip(*episode.harness, *episode.environment, episode.exposure,
+                                         task.toolset_in(episode.environment->toolset))) &&
            !task_skip(*episode.provider, *episode.harness, task, task.solution);
   });
   episode.task = solved != tasks.end() ? &*solved : episode.task;
@@ -35,7 +37,8 @@ Planned rehearsal_of(Planned episode) {
 EpisodeJob scripted(EpisodeJob job) {
   job.live.reset();
   if (!job.steps.empty()) {
-    job.expected_reward = job.task.reward;
+    // A solution with an answer is a recording, whose reward may have been chance or a judge's.
+    job.expected_reward = job.task.answer ? std::nullopt : std::optional(job.task.reward);
   } else if (job.exposure != "tools" && job.harness.constraints.has_feature("shell")) {
     job.steps.push_back({.kind = Step::Kind::shell, .command = "true"});
   }

@@ -10,6 +10,7 @@
 #include "matrix/schema.hpp"
 #include "plan/sandbox_name.hpp"
 #include "plugin/host_services.hpp"
+#include "run/own_service.hpp"
 #include "run/private_files.hpp"
 #include "run/records/replays.hpp"
 #include "run/secret_settings.hpp"
@@ -114,6 +115,26 @@ void hide_private_files(ResolvedPlugin& part, const Package& package, Runtime& r
   }
 }
 
+/// An environment with a package is asked again, and is told where that is installed.
+Description describe_environment(ResolvedPlugin& part, bool with_catalog) {
+  part.config.service_dir = service_dir_of(part.spec);
+  Description description = describe_plugin(part.config, with_catalog, !part.spec.wildcard);
+  if (const json::value& wanted = field(description.described, "package"); wanted.is_object()) {
+    const Package package = package_from_json(wanted);
+    if (const auto runtime = find_runtime(package, cache_dir())) {
+      part.config.package_dir = runtime->dir;
+      description = describe_plugin(part.config, with_catalog, !part.spec.wildcard);
+    } else {
+      description.unusable =
+          Error::broken(package.label() + " is not installed", "run wfcore install MATRIX");
+    }
+  }
+  if (const json::value& service = field(description.described, "service"); service.is_object()) {
+    part.service = own_service(part.spec, service);
+  }
+  return description;
+}
+
 /// `inputs` are the files that no agent may see.
 void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const Strings& inputs) {
   const PluginSpec& spec = part.spec;
@@ -131,8 +152,9 @@ void describe(ResolvedPlugin& part, bool with_catalog, bool with_secrets, const 
   if (const std::string folder = program_folder(spec); fs::is_directory(folder)) {
     part.config.hidden_paths = private_files_in(folder, inputs);
   }
-  Description description = describe_plugin(
-      part.config, with_catalog && spec.manifest.kind == PluginKind::environment, !spec.wildcard);
+  Description description = spec.manifest.kind == PluginKind::environment
+                                ? describe_environment(part, with_catalog)
+                                : describe_plugin(part.config, false, !spec.wildcard);
   note_described_secrets(description.described);
   part.location = text_at(description.described, "location");
   if (!part.location.empty() && !spec.wildcard) {

@@ -129,13 +129,14 @@ PIN(wf_harness_api, judge_exit, 24, 8);
 PIN(wf_harness_api, drive, 32, 8);
 PIN(wf_harness_api, serve, 40, 8);
 
-PIN_GROWING(wf_environment_api, 48);
+PIN_GROWING(wf_environment_api, 56);
 PIN(wf_environment_api, struct_size, 0, 8);
 PIN(wf_environment_api, catalog, 8, 8);
 PIN(wf_environment_api, open, 16, 8);
 PIN(wf_environment_api, call, 24, 8);
 PIN(wf_environment_api, verify, 32, 8);
 PIN(wf_environment_api, close, 40, 8);
+PIN(wf_environment_api, follow_up, 48, 8);
 
 PIN_GROWING(wf_plugin, 104);
 PIN(wf_plugin, struct_size, 0, 8);

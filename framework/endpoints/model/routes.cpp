@@ -88,7 +88,9 @@ std::shared_ptr<ModelEndpoint> ModelRoutes::endpoint_for(const ModelRequest& req
   const Turn* chosen = &turns_.back();
   std::size_t latest = 0;
   for (const Turn& turn : turns_) {
-    const auto position = turns_.size() > 1 ? prompt_position(request, turn.prompt) : std::nullopt;
+    const auto position = turns_.size() > 1 && !turn.prompt.empty()
+                              ? prompt_position(request, turn.prompt)
+                              : std::nullopt;
     if (position && *position >= latest) {
       chosen = &turn;
       latest = *position;

@@ -11,7 +11,8 @@ class ModelRoutes {
 public:
   explicit ModelRoutes(HttpServer& server);
 
-  /// `on_request`, if there is one, is called before each answer and may hold it back.
+  /// `on_request`, if there is one, is called before each answer and may hold it back. With
+  /// empty prompts, the last endpoint gets every request.
   void add(std::string prompt, std::shared_ptr<ModelEndpoint> endpoint,
            std::function<void()> on_request = {});
 

@@ -62,7 +62,7 @@ bool Script::calls_own_tool() const {
 
 Briefing Script::briefing() const {
   const bool needs_tools =
-      !toolset.tools.empty() || calls_own_tool() || !ending.calls.empty() ||
+      !toolset.tools.empty() || expects_own_tools || calls_own_tool() || !ending.calls.empty() ||
       std::ranges::any_of(steps, [](const ScriptStep& step) { return !step.worded; });
   return {prompt, toolset, naming, instructions, needs_tools, current_tools};
 }

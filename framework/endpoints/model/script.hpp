@@ -32,6 +32,7 @@ struct Script {
   std::function<ModelReply(const OfferedTool&)> word_search{};
   /// For a harness that no plugin describes: fits a shell step or the ending to the shown tools.
   std::function<ModelReply(ModelReply, const ModelRequest&)> fit{};
+  bool expects_own_tools = false; ///< The harness shows tools, whatever the script needs.
 
   bool calls_own_tool() const;
   Briefing briefing() const;

@@ -69,7 +69,13 @@ void check_task_names(const ResolvedMatrix& parts, const Services& services) {
 
 ResolvedMatrix load_resolved_matrix(const Arguments& arguments, Services& services) {
   ResolvedMatrix parts = load_resolved_matrix(arguments);
-  services.declare(parts.matrix.services);
+  std::vector<Service> all = parts.matrix.services;
+  for (const ResolvedPlugin& environment : parts.environments) {
+    if (environment.service) {
+      all.push_back(*environment.service);
+    }
+  }
+  services.declare(std::move(all));
   if (services.declared().empty()) {
     return parts;
   }
@@ -79,10 +85,7 @@ ResolvedMatrix load_resolved_matrix(const Arguments& arguments, Services& servic
     if (interrupted() != 0) {
       throw Interruption{"interrupted while a service was starting"};
     }
-    // The models hold keys that can be taken from the environment only once.
-    std::vector<Model> models = std::move(parts.models);
     parts = resolve_matrix(parts.matrix);
-    parts.models = std::move(models);
   }
   check_task_names(parts, services);
   return parts;

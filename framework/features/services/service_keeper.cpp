@@ -29,6 +29,9 @@ class Keeper {
 public:
   /// Throws std::system_error.
   explicit Keeper(const json::value& job) {
+    if (flag_at(job, "only_env")) {
+      ::clearenv();
+    }
     for (const auto& [name, value] : string_map_at(job, "env")) {
       ::setenv(name.c_str(), value.c_str(), 1);
     }
@@ -120,6 +123,7 @@ KeptProcess::KeptProcess(const Command& command, Milliseconds stop_grace) {
   const Fd job = make_memory_file();
   write_all(job.get(), dump({{"argv", to_json(command.argv)},
                              {"env", to_json(command.env)},
+                             {"only_env", command.only_env},
                              {"cwd", command.cwd},
                              {"grace_ms", stop_grace.count()}}));
   ::lseek(job.get(), 0, SEEK_SET);

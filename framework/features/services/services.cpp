@@ -12,6 +12,7 @@
 
 #include <netinet/in.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <mutex>
 
@@ -74,8 +75,13 @@ public:
         add_secret(
             {.name = "WF_TOKEN", .value = dispatcher.emplace().address().token, .from_host = true});
       }
+      const bool is_described = !service.folder.empty(); // so its values are filled in already
+      if (is_described) {
+        make_folder();
+      }
       probe_ = filled_command(as_gateway(service.ready_command));
-      process_.emplace(filled_command(as_gateway(service.command)), service.stop_grace);
+      process_.emplace(is_described ? service.command : filled_command(as_gateway(service.command)),
+                       service.stop_grace);
     } catch (const Error& error) {
       fail(fmt::format("was not started: {}", error.what()), error.fix);
       return;
@@ -97,6 +103,9 @@ public:
   void stop() {
     if (process_) {
       process_->stop();
+    }
+    if (std::error_code ignored; std::exchange(has_folder_, false)) {
+      fs::remove_all(service.folder, ignored);
     }
   }
 
@@ -124,6 +133,18 @@ public:
   std::optional<Dispatcher> dispatcher; ///< A gateway's upstream.
 
 private:
+  void make_folder() {
+    if (::mkdir(service.folder.c_str(), 0700) != 0) {
+      throw Error::broken(fmt::format("cannot make {}: {}", service.folder.string(),
+                                      std::generic_category().message(errno)),
+                          "set TMPDIR to a folder that you can write");
+    }
+    has_folder_ = true;
+    for (const auto& [name, content] : service.files) {
+      write_file(service.folder / name, content);
+    }
+  }
+
   Command as_gateway(Command command) const {
     if (!dispatcher) {
       return command;
@@ -140,9 +161,12 @@ private:
   void fail(const std::string& what, const std::string& fix) {
     stop();
     const std::string words = process_ ? last_words(process_->log()) : "";
-    failure_ = Error::broken(fmt::format("service {} {}{}{}", service.name, what,
-                                         words.empty() ? "" : "; its last words: ", words),
-                             fix);
+    failure_ = Error::broken(
+        fmt::format("service {} {}{}{}", service.name, what,
+                    words.empty() ? "" : "; its last words: ", words),
+        service.folder.empty() || !process_
+            ? fix
+            : fmt::format("mend [environment.{}] by the service's log", service.name));
   }
 
   bool require_running(std::string_view ended) {
@@ -178,6 +202,7 @@ private:
   std::optional<KeptProcess> process_;
   std::optional<Error> failure_;
   std::string evidence_;
+  bool has_folder_ = false;
 };
 
 bool needs(const Result& line, const Service& service) {

@@ -33,7 +33,7 @@ std::string obstacle(const ResolvedPlugin& part) {
 /// Adds its runtime to `installed`. False if the matrix needs it and it cannot be had.
 bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>& installed) {
   try {
-    if (harness.unusable) {
+    if (harness.unusable && harness.spec.manifest.kind == PluginKind::harness) {
       throw Error(*harness.unusable);
     }
     if (harness.package && harness.package->source != "folder") {
@@ -75,6 +75,11 @@ int install_command(const Arguments& arguments) {
   std::vector<Runtime> installed;
   for (const ResolvedPlugin& harness : harnesses) {
     complete = interrupted() == 0 && install(harness, for_image, installed) && complete;
+  }
+  if (!for_image) { // An environment's package stays on the host.
+    for (const ResolvedPlugin& environment : describe_for_install(matrix.environments)) {
+      complete = interrupted() == 0 && install(environment, false, installed) && complete;
+    }
   }
   if (for_image && complete) {
     write_image_context(installed, arguments.image_context);

@@ -30,7 +30,15 @@ const OfferedTool* tool_behind(const std::string& name, const Toolset& toolset) 
 
 Recording recording_of(const Record& record, const Toolset& toolset) {
   Recording recording{{}, record.reward, record.answer.value_or("")};
+  auto turn = record.earlier_turns.begin();
+  const auto end_turns_before = [&](std::size_t call) {
+    for (; turn != record.earlier_turns.end() && turn->calls <= call; ++turn) {
+      recording.steps.push_back({.kind = Step::Kind::say, .text = turn->answer});
+    }
+  };
+  std::size_t number = 0;
   for (const NotedCall& call : *record.calls) {
+    end_turns_before(number++);
     const OfferedTool* tool = tool_behind(call.name, toolset);
     if (tool == nullptr && call.edits_files) {
       recording.unplayable = call.name;
@@ -41,6 +49,7 @@ Recording recording_of(const Record& record, const Toolset& toolset) {
       recording.steps.push_back({.kind = Step::Kind::shell, .command = *call.command});
     }
   }
+  end_turns_before(number);
   return recording;
 }
 

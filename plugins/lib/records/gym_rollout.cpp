@@ -2,6 +2,8 @@
 
 #include "common/text.hpp"
 
+#include <utility>
+
 namespace records {
 
 wf::Json from_gym_rollout(const wf::Json& rollout) {
@@ -25,8 +27,17 @@ wf::Json from_gym_rollout(const wf::Json& rollout) {
     return record;
   }
   wf::Array calls;
+  wf::Array earlier_turns;
   std::string answer;
+  bool user_spoke = false;
   for (const wf::Json& item : response["output"].array()) {
+    const bool by_model =
+        text_of(item["type"]) == "function_call" || text_of(item["role"]) == "assistant";
+    // A user's message that follows a call is a part of that call's result.
+    if (by_model && std::exchange(user_spoke, false) && !answer.empty()) {
+      earlier_turns.emplace_back(wf::Object{{"calls", calls.size()}, {"answer", answer}});
+    }
+    user_spoke = user_spoke || text_of(item["role"]) == "user";
     if (text_of(item["type"]) == "function_call") {
       calls.push_back(
           noted_call(text_of(item["name"]), item["arguments"], text_of(item["call_id"])));
@@ -36,6 +47,7 @@ wf::Json from_gym_rollout(const wf::Json& rollout) {
     }
   }
   record.set("calls", std::move(calls));
+  record.set("earlier_turns", std::move(earlier_turns));
   record.set("answer", answer);
   return record;
 }

@@ -95,10 +95,16 @@ private:
   std::array<std::optional<Results>, 3> runs_;
 };
 
-const std::vector<OfferedTool>& tools_of(const CheckedEnvironment& checked) {
-  skip_unless(!checked.environment().toolset.tools.empty(), "no-tools",
-              "the environment has no tools", "none is needed");
-  return checked.environment().toolset.tools;
+/// The catalog's, and those of tasks that have their own.
+std::vector<OfferedTool> tools_of(const CheckedEnvironment& checked) {
+  std::vector<OfferedTool> tools = checked.environment().toolset.tools;
+  for (const Task& task : checked.environment().tasks) {
+    if (task.tools) {
+      tools.insert(tools.end(), task.tools->begin(), task.tools->end());
+    }
+  }
+  skip_unless(!tools.empty(), "no-tools", "the environment has no tools", "none is needed");
+  return tools;
 }
 
 std::string check_schemas(CheckedEnvironment& checked) {

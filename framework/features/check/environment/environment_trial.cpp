@@ -51,6 +51,8 @@ public:
       const Step& step = task_.solution[index];
       if (step.kind == Step::Kind::call) {
         answers.push_back(printed_result(call(step.tool, step.arguments)));
+      } else if (step.kind == Step::Kind::say) {
+        answers.push_back(session_.follow_up(step.text).value_or(""));
       } else {
         sandbox_.guest().run(sandbox_.with_defaults({{"sh", "-c", step.command}}));
       }
@@ -119,7 +121,7 @@ void bad_call(EnvironmentTrial& trial) {
   skip_unless(!trial.toolset.tools.empty(), "no-tools", "the environment has no tools",
               "none is needed");
   OpenTask episode(trial, trial.tasks.at(0));
-  for (const OfferedTool& tool : trial.toolset.tools) {
+  for (const OfferedTool& tool : trial.tasks[0].tools.value_or(trial.toolset.tools)) {
     for (const json::value& arguments : bad_arguments(tool.input_schema)) {
       const std::string call = tool.name + " " + excerpt(dump(arguments), 100);
       ToolResult result;
@@ -215,7 +217,7 @@ void leaks_in_help(EnvironmentTrial& trial) {
     unsolved.solution.clear(); // a prompt may well say what to do
     expect_no_leak(trial, unsolved, "the prompt of task " + task.id, task.prompt);
     expect_no_leak(trial, task, "the server's instructions", trial.toolset.instructions);
-    for (const OfferedTool& tool : trial.toolset.tools) {
+    for (const OfferedTool& tool : task.tools.value_or(trial.toolset.tools)) {
       expect_no_leak(trial, task, "the help of " + tool.name,
                      trial.toolset.server + dump(to_json(tool)));
     }
@@ -229,7 +231,7 @@ void leaks_in_answers(EnvironmentTrial& trial) {
     {
       OpenTask episode(trial, task);
       Strings said = episode.take_steps(task.solution.empty() ? 0 : task.solution.size() - 1);
-      for (const OfferedTool& tool : trial.toolset.tools) {
+      for (const OfferedTool& tool : task.tools.value_or(trial.toolset.tools)) {
         if (breaks_schema(json::object(), tool.input_schema)) {
           said.push_back(printed_result(episode.call(tool.name, json::object())));
         }
