@@ -35,6 +35,8 @@ public:
                       {"tool_name_overflow", "refused"},
                       {"max_result_bytes", 50000},
                       {"max_shell_output_bytes", 29900},
+                      {"attachments", wf::Strings{"image/png", "image/jpeg", "image/gif",
+                                                  "image/webp", "application/pdf"}},
                       {"skills_dir", ".claude/skills"},
                       {"instructions_file", ".claude/CLAUDE.md"},
                       {"shortcomings", shortcomings()},
@@ -51,6 +53,9 @@ public:
     for (const std::string& argument : settings_["arguments"].strings()) {
       argv.push_back(argument);
     }
+    if (!turn.attachments.empty()) {
+      argv.insert(argv.end(), {"--input-format", "stream-json"});
+    }
     return {.argv = argv,
             .env = {{"ANTHROPIC_BASE_URL", turn.origin()},
                     {"ANTHROPIC_API_KEY", turn.token},
@@ -60,7 +65,7 @@ public:
                     // Without this it refuses to skip permissions as root.
                     {"IS_SANDBOX", "1"}},
             .files = {{"mcp.json", wf::Json(wf::Object{{"mcpServers", servers}}).dump()}},
-            .input = turn.prompt,
+            .input = turn.attachments.empty() ? turn.prompt : user_event(turn),
             .model = model};
   }
 
@@ -75,6 +80,21 @@ public:
 private:
   static wf::StringMap shortcomings() {
     return {{"faults.empty-answer", "2.1.358 takes a second empty answer for success"}};
+  }
+
+  /// The prompt and its files as a line of stream-json.
+  static std::string user_event(const wf::Turn& turn) {
+    wf::Array blocks;
+    for (const wf::PromptFile& file : turn.attachments) {
+      const wf::Json source =
+          wf::Object{{"type", "base64"}, {"media_type", file.media_type}, {"data", file.data}};
+      blocks.emplace_back(
+          wf::Object{{"type", file.media_type.starts_with("image/") ? "image" : "document"},
+                     {"source", source}});
+    }
+    blocks.emplace_back(wf::Object{{"type", "text"}, {"text", turn.prompt}});
+    const wf::Json message = wf::Object{{"role", "user"}, {"content", blocks}};
+    return wf::Json(wf::Object{{"type", "user"}, {"message", message}}).dump() + "\n";
   }
 
   bool searches() const { return settings_["tool_search"].boolean(); }

@@ -47,6 +47,7 @@ public:
         {"tool_name_overflow", "hashed"},
         {"max_result_bytes", 11900},
         {"max_shell_output_bytes", 9900},
+        {"attachments", wf::Strings{"image/png", "image/jpeg", "image/gif", "image/webp"}},
         {"skills_dir", ".agents/skills"},
         {"instructions_file", ".codex/AGENTS.md"},
         {"shortcomings", shortcomings()},
@@ -61,6 +62,9 @@ public:
     }
     if (turn.previous) {
       argv.insert(argv.end(), {"resume", wf::first_value(*turn.previous, "thread_id")});
+    }
+    for (const wf::PromptFile& image : turn.attachments) {
+      argv.push_back("--image=" + image.path); // With "=", or it would take the next word too.
     }
     argv.emplace_back("-");
     return {.argv = argv,

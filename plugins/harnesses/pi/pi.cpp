@@ -26,20 +26,22 @@ public:
     if (tool_search_) {
       features.emplace_back("tool_search");
     }
-    return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
-                      {"model_apis", wf::Strings{"openai-chat"}},
-                      {"tool_prefix", "mcp__"},
-                      {"tool_separator", "__"},
-                      {"tool_name_punctuation", "_"},
-                      {"tool_name_max_length", longest_name},
-                      {"tool_name_overflow", "hashed"},
-                      {"max_result_bytes", 20480},
-                      {"max_shell_output_bytes", 51200},
-                      {"skills_dir", ".pi/agent/skills"},
-                      {"instructions_file", ".pi/agent/AGENTS.md"},
-                      {"features", features},
-                      {"shortcomings", wf::Object{{"faults.empty-answer",
-                                                   "1.11.0 takes an empty answer for a success"}}}};
+    return wf::Object{
+        {"mcp", wf::Strings{"http", "stdio"}},
+        {"model_apis", wf::Strings{"openai-chat"}},
+        {"tool_prefix", "mcp__"},
+        {"tool_separator", "__"},
+        {"tool_name_punctuation", "_"},
+        {"tool_name_max_length", longest_name},
+        {"tool_name_overflow", "hashed"},
+        {"max_result_bytes", 20480},
+        {"max_shell_output_bytes", 51200},
+        {"attachments", wf::Strings{"image/png", "image/jpeg", "image/gif", "image/webp"}},
+        {"skills_dir", ".pi/agent/skills"},
+        {"instructions_file", ".pi/agent/AGENTS.md"},
+        {"features", features},
+        {"shortcomings",
+         wf::Object{{"faults.empty-answer", "1.11.0 takes an empty answer for a success"}}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -61,8 +63,12 @@ public:
       return options;
     };
     const wf::Json mcp = wf::Object{{"mcpServers", turn.servers(server)}};
-    return {.argv = turn.program_with({"--model", "local/" + model, "--session-id",
-                                       turn.conversation, "--mode", "json", "-p"}),
+    wf::Strings argv = turn.program_with(
+        {"--model", "local/" + model, "--session-id", turn.conversation, "--mode", "json", "-p"});
+    for (const wf::PromptFile& image : turn.attachments) {
+      argv.push_back("@" + image.path);
+    }
+    return {.argv = argv,
             .env = {{"PI_OFFLINE", "1"}},
             .files = {{".pi/agent/models.json", models.dump()}, {".pi/agent/mcp.json", mcp.dump()}},
             .input = turn.prompt,

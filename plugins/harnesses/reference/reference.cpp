@@ -21,7 +21,8 @@ public:
                       {"tool_separator", "__"},
                       {"tool_name_punctuation", "_-"},
                       {"max_shell_output_bytes", 1 << 20},
-                      {"features", wf::Strings{"shell", "resume"}}};
+                      {"attachments", wf::Strings{"*"}},
+                      {"features", wf::Strings{"shell", "resume", "messages"}}};
   }
 
   wf::Launch launch(const wf::Turn& turn) const override {
@@ -33,8 +34,9 @@ public:
     return {.argv = turn.program_with(arguments),
             .env = {{"WF_TOKEN", turn.token},
                     {"WF_MODEL", model},
-                    {"WF_SESSION", turn.home + "/" + turn.conversation + ".json"}},
-            .input = turn.prompt,
+                    {"WF_SESSION", turn.home + "/" + turn.conversation + ".json"},
+                    {"WF_INPUT", turn.messages.empty() ? "text" : "messages"}},
+            .input = turn.messages.empty() ? turn.prompt : wf::Json(turn.messages).dump(),
             .model = model};
   }
 

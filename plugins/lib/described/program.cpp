@@ -14,6 +14,7 @@ using wf::Error;
 
 /// Under the home.
 constexpr const char* copied_folder = ".wf-agent";
+constexpr const char* messages_file = ".wf-messages.json";
 constexpr const char* servers_file = ".wf-mcp.json";
 
 /// For a program that takes only one.
@@ -169,6 +170,7 @@ wf::StringMap Program::values(const wf::Turn& turn) const {
                        {"mcp_config", turn.home + "/" + servers_file},
                        {"port", std::to_string(turn.port)},
                        {"prompt_file", turn.prompt_file},
+                       {"messages_file", turn.home + "/" + messages_file},
                        {"conversation", turn.conversation},
                        {"home", turn.home},
                        {"workspace", turn.workspace}};
@@ -195,6 +197,11 @@ wf::Launch Program::launch(const wf::Turn& turn) const {
     known[variable_prefix + name] = value;
   }
   launch.model = known.at("model");
+  if (settings_.dump().find("{messages_file}") != std::string::npos) {
+    const wf::Json alone = wf::Object{{"role", "user"}, {"text", turn.prompt}};
+    launch.files[messages_file] =
+        wf::Json(turn.messages.empty() ? wf::Array{alone} : turn.messages).dump();
+  }
   for (const std::string& word : settings_["argv"].strings()) {
     if (word == "{program}" && from_registry()) {
       launch.argv.insert(launch.argv.end(), turn.program.begin(), turn.program.end());

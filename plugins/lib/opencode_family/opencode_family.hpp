@@ -13,6 +13,8 @@ public:
                       {"tool_name_punctuation", "_-"},
                       {"max_result_bytes", 51200},
                       {"max_shell_output_bytes", 51200},
+                      {"attachments", wf::Strings{"image/png", "image/jpeg", "image/gif",
+                                                  "image/webp", "application/pdf"}},
                       {"skills_dir", config_dir() + "/skills"},
                       {"instructions_file", config_dir() + "/AGENTS.md"},
                       {"features", wf::Strings{"shell", "resume"}},
@@ -25,6 +27,9 @@ public:
     wf::Strings argv = turn.program_with({"run", "--format", "json", "--title", "task"});
     if (turn.previous) {
       argv.insert(argv.end(), {"--session", wf::first_value(*turn.previous, "sessionID")});
+    }
+    for (const wf::PromptFile& file : turn.attachments) {
+      argv.push_back("--file=" + file.path);
     }
     wf::StringMap env{{variable_prefix_ + "CONFIG", turn.home + "/config.json"}};
     for (const char* part : {"MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"}) {
@@ -61,7 +66,7 @@ private:
   static wf::Json config(const wf::Turn& turn, const std::string& model) {
     // Unless a model is declared to take images, they are left out of tool results.
     const wf::Json modalities =
-        wf::Object{{"input", wf::Strings{"text", "image"}}, {"output", wf::Strings{"text"}}};
+        wf::Object{{"input", wf::Strings{"text", "image", "pdf"}}, {"output", wf::Strings{"text"}}};
     const wf::Json entry = wf::Object{{"tool_call", true},
                                       {"modalities", modalities},
                                       {"limit", wf::Object{{"context", 200000}, {"output", 8000}}}};

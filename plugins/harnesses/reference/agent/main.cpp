@@ -2,11 +2,13 @@
 //
 // The prompt is on standard input, and the key in WF_TOKEN. It asks the model by Chat Completions,
 // runs the calls that come back, and ends at the first answer that has none. The file $WF_SESSION
-// carries the messages from one turn to the next.
+// carries the messages from one turn to the next. With WF_INPUT=messages, standard input holds a
+// turn's `messages` as JSON; see `launch` in abi.h.
 
 #include "mcp.hpp"
 #include "schema.hpp"
 #include "shell.hpp"
+#include "task_messages.hpp"
 
 #include <boost/json/serialize.hpp>
 
@@ -61,13 +63,19 @@ public:
     for (json::value& listed : client.list_tools()) {
       json::object& tool = listed.as_object();
       const std::string name(tool["name"].as_string());
-      add("mcp__" + legal_name(server) + "__" + legal_name(name), tool["description"],
-          parameters_of(std::move(tool["inputSchema"])),
+      add(shown_names_[name] = "mcp__" + legal_name(server) + "__" + legal_name(name),
+          tool["description"], parameters_of(std::move(tool["inputSchema"])),
           [&client, name](const json::value& arguments) { return client.call(name, arguments); });
     }
   }
 
   const json::array& definitions() const { return definitions_; }
+
+  /// What the model calls a server's tool.
+  std::string shown_name(const std::string& tool) const {
+    const auto found = shown_names_.find(tool);
+    return found != shown_names_.end() ? found->second : legal_name(tool);
+  }
 
   /// A system message for each server that has instructions.
   json::array instructions() const {
@@ -109,6 +117,7 @@ private:
   std::map<std::string, McpClient> clients_; ///< By the server's name.
   json::array definitions_;
   std::map<std::string, Action> actions_;
+  std::map<std::string, std::string> shown_names_;
 };
 
 std::string read_prompt() {
@@ -159,7 +168,15 @@ void converse(const std::vector<std::string>& arguments) {
   if (messages.empty()) {
     messages = toolbox.instructions();
   }
-  messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
+  if (variable("WF_INPUT") == "messages") {
+    const json::value given = parse_json(read_prompt());
+    for (const json::value& message : given.as_array()) {
+      messages.push_back(chat_message(
+          message, [&toolbox](const std::string& tool) { return toolbox.shown_name(tool); }));
+    }
+  } else {
+    messages.push_back(json::object{{"role", "user"}, {"content", read_prompt()}});
+  }
   for (bool first = true;; first = false) {
     if (toolbox.refresh()) {
       request.at("tools") = toolbox.definitions();
