@@ -157,7 +157,8 @@ private:
     if (replay_skip_) {
       return replay_skip_;
     }
-    if (auto skip = declared_skip(*episode.task, "scripted_skip"); skip && recording == nullptr && !model.live) {
+    if (auto skip = declared_skip(*episode.task, "scripted_skip");
+        skip && recording == nullptr && !model.live) {
       return skip;
     }
     if (parts_.matrix.served) {

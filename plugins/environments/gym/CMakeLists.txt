@@ -1,2 +1,4 @@
-wfcore_bundle_plugin(gym catalog.cpp connection.cpp plugin.cpp verification.cpp)
-target_link_libraries(gym PRIVATE wfcore_task_rows wfcore_http)
+file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
+wfcore_bundle_plugin(gym ${sources})
+wfcore_embed_text(gym serve.py)
+target_link_libraries(gym PRIVATE wfcore_bwrap wfcore_http wfcore_records wfcore_task_rows)

@@ -1,7 +1,13 @@
 #include "catalog.hpp"
 
+#include "common/lenient.hpp"
 #include "json_rpc/message.hpp"
+#include "messages.hpp"
+#include "rollouts.hpp"
+#include "row.hpp"
 #include "task_rows/rows.hpp"
+
+#include <set>
 
 namespace gym {
 namespace {
@@ -10,25 +16,12 @@ using common::quote;
 using task_rows::Part;
 
 constexpr std::size_t tasks_limit_mib = 64;
+constexpr std::size_t row_limit_mib = 16;
 constexpr int most_tool_pages = 100;
 
-const wf::Tool* find_tool(const std::vector<wf::Tool>& tools, const std::string& name) {
-  const auto found = std::find_if(tools.begin(), tools.end(),
-                                  [&name](const wf::Tool& tool) { return tool.name == name; });
-  return found == tools.end() ? nullptr : &*found;
-}
-
-/// As text with the keys in order, since rows need not agree on that.
-std::string canonical(const wf::Json& value) {
-  if (!value.is_object()) {
-    return value.dump();
-  }
-  wf::Strings members;
-  for (const auto& [key, member] : value.object()) {
-    members.push_back(wf::Json(key).dump() + canonical(member));
-  }
-  std::sort(members.begin(), members.end());
-  return "{" + common::join(members) + "}";
+bool same_tool(const wf::Tool& left, const wf::Tool& right) {
+  return left.name == right.name && left.description == right.description &&
+         left.input_schema.dump() == right.input_schema.dump();
 }
 
 wf::Tool tool_of(const Part& given, const std::string& schema_key) {
@@ -47,39 +40,120 @@ wf::Tool tool_of(const Part& given, const std::string& schema_key) {
               : schema.value};
 }
 
-void add_tools(const Part& listed, std::vector<wf::Tool>& tools) {
+void read_tools(const Part& listed, wf::Task& task) {
+  std::vector<wf::Tool>& tools = task.tools.emplace();
   if (listed.value.is_null()) {
     return;
   }
   for (const Part& given : listed.items()) {
-    if (const Part type = given.required("type"); type.text() != "function") {
-      throw type.must_be("\"function\"");
+    if (const std::string& type = given.required("type").text(); type != "function") {
+      task.setup.skip = {"unsupported-tool",
+                         "task " + task.id + " has a tool of the type " + quote(type) +
+                             ", and harnesses can be given only functions",
+                         "leave the row out, or serve that tool as a function"};
+      continue;
     }
     wf::Tool tool = tool_of(given, "parameters");
-    const wf::Tool* known = find_tool(tools, tool.name);
-    if (known == nullptr) {
+    const auto known = std::ranges::find(tools, tool.name, &wf::Tool::name);
+    if (known == tools.end()) {
       tools.push_back(std::move(tool));
-    } else if (known->description != tool.description ||
-               canonical(known->input_schema) != canonical(tool.input_schema)) {
-      throw given.error("defines " + quote(tool.name) +
-                        " differently than before; put such rows in files of their own");
+    } else if (!same_tool(*known, tool)) {
+      throw given.error("defines " + quote(tool.name) + " differently than before in this row");
     }
   }
 }
 
 /// Each server gives `ground_truth` its own meaning, such as an expected answer. Only a list of
-/// calls is a solution; one with either key of a call is taken as meant to be, so a typo shows.
-bool lists_calls(const Part& ground_truth) {
-  wf::Json value;
-  try {
-    value = ground_truth.unwrapped();
-  } catch (const wf::Error&) {
-    return false;
+/// calls is a solution. Where the row has tools, a list with either key of a call is taken as meant
+/// to be one, so that a typo shows.
+bool lists_calls(const Part& ground_truth, bool has_tools) {
+  const wf::Json& given = ground_truth.value;
+  const wf::Json value = given.is_string() ? common::json_or_null(given.string()) : given;
+  if (!value.is_array() || value.array().empty()) {
+    return value.is_array() && has_tools;
   }
-  const auto is_call = [](const wf::Json& item) {
-    return !item["name"].is_null() || !item["arguments"].is_null();
+  const bool named = !value.array().front()["name"].is_null();
+  const bool has_arguments = !value.array().front()["arguments"].is_null();
+  return has_tools ? named || has_arguments : named && has_arguments;
+}
+
+void read_solution(const wf::Json& row, wf::Task& task) {
+  const wf::Json& input = task_input_of(row);
+  const wf::Json& holder = input["task_data"].is_object() ? input["task_data"] : input;
+  if (const Part truth{holder["ground_truth"], "ground_truth"};
+      lists_calls(truth, !task.tools->empty())) {
+    task.solution = task_rows::solution_of(truth);
+  } else if (!take_rollout(row, task)) {
+    task.setup.scripted_skip = {
+        "no-solution",
+        "task " + task.id + " has no calls in its ground_truth to play, and no scored rollout",
+        "use a replay or a live model"};
+  }
+}
+
+/// To Gym, `id` is a key like any other: it may be absent, of any type, or shared by rows.
+std::string unique_id(const wf::Json& row, std::size_t position, std::set<std::string>& taken) {
+  const wf::Json& given = is_materialized(row) ? row["task_id"]["task_id"] : row["id"];
+  std::string id(common::trim(given.is_number() ? given.dump() : common::text_of(given)));
+  id = id.empty() ? std::to_string(position) : id;
+  while (!taken.insert(id).second) {
+    id += "." + std::to_string(position);
+  }
+  return id;
+}
+
+wf::Task read_task(const Part& row, std::string_view text, std::string id) {
+  wf::Task task{std::move(id), ""};
+  task.data = wf::Object{{"row", text}};
+  const Part input = is_materialized(row.value) ? row.required("task_input") : row;
+  const Part request = input.optional("responses_create_params");
+  if (request.value.is_null()) {
+    task.tools.emplace();
+    task.setup.skip = no_prompt_skip(task);
+    return task;
+  }
+  read_tools(request.optional("tools"), task);
+  read_messages(request, task);
+  task.late_prompt = task.prompt.empty() && (task.system.empty() || !task.history.empty());
+  read_solution(row.value, task);
+  return task;
+}
+
+/// A task keeps tools of its own only where they differ from the catalog's.
+void share_tools(wf::Catalog& catalog) {
+  const auto first = std::ranges::find_if(
+      catalog.tasks, [](const wf::Task& task) { return !task.tools->empty(); });
+  if (first != catalog.tasks.end()) {
+    catalog.tools = *first->tools;
+  }
+  for (wf::Task& task : catalog.tasks) {
+    if (std::ranges::equal(*task.tools, catalog.tools, same_tool)) {
+      task.tools.reset();
+    }
+  }
+}
+
+/// Nobody named that file, so what is wrong with it only explains the tasks' skips.
+void add_rollouts(const std::string& tasks_file, std::vector<wf::Task>& tasks) {
+  const auto lacks_solution = [](const wf::Task& task) {
+    return task.setup.scripted_skip.has_value();
   };
-  return value.is_array() && (value.array().empty() || is_call(value.array().front()));
+  const std::filesystem::path file = rollouts_beside(tasks_file);
+  if (std::error_code absent;
+      !std::filesystem::exists(file, absent) || std::ranges::none_of(tasks, lacks_solution)) {
+    return;
+  }
+  std::string cause = " in " + file.filename().string();
+  try {
+    take_rollouts(file, tasks);
+  } catch (const wf::Error& failure) {
+    cause = std::string(": ") + failure.what();
+  }
+  for (wf::Task& task : tasks) {
+    if (lacks_solution(task)) {
+      task.setup.scripted_skip->reason += cause;
+    }
+  }
 }
 
 } // namespace
@@ -94,35 +168,33 @@ bool is_tool_route(std::string_view name) {
          std::all_of(name.begin(), name.end(), is_plain);
 }
 
+wf::Skip no_prompt_skip(const wf::Task& task) {
+  return {"no-prompt",
+          "task " + task.id + " has no message: one of Gym's own agents makes it from the row",
+          "write the task's text into responses_create_params.input"};
+}
+
 wf::Catalog read_catalog(const std::string& tasks_file) {
   wf::Catalog catalog;
-  const auto read_rest = [&catalog](const Part& row, std::string_view text, wf::Task& task) {
-    add_tools(row.required("responses_create_params").optional("tools"), catalog.tools);
-    const Part ground_truth = row.optional("ground_truth");
-    if (lists_calls(ground_truth)) {
-      task.solution = task_rows::solution_of(ground_truth);
-    } else {
-      task.setup.scripted_skip = {"no-solution",
-                                  "task " + task.id + " has no calls in its ground_truth to play",
-                                  "use a replay or a live model"};
-    }
-    task.data = wf::Object{{"row", text}};
-  };
-  const common::Source source = common::read_source(tasks_file, tasks_limit_mib);
-  for (task_rows::TaskRow& row : task_rows::read_rows(source, read_rest)) {
-    catalog.tasks.push_back(std::move(row.task));
-  }
+  std::set<std::string> ids;
+  task_rows::for_each_row(common::read_source(tasks_file, tasks_limit_mib), row_limit_mib,
+                          [&](const Part& row, std::string_view text, std::size_t /*line*/) {
+                            catalog.tasks.push_back(read_task(
+                                row, text, unique_id(row.value, catalog.tasks.size(), ids)));
+                          });
+  add_rollouts(tasks_file, catalog.tasks);
+  share_tools(catalog);
   return catalog;
 }
 
-std::vector<wf::Tool> listed_tools(Connection server, std::chrono::seconds limit) {
+std::vector<wf::Tool> listed_tools(Connection server, const wf::StringMap& headers) {
   const std::string fix = "mend the server's tool listing, or give the rows `tools`";
   std::vector<wf::Tool> tools;
   wf::Json params = wf::Object{};
   for (int page = 0; page < most_tool_pages; ++page) {
     // Gym's endpoint is stateless, and lists every tool to a caller without a session.
     const wf::Json request = json_rpc::request(page, "tools/list", params);
-    const Reply reply = server.post("/mcp", request.dump(), limit);
+    const Reply reply = server.post("/mcp", request.dump(), quick_limit, headers);
     const wf::Json result = reply.json()["result"];
     if (result.is_null()) {
       if (page > 0 || reply.status >= 500) {

@@ -6,12 +6,17 @@
 
 namespace gym {
 
-/// The tasks, and every tool that any row names. A task's data is {row}, where `row`
-/// is the line as written, so that the server gets its numbers unrounded.
+/// The tasks, each with its row's tools. Those of the first row that has any are the catalog's.
+/// A task's data is {row}, the line as written, so that the server gets its numbers unrounded. A
+/// task without messages has `late_prompt`.
 wf::Catalog read_catalog(const std::string& tasks_file);
 
-/// What the server lists over MCP. Empty if it has no such endpoint.
-std::vector<wf::Tool> listed_tools(Connection server, std::chrono::seconds limit);
+/// The skip for a task with `late_prompt`, where the server gives none either.
+wf::Skip no_prompt_skip(const wf::Task& task);
+
+/// What the server lists over MCP, to a session if `headers` has its token. Empty if it has no such
+/// endpoint.
+std::vector<wf::Tool> listed_tools(Connection server, const wf::StringMap& headers = {});
 
 /// Whether `POST /NAME` can be a tool: the name is one plain segment, and no route of Gym's own.
 bool is_tool_route(std::string_view name);

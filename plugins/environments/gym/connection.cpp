@@ -2,7 +2,12 @@
 
 #include "common/lenient.hpp"
 #include "common/text.hpp"
+#include "support/fd.hpp"
 #include "support/http/call.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 namespace gym {
 namespace {
@@ -13,6 +18,22 @@ constexpr std::chrono::seconds connect_limit{5};
 /// A tool's name, which is a route, may hold any character.
 std::string encoded_route(std::string_view route) {
   return common::replaced(wfcore::percent_encoded(route), "%2F", "/");
+}
+
+/// Connects through a descriptor, so that the path may be long, and a link that the server puts in
+/// the socket's place is not followed.
+int connect_to_socket(const std::string& path) {
+  const wfcore::Fd file(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  wfcore::Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  ("/proc/self/fd/" + std::to_string(file.get()))
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    throw wf::Error::broken("its server is not running",
+                            "use wfcore run or wfcore plan, which start it");
+  }
+  return socket.release();
 }
 
 } // namespace
@@ -35,29 +56,39 @@ Connection::Connection(const std::string& url) {
   url_ = *parsed;
 }
 
-Reply Connection::get(const std::string& path, std::chrono::seconds limit) {
-  return send("GET", path, "", limit);
+Connection Connection::by_socket(std::string path) {
+  Connection connection("http://localhost");
+  connection.socket_path_ = std::move(path);
+  return connection;
 }
 
-Reply Connection::post(const std::string& path, const std::string& body,
-                       std::chrono::seconds limit) {
-  return send("POST", path, body, limit);
+Reply Connection::get(const std::string& path, std::chrono::seconds limit, wf::StringMap headers) {
+  return send("GET", path, "", limit, std::move(headers));
+}
+
+Reply Connection::post(const std::string& path, const std::string& body, std::chrono::seconds limit,
+                       wf::StringMap headers) {
+  return send("POST", path, body, limit, std::move(headers));
 }
 
 Reply Connection::send(const std::string& method, const std::string& path, const std::string& body,
-                       std::chrono::seconds limit) {
-  http::Request request{method,
-                        url_.path() + encoded_route(path),
-                        {{"Content-Type", "application/json"},
-                         {"Accept", "application/json, text/event-stream"}}, // MCP demands both
-                        body};
+                       std::chrono::seconds limit, wf::StringMap headers) {
+  headers.emplace("Content-Type", "application/json");
+  headers.emplace("Accept", "application/json, text/event-stream"); // MCP demands both
+  if (!socket_path_.empty()) {
+    headers.emplace("Host", "localhost");
+  }
+  http::Request request{method, url_.path() + encoded_route(path), std::move(headers), body};
   if (!cookies_.empty()) {
     request.headers["Cookie"] = cookie_header();
   }
-  const std::string target = url_.origin() + url_.path() + path;
+  const std::string target = socket_path_.empty() ? url_.origin() + url_.path() + path : path;
   try {
     // A session is closed after an interrupt too.
-    http::Socket socket(url_, "", http::Clock::now() + connect_limit, http::OnInterrupt::go_on);
+    http::Socket socket =
+        socket_path_.empty()
+            ? http::Socket(url_, "", http::Clock::now() + connect_limit, http::OnInterrupt::go_on)
+            : http::Socket(connect_to_socket(socket_path_));
     socket.deadline = http::Clock::now() + limit;
     http::Call call(socket, request);
     for (const std::string& cookie : call.headers("Set-Cookie")) {

@@ -6,6 +6,9 @@
 
 namespace gym {
 
+/// For requests that do no work, so that a stuck server holds up neither planning nor cleanup.
+inline constexpr std::chrono::seconds quick_limit{10};
+
 struct Reply {
   int status = 0;
   std::string body; ///< Valid UTF-8.
@@ -23,18 +26,22 @@ class Connection {
 public:
   /// Throws Error::bad_setting if `url` is malformed.
   explicit Connection(const std::string& url);
+  /// For a server on this unix socket.
+  static Connection by_socket(std::string path);
 
   /// Any status is a Reply. These throw Error::broken if none comes.
-  Reply get(const std::string& path, std::chrono::seconds limit);
-  Reply post(const std::string& path, const std::string& body, std::chrono::seconds limit);
+  Reply get(const std::string& path, std::chrono::seconds limit, wf::StringMap headers = {});
+  Reply post(const std::string& path, const std::string& body, std::chrono::seconds limit,
+             wf::StringMap headers = {});
 
 private:
   Reply send(const std::string& method, const std::string& path, const std::string& body,
-             std::chrono::seconds limit);
+             std::chrono::seconds limit, wf::StringMap headers);
   void keep_cookie(std::string_view header);
   std::string cookie_header() const;
 
   wfcore::Url url_;
+  std::string socket_path_;
   wf::StringMap cookies_;
 };
 

@@ -1,113 +1,105 @@
 #include "catalog.hpp"
-#include "verification.hpp"
+#include "common/lenient.hpp"
+#include "packaged_server.hpp"
+#include "rollouts.hpp"
+#include "session.hpp"
 
 namespace gym {
 namespace {
 
-/// For requests that do no work, so that a stuck server holds up neither planning nor cleanup.
-constexpr std::chrono::seconds quick_limit{10};
+wf::Object gym_settings() {
+  using wf::setting;
+  return {
+      setting("url", "string", "A running resources server, as http://HOST:PORT"),
+      setting("server", "string", "In place of url: the server in nemo-gym that wfcore starts"),
+      setting("tasks_file", "path",
+              "The task rows, as JSONL; with server, its examples by default"),
+      setting("server_name", "string", "The MCP server name for harnesses", "gym"),
+      setting("shown_names", "boolean", "Send /verify the tool names as the model saw them", false),
+      setting("typed_sessions", "boolean", "Seed typed sessions, though rows would do", false),
+      setting("max_steps", "integer", "How many of a live model's replies count; 0 for all"),
+      setting("request_seconds", "integer", "How long to wait for a reply", 60),
+      setting("version", "string", "With server: the release of nemo-gym", "0.7.0"),
+      setting("with", "strings", "With server: more PyPI packages that it needs"),
+      setting("python", "path", "With server: a Python that has nemo-gym, in place of an install"),
+      setting("config", "string", "With server: the name of a file in its configs folder"),
+      setting("overrides", "strings", "With server: KEY=VALUE changes to its configuration"),
+      setting("env", "secrets", "With server: its variables"),
+      setting("on_host", "boolean", "With server: run it in no sandbox, with the network", false)};
+}
 
-/// One session on the server, closed with this object.
-class GymEpisode : public wf::Episode {
-public:
-  GymEpisode(Connection server, std::chrono::seconds limit, const wf::Task& task,
-             std::string server_name)
-      : server_(std::move(server)), limit_(limit), row_(task.data["row"].string()),
-        server_name_(std::move(server_name)) {}
-
-  /// A server that keeps nothing under the cookie answers 404 or 422, which is no fault.
-  ~GymEpisode() override {
-    try {
-      wf::log("/close_session answered " +
-              server_.post("/close_session", "{}", quick_limit).summary());
-    } catch (const std::exception& failure) {
-      wf::log(failure.what());
+void check_settings(const wf::Json& settings) {
+  const std::int64_t seconds = settings["request_seconds"].integer();
+  if (seconds < 1 || seconds > 86400) {
+    throw wf::Error::bad_setting("request_seconds", "request_seconds must be from 1 to 86400");
+  }
+  if (settings["max_steps"].integer_or(0) < 0) {
+    throw wf::Error::bad_setting("max_steps", "max_steps must not be negative");
+  }
+  if (settings["server_name"].string().empty()) {
+    throw wf::Error::bad_setting("server_name", "server_name must not be empty");
+  }
+  if (settings["url"].is_null()) {
+    return;
+  }
+  if (settings["tasks_file"].is_null()) {
+    throw wf::Error::bad_setting("url", "url needs the setting 'tasks_file'");
+  }
+  for (const std::string key : {"server", "with", "python", "config", "overrides", "env"}) {
+    if (!settings[key].is_null()) {
+      throw wf::Error::bad_setting(key,
+                                   key + " is for a server that wfcore starts: drop it or url");
     }
   }
-
-  /// Apart from the constructor, so that a session that was half seeded is closed too.
-  void seed() {
-    const Reply reply = server_.post("/seed_session", row_, limit_);
-    if (!reply.ok()) {
-      throw wf::Error::broken("/seed_session answered " + reply.summary(),
-                              "read the server's log, and check that `url` is the resources "
-                              "server for these rows");
-    }
-    if (const wf::Json name = reply.json()["mcp"]["server_name"]; name.is_string()) {
-      server_name_ = name.string();
-    }
-  }
-
-  wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override {
-    if (!is_tool_route(tool)) {
-      return {.text = "there is no such tool", .is_error = true, .status = 404};
-    }
-    const Reply reply = server_.post("/" + tool, arguments.dump(), limit_);
-    wf::ToolResult result{reply.body, !reply.ok(), {}, reply.status >= 400 ? reply.status : 0};
-    if (reply.status >= 500) {
-      // Gym answers with the exception, which is for the author and not for the agent.
-      wf::log("/" + tool + " answered " + reply.summary());
-      result.text = "the tool failed with HTTP " + std::to_string(reply.status);
-    }
-    calls_.push_back({tool, arguments, result.text});
-    return result;
-  }
-
-  wf::Verdict verify(const wf::Array& ledger) override { return verify_with(ledger, ""); }
-
-  wf::Verdict verify_with(const wf::Array& ledger, const std::string& answer) override {
-    take_shown_names(ledger, calls_);
-    const double reward = reward_of(
-        server_.post("/verify", verify_request(row_, calls_, server_name_, answer), limit_));
-    // The server never shows its state, so the reward is all that episodes can be compared by.
-    return {reward, reward, reward < 1 ? explain_shortfall(calls_) : ""};
-  }
-
-private:
-  Connection server_;
-  std::chrono::seconds limit_;
-  std::string row_;
-
-  std::string server_name_;
-  std::vector<Call> calls_;
-};
+}
 
 class Gym : public wf::Environment {
 public:
   static wf::Manifest manifest() {
-    return {"gym", WFCORE_VERSION, "A running NeMo Gym resources server and its task rows",
-            wf::Object{
-                wf::required_setting("url", "string", "The resources server, as http://HOST:PORT"),
-                wf::required_setting("tasks_file", "path", "Its task rows, as JSONL"),
-                wf::setting("server_name", "string", "The MCP server name for harnesses", "gym"),
-                wf::setting("shown_names", "boolean",
-                            "Send /verify the tool names as the model saw them", false),
-                wf::setting("request_seconds", "integer", "How long to wait for a reply", 60)}};
+    return {"gym", WFCORE_VERSION, "A NeMo Gym resources server and its task rows", gym_settings()};
   }
 
-  explicit Gym(const wf::Config& config)
-      : settings_(config.settings), server_(settings_["url"].string()),
-        limit_(settings_["request_seconds"].integer()) {
-    if (limit_ < std::chrono::seconds(1) || limit_ > std::chrono::hours(24)) {
-      throw wf::Error::bad_setting("request_seconds", "request_seconds must be from 1 to 86400");
-    }
-    if (settings_["server_name"].string().empty()) {
-      throw wf::Error::bad_setting("server_name", "server_name must not be empty");
+  explicit Gym(const wf::Config& config) : settings_(config.settings) {
+    check_settings(settings_);
+    if (!settings_["url"].is_null()) {
+      server_.emplace(settings_["url"].string());
+    } else if (!settings_["server"].is_null()) {
+      server_ = packaged_.emplace(config).connection();
     }
   }
 
   wf::Json constraints() const override {
-    wf::Json declared = wf::Object{{"shown_names", settings_["shown_names"]},
-                                   {"evaluator_names", wf::Strings{"NeMo Gym", "nemo_gym"}}};
-    if (settings_["shown_names"].boolean()) {
-      declared.set("exposures", wf::Strings{"tools"}); // on the others, no harness names a tool
+    const bool by_name = settings_["shown_names"].boolean(); // which only `tools` has
+    return wf::Object{
+        {"shown_names", by_name},
+        {"evaluator_names", wf::Strings{"NeMo Gym", "nemo_gym"}},
+        {"exposures", by_name ? wf::Strings{"tools"} : wf::Strings{"tools", "cli", "api_search"}}};
+  }
+
+  wf::Strings inputs() const override {
+    const wf::Json& rows = settings_["tasks_file"];
+    std::error_code absent;
+    return rows.is_null() || !std::filesystem::exists(rollouts_beside(rows.string()), absent)
+               ? wf::Strings()
+               : wf::Strings{rollouts_beside(rows.string())};
+  }
+
+  wf::Json describe() const override {
+    wf::Json description = Environment::describe();
+    if (packaged_) {
+      description.set("package", packaged_->package());
+      description.set("service", packaged_->is_installed() ? packaged_->service() : wf::Json());
     }
-    return declared;
+    return description;
   }
 
   /// Gym does not tell its version. A 404 will do, since a server need not have this route.
   std::string probe() override {
-    if (const Reply reply = Connection(server_).get("/health", quick_limit); reply.status >= 500) {
+    if (!server_) {
+      throw wf::Error::broken("it needs the setting 'url' or 'server'",
+                              "set one of them in its [environment] table");
+    }
+    if (const Reply reply = ask("/health"); reply.status >= 500) {
       throw wf::Error::broken("/health answered " + reply.summary(),
                               "read the server's log, and start it again");
     }
@@ -115,32 +107,63 @@ public:
   }
 
   wf::Catalog catalog() override {
-    const std::string& tasks_file = settings_["tasks_file"].string();
-    wf::Catalog offered = read_catalog(tasks_file);
+    const wf::Json& rows = settings_["tasks_file"];
+    wf::Catalog offered =
+        read_catalog(rows.is_null() ? packaged_.value().example_file().string() : rows.string());
     offered.server = settings_["server_name"].string();
-    if (offered.tools.empty()) {
-      offered.tools = listed_tools(server_, quick_limit);
+    if (!server_) {
+      return offered; // for `wfcore serve`, beside a stack that has its own server
     }
-    // Such rows are scored by the model's text, which an environment is not given.
-    if (offered.tools.empty()) {
-      throw wf::Error::bad_input(tasks_file +
-                                 ":1: no row has responses_create_params.tools, and the server "
-                                 "lists none; add them, or set its expose_tools_over_mcp");
+    const bool lists_tools = offered.tools.empty();
+    if (lists_tools) {
+      offered.tools = listed_tools(server_.value());
+    }
+    // An MCP endpoint answers 406 to a client that takes no event stream.
+    const bool has_mcp = ask("/mcp", {{"Accept", "application/json"}}).status == 406;
+    const bool has_reset = ask("/seed_session").status == 404 && ask("/reset").status != 404;
+    for (wf::Task& task : offered.tasks) {
+      task.data.set("mcp", has_mcp);
+      task.data.set("lists_tools", lists_tools);
+      if (task.late_prompt && !has_reset) {
+        task.setup.skip = no_prompt_skip(task);
+      }
     }
     return offered;
   }
 
-  std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox /*sandbox*/) override {
-    auto episode =
-        std::make_unique<GymEpisode>(server_, limit_, task, settings_["server_name"].string());
-    episode->seed();
-    return episode;
+  std::unique_ptr<wf::Episode> open(const wf::Task& task, wf::Sandbox sandbox) override {
+    return open_with(task, sandbox, false);
+  }
+
+  std::unique_ptr<wf::Episode> open_with(const wf::Task& task, wf::Sandbox /*sandbox*/,
+                                         bool live_model) override {
+    // A script has only the replies that counted, but gives each call a reply of its own.
+    Session session{.server = server_.value(),
+                    .limit = std::chrono::seconds(settings_["request_seconds"].integer()),
+                    .row = task.data["row"].string(),
+                    .task_id = task.id,
+                    .server_name = settings_["server_name"].string(),
+                    .typed = common::is_true(settings_["typed_sessions"]),
+                    .lists_tools = common::is_true(task.data["lists_tools"]),
+                    .max_steps = live_model ? max_steps() : 0};
+    auto episode = open_seeded(session);
+    return episode ? std::move(episode) : open_stepped(std::move(session));
   }
 
 private:
+  Reply ask(const std::string& route, const wf::StringMap& headers = {}) const {
+    return Connection(server_.value()).get(route, quick_limit, headers);
+  }
+
+  std::size_t max_steps() const {
+    const bool asks = packaged_ && settings_["max_steps"].is_null();
+    return static_cast<std::size_t>(
+        (asks ? ask("/agent_limits").json() : settings_)["max_steps"].integer_or(0));
+  }
+
   wf::Json settings_;
-  Connection server_; ///< Only ever copied, so that it has no cookie.
-  std::chrono::seconds limit_;
+  std::optional<PackagedServer> packaged_;
+  std::optional<Connection> server_; ///< Only ever copied, so that it has no cookie.
 };
 
 } // namespace

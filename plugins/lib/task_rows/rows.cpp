@@ -7,8 +7,6 @@ using common::join;
 using common::Strings;
 using common::trim;
 
-constexpr std::size_t row_limit_mib = 1;
-
 std::string id_of(const Part& id, std::size_t position) {
   if (id.value.is_null()) {
     return std::to_string(position);
@@ -67,7 +65,7 @@ void read_messages(const Part& request, wf::Task& task) {
   task.system = join(system, "\n\n");
 }
 
-wf::Json parse_row(std::string_view line) {
+wf::Json parse_row(std::string_view line, std::size_t row_limit_mib) {
   if (line.starts_with('[') || line == "{") {
     throw wf::Error::bad_input("this is not JSONL: write each task as one object on one line");
   }
@@ -76,16 +74,6 @@ wf::Json parse_row(std::string_view line) {
                                " MiB");
   }
   return wf::parse_json(line);
-}
-
-wf::Task task_of(std::string_view line, std::size_t position, const RowReader& read_rest) {
-  const wf::Json value = parse_row(line);
-  const Part row{value, ""};
-  wf::Task task;
-  task.id = id_of(row.optional("id"), position);
-  read_messages(row.required("responses_create_params"), task);
-  read_rest(row, line, task);
-  return task;
 }
 
 } // namespace
@@ -109,9 +97,8 @@ wf::Array solution_of(const Part& ground_truth,
   return steps;
 }
 
-std::vector<TaskRow> read_rows(const common::Source& source, const RowReader& read_rest) {
-  std::vector<TaskRow> rows;
-  std::map<std::string, std::size_t> lines;
+void for_each_row(const common::Source& source, std::size_t row_limit_mib,
+                  const RowVisitor& visit) {
   std::string_view rest = source.text;
   for (std::size_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = trim(common::take_line(rest));
@@ -119,17 +106,37 @@ std::vector<TaskRow> read_rows(const common::Source& source, const RowReader& re
       continue;
     }
     try {
-      rows.push_back({number, task_of(line, rows.size(), read_rest)});
+      const wf::Json value = parse_row(line, row_limit_mib);
+      visit({value, ""}, line, number);
     } catch (const wf::Error& failure) {
       throw source.error(number, failure.what());
     }
-    const auto [earlier, is_new] = lines.emplace(rows.back().task.id, number);
-    if (!is_new) {
-      throw source.error(number, "duplicate id " + quote(earlier->first) + ", first on line " +
-                                     std::to_string(earlier->second));
-    }
   }
+}
+
+std::vector<TaskRow> read_plain_rows(const common::Source& source, const RowReader& read_rest) {
+  constexpr std::size_t row_limit_mib = 1;
+  std::vector<TaskRow> rows;
+  std::map<std::string, std::size_t> lines;
+  for_each_row(source, row_limit_mib,
+               [&](const Part& row, std::string_view text, std::size_t line) {
+                 wf::Task task;
+                 task.id = id_of(row.optional("id"), rows.size());
+                 read_rest(row, text, task);
+                 if (const auto [earlier, is_new] = lines.emplace(task.id, line); !is_new) {
+                   throw wf::Error::bad_input("duplicate id " + quote(task.id) +
+                                              ", first on line " + std::to_string(earlier->second));
+                 }
+                 rows.push_back({line, std::move(task)});
+               });
   return rows;
+}
+
+std::vector<TaskRow> read_rows(const common::Source& source, const RowReader& read_rest) {
+  return read_plain_rows(source, [&](const Part& row, std::string_view text, wf::Task& task) {
+    read_messages(row.required("responses_create_params"), task);
+    read_rest(row, text, task);
+  });
 }
 
 } // namespace task_rows

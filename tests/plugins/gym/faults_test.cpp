@@ -1,42 +1,10 @@
 // Against a stand-in, for what the real server does not do on request.
 
 #include "plugin/instance.hpp"
-#include "plugins/gym/server.hpp"
+#include "plugins/gym/trial.hpp"
 
 namespace wfcore::test {
 namespace {
-
-constexpr const char* ring_tool =
-    R"({"type": "function", "name": "ring", "description": "Rings.", "parameters": {"type": "object"}})";
-constexpr const char* ring_twice =
-    R"([{"name": "ring", "arguments": "{\"bell\": 1}"}, {"name": "ring", "arguments": "{}"}])";
-
-std::string row(const std::string& tools = ring_tool, const std::string& truth = ring_twice) {
-  return fmt::format(
-      R"({{"responses_create_params": {{"input": "Ring.", "tools": [{}]}}, "ground_truth": {}}})"
-      "\n",
-      tools, truth);
-}
-
-struct Trial {
-  /// `fault` is a route, its status and its body.
-  explicit Trial(const Strings& fault = {}, const std::string& settings = "")
-      : server("/usr/bin/python3", "stand_in.py", after_log_file(fault)) {
-    project.matrix("'bubblewrap'", "'reference'", "'gym'",
-                   server.table("gym", project.write("rows.jsonl", row()), settings));
-  }
-
-  static Strings after_log_file(Strings fault) {
-    fault.insert(fault.begin(), "requests.jsonl");
-    return fault;
-  }
-  std::vector<json::value> requests() const {
-    return parse_lines(read_file(server.home() / "requests.jsonl"));
-  }
-
-  Server server;
-  Project project;
-};
 
 TEST_CASE("a session is seeded, called, verified and closed, each with the latest cookie") {
   Trial trial({"/seed_session", "200", R"({"mcp": {"server_name": "bells"}})"});
@@ -77,6 +45,11 @@ TEST_CASE("a failure to seed or to score is an error with no reward, and the ses
        "could not score the episode: lost"},
       {{"/verify", "200", R"({"reward": 0, "instance_config": {"mask_sample": true}})"},
        "mask_sample is set"},
+      {{"/verify", "200", R"({"reward": 0, "judge_error": "timed out"})"},
+       "judge_error: timed out"},
+      {{"/verify", "200", R"({"reward": 0, "evaluation_completed": false})"}, "is false"},
+      {{"/verify", "200", R"({"reward": 0, "invalid_judge_response": true})"}, "is set"},
+      {{"/seed_session", "200", R"({"sandbox_handle": "a"})"}, "a sandbox of its own"},
       {{"/verify", "200", "<html>"}, "/verify gave no reward"},
       {{"/ring", "0", ""}, "silent for 2 s"}};
   for (const auto& [fault, reason] : cases) {
@@ -89,6 +62,30 @@ TEST_CASE("a failure to seed or to score is an error with no reward, and the ses
 TEST_CASE("a failure kind on a sample that is not masked keeps its reward") {
   Trial trial({"/verify", "200", R"({"reward": 1, "mask_sample": false, "failure_kind": "x:y"})"});
   check_passed(trial.project.run().only());
+}
+
+TEST_CASE("the verifier's whole reply is in the evidence, also if it could not score") {
+  Trial scored({"/verify", "200", R"({"reward": 0.5, "rubric": {"tone": "rude"}})"});
+  const Ran ran = scored.project.run();
+  CHECK(
+      parse_json(ran.evidence(ran.only(), "verification.json")).at_pointer("/report/rubric/tone") ==
+      "rude");
+
+  Trial masked({"/verify", "200", R"({"reward": 0, "mask_sample": true, "trace": "line 12"})"});
+  const Ran broken = masked.project.run();
+  CHECK_CONTAINS(broken.evidence(broken.only(), "worker.log"), R"("trace": "line 12")");
+}
+
+TEST_CASE("a server that asks for a typed session gets one, and it is closed by its id") {
+  Trial trial({"/seed_session", "422", R"({"detail": [{"loc": ["body", "resources_session_id"]}]})",
+               "/seed_session", "200", R"({"resources_session_id": "another"})"});
+  check_error(trial.project.run().only(), "did not confirm the typed session's id");
+  const std::vector<json::value> seeds = trial.bodies("/seed_session");
+  REQUIRE(seeds.size() == 2);
+  CHECK(field(seeds[1], "task_data") == json::object{{"ground_truth", parse_json(ring_twice)}});
+  CHECK(trial.bodies("/close_session").at(0) ==
+        json::object{{"resources_session_id", field(seeds[1], "resources_session_id")},
+                     {"episode_id", field(seeds[1], "episode_id")}});
 }
 
 TEST_CASE("a tool's error keeps its status, but an exception's text stays from the agent") {
@@ -133,13 +130,13 @@ TEST_CASE("a listing that never ends is the server's fault") {
 TEST_CASE("a broken row is named by file and line") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {row() + "{oops\n", "rows.jsonl:2: "},
-      {row() + row(R"({"type": "function", "name": "ring"})"),
-       "rows.jsonl:2: responses_create_params.tools[0] defines 'ring' differently"},
+      {row() + row(ring_tool + std::string(R"(, {"type": "function", "name": "ring"})")),
+       "rows.jsonl:2: responses_create_params.tools[1] defines 'ring' differently"},
       {row(R"({"type": "function", "name": "verify"})"), "'verify' cannot be a tool's route"},
       {row(R"({"type": "function", "name": "a/b"})"), "'a/b' cannot be a tool's route"},
-      {row(R"({"type": "web_search"})"), "tools[0].type must be \"function\""},
-      {row(ring_tool, R"([{"name": "ring"}])"), "rows.jsonl:1: ground_truth[0] lacks the key"},
-      {row(""), "rows.jsonl:1: no row has responses_create_params.tools"}};
+      {R"({"responses_create_params": {"input": [{"role": "usr", "content": "Hi"}]}})",
+       "input[0].role 'usr' is unknown"},
+      {row(ring_tool, R"([{"name": "ring"}])"), "rows.jsonl:1: ground_truth[0] lacks the key"}};
   const Trial trial;
   for (const auto& [rows, message] : cases) {
     trial.project.write("rows.jsonl", rows);

@@ -1,4 +1,4 @@
-// Against the workplace assistant server of the PyPI package nemo-gym, with its example rows.
+// Against the servers of the PyPI package nemo-gym, with their example rows.
 
 #include "base/digest.hpp"
 #include "plugins/gym/server.hpp"
@@ -100,6 +100,76 @@ TEST_CASE("without MCP the real server solves its examples, but strips no prefix
       server.table("shown", example_rows(), "shown_names = true\nserver_name = 'workplace'"));
   project.install();
   check_name_not_understood(project.run().only(), "mcp__workplace__email_reply_email");
+}
+
+std::string packaged(const std::string& name, const std::string& server,
+                     const std::string& more = "") {
+  return fmt::format("[environment.{}]\nplugin = 'gym'\nserver = '{}'\npython = '{}'\n{}\n", name,
+                     server, (prefix() / "bin/python").string(), more);
+}
+
+TEST_CASE("packaged servers start once by their names, and give their rollouts' rewards") {
+  SKIP_UNLESS(install_gym(), no_gym);
+  Project project;
+  project.matrix(
+      "'bubblewrap'", "'reference'", "'steps', 'typed', 'judged'",
+      packaged("steps", "example_multi_turn_gymnasium", "tasks = 'all'") +
+          packaged("typed", "example_single_tool_call", "tasks = 'all'\ntyped_sessions = true") +
+          packaged("judged", "agentif"));
+  fs::create_directory(project / "tmp");
+  project.wrapper = {"env", "TMPDIR=" + (project / "tmp").string()};
+  const Ran ran = project.run();
+  CHECK_MESSAGE(ran.lines.size() == 11, ran.out, ran.err);
+  for (const json::value& line : ran.lines) {
+    if (text_at(line, "environment") == "judged") { // It gives 0 if it cannot reach its judge.
+      check_error(line, "the server needs the model server");
+    } else {
+      check_passed(line);
+    }
+  }
+  const std::string log = read_file(ran.folder / "services/steps/service.log");
+  CHECK_CONTAINS(log, "Started server process");
+  CHECK(log.find("Started server process") == log.rfind("Started server process"));
+  for (const auto& entry : fs::directory_iterator(project / "tmp")) {
+    CHECK(!entry.path().filename().string().starts_with("wfcore-service"));
+  }
+}
+
+TEST_CASE("a packaged server's name, configuration and release are checked before it starts") {
+  SKIP_UNLESS(install_gym(), no_gym);
+  const Project project;
+  for (const auto& [server, message] :
+       StringMap{{"wordel", "did you mean 'wordle'"}, {"nvarc", "inductive, transductive"}}) {
+    project.matrix("'bubblewrap'", "'reference'", "'gym'", packaged("gym", server));
+    const Ran ran = project.wfcore({"plan", "matrix.toml"});
+    CHECK(ran.code == 2);
+    CHECK_CONTAINS(ran.err, message);
+  }
+  project.matrix("'bubblewrap'", "'reference'", "'gym'",
+                 "[environment.gym]\nserver = 'mcqa'\nversion = '0.0.1'");
+  const Ran ran = project.wfcore({"plan", "matrix.toml"});
+  CHECK(ran.code == 3);
+  CHECK_CONTAINS(ran.out, "nemo-gym 0.0.1 is not installed");
+}
+
+TEST_CASE("the manual's example installs nemo-gym and passes") {
+  SKIP_UNLESS(host_variable("WFCORE_ALL_TESTS").has_value(), "slow; scripts/test --all runs it");
+  const std::string page = read_file(source_dir() / "docs/gym.md");
+  const std::size_t start = page.find("[matrix]");
+  Project project;
+  project.write("matrix.toml", page.substr(start, page.find("```", start) - start));
+  project.install();
+  const Ran ran = project.run();
+  CHECK_MESSAGE(ran.code == 0, ran.out, ran.err);
+  CHECK(ran.lines.size() == 5);
+}
+
+TEST_CASE("at least 125 of the example sets are planned") {
+  SKIP_UNLESS(host_variable("WFCORE_ALL_TESTS").has_value(), "slow; scripts/test --all runs it");
+  SKIP_UNLESS(install_gym(), no_gym);
+  const Finished counted =
+      run_process({{source_dir() / "scripts/coverage", build_dir() / "bin/wfcore", "gym"}});
+  CHECK_MESSAGE(counted.ok(), counted.out.text(), counted.err.text());
 }
 
 } // namespace

@@ -1,6 +1,7 @@
-"""A resources server with one fault: stand_in.py URL_FILE LOG_FILE [ROUTE STATUS BODY].
+"""A resources server with given replies: stand_in.py URL_FILE LOG_FILE [ROUTE STATUS BODY]...
 
-ROUTE answers with STATUS and BODY; status 0 never answers. Each POST is a line in LOG_FILE.
+ROUTE answers with STATUS and BODY; status 0 never answers. A route with several replies gives them
+to one POST after another, and then keeps to the last. Each POST is a line in LOG_FILE.
 """
 
 import json
@@ -10,19 +11,22 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-url_file, log_file, *fault = sys.argv[1:]
-replies = {"/verify": (200, '{"reward": 1}'), "/mcp": (404, "{}")}
-if fault:
-    replies[fault[0]] = (int(fault[1]), fault[2])
+url_file, log_file, *words = sys.argv[1:]
+replies = {}
+for route, status, text in zip(words[::3], words[1::3], words[2::3], strict=True):
+    replies.setdefault(route, []).append((int(status), text))
+replies = {"/verify": [(200, '{"reward": 1}')], "/mcp": [(404, "{}")]} | replies
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        status, body = replies.get(self.path, (200, "{}"))
+        queue = replies.get(self.path, [(200, "{}")])
+        status, body = queue.pop(0) if self.command == "POST" and queue[1:] else queue[0]
         if status == 0:
             threading.Event().wait()
         self.send_response(status)
         self.send_header("Set-Cookie", f"after={self.path[1:]}; path=/; httponly")
+        self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(os.fsencode(body))))
         self.end_headers()
         self.wfile.write(os.fsencode(body))
