@@ -5,6 +5,8 @@
 #include "worker/worker.hpp"
 #include "worker/worker_side.hpp"
 
+#include <poll.h>
+
 #include <future>
 
 namespace wfcore {
@@ -12,13 +14,23 @@ namespace {
 
 constexpr Milliseconds diagnostics_limit = 8s;
 
-Output read_back(const Fd& file, std::size_t limit) {
-  Output output(limit);
-  ::lseek(file.get(), 0, SEEK_SET);
-  for (ReadBuffer buffer; !buffer.ended();) {
-    output.append(buffer.read(file.get()));
+/// Reads both pipes until `returned` is readable and they are empty. They need not end, since a
+/// process that the provider left may hold them.
+void collect_output(const Fd& out, const Fd& err, const Fd& returned, Finished& finished) {
+  ReadBuffer buffer;
+  // Bounded, in case that process keeps writing. A pipe holds 1 MiB at most.
+  for (int last_reads = 16; last_reads > 0;) {
+    std::array<pollfd, 3> events{
+        {{out.get(), POLLIN, 0}, {err.get(), POLLIN, 0}, {returned.get(), POLLIN, 0}}};
+    TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1));
+    last_reads -= events[2].revents != 0 ? 1 : 0;
+    if (events[0].revents != 0) {
+      finished.out.append(buffer.read(out.get()));
+    }
+    if (events[1].revents != 0) {
+      finished.err.append(buffer.read(err.get()));
+    }
   }
-  return output;
 }
 
 } // namespace
@@ -48,12 +60,18 @@ Finished exec_collecting(const Instance& provider, const std::string& name,
         end.close();
       });
   const Fd input = std::move(in.read);
-  const Fd out = make_memory_file();
-  const Fd err = make_memory_file();
-  const int code = exec_on(provider, name, command, {input.get(), out.get(), err.get()});
-  return {.code = code,
-          .out = read_back(out, command.output_limit),
-          .err = read_back(err, command.output_limit)};
+  const Pipe out = make_pipe();
+  const Pipe err = make_pipe();
+  Finished finished{.out = Output(command.output_limit), .err = Output(command.output_limit)};
+  Pipe returned = make_pipe();
+  auto collecting = std::async(std::launch::async,
+                               [&] { collect_output(out.read, err.read, returned.read, finished); });
+  {
+    const Fd closed_on_return = std::move(returned.write);
+    finished.code = exec_on(provider, name, command, {input.get(), out.write.get(), err.write.get()});
+  }
+  collecting.get();
+  return finished;
 }
 
 std::string words_of(const Finished& finished) {

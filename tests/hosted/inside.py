@@ -28,6 +28,7 @@ def refuse_subreaper():
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
     program = struct.pack("HP", len(rules), ctypes.addressof(code))
     assert ctypes.CDLL(None).prctl(22, 2, program, 0, 0) == 0
+    assert ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) == -1
 
 
 def run(caller, request):

@@ -1,8 +1,8 @@
 """A mock of a hosted sandbox service, on the loopback, behind a slow link that cuts every call.
 
 Its sandboxes have no network. Exec takes no input and answers with text at the end, an upload loses
-its mode, and a port is reached at a preview URL with a token. It prints its URL, and then a line of
-JSON for each call.
+its mode, and a port is reached at a preview URL with a token. It prints its URL, and logs a line
+of JSON for each call.
 
     GET /boxes                  PUT /boxes/NAME/files?path=PATH
     POST, DELETE /boxes/NAME    POST /boxes/NAME/exec    GET /boxes/NAME/ports/PORT
@@ -24,6 +24,7 @@ from urllib.parse import parse_qs, urlsplit
 
 parser = argparse.ArgumentParser()
 parser.add_argument("folder", type=Path)
+parser.add_argument("log", type=argparse.FileType("w", bufsize=1))
 parser.add_argument("--round-trip", type=float, default=0.08, help="seconds")
 parser.add_argument("--cut", type=float, default=5, help="seconds that a connection lasts")
 parser.add_argument("--rate", type=float, default=25e6, help="bytes a second towards the service")
@@ -113,6 +114,12 @@ class Call:
         self.writer = writer
         self.record = {"began": time.monotonic(), "bytes": 0, "path": "", "method": ""}
 
+    def count_bytes(self, data, began):
+        self.record["bytes"] += len(data)
+        if len(data) > 60000:
+            self.record.setdefault("first_large", began)
+            self.record["last_large"] = time.monotonic()
+
     def send(self, data):
         def deliver():
             if not self.writer.is_closing():
@@ -127,7 +134,8 @@ class Call:
         headers = {key.lower(): value for key, value in (line.split(": ", 1) for line in lines)}
         url = urlsplit(target)
         body = await self.reader.readexactly(int(headers.get("content-length", 0)))
-        self.record |= {"method": method, "path": target, "bytes": len(body)}
+        self.record |= {"method": method, "path": target}
+        self.count_bytes(body, self.record["began"])
         name, action, port = [*url.path.split("/")[2:], "", "", ""][:3]
         # By turns, a call is lost before it has had its effect, and after.
         Call.count += bool(action)
@@ -161,10 +169,7 @@ class Call:
         async def inward():
             writer.write(head)
             while data := await self.reader.read(1 << 18):
-                self.record["bytes"] += len(data)
-                self.record["last_large"] = (
-                    time.monotonic() if len(data) > 30000 else self.record.get("last_large")
-                )
+                self.count_bytes(data, time.monotonic())
                 writer.write(data)
             writer.close()
 
@@ -182,11 +187,11 @@ async def connection(reader, writer):
     carrying = asyncio.create_task(Uplink.carry(reader, call.reader))
     try:
         await asyncio.wait_for(call.serve(), options.cut)
-        print(json.dumps(call.record | {"ended": time.monotonic()}), flush=True)
+        print(json.dumps(call.record | {"ended": time.monotonic()}), file=options.log)
         await asyncio.sleep(options.round_trip / 2 + 0.005)
         writer.close()
     except (OSError, EOFError):
-        print(json.dumps(call.record | {"ended": time.monotonic(), "cut": True}), flush=True)
+        print(json.dumps(call.record | {"ended": time.monotonic(), "cut": True}), file=options.log)
         writer.transport.abort()
     carrying.cancel()
 

@@ -32,7 +32,7 @@ const std::vector<std::pair<std::string, Strings>> consequences{
       "exec.working-folder", "exec.concurrent", "link.start", "files.upload"}},
     {"lifecycle.destroy",
      {"lifecycle.destroy-elsewhere", "lifecycle.destroy-during-exec", "lifecycle.name-reuse"}},
-    {"lifecycle.destroy-twice", {"lifecycle.destroy-unknown"}},
+    {"lifecycle.destroy-twice", {"lifecycle.destroy-unknown", "lifecycle.destroy-elsewhere"}},
     {"lifecycle.destroy-unknown", {"lifecycle.failed-create", "declared.name-length"}},
     {"exec.exit-codes", {"exec.signal", "exec.missing-command"}},
     {"exec.separate-streams", {"exec.large-output"}},
@@ -63,6 +63,8 @@ void add_dependencies(Checklist& checklist, const Constraints& constraints) {
   if (choose_way(constraints, false) == Way::streams) {
     of_link.insert(of_link.end(), needed_by_streams.begin(), needed_by_streams.end());
     checklist.after["files.upload"].emplace_back("exec.stdin");
+  } else if (choose_way(constraints, false) == Way::calls) {
+    of_link.emplace_back("exec.concurrent");
   }
   // A shortcoming must not hide that no episode can run.
   for (Strings* causes : {&of_link, &checklist.after[episode_item]}) {

@@ -42,8 +42,8 @@ void system_files(ProviderTrial& trial) {
   const Sandbox& sandbox = trial.create();
   const char* fix =
       "give the sandbox an /etc of its own, or only the files of the host's that it needs";
-  // Two containers of one image have the same listing, but each made its /etc at another time.
-  const std::string describe = "stat -c %Z /etc; LC_ALL=C ls -A /etc; true";
+  // Two containers of one image may have the same listing and time, but not the same name.
+  const std::string describe = "date -r /etc +%s; LC_ALL=C ls -A /etc; cat /etc/hostname; true";
   expect(trim(trial.must(sandbox, describe)) !=
              trim(run_process({{"sh", "-c", describe}}).out.text()),
          "the host's /etc is seen in the sandbox", fix);
