@@ -64,11 +64,12 @@ Finished exec_collecting(const Instance& provider, const std::string& name,
   const Pipe err = make_pipe();
   Finished finished{.out = Output(command.output_limit), .err = Output(command.output_limit)};
   Pipe returned = make_pipe();
-  auto collecting = std::async(std::launch::async,
-                               [&] { collect_output(out.read, err.read, returned.read, finished); });
+  auto collecting = std::async(
+      std::launch::async, [&] { collect_output(out.read, err.read, returned.read, finished); });
   {
     const Fd closed_on_return = std::move(returned.write);
-    finished.code = exec_on(provider, name, command, {input.get(), out.write.get(), err.write.get()});
+    finished.code =
+        exec_on(provider, name, command, {input.get(), out.write.get(), err.write.get()});
   }
   collecting.get();
   return finished;

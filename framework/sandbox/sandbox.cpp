@@ -5,6 +5,7 @@
 #include "install/image_context.hpp"
 #include "sandbox/upload/pack.hpp"
 #include "worker/keep_alive.hpp"
+#include "worker/worker_side.hpp"
 
 namespace wfcore {
 namespace {
@@ -160,6 +161,7 @@ std::string Sandbox::place_runtime(const Runtime& runtime, const std::string& na
     return folder;
   }
   folder = scratch_ + "/" + name;
+  send_event({{"stage", "upload"}});
   put_pack(pack_of(runtime), folder);
   return folder;
 }

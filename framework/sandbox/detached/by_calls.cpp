@@ -1,5 +1,6 @@
 #include "sandbox/detached/carry.hpp"
 
+#include "base/masking.hpp"
 #include "base/text.hpp"
 #include "sandbox/guest/resumable.hpp"
 #include "sandbox/provider_calls.hpp"
@@ -87,13 +88,14 @@ private:
                                                 : listen_at_);
   }
 
-  /// The next piece as an argument, which names an uploaded file if the piece is large.
+  /// The next piece as an argument. That names an uploaded file if the piece is large, or holds one
+  /// of the user's secrets: arguments show in lists of processes and in a service's logs.
   std::string offer() {
     const std::size_t waiting = stream_.produced() - offered_;
     const Piece piece = stream_.piece(offered_, waiting > argument_room_ ? pace_.size() : waiting);
-    std::string argument = waiting > argument_room_
-                               ? "@" + upload_part(site_, pack_piece(piece), pace_)
-                               : piece_as_text(piece);
+    const bool by_upload = waiting > argument_room_ || masked(piece.bytes) != piece.bytes;
+    std::string argument =
+        by_upload ? "@" + upload_part(site_, pack_piece(piece), pace_) : piece_as_text(piece);
     offered_ = piece.end();
     return argument;
   }

@@ -1,6 +1,8 @@
 """The provider `client` on a small client of bubblewrap, and what the checklist says of its faults."""
 
+import base64
 import json
+import re
 from pathlib import Path
 
 import kit
@@ -50,6 +52,22 @@ class Client(kit.Project):
         self.wfcore("run", "matrix.toml")
         for target in (self.folder / "targets").read_text().split():
             self.assertRegex(target, r"^/tmp/wf-\w+/wf-")
+
+    def test_a_harnesss_secret_is_in_no_argument(self):
+        logging = ["sh", "-c", 'echo "$*" >>arguments; exec "$0" "$@"', *ENTRY["exec"]]
+        harness = f"""
+            [harness.reference]
+            plugin = "command"
+            folder = "{kit.SOURCE}/tests/doubles/agent"
+            argv = ["sh", "-c", 'test ${{#KEY}} = 20 && exec python3 "$0/agent.py"', "{{folder}}"]
+            env.KEY = "canary-4f1c9b7e2d8a6"
+        """
+        self.write("buffers", harness, streams=False, exec=logging)
+        self.wfcore("run", "matrix.toml")
+        pieces = re.findall(r"wfcore-piece-(.*)-wfcore-end", (self.folder / "arguments").read_text())
+        sent = b"".join(map(base64.b64decode, pieces))
+        self.assertIn(b"HTTP/1.1 200", sent)
+        self.assertNotIn(b"canary", sent)
 
     def test_an_exec_without_input_is_one_failure_and_the_episode_names_it(self):
         self.write("buffers")
