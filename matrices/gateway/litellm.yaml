@@ -7,3 +7,5 @@ model_list:
       api_key: os.environ/WF_TOKEN
       use_chat_completions_api: true
       drop_params: true
+general_settings:
+  master_key: os.environ/WF_TOKEN

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import secrets
 import shutil
 import unittest
 from pathlib import Path
@@ -26,6 +27,7 @@ class Real(kit.Project):
         (self.folder / "matrix.toml").write_text(matrix)
         self.wfcore("install", "matrix.toml")
         self.env = {name: self.env[name] for name in ("WFCORE_STATE", "TMPDIR")} | {
+            "KEY": "sk-" + secrets.token_hex(24),
             "HOME": str(self.folder),
             "WFCORE_CACHE": str(CACHE),
             "PATH": f"{programs}:{os.environ['PATH']}",
@@ -34,6 +36,7 @@ class Real(kit.Project):
         done = self.execute(*alone, kit.WFCORE, "run", "matrix.toml", "--out", "out", status=None)
         self.assertIn(done.returncode, (0, 1, 3), done.stderr)
         lines = [line for line in kit.results(self.folder / "out") if line["kind"] == "episode"]
+        shutil.copytree(self.folder / "out", "/tmp/gw/x/real", dirs_exist_ok=True)  # TEMP
         return {(line["harness"], line["model"]): line for line in lines}
 
     def assert_outcome(self, line, code, words="", gateway=None):
@@ -52,6 +55,7 @@ class Real(kit.Project):
         configurations = {
             "default": {"model": "openai/m"},
             "dropping": dropping,
+            "gpt-5.5": sound,  # Codex knows this name, and so hides its tools behind a search.
             "responses": {"model": "openai/m"},
             "messages": {"model": "anthropic/claude-sonnet-4-5", "drop_params": True},
             "live": sound | lazy,
@@ -60,9 +64,15 @@ class Real(kit.Project):
         shutil.copytree(kit.SOURCE / "matrices/gateway", self.folder / "gateway")
         config = self.folder / "gateway/litellm.yaml"
         matrix = (kit.SOURCE / "matrices/gateway.toml").read_text()
-        matrix = matrix.replace('["proxied"]', str(["scripted", "proxied", *configurations]))
-        matrix = matrix.replace('"codex"]', '"codex", "reference"]')
+        matrix = matrix.replace('["proxied"]', str(["scripted", "proxied", "google", *configurations]))
+        matrix = matrix.replace('"codex"]', '"codex", "reference", "gemini-cli"]')
         matrix += f"""models = ["live*"]
+[model.google]
+gateway = "litellm"
+url = "http://127.0.0.1:4000/v1beta"
+model = "my-model"
+apis = ["gemini"]
+upstream_apis = ["openai-chat"]
 [service.lazy]
 argv = ["/usr/bin/python3", "-B", "{HERE}/lazy_model.py", "4001"]
 ready_port = 4001
@@ -73,12 +83,15 @@ ready_port = 4001
             config.write_text(
                 config.read_text().replace("model_list:", f"model_list:\n  - {entry}")
             )
-            matrix += f'[model.{name}]\nurl = "http://127.0.0.1:4000/v1"\nmodel = "{name}"\n'
+            matrix += f'[model."{name}"]\nurl = "http://127.0.0.1:4000/v1"\nmodel = "{name}"\n'
             if name.startswith("live"):
                 matrix += 'kind = "live"\napis = ["openai-chat"]\n'
                 continue
             matrix += 'gateway = "litellm"\napis = ["anthropic-messages", "openai-responses"]\n'
             matrix += 'upstream_apis = ["openai-chat"]\n' if name in ("default", "dropping") else ""
+        # The live models do not know WF_TOKEN.
+        config.write_text(config.read_text().replace("master_key: os.environ/WF_TOKEN", "master_key: os.environ/KEY"))
+        matrix = matrix.replace("\nurl = ", '\nkey_env = "KEY"\nurl = ')
         lines = self.run_alone(matrix, self.install("litellm", HERE))
 
         for harness in ("claude-code", "codex"):
@@ -90,6 +103,8 @@ ready_port = 4001
                 lines[harness, "default"], "gateway-wrong-api", "responses", "litellm"
             )
             self.assert_outcome(lines[harness, "dropping"], "gateway-lost-tools", "", "litellm")
+        self.assert_outcome(lines["codex", "gpt-5.5"], None)
+        self.assert_outcome(lines["gemini-cli", "google"], None)
         self.assert_outcome(lines["reference", "proxied"], None)
         self.assertEqual(lines["reference", "live"]["reward"], 0)
         self.assert_outcome(lines["reference", "live-dropping"], "model-makes-no-calls")
