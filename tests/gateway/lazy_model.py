@@ -15,21 +15,19 @@ def decide(body):
     if body.get("tool_choice") != "required" or not names:
         return {"content": "I would rather not."}
     function = {"name": names[0], "arguments": '{"word": "ready"}'}
-    return {"tool_calls": [{"id": "c1", "type": "function", "function": function}]}
+    return {"tool_calls": [{"index": 0, "id": "c1", "type": "function", "function": function}]}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        choice = {
-            "index": 0,
-            "message": {"role": "assistant"} | decide(body),
-            "finish_reason": "stop",
-        }
+        streams = body.get("stream")
+        part = {"delta" if streams else "message": {"role": "assistant"} | decide(body)}
+        answer = json.dumps({"id": "c", "choices": [part | {"index": 0, "finish_reason": "stop"}]})
         self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"choices": [choice]}).encode())
+        self.wfile.write((f"data: {answer}\n\ndata: [DONE]\n\n" if streams else answer).encode())
 
 
 ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()

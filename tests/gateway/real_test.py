@@ -16,10 +16,10 @@ CACHE = Path(os.environ.get("WFCORE_CACHE", Path.home() / ".cache/wfcore"))
 
 @unittest.skipUnless(os.environ.get("WFCORE_ALL_TESTS"), "it is slow; scripts/test --all runs it")
 class Real(kit.Project):
-    def install(self, name, folder):
-        pins = hashlib.sha256((folder / "requirements.txt").read_bytes()).hexdigest()
-        prefix = CACHE / f"tests/{name}-{pins[:12]}"
-        self.execute(folder / "install.sh", prefix)
+    def litellm_programs(self):
+        pins = hashlib.sha256((HERE / "requirements.txt").read_bytes()).hexdigest()
+        prefix = CACHE / f"tests/litellm-{pins[:12]}"
+        self.execute(HERE / "install.sh", prefix)
         return prefix / "bin"
 
     def run_alone(self, matrix, programs):
@@ -59,14 +59,15 @@ class Real(kit.Project):
             "responses": {"model": "openai/m"},
             "messages": {"model": "anthropic/claude-sonnet-4-5", "drop_params": True},
             "live": sound | lazy,
-            "live-dropping": dropping | lazy,
+            "dropping-live": dropping | lazy,
+            "gpt-5.5-live": sound | lazy,
         }
         shutil.copytree(kit.SOURCE / "matrices/gateway", self.folder / "gateway")
         config = self.folder / "gateway/litellm.yaml"
         matrix = (kit.SOURCE / "matrices/gateway.toml").read_text()
         matrix = matrix.replace('["proxied"]', str(["scripted", "proxied", "google", *configurations]))
         matrix = matrix.replace('"codex"]', '"codex", "reference", "gemini-cli"]')
-        matrix += f"""models = ["live*"]
+        matrix += f"""models = ["*live"]
 [model.google]
 gateway = "litellm"
 url = "http://127.0.0.1:4000/v1beta"
@@ -84,15 +85,13 @@ ready_port = 4001
                 config.read_text().replace("model_list:", f"model_list:\n  - {entry}")
             )
             matrix += f'[model."{name}"]\nurl = "http://127.0.0.1:4000/v1"\nmodel = "{name}"\n'
-            if name.startswith("live"):
-                matrix += 'kind = "live"\napis = ["openai-chat"]\n'
-                continue
-            matrix += 'gateway = "litellm"\napis = ["anthropic-messages", "openai-responses"]\n'
+            matrix += 'apis = ["anthropic-messages", "openai-responses"]\n'
+            matrix += 'kind = "live"\n' if name.endswith("live") else 'gateway = "litellm"\n'
             matrix += 'upstream_apis = ["openai-chat"]\n' if name in ("default", "dropping") else ""
         # The live models do not know WF_TOKEN.
         config.write_text(config.read_text().replace("master_key: os.environ/WF_TOKEN", "master_key: os.environ/KEY"))
         matrix = matrix.replace("\nurl = ", '\nkey_env = "KEY"\nurl = ')
-        lines = self.run_alone(matrix, self.install("litellm", HERE))
+        lines = self.run_alone(matrix, self.litellm_programs())
 
         for harness in ("claude-code", "codex"):
             for model in ("proxied", "responses", "messages"):
@@ -103,11 +102,12 @@ ready_port = 4001
                 lines[harness, "default"], "gateway-wrong-api", "responses", "litellm"
             )
             self.assert_outcome(lines[harness, "dropping"], "gateway-lost-tools", "", "litellm")
-        self.assert_outcome(lines["codex", "gpt-5.5"], None)
+            self.assertEqual(lines[harness, "live"]["reward"], 0)
+            self.assert_outcome(lines[harness, "dropping-live"], "model-makes-no-calls")
+        self.assert_outcome(lines["codex", "gpt-5.5"], "gateway-lost-tools", "tool_search", "litellm")
+        self.assert_outcome(lines["codex", "gpt-5.5-live"], "model-loses-tools", "tool_search")
         self.assert_outcome(lines["gemini-cli", "google"], None)
         self.assert_outcome(lines["reference", "proxied"], None)
-        self.assertEqual(lines["reference", "live"]["reward"], 0)
-        self.assert_outcome(lines["reference", "live-dropping"], "model-makes-no-calls")
 
     def test_gyms_model_server(self):
         matrix = f"""[matrix]
@@ -129,7 +129,7 @@ argv = ["python", "-I", "{HERE}/gym_model_server.py", "4000"]
 ready_port = 4000
 ready_timeout_seconds = 180
 """
-        lines = self.run_alone(matrix, self.install("nemo-gym", HERE.parent / "plugins/gym"))
+        lines = self.run_alone(matrix, self.installed_package("gym-agent") / "bin")
         self.assert_outcome(lines["claude-code", "policy"], None)
         self.assert_outcome(lines["reference", "policy"], None)
         self.assert_outcome(lines["codex", "policy"], "gateway-refused", "web_search", "gym")

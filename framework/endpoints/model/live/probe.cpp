@@ -26,13 +26,24 @@ constexpr const char* probe_name = "report_ready";
 struct ProbeForm {
   ToolName name{.name = probe_name};
   bool stream = false;
+  bool search = false; ///< It is the harness's own tool search, which has a type of its own.
 
   bool operator==(const ProbeForm&) const = default;
 };
 
+/// The tool search behind which all of the environment's tools still lie. Null if there is none.
+const ShownTool* unused_search(const Transcript& transcript) {
+  const std::vector<ShownTool>& tools = transcript.opening->tools;
+  const auto search = std::ranges::find(tools, ToolKind::search, &ShownTool::kind);
+  return search != tools.end() && transcript.shown.empty() ? &*search : nullptr;
+}
+
 /// As the harness put the environment's tools.
 ProbeForm form_in(const Transcript& transcript, const ModelApi& api) {
   ProbeForm form{.stream = transcript.opening->stream};
+  if (const ShownTool* search = unused_search(transcript)) {
+    return {search->name, form.stream, true};
+  }
   for (const auto& [tool, shown] : transcript.shown) {
     const std::size_t prefix = shown.name.ends_with(tool) ? shown.name.size() - tool.size() : 0;
     const ToolName name{shown.space, shown.name.substr(0, prefix) + probe_name};
@@ -50,7 +61,12 @@ std::string probe_body(const ModelApi& api, const ProbeForm& form, bool forced) 
                        fmt::format(R"(Call the tool {} with the word "ready".)", form.name.name),
                        forced)
           .as_object();
-  if (!form.name.space.empty()) {
+  if (form.search) {
+    json::object& search = body.at("tools").at(0).as_object();
+    search.erase("name");
+    search["type"] = form.name.name;
+    search["execution"] = "client";
+  } else if (!form.name.space.empty()) {
     const json::object space{{"type", "namespace"},
                              {"name", form.name.space},
                              {"description", "Tools for reporting."},
@@ -132,11 +148,15 @@ std::optional<Problem> probe_live_model(const LiveModel& model, const ModelApi& 
 }
 
 bool ignored_its_tools(const Transcript& transcript) {
+  if (!transcript.finished() || transcript.opening->tools.empty()) {
+    return false;
+  }
+  const ShownTool* search = unused_search(transcript);
   const auto is_telling = [&](const IssuedCall& issued) {
-    return issued.intent || transcript.shown.empty();
+    return search != nullptr ? issued.call.name == search->name
+                             : issued.intent || transcript.shown.empty();
   };
-  return transcript.finished() && !transcript.opening->tools.empty() &&
-         std::ranges::none_of(transcript.calls, is_telling) &&
+  return std::ranges::none_of(transcript.calls, is_telling) &&
          std::ranges::none_of(transcript.discarded, is_telling);
 }
 

@@ -17,7 +17,8 @@ std::optional<Problem> probe_live_model(const LiveModel& model, const ModelApi& 
 bool ignored_its_tools(const Transcript& transcript);
 
 /// For a model that did: whether tools get to it at all, and in the form that the harness gave
-/// them. A gateway may drop only those in a namespace, of MCP, or of a streamed request.
+/// them. A gateway may drop only those in a namespace, those of MCP, a tool search, or those of a
+/// streamed request.
 std::optional<Problem> probe_silent_model(const LiveModel& model, const Transcript& transcript,
                                           Milliseconds limit);
 
