@@ -36,7 +36,6 @@ class Real(kit.Project):
         done = self.execute(*alone, kit.WFCORE, "run", "matrix.toml", "--out", "out", status=None)
         self.assertIn(done.returncode, (0, 1, 3), done.stderr)
         lines = [line for line in kit.results(self.folder / "out") if line["kind"] == "episode"]
-        shutil.copytree(self.folder / "out", "/tmp/gw/x/real", dirs_exist_ok=True)  # TEMP
         return {(line["harness"], line["model"]): line for line in lines}
 
     def assert_outcome(self, line, code, words="", gateway=None):
@@ -65,7 +64,9 @@ class Real(kit.Project):
         shutil.copytree(kit.SOURCE / "matrices/gateway", self.folder / "gateway")
         config = self.folder / "gateway/litellm.yaml"
         matrix = (kit.SOURCE / "matrices/gateway.toml").read_text()
-        matrix = matrix.replace('["proxied"]', str(["scripted", "proxied", "google", *configurations]))
+        matrix = matrix.replace(
+            '["proxied"]', str(["scripted", "proxied", "google", *configurations])
+        )
         matrix = matrix.replace('"codex"]', '"codex", "reference", "gemini-cli"]')
         matrix += f"""models = ["*live"]
 [model.google]
@@ -89,7 +90,11 @@ ready_port = 4001
             matrix += 'kind = "live"\n' if name.endswith("live") else 'gateway = "litellm"\n'
             matrix += 'upstream_apis = ["openai-chat"]\n' if name in ("default", "dropping") else ""
         # The live models do not know WF_TOKEN.
-        config.write_text(config.read_text().replace("master_key: os.environ/WF_TOKEN", "master_key: os.environ/KEY"))
+        config.write_text(
+            config.read_text().replace(
+                "master_key: os.environ/WF_TOKEN", "master_key: os.environ/KEY"
+            )
+        )
         matrix = matrix.replace("\nurl = ", '\nkey_env = "KEY"\nurl = ')
         lines = self.run_alone(matrix, self.litellm_programs())
 
@@ -104,7 +109,9 @@ ready_port = 4001
             self.assert_outcome(lines[harness, "dropping"], "gateway-lost-tools", "", "litellm")
             self.assertEqual(lines[harness, "live"]["reward"], 0)
             self.assert_outcome(lines[harness, "dropping-live"], "model-makes-no-calls")
-        self.assert_outcome(lines["codex", "gpt-5.5"], "gateway-lost-tools", "tool_search", "litellm")
+        self.assert_outcome(
+            lines["codex", "gpt-5.5"], "gateway-lost-tools", "tool_search", "litellm"
+        )
         self.assert_outcome(lines["codex", "gpt-5.5-live"], "model-loses-tools", "tool_search")
         self.assert_outcome(lines["gemini-cli", "google"], None)
         self.assert_outcome(lines["reference", "proxied"], None)
