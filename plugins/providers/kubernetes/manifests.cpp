@@ -2,6 +2,9 @@
 
 #include "conventions.hpp"
 
+#include <algorithm>
+#include <cstdint>
+
 namespace kubernetes {
 namespace {
 
@@ -56,6 +59,12 @@ wf::Json security_context(std::optional<std::int64_t> user) {
   return context;
 }
 
+/// Six hours, unless the episode may take longer.
+std::int64_t lifetime_seconds(const wf::SandboxSpec& spec, const wf::Json& settings) {
+  return settings["lifetime_seconds"].integer_or(
+      std::clamp<std::int64_t>(spec.lifetime.count(), 21600, INT32_MAX));
+}
+
 wf::Json empty_folder(const char* name) {
   return wf::Object{{"name", name}, {"emptyDir", wf::Object{}}};
 }
@@ -91,7 +100,7 @@ wf::Json pod_manifest(const wf::SandboxSpec& spec, const wf::Json& settings, con
                             {"enableServiceLinks", false},
                             {"restartPolicy", "Never"},
                             {"terminationGracePeriodSeconds", 1},
-                            {"activeDeadlineSeconds", settings["lifetime_seconds"]},
+                            {"activeDeadlineSeconds", lifetime_seconds(spec, settings)},
                             {"nodeSelector", settings["node_selector"]},
                             {"runtimeClassName", settings["runtime_class"]}};
   if (const wf::Json& secret = settings["pull_secret"]; !secret.is_null()) {

@@ -78,7 +78,7 @@ public:
                 wf::setting("schedule_timeout_seconds", "integer",
                             "How long a pod may be unschedulable", 5),
                 wf::setting("lifetime_seconds", "integer",
-                            "When the cluster ends a pod that was left behind", 21600)}};
+                            "When the cluster ends a pod that was left behind")}};
   }
 
   explicit Kubernetes(const wf::Config& config)
@@ -177,7 +177,7 @@ private:
 
   /// Starts a second pod to listen while the first one starts, and removes it after the test.
   void await_closed_pod(const wf::SandboxSpec& spec) const {
-    const std::string listener = create_pod({.name = spec.name, .image = spec.image},
+    const std::string listener = create_pod({.name = spec.name, .image = spec.image, .lifetime = spec.lifetime},
                                             create_policy(spec.name, Role::listener));
     await_running(kubectl_, spec.name, spec, settings_);
     await_running(kubectl_, listener, spec, settings_);

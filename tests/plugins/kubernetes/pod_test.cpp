@@ -91,7 +91,8 @@ TEST_CASE("a pod is as the settings say, and goes after a signal or a sweep") {
   CHECK(objects().empty());
 
   const auto kill_run = [&] {
-    cluster.start_stuck_run("")->kill_with_children();
+    cluster.start_stuck_run("[run]\ntimeout_seconds = 30000")->kill_with_children();
+    CHECK(integer_at(field(only_pod(), "spec"), "activeDeadlineSeconds") > 30000);
     return text_at(field(only_pod(), "metadata"), "name");
   };
   // Neither the kubeconfig nor the context that the run had is in effect any more.
