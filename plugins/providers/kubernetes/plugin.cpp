@@ -177,8 +177,9 @@ private:
 
   /// Starts a second pod to listen while the first one starts, and removes it after the test.
   void await_closed_pod(const wf::SandboxSpec& spec) const {
-    const std::string listener = create_pod({.name = spec.name, .image = spec.image, .lifetime = spec.lifetime},
-                                            create_policy(spec.name, Role::listener));
+    const std::string listener =
+        create_pod({.name = spec.name, .image = spec.image, .lifetime = spec.lifetime},
+                   create_policy(spec.name, Role::listener));
     await_running(kubectl_, spec.name, spec, settings_);
     await_running(kubectl_, listener, spec, settings_);
     require_closed_network(kubectl_, probe_, spec.name, listener);

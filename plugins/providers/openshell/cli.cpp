@@ -15,6 +15,7 @@ using container::mentions;
 
 constexpr auto call_limit = 60s;
 constexpr int could_not_start = 127;
+constexpr std::size_t default_page_size = 100;
 
 std::string variable_or(const std::string& name, const std::string& fallback) {
   const std::string value = host_variable(name);
@@ -61,16 +62,17 @@ wf::Error failure(const wf::Finished& finished) {
     if (container::tells_of_outage(cause)) {
       return container::registry_outage(message);
     }
-    return wf::Error::refused(message, "use an image that the gateway can get, with bash, iproute2 "
-                                       "and the user 'sandbox'; `openshell sandbox create --from "
-                                       "IMAGE` leaves the failed container, whose log says more");
+    return wf::Error::refused(
+        message,
+        "use an image that the gateway can get, with what docs/openshell.md lists; "
+        "`openshell sandbox create --from IMAGE` leaves the failed container, whose log says more");
   }
   // Every failure has exit status 1, so only the words tell them apart. The first five are how
   // gRPC's codes are printed. What is not known as a refusal must not count against an episode.
   if (mentions(cause,
                {"specified an invalid argument", "entity was not found", "past the valid range",
                 "not in a state required", "resource has been exhausted", "already exists",
-                "is not ready", "--from "})) {
+                "is not ready", "is no longer ready", "no longer exists", "--from "})) {
     return wf::Error::refused(message);
   }
   if (mentions(cause, {"No active gateway", "Unknown gateway"})) {
@@ -156,10 +158,36 @@ std::optional<wf::Json> Cli::find(const std::string& name) const {
   if (finished.ok()) {
     return wf::parse_json(finished.out);
   }
-  if (mentions(error_line(finished.err), {"sandbox not found"})) {
+  if (mentions(error_line(finished.err),
+               {"sandbox not found", "sandbox '" + name + "' not found"})) {
     return std::nullopt;
   }
   throw failure(finished);
+}
+
+/// 0.0.x answers with an array, and pages by offset. 0.1.x wraps it, and pages by token.
+wf::Strings Cli::list(const std::string& label) const {
+  wf::Strings names;
+  for (wf::Strings next_page;;) {
+    wf::Strings arguments{"sandbox", "list", "--output=json", "--selector=" + label};
+    arguments.insert(arguments.end(), next_page.begin(), next_page.end());
+    const wf::Json page = wf::parse_json(must(arguments));
+    const wf::Json& sandboxes = page.is_array() ? page : page["sandboxes"];
+    for (const wf::Json& sandbox : sandboxes.array()) {
+      names.push_back(sandbox["name"].string());
+    }
+    if (page.is_array() && sandboxes.array().size() >= default_page_size) {
+      next_page = {"--offset=" + std::to_string(names.size())};
+    } else if (!page.is_array() && !page["next_page_token"].string_or().empty()) {
+      next_page = {"--page-token=" + page["next_page_token"].string()};
+    } else {
+      return names;
+    }
+  }
+}
+
+std::string Cli::version() const {
+  return wf::parse_json(must({"status", "--output=json"}))["version"].string_or();
 }
 
 } // namespace openshell

@@ -25,6 +25,10 @@ public:
   std::string must(const wf::Strings& arguments) const;
   /// The gateway's record of a sandbox, whoever made it.
   std::optional<wf::Json> find(const std::string& name) const;
+  /// The names of all sandboxes with this label, which is KEY=VALUE.
+  wf::Strings list(const std::string& label) const;
+  /// The gateway's, which may differ from the program's.
+  std::string version() const;
 
 private:
   std::string program_;

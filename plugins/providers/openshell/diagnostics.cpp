@@ -60,6 +60,9 @@ std::string diagnose(const Cli& cli, const std::string& name) {
   }
   std::string text =
       "phase: " + (*sandbox)["phase"].string_or() + "\npolicy: " + (*sandbox)["policy"].dump();
+  if (const wf::Json& conditions = (*sandbox)["conditions"]; !conditions.is_null()) {
+    text += "\nconditions: " + conditions.dump();
+  }
   std::this_thread::sleep_for(log_delay);
   const std::string log = output_of(cli, {"logs", "-n", "2000", "--", name});
   if (const std::string denials = last_lines(log, "DENIED"); !denials.empty()) {

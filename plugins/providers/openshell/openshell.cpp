@@ -2,12 +2,14 @@
 
 #include "cli.hpp"
 #include "diagnostics.hpp"
+#include "forward.hpp"
 #include "policy.hpp"
-
-#include <arpa/inet.h>
 
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
+#include <random>
 #include <sstream>
 #include <thread>
 
@@ -24,40 +26,22 @@ const std::string owner = "wfcore";
 constexpr std::size_t max_input_bytes = std::size_t{768 - 8} << 10;
 /// An upload's command is short, so more is left for its input.
 constexpr std::size_t upload_piece_bytes = 1000000;
-constexpr std::size_t list_page = 1000;
 constexpr auto delete_limit = 60s;
+
+/// What 0.1.x makes the status of a command whose input or output it could not deliver.
+constexpr int not_delivered = 74;
 
 /// OpenShell reports a death by any signal as status 1. A shell that waits for the command gives
 /// 128 + the signal; its own note of that death goes nowhere. Status 1 is also what a command gets
 /// if it ends before the supervisor has noted it. Its input ends after that, so the shell reads on.
-constexpr const char* keep_status = R"(exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); )"
-                                    R"(set -- $?; command -p cat >/dev/null; exit "$1")";
-
-bool is_ipv4(const std::string& text) {
-  in_addr address{};
-  return ::inet_pton(AF_INET, text.c_str(), &address) == 1;
-}
+/// If the command itself ends with 74, the shell makes the file that $0 names.
+constexpr const char* keep_status =
+    R"(exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); set -- $?; [ "$1" != 74 ] || : >"$0"; )"
+    R"(command -p cat >/dev/null; exit "$1")";
 
 /// The CLI would take a bare name for one of OpenShell's community images.
 std::string image_reference(const std::string& image) {
   return image.find_first_of("/:") == std::string::npos ? image + ":latest" : image;
-}
-
-/// Where the Docker driver points host.openshell.internal.
-std::string docker_bridge_address() {
-  const wf::Finished inspected =
-      wf::run({.argv = {"docker", "network", "inspect", "--format",
-                        "{{range .IPAM.Config}}{{.Gateway}} {{end}}", "openshell-docker"},
-               .timeout = 20s});
-  std::istringstream addresses(inspected.out);
-  for (std::string address; addresses >> address;) {
-    if (is_ipv4(address)) {
-      return address;
-    }
-  }
-  throw wf::Error::broken("cannot find the address of the Docker network openshell-docker: " +
-                              inspected.err.substr(0, inspected.err.find('\n')),
-                          "set 'listen_address' to this machine's address as sandboxes reach it");
 }
 
 class OpenShell : public wf::Provider {
@@ -73,12 +57,9 @@ public:
             wf::setting("config_home", "string", "The folder above the CLI's own, openshell/"),
             wf::setting("program", "path", "The CLI; by default openshell, from PATH"),
             wf::setting("pass_variables", "strings", "More host variables for the CLI, by name"),
-            wf::setting("listen_address", "string",
-                        "This machine's IPv4 address for sandboxes; by default the Docker bridge"),
-            wf::setting("host", "string", "The sandboxes' name for that address",
-                        "host.openshell.internal"),
-            wf::setting("user", "string", "'sandbox', a number, or empty for the image's USER",
-                        "sandbox"),
+            wf::setting("listen_address", "string", "Has no effect: sandboxes call no host"),
+            wf::setting("host", "string", "Has no effect: sandboxes call no host"),
+            wf::setting("user", "string", "'sandbox', a number, or empty for the driver's choice"),
             wf::setting("read_only", "strings", "More paths that a sandbox may read"),
             wf::setting("read_write", "strings", "More paths that a sandbox may write")}};
   }
@@ -86,15 +67,7 @@ public:
   explicit OpenShell(const wf::Config& config)
       : cli_(config.settings), policy_(config.settings),
         image_(config.settings["image"].string_or(host_variable("WFCORE_IMAGE"))),
-        listen_address_(config.settings["listen_address"].string_or()),
-        host_(config.settings["host"].string()) {
-    if (!listen_address_.empty() && !is_ipv4(listen_address_)) {
-      throw wf::Error::bad_setting("listen_address", "'listen_address' must be an IPv4 address");
-    }
-    if (host_.empty() || host_.find('*') != std::string::npos) {
-      throw wf::Error::bad_setting("host", "'host' must name one host");
-    }
-  }
+        user_(config.settings["user"]) {}
 
   wf::Json pinned_settings() const override {
     wf::Json pinned = cli_.pinned_settings();
@@ -114,23 +87,19 @@ public:
                       {"max_argument_bytes", 32768},
                       {"max_input_bytes", max_input_bytes},
                       {"line_breaks", wf::Strings{"arguments"}},
-                      {"features", wf::Strings{"images", "network_policy", "reports_denials"}}};
+                      {"features", wf::Strings{"images", "network_policy", "reports_denials",
+                                               "ports", "no_streaming"}}};
   }
 
   std::string probe() override {
     // `status` succeeds with no gateway, and with a login that has run out. A listing does not.
-    cli_.must({"sandbox", "list", "--names", "--limit=1"});
-    route();
-    return wf::parse_json(cli_.must({"status", "--output=json"}))["version"].string_or();
-  }
-
-  wf::Route route() override {
-    return {listen_address_.empty() ? docker_bridge_address() : listen_address_, host_};
+    list();
+    return cli_.version();
   }
 
   wf::SandboxInfo create(const wf::SandboxSpec& spec) override {
     wf::Command command = cli_.command(create_arguments(spec));
-    command.input = policy_.text(spec.route);
+    command.input = policy_.text(user());
     const wf::Finished created = wf::run(command);
     try {
       if (!created.ok()) {
@@ -154,10 +123,14 @@ public:
 
   int exec(const std::string& name, const wf::Command& command,
            const wf::Streams& streams) override {
-    const int code = wf::run(exec_command(name, command), streams).code;
+    const std::string mark = "/tmp/.wfcore-status-" + std::to_string(std::random_device()());
+    const int code = wf::run(exec_command(name, command, mark), streams).code;
     // The CLI's own failures give 1 too. If the sandbox is well, the status is the command's.
     if (code == 1) {
       require_ready(name);
+    }
+    if (code == not_delivered && !wf::run(exec_command(name, {{"rm", mark}})).ok()) {
+      throw undelivered(name);
     }
     return code;
   }
@@ -183,7 +156,18 @@ public:
     }
   }
 
+  wf::ExposedPort expose(const std::string& name, int port) override {
+    // Being asked again means that the last one stopped working.
+    end_forward(name);
+    auto forward = std::make_unique<Forward>(cli_, name, port);
+    const std::string url = "ws://" + forward->address();
+    const std::scoped_lock lock(forwards_mutex_);
+    forwards_[name] = std::move(forward);
+    return {url};
+  }
+
   void destroy(const std::string& name) override {
+    end_forward(name);
     if (!is_ours(name)) {
       return;
     }
@@ -200,25 +184,33 @@ public:
     }
   }
 
-  wf::Strings list() override {
-    const std::string selector = "--selector=" + owner_key + "=" + owner;
-    wf::Strings names;
-    for (std::size_t offset = 0; names.size() == offset; offset += list_page) {
-      std::istringstream page(
-          cli_.must({"sandbox", "list", "--names", selector, "--limit=" + std::to_string(list_page),
-                     "--offset=" + std::to_string(offset)}));
-      for (std::string name; page >> name;) {
-        names.push_back(name);
-      }
-    }
-    return names;
-  }
+  wf::Strings list() override { return cli_.list(owner_key + "=" + owner); }
 
   void stop(const std::string& name) override { change_phase("stop", name); }
   void start(const std::string& name) override { change_phase("start", name); }
   std::string diagnostics(const std::string& name) override { return diagnose(cli_, name); }
 
 private:
+  static wf::Error undelivered(const std::string& name) {
+    return wf::Error::broken("OpenShell could not deliver the input or output of a command in " +
+                                 name + ", and gave status 74 in place of the command's",
+                             "see the sandbox's log in the diagnostics, and run again");
+  }
+
+  /// 0.0.x refuses an image without a USER, and its images have the user "sandbox". 0.1.x chooses
+  /// one itself, and its default image has no such user.
+  std::string user() const {
+    if (!user_.is_null()) {
+      return user_.string();
+    }
+    return cli_.version().starts_with("0.0.") ? "sandbox" : "";
+  }
+
+  void end_forward(const std::string& name) {
+    const std::scoped_lock lock(forwards_mutex_);
+    forwards_.erase(name);
+  }
+
   wf::Strings create_arguments(const wf::SandboxSpec& spec) const {
     // --no-auto-providers keeps the CLI from copying the user's model keys to the gateway.
     wf::Strings arguments{"sandbox",
@@ -237,7 +229,8 @@ private:
     return arguments;
   }
 
-  wf::Command exec_command(const std::string& name, const wf::Command& inside) const {
+  wf::Command exec_command(const std::string& name, const wf::Command& inside,
+                           const std::string& mark = "/dev/null") const {
     wf::Strings arguments{"sandbox", "exec", "--name=" + name, "--no-tty"};
     if (!inside.cwd.empty()) {
       arguments.push_back("--workdir=" + inside.cwd);
@@ -245,7 +238,7 @@ private:
     for (const auto& [variable, value] : inside.env) {
       arguments.push_back(std::string("--env=").append(variable).append("=").append(value));
     }
-    arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", keep_status, "sh"});
+    arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", keep_status, mark});
     arguments.insert(arguments.end(), inside.argv.begin(), inside.argv.end());
     return cli_.command(arguments);
   }
@@ -256,6 +249,9 @@ private:
     wf::Command command = exec_command(name, {argv});
     command.input = std::move(input);
     const wf::Finished finished = wf::run(command);
+    if (finished.code == not_delivered) {
+      throw undelivered(name);
+    }
     if (!finished.ok()) {
       require_ready(name);
       throw wf::Error::refused("a command failed in " + name + ": " +
@@ -291,8 +287,9 @@ private:
   Cli cli_;
   Policy policy_;
   std::string image_;
-  std::string listen_address_;
-  std::string host_;
+  wf::Json user_;
+  std::mutex forwards_mutex_;
+  std::map<std::string, std::unique_ptr<Forward>> forwards_;
 };
 
 } // namespace

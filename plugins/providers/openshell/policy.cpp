@@ -13,40 +13,25 @@ wf::Strings with_setting(wf::Strings paths, const wf::Json& settings, const std:
   return paths;
 }
 
-wf::Json rule_for(const wf::Opening& opening) {
-  // The link is neither TLS nor HTTP, so the proxy must pass it on unread.
-  const wf::Json endpoint =
-      wf::Object{{"host", opening.host}, {"port", opening.port}, {"tls", "skip"}};
-  const wf::Json binary = wf::Object{{"path", opening.program}};
-  wf::Json rule;
-  rule.set("endpoints", wf::Array{}).push(endpoint);
-  rule.set("binaries", wf::Array{}).push(binary);
-  return rule;
-}
-
 } // namespace
 
 // OpenShell's default lacks /opt, which holds baked harnesses, and the devices that shells use.
 // A writable path that is a link, as /dev/ptmx is, would keep the sandbox from starting.
 Policy::Policy(const wf::Json& settings)
-    : user_(settings["user"].string_or()),
-      read_only_(with_setting({"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/opt", "/proc",
+    : read_only_(with_setting({"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/opt", "/proc",
                                "/sys", "/dev/random", "/dev/urandom"},
                               settings, "read_only")),
       read_write_(
           with_setting({"/tmp", "/dev/null", "/dev/zero", "/dev/shm", "/dev/tty", "/dev/pts"},
                        settings, "read_write")) {}
 
-std::string Policy::text(const std::optional<wf::Opening>& opening) const {
+std::string Policy::text(const std::string& user) const {
   wf::Json policy = wf::Object{{"version", 1},
                                {"filesystem_policy", wf::Object{{"include_workdir", true},
                                                                 {"read_only", read_only_},
                                                                 {"read_write", read_write_}}}};
-  if (!user_.empty()) {
-    policy.set("process", wf::Object{{"run_as_user", user_}, {"run_as_group", user_}});
-  }
-  if (opening) {
-    policy.set("network_policies", wf::Object{{"wfcore", rule_for(*opening)}});
+  if (!user.empty()) {
+    policy.set("process", wf::Object{{"run_as_user", user}, {"run_as_group", user}});
   }
   return policy.dump();
 }

@@ -9,11 +9,11 @@ class Policy {
 public:
   explicit Policy(const wf::Json& settings);
 
-  /// JSON, which OpenShell reads as YAML. Without `opening`, it allows no network.
-  std::string text(const std::optional<wf::Opening>& opening) const;
+  /// JSON, which OpenShell reads as YAML. It allows no network. With an empty `user`, the driver
+  /// chooses one.
+  std::string text(const std::string& user) const;
 
 private:
-  std::string user_;
   wf::Strings read_only_;
   wf::Strings read_write_;
 };

@@ -1,2 +1,2 @@
-wfcore_tests(openshell)
+wfcore_tests(openshell wfcore_core)
 add_dependencies(test_openshell wfcore)

@@ -54,6 +54,13 @@ TEST_CASE("real gateway: reference passes on every exposure") {
   }
 }
 
+TEST_CASE("real gateway: reference passes by exec alone") {
+  SKIP_UNLESS(has_gateway(), no_gateway);
+  Project project;
+  project.matrix("'openshell'", "'reference'", "'workplace'", without_ports);
+  check_passed(project.run().only());
+}
+
 TEST_CASE("real gateway: the checklist passes") {
   SKIP_UNLESS(has_gateway(), no_gateway);
   const Ran ran = Project().wfcore({"check", "provider", "openshell"});
@@ -88,7 +95,9 @@ TEST_CASE("real gateway: no sandbox outlives a signal") {
 
 TEST_CASE("real gateway: the stand-in refuses in the same words") {
   SKIP_UNLESS(has_gateway(), no_gateway);
-  const StandInProject stand_in;
+  const std::string version =
+      text_at(parse_json(real_cli({"status", "--output=json"}).out.text()), "version");
+  const StandInProject stand_in("", "reference", version);
   const std::string name = "wft-" + random_hex(4);
   const std::string named = "--name=" + name;
   stand_in.write("policy.json", R"({"version": 1,
@@ -120,8 +129,11 @@ TEST_CASE("real gateway: the stand-in refuses in the same words") {
   compare({"sandbox", "exec", named, "--no-tty", "--", "sh", "-c", "kill -KILL $$"}, 1);
   compare({"sandbox", "stop", name}, 0);
   compare(exec("--env=A=b", ""), 1);
+  compare({"forward", "service", "--target-port=8000", "--local=127.0.0.1:0", name}, 1);
   compare({"sandbox", "delete", name}, 0);
-  compare({"sandbox", "delete", name}, 1);
+  wait_until([&] { return !real_cli({"sandbox", "get", name}).ok(); });
+  wait_until([&] { return !stand_in.cli({"sandbox", "get", name}).ok(); });
+  compare({"sandbox", "delete", name}, version.starts_with("0.0.") ? 1 : 0);
   compare({"sandbox", "get", name}, 1);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kit/background.hpp"
 #include "kit/project.hpp"
 
 namespace wfcore::test {
@@ -14,17 +15,25 @@ inline Strings foreign_create(const std::string& name) {
           "--",      "sleep",  "infinity"};
 }
 
+inline constexpr const char* old_release = "0.0.112";
+inline constexpr const char* new_release = "0.1.11";
+
+inline constexpr const char* without_ports =
+    "[provider.openshell.constraints]\nfeatures = ['images', 'network_policy', 'no_streaming']";
+
 /// A project whose openshell provider is the stand-in, on a network of its own.
 class StandInProject : public Project {
 public:
-  explicit StandInProject(std::string_view settings = "", std::string_view harness = "reference") {
+  explicit StandInProject(std::string_view settings = "", std::string_view harness = "reference",
+                          std::string_view release = new_release)
+      : gateway_(gateway_command(release)) {
+    wait_until([this] { return fs::exists(path() / "stand-in/gateway"); });
     wrapper = {"bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "env"};
     wrapper.insert(wrapper.end(), {"-u", "WFCORE_IMAGE", "-u", "OPENSHELL_GATEWAY", "-u",
                                    "OPENSHELL_WORKSPACE", "XDG_CONFIG_HOME=" + path().string(),
                                    "OPENSHELL_GATEWAY_ENDPOINT=http://first.test"});
     matrix("'openshell'", fmt::format("'{}'", harness), "'workplace'",
-           fmt::format("[provider.openshell]\nprogram = '{}'\nlisten_address = '127.0.0.1'\n{}",
-                       stand_in_program(), settings));
+           fmt::format("[provider.openshell]\nprogram = '{}'\n{}", stand_in_program(), settings));
   }
 
   /// Runs the stand-in as a person would run the CLI.
@@ -47,6 +56,14 @@ public:
     REQUIRE(!found.is_null());
     return found;
   }
+
+private:
+  Command gateway_command(std::string_view release) const {
+    write("stand-in/version", release);
+    return {.argv = {stand_in_program(), "serve"}, .env = {{"XDG_CONFIG_HOME", path()}}};
+  }
+
+  Background gateway_;
 };
 
 } // namespace wfcore::test
