@@ -13,7 +13,11 @@ namespace {
 
 /// A part of the workflow that is the stack's own.
 ResolvedPlugin stand_in(PluginKind kind, const std::string& name) {
-  return {{name, {.kind = kind, .name = name, .version = WFCORE_VERSION}}};
+  ResolvedPlugin part{{name, {.kind = kind, .name = name, .version = WFCORE_VERSION}}};
+  for (const ModelApi& api : model_apis()) {
+    part.constraints.model_apis.emplace_back(api.id);
+  }
+  return part;
 }
 
 void require_one_script(const Matrix& matrix) {
