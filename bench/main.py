@@ -17,6 +17,7 @@ import peer_harbor
 import peer_inspect
 import providers
 import runner
+import served
 from effort import Effort
 from enclosures import among_providers, without_network
 from places import CHECKOUT
@@ -36,6 +37,7 @@ SECTIONS = {
     "inspect": Section(peer_inspect.measure, peer_inspect.PACKAGE.install),
     "gym": Section(peer_gym.measure, peer_gym.PACKAGE.install),
     "harbor": Section(peer_harbor.measure, peer_harbor.PACKAGE.install, among_providers),
+    "serve": Section(served.measure, peer_inspect.PACKAGE.install),
     "sandbox": Section(runner.measure_sandbox),
     "jobs": Section(runner.measure_jobs),
     "scale": Section(runner.measure_scale),

@@ -25,12 +25,12 @@ print(json.dumps([score.value for sample in read(sys.argv[1]) for score in sampl
 """
 
 
-def run(tasks: int, repeats: int) -> Timing:
+def run(tasks: int, repeats: int, under: Argv = (), options: Argv = ()) -> Timing:
     with scratch() as folder:
         shell_tasks.write_tasks(folder, tasks)
         shutil.copy(PEER_FILES / "inspect_task.py", folder)
-        argv = [str(PACKAGE.venv / "bin/inspect"), "eval", "inspect_task.py", *UNWATCHED]
-        argv += [f"--epochs={repeats}", "--log-dir=logs"]
+        argv = [*under, PACKAGE.venv / "bin/inspect", "eval", "inspect_task.py", *UNWATCHED]
+        argv += [f"--epochs={repeats}", "--log-dir=logs", *options]
         timing = time_command(argv, folder, {}, "verdict" if tasks * repeats == 1 else None)
         [log] = folder.glob("logs/*.eval")
         read: Argv = [PACKAGE.venv / "bin/python", "-c", READ_SCORES, log]

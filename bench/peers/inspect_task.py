@@ -1,5 +1,6 @@
 """The Harbor task folders in ./tasks as an Inspect task. Runs in Inspect's own environment."""
 
+import os
 from pathlib import Path
 
 from inspect_ai import Task, task
@@ -41,6 +42,7 @@ def run_test() -> Scorer:
 
 @task  # type: ignore[untyped-decorator]
 def shell_tasks() -> Task:
+    by_http = "WF_API_KEY" in os.environ  # The command line then names the model.
     return Task(
         dataset=[
             Sample(text, id=folder.name, metadata={"test": (folder / "tests/test.sh").read_text()})
@@ -49,5 +51,5 @@ def shell_tasks() -> Task:
         solver=[use_tools(bash()), generate()],
         scorer=run_test(),
         sandbox="local",
-        model=get_model("mockllm/model", custom_outputs=play_solution),
+        model=None if by_http else get_model("mockllm/model", custom_outputs=play_solution),
     )

@@ -210,7 +210,7 @@ struct TokenRange {
   TokenCount most{};
 };
 
-/// Nothing if an answer came without counts, since the harness then has to estimate.
+/// Nothing if an answer came without counts or broke off, since the harness then has to estimate.
 std::optional<TokenRange> told_tokens(const Transcript& transcript) {
   TokenRange range;
   const auto add = [](TokenCount& total, const TokenCount& more) {
@@ -219,10 +219,10 @@ std::optional<TokenRange> told_tokens(const Transcript& transcript) {
   std::size_t answers = 0;
   std::optional<TokenCount> last_turn;
   for (const Exchange& exchange : transcript.exchanges) {
-    if (!exchange.reply) {
+    if (exchange.failure && exchange.failure->kind == FaultKind::status) {
       continue;
     }
-    if (!exchange.reply->tokens) {
+    if (!exchange.reply || !exchange.reply->tokens) {
       return std::nullopt;
     }
     ++answers;
@@ -236,7 +236,8 @@ std::optional<TokenRange> told_tokens(const Transcript& transcript) {
     }
   }
   add(range.least, last_turn.value_or(TokenCount()));
-  return answers > 0 ? std::optional(range) : std::nullopt;
+  const bool has_all = transcript.exchanges.size() >= transcript.requests;
+  return answers > 0 && has_all ? std::optional(range) : std::nullopt;
 }
 
 std::optional<Problem> check_noted_tokens(const Observations& seen, const TokenCount& noted) {

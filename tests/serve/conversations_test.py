@@ -38,7 +38,7 @@ class Conversations(Served):
     def test_a_first_request_that_is_sent_again_is_one_episode_unless_two_are_due(self):
         matrix = self.counter(1)
         [line] = self.serve(matrix, "retries")
-        self.assertIn("began a task again", line["warnings"][0])
+        self.assertIn("began a task again", line["warnings"][-1])
         lines = self.serve(matrix, "retries", options=["--repeat", "2"], status=1)
         self.assertEqual([line["status"] for line in lines], ["fail", "pass"])
 

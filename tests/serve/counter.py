@@ -7,7 +7,7 @@ import uuid
 NUMBER = {"type": "object", "properties": {"number": {"type": "integer"}}}
 TOOLS = [
     {"name": "add", "description": "Adds to the total.", "inputSchema": NUMBER},
-    {"name": "total", "description": "Tells the total.", "inputSchema": {"type": "object"}},
+    {"name": "total", "description": "Tells the total.", "inputSchema": NUMBER},
 ]
 total = 0
 for line in sys.stdin:

@@ -1,12 +1,8 @@
-import hashlib
 import json
-import os
-from pathlib import Path
 
 import kit
 from page import WHOLE_STACK, Page
 
-GYM_TESTS = kit.SOURCE / "tests/plugins/gym"
 WORKBENCH = kit.SOURCE.parent / "shared/workbench/tasks.jsonl"
 SERVERS = (
     "responses_api_models/openai_model",
@@ -38,10 +34,7 @@ class Gym(Page):
         super().setUp()
         if not WORKBENCH.exists():
             self.skipTest(f"{WORKBENCH} is absent")
-        pins = hashlib.sha256((GYM_TESTS / "requirements.txt").read_bytes()).hexdigest()[:12]
-        cache = Path(os.environ.get("WFCORE_CACHE", Path.home() / ".cache/wfcore"))
-        self.prefix = cache / f"tests/nemo-gym-{pins}"
-        self.execute(GYM_TESTS / "install.sh", self.prefix)
+        self.prefix = self.installed_package("gym-agent")
         server = self.prefix / "lib/python3.13/site-packages/resources_servers/workplace_assistant"
         example = kit.parse_lines((server / "data/example.jsonl").read_text())[0]
         rows = [row for row in kit.parse_lines(WORKBENCH.read_text()) if 0 < len(row["ground_truth"]) < 5]

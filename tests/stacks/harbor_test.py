@@ -1,0 +1,79 @@
+import json
+import os
+import sys
+
+import kit
+from page import WHOLE_STACK, Page
+
+QUIET = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+TAMPER = """
+import glob, json
+def change(task, name, edit):
+    file = sorted(glob.glob(f"jobs/*/{task}__*/{name}"))[-1]
+    content = json.load(open(file))
+    edit(content)
+    json.dump(content, open(file, "w"))
+def first_call(trajectory):
+    return next(step for step in trajectory["steps"] if step.get("tool_calls"))["tool_calls"][0]
+change("sum-0", "result.json", lambda result: result["verifier_result"]["rewards"].update(reward=0))
+change("sum-1", "result.json", lambda result: result["agent_result"].update(n_input_tokens=1))
+change("sum-2", "agent/trajectory.json", lambda t: first_call(t)["arguments"].update(keystrokes="ls -l\\n"))
+"""
+
+
+@WHOLE_STACK
+class Harbor(Page):
+    heading = "Harbor"
+    enclosure = []
+
+    def setUp(self):
+        super().setUp()
+        self.package = self.installed_package("terminus-2")
+        # Terminus 2 would download tmux, so the containers are lent the one that wfcore installed.
+        self.write("image/tmux", f'#!/bin/sh\nexec {self.package}/programs/bin/tmux "$@"\n')
+        (self.folder / "image/tmux").chmod(0o755)
+        self.write("image/Dockerfile", f"FROM {os.environ['WFCORE_IMAGE']}\nCOPY tmux /usr/bin/\n")
+        self.execute("docker", "build", "--quiet", "--tag=localhost/with-tmux:1", "image")
+
+    def write_tasks(self, count):
+        service = {"network_mode": "none", "stop_grace_period": "0s"}
+        service["volumes"] = [f"{self.package}:{self.package}:ro"]
+        self.write("compose.yaml", json.dumps({"services": {"main": service}}))
+        for number in range(count):
+            for name, text in {
+                "task.toml": '[environment]\ndocker_image = "localhost/with-tmux:1"\nworkdir = "/tmp"\n',
+                "instruction.md": f"Write the sum of {number} and 100 to sum.txt.\n",
+                "environment/Dockerfile": "FROM localhost/with-tmux:1\n",
+                "solution/solve.sh": f"#!/bin/bash\necho $(({number} + 100)) > sum.txt\n",
+                "tests/test.sh": f"#!/bin/bash\ngrep -cx {number + 100} sum.txt > /logs/verifier/reward.txt\n",
+            }.items():
+                self.write(f"tasks/sum-{number}/{name}", text)
+
+    def run_harbor(self, **options):
+        def offline(script):
+            return script.replace("harbor run", "harbor run --extra-docker-compose compose.yaml")
+
+        self.write("bin/harbor", f'#!/bin/sh\nexec {self.package}/bin/python {self.package}/bin/harbor "$@"\n')
+        (self.folder / "bin/harbor").chmod(0o755)
+        return self.follow(self.folder / "bin", QUIET, change=offline, **options)
+
+    def test_twenty_tasks_pass(self):
+        self.write_tasks(20)
+        self.assert_all_audited(self.run_harbor(), 20)
+
+    def test_tampered_trials_are_caught(self):
+        self.write_tasks(4)
+        self.write("tamper.py", TAMPER)
+        self.assert_caught(
+            self.run_harbor(then="python3 tamper.py", status=1),
+            {
+                "sum-0": "record-unexpected-reward",
+                "sum-1": "record-wrong-tokens",
+                "sum-2": "record-invented-call",
+            },
+        )
+
+
+if os.environ.get("WFCORE_ALL_TESTS") and not os.environ.get("WFCORE_PROVIDERS"):
+    os.execv(kit.SOURCE / "scripts/with-providers", ["with-providers", sys.executable, "-B", *sys.argv])
+kit.main()
