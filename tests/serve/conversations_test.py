@@ -1,5 +1,7 @@
+import json
+
 import kit
-from served import OWN, WORKPLACE, Served
+from served import OWN, WORKPLACE, Served, write_lines
 
 
 class Conversations(Served):
@@ -79,6 +81,22 @@ class Conversations(Served):
         self.assertEqual([line["seam"] for line in lines], [None, None, "tool-delivery"])
         lines = self.serve(OWN, "own-tools", "denies", status=1)
         self.assertEqual([line["code"] for line in lines], ["command-not-run", None, None])
+
+    def test_earlier_turns_must_reach_the_model(self):
+        said = [("user", "My name is Ada."), ("assistant", "Hello, Ada."), ("user", "Who am I?")]
+        earlier = [{"role": role, "content": text} for role, text in said]
+        system = {"role": "system", "content": "Be brief."}
+        row = {"responses_create_params": {"input": [system, *earlier]}}
+        write_lines(self.folder / "tasks.jsonl", [row])
+        write_lines(self.folder / "past.jsonl", [{"task": 0, "answer": "Ada."}])
+        matrix = OWN.replace("own-tasks", "gym").replace("[env", "models = ['past']\n[env", 1)
+        matrix += "[model.past]\nkind = 'replay'\nfile = 'past.jsonl'\n"
+        for messages, status in (([system, *earlier], 0), ([system, earlier[2]], 1), (earlier, 1)):
+            body = json.dumps({"model": "m", "messages": messages})
+            ask = ["curl", "-s", "-d", body, "{model_url_with_token}/chat/completions"]
+            [line] = self.serve(matrix, command=ask, status=status)
+            self.assertEqual(line["seam"], "model" if status else None)
+            self.assertIn('"content":"Ada."', self.done.stdout)
 
 
 kit.main()

@@ -33,13 +33,6 @@ class Page(kit.Project):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
 
-    def installed_package(self, harness):
-        """The folder of the release that wfcore installs for this harness."""
-        lists = f"providers = ['bubblewrap']\nharnesses = ['{harness}']\nenvironments = ['workplace']"
-        self.write("install.toml", f"[matrix]\n{lists}\n")
-        said = self.wfcore("install", "install.toml").stdout
-        return Path(re.search(rf"^{harness}: .* is in (.*)", said, re.M)[1])
-
     def follow(self, programs, variables=(), then="", change=lambda script: script, status=0):
         """The result lines. `then` is a shell command that tampers with what the stack wrote."""
         [script] = blocks(self.heading, "sh")

@@ -71,11 +71,11 @@ void ServedEpisode::verify() {
 
 void ServedEpisode::conclude(bool tools_were_served) {
   std::call_once(concluded_, [&] {
-    // What a shell step does stays in the stack's own sandbox.
-    const bool verifies =
-        tools_were_served && std::ranges::count(job_.steps, Step::Kind::shell, &Step::kind) == 0;
+    // The stack's own sandbox takes a shell step, and its own environment answers the model's text.
+    const auto calls = std::ranges::count(job_.steps, Step::Kind::call, &Step::kind);
+    const bool verifies = tools_were_served && calls == std::ssize(job_.steps);
     ending_.not_observed = {Seam::sandbox, Seam::launch};
-    if (!tools_were_served && std::ranges::count(job_.steps, Step::Kind::call, &Step::kind) > 0) {
+    if (!tools_were_served && calls > 0) {
       ending_.not_observed.push_back(Seam::tool_call);
     }
     if (!verifies) {
@@ -105,6 +105,9 @@ Observations ServedEpisode::observed(const StackEnd& stack) {
     concluding_.get();
   }
   Observations seen = seen_so_far();
+  if (!job_.task.context.empty()) { // Without the system message, which a stack may send apart.
+    seen.messages = decode<PromptContext>(job_.task.given).around(user_text_of(job_.task));
+  }
   seen.end = stack.end;
   seen.refused_requests = stack.refused_requests;
   seen.verified = ending_.verified;

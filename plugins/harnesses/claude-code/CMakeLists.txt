@@ -1,1 +1,2 @@
 wfcore_bundle_plugin(claude-code claude_code.cpp)
+target_link_libraries(claude-code PRIVATE wfcore_common)

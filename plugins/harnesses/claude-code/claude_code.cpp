@@ -1,4 +1,4 @@
-#include <wfcore/harness.hpp>
+#include "common/token_usage.hpp"
 
 namespace {
 
@@ -75,6 +75,17 @@ public:
 
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
     return {.tool = "ToolSearch", .arguments = wf::Object{{"query", "select:" + wanted.name}}};
+  }
+
+  wf::Json record(const wf::Finished& exit) const override {
+    const wf::Json models = common::last_event(exit, "result")["modelUsage"];
+    std::int64_t input = 0;
+    std::int64_t output = 0;
+    for (const wf::Member& model : models.is_object() ? models.object() : wf::Object()) {
+      input += common::sum_of(model.value, {"inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"});
+      output += common::sum_of(model.value, {"outputTokens"});
+    }
+    return common::token_record(input, output);
   }
 
 private:

@@ -1,4 +1,4 @@
-#include <wfcore/harness.hpp>
+#include "common/token_usage.hpp"
 
 namespace {
 
@@ -100,6 +100,11 @@ public:
                       "for (const part of result.content) part.type == 'image' ? image(part) : "
                       "text(part.text ?? part);\n"
                       "if (result.structuredContent) text(result.structuredContent);");
+  }
+
+  wf::Json record(const wf::Finished& exit) const override {
+    const wf::Json usage = common::last_event(exit, "turn.completed")["usage"];
+    return common::token_record(common::sum_of(usage, {"input_tokens"}), common::sum_of(usage, {"output_tokens"}));
   }
 
 private:

@@ -1,4 +1,4 @@
-#include <wfcore/harness.hpp>
+#include "common/token_usage.hpp"
 
 namespace {
 
@@ -66,6 +66,13 @@ public:
       }
     }
     return Harness::failure(exit);
+  }
+
+  wf::Json record(const wf::Finished& exit) const override {
+    const wf::Json stats = common::last_event(exit, "result")["stats"];
+    const std::int64_t input = common::sum_of(stats, {"input_tokens"});
+    // Its `output_tokens` leaves out those of thinking.
+    return common::token_record(input, common::sum_of(stats, {"total_tokens"}) - input);
   }
 
 private:

@@ -1,3 +1,3 @@
-find_package(LibArchive 3.6 REQUIRED)
-wfcore_bundle_plugin(inspect-log inspect_log.cpp)
-target_link_libraries(inspect-log PRIVATE wfcore_records LibArchive::LibArchive)
+pkg_check_modules(eval_archive REQUIRED IMPORTED_TARGET libzip>=1.7 libzstd)
+wfcore_bundle_plugin(inspect-log eval_archive.cpp inspect_log.cpp)
+target_link_libraries(inspect-log PRIVATE wfcore_records PkgConfig::eval_archive)

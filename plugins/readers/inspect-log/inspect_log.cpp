@@ -1,14 +1,13 @@
 // The logs of `inspect eval`: a .eval archive, a .json file, or a folder of them.
 
 #include "common/text.hpp"
+#include "common/token_usage.hpp"
+#include "eval_archive.hpp"
 #include "records/record.hpp"
 
 #include <wfcore/reader.hpp>
 
-#include <archive.h>
-#include <archive_entry.h>
 
-#include <functional>
 #include <set>
 
 namespace {
@@ -32,11 +31,7 @@ wf::Json reward_of(const wf::Json& value) {
 /// Of the model under test alone, and not of a grader.
 wf::Json tokens_of(const wf::Json& sample, const std::string& model) {
   const wf::Json& usage = sample["model_usage"][model];
-  std::int64_t input = 0;
-  for (const char* key : {"input_tokens", "input_tokens_cache_read", "input_tokens_cache_write"}) {
-    input += usage[key].is_integer() ? usage[key].integer() : 0;
-  }
-  return records::token_counts(input, usage["output_tokens"]);
+  return records::token_counts(common::sum_of(usage, {"input_tokens", "input_tokens_cache_read", "input_tokens_cache_write"}), usage["output_tokens"]);
 }
 
 /// With the long texts that the log keeps apart put back.
@@ -85,49 +80,6 @@ wf::Json from_sample(const wf::Json& sample, const std::string& model, const fs:
       {"place", file.filename().string() + ", sample " + id + ", epoch " + sample["epoch"].dump()}};
 }
 
-std::string read_member(archive* zip, const fs::path& file, const std::string& name) {
-  std::string content;
-  std::array<char, std::size_t{64} << 10> block{};
-  for (la_ssize_t count = 0; (count = archive_read_data(zip, block.data(), block.size())) != 0;) {
-    if (count < 0 || content.size() > records::limit_mib << 20) {
-      throw wf::Error::bad_input(
-          file.string() + ": " + name + ": " +
-          (count < 0 ? archive_error_string(zip)
-                     : "it has more than " + std::to_string(records::limit_mib) + " MiB"));
-    }
-    content.append(block.data(), static_cast<std::size_t>(count));
-  }
-  return content;
-}
-
-/// Calls `take` with each wanted member as JSON, in the archive's order.
-void read_archive(const fs::path& file, const std::function<bool(const std::string&)>& wanted,
-                  const std::function<void(const std::string&, const wf::Json&)>& take) {
-  constexpr std::size_t block_bytes = std::size_t{64} << 10;
-  const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
-  archive_read_support_format_zip_seekable(zip.get());
-  int status = archive_read_open_filename(zip.get(), file.c_str(), block_bytes);
-  for (archive_entry* entry = nullptr;
-       status >= ARCHIVE_WARN &&
-       (status = archive_read_next_header(zip.get(), &entry)) != ARCHIVE_EOF;) {
-    const char* path = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : nullptr;
-    // libarchive gives no name that is not ASCII, and only samples have such names.
-    const std::string name =
-        path != nullptr ? path : "samples/" + std::to_string(archive_file_count(zip.get()));
-    if (status >= ARCHIVE_WARN && wanted(name)) {
-      const wf::Json member = common::json_or_null(read_member(zip.get(), file, name));
-      if (!member.is_object()) {
-        throw wf::Error::bad_input(file.string() + ": " + name + " is no JSON object");
-      }
-      take(name, member);
-    }
-  }
-  if (status != ARCHIVE_EOF) {
-    const char* cause = archive_error_string(zip.get());
-    throw wf::Error::bad_input(file.string() + ": " + (cause != nullptr ? cause : "it is damaged"));
-  }
-}
-
 void read_log(const fs::path& file, wf::Array& found) {
   if (file.extension() != ".eval") {
     const wf::Json log = records::read_json_file(file);
@@ -136,25 +88,15 @@ void read_log(const fs::path& file, wf::Array& found) {
     }
     return;
   }
-  std::string model;
-  read_archive(
-      file,
-      [](const std::string& name) {
-        return name == "header.json" || name == "_journal/start.json";
-      },
-      [&](const std::string&, const wf::Json& header) {
-        model = text_of(header["eval"]["model"]);
-      });
-  std::map<std::string, wf::Json> samples; // A sample that ran again is in the archive twice.
-  read_archive(
-      file, [](const std::string& name) { return name.starts_with("samples/"); },
-      [&](const std::string&, const wf::Json& sample) {
-        wf::Json record = from_sample(sample, model, file);
-        const std::string place = record["place"].string();
-        samples[place] = std::move(record);
-      });
-  for (auto& [place, record] : samples) {
-    found.push_back(std::move(record));
+  const EvalArchive log(file);
+  // An evaluation that did not end has only the second.
+  const bool has_ended = log.members().contains("header.json");
+  const std::string model =
+      text_of(log.read(has_ended ? "header.json" : "_journal/start.json")["eval"]["model"]);
+  for (const auto& [name, place] : log.members()) {
+    if (name.starts_with("samples/") && name.ends_with(".json")) {
+      found.push_back(from_sample(log.read(name), model, file));
+    }
   }
 }
 
