@@ -122,10 +122,10 @@ Script word_script(const Phraser& harness, const Constraints& constraints, const
   for (const ExposedStep& exposed : exposure.expose(plan.steps)) {
     const Step& step = exposed.step;
     ScriptStep& added = script.steps.emplace_back(
-        step.kind == Step::Kind::say ? ScriptStep{.worded = ModelReply{step.text}} :
-        step.kind == Step::Kind::shell ? shell_command(phrasebook, exposed, plan.proves_commands)
-        : hidden                       ? hidden_tool_call(phrasebook, script.toolset, step)
-                                       : ScriptStep{.intent = Intent{step.tool, step.arguments}});
+        step.kind == Step::Kind::say     ? ScriptStep{.worded = ModelReply{step.text}}
+        : step.kind == Step::Kind::shell ? shell_command(phrasebook, exposed, plan.proves_commands)
+        : hidden                         ? hidden_tool_call(phrasebook, script.toolset, step)
+                                         : ScriptStep{.intent = Intent{step.tool, step.arguments}});
     added.with_last = std::exchange(with_last, plan.parallel);
   }
   if (auto phrase = phrasebook.find({{"kind", "finish"}, {"text", plan.answer}})) {

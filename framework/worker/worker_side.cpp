@@ -31,7 +31,9 @@ constexpr Milliseconds sign_of_life_interval = 100ms;
 constexpr auto orphan_limit = std::chrono::seconds(35);
 
 json::value as_culprit(const Manifest& plugin) {
-  return {{"kind", name_of(plugin.kind)}, {"name", plugin.name}};
+  // A reader is no part of any workflow.
+  return {{"kind", plugin.kind == PluginKind::reader ? "host" : name_of(plugin.kind)},
+          {"name", plugin.name}};
 }
 
 void send_failure(const Error& error) {

@@ -50,7 +50,7 @@ class Command(Served):
         lines = self.serve(OWN, "own-tools", "denies", status=1)
         self.assertIn("again: wfcore serve matrix.toml --only", self.done.stdout)
         self.assertIn("the stack is done", self.done.stdout)
-        for name, values in {"result": lines, "run": [json.load((good / "run.json").open())]}.items():
+        for name, values in {"result": lines, "run": [json.loads((good / "run.json").read_text())]}.items():
             for value in values:
                 jsonschema.validate(value, json.loads(self.wfcore("schema", name).stdout))
         self.assertIn("command-not-run", self.wfcore("diff", "--json", good, self.out, status=1).stdout)
@@ -85,6 +85,7 @@ class Command(Served):
 
     def test_bad_input_is_refused_before_anything_runs(self):
         live = "models = ['m']\n[model.m]\nkind = 'live'\nurl = 'http://127.0.0.1:9/v1'\nmodel = 'm'\n"
+        live += "apis = ['openai-chat']\n"
         for words, (matrix, options) in {
             "no such program": (OWN, {"command": ["no-such-stack"]}),
             "did you mean {model_url}": (OWN, {"command": ["echo", "--url={model-url}"]}),

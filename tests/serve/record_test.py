@@ -38,7 +38,7 @@ class ServedRecord(Served):
         self.assert_only_last_fails(lines, "record", "record-wrong-reward", "gave reward 1")
 
     def test_a_fault_must_not_be_scored(self):
-        matrix = OWN.replace("[env", OUTAGE + "[env", 1) + "[[expect_fail]]\nseam = 'model'\n"
+        matrix = OWN.replace("[env", OUTAGE + "[env", 1) + "[[expect_fail]]\nmodel = 'down'\nseam = 'model'\n"
         lines = self.serve(matrix, "own-tools", options=RECORD)
         self.assertEqual({line["status"] for line in lines}, {"xfail"})
         for line in self.serve(matrix, "own-tools", "scores-outage", options=RECORD, status=1):

@@ -99,7 +99,7 @@ def roll_out(task):
     record = {"task": task["id"], "calls": [], "reward": 1, "tokens": {"input": 0, "output": 0}}
     try:
         converse(task, record)
-    except urllib.error.HTTPError:
+    except (urllib.error.HTTPError, KeyError):
         return {"task": task["id"], "reward": 0 if "scores-outage" in HABITS else None}
     return record
 

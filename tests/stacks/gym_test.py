@@ -1,9 +1,11 @@
 import json
+import os
+from pathlib import Path
 
 import kit
 from page import WHOLE_STACK, Page
 
-WORKBENCH = kit.SOURCE.parent / "shared/workbench/tasks.jsonl"
+WORKBENCH = Path(os.environ.get("WFCORE_WORKBENCH", kit.SOURCE.parent / "shared/workbench")) / "tasks.jsonl"
 SERVERS = (
     "responses_api_models/openai_model",
     "resources_servers/workplace_assistant",
@@ -61,11 +63,11 @@ class Gym(Page):
             (self.folder / f"venvs/{name}/.venv/bin/python").symlink_to(self.prefix / "bin/python")
 
     def test_twenty_tasks_pass(self):
-        self.assert_all_audited(self.follow(self.prefix / "bin", QUIET), 20)
+        self.assert_all_audited(self.follow(self.command_of(self.prefix, "gym"), QUIET), 20)
 
     def test_tampered_rollouts_are_caught(self):
         self.write("tamper.py", TAMPER)
-        lines = self.follow(self.prefix / "bin", QUIET, "python tamper.py", status=1)
+        lines = self.follow(self.command_of(self.prefix, "gym"), QUIET, "python tamper.py", status=1)
         codes = ["record-unexpected-reward", "record-invented-call", "record-wrong-tokens"]
         self.assert_caught(lines, {str(row["id"]): code for row, code in zip(self.rows, codes, strict=False)})
 

@@ -53,9 +53,7 @@ class Harbor(Page):
         def offline(script):
             return script.replace("harbor run", "harbor run --extra-docker-compose compose.yaml")
 
-        self.write("bin/harbor", f'#!/bin/sh\nexec {self.package}/bin/python {self.package}/bin/harbor "$@"\n')
-        (self.folder / "bin/harbor").chmod(0o755)
-        return self.follow(self.folder / "bin", QUIET, change=offline, **options)
+        return self.follow(self.command_of(self.package, "harbor"), QUIET, change=offline, **options)
 
     def test_twenty_tasks_pass(self):
         self.write_tasks(20)

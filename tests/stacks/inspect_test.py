@@ -49,9 +49,10 @@ class Inspect(Page):
 
     def test_it_takes_wfcores_tools_by_mcp(self):
         def with_workplace(script):
-            return script.replace("own-tasks", "workplace").replace(
-                """'tasks_file = "solutions.jsonl"'""", ""
-            )
+            script = script.replace("""'tasks_file = "solutions.jsonl"'""", "")
+            # By default it calls each tool strict, which OpenAI refuses with optional parameters.
+            script = script.replace("task.py", "task.py -M strict_tools=false")
+            return script.replace("own-tasks", "workplace")
 
         lines = self.follow(self.programs, {"BY_MCP": 1}, change=with_workplace)
         self.assertEqual({(line["reward"], *line["audited"]) for line in lines}, {(1, "calls", "tokens")})

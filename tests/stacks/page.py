@@ -33,6 +33,12 @@ class Page(kit.Project):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
 
+    def command_of(self, package, name):
+        """A folder for PATH with one command of a package, whose own script names no interpreter."""
+        self.write(f"bin/{name}", f'#!/bin/sh\nexec {package}/bin/python {package}/bin/{name} "$@"\n')
+        (self.folder / "bin" / name).chmod(0o755)
+        return f"{self.folder}/bin:{package}/bin"
+
     def follow(self, programs, variables=(), then="", change=lambda script: script, status=0):
         """The result lines. `then` is a shell command that tampers with what the stack wrote."""
         [script] = blocks(self.heading, "sh")

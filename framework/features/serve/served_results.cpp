@@ -29,9 +29,15 @@ bool was_given_up(const SeenEpisode& one) {
 
 /// Returns how many of those that it drops had been answered.
 std::size_t drop_retried_starts(std::vector<SeenEpisode>& episodes, std::size_t due) {
+  const auto has_tools = [](const SeenEpisode& one) {
+    return one.seen.transcript.opening && !one.seen.transcript.opening->tools.empty();
+  };
+  // A request for a title looks like the whole of a task that needs no tool.
+  const bool any_has_tools = std::ranges::any_of(episodes, has_tools);
   std::size_t answered = 0;
   for (auto one = episodes.begin(); one != episodes.end() && episodes.size() > due;) {
-    if (was_given_up(*one)) {
+    if (was_given_up(*one) ||
+        (any_has_tools && !has_tools(*one) && one->seen.transcript.calls.empty())) {
       answered += one->seen.transcript.calls.empty() ? 0 : 1;
       one = episodes.erase(one);
     } else {

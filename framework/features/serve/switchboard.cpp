@@ -133,7 +133,8 @@ Switchboard::Line* Switchboard::line_for(const ModelRequest& request,
       std::ranges::none_of(tasks, [&](auto task) { return by_task_[task].empty(); });
   if (!begun.empty() &&
       (history.calls.size() > given_calls || (given.context.empty() && history.replies > 0))) {
-    return continued(begun, history.calls.empty() ? history.replies : history.calls.size() - given_calls);
+    return continued(begun,
+                     history.calls.empty() ? history.replies : history.calls.size() - given_calls);
   }
   if (each_came && !begun.empty() && request.tools.empty() && begun[0]->episode->needs_tools()) {
     std::erase_if(begun, [](const Line* line) { return line->finished; });

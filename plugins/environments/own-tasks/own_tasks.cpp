@@ -56,9 +56,7 @@ public:
 
   explicit OwnTasks(const wf::Config& config) : file_(config.settings["tasks_file"].string()) {}
 
-  wf::Json constraints() const override {
-    return wf::Object{{"exposures", wf::Strings{"tools"}}};
-  }
+  wf::Json constraints() const override { return wf::Object{{"exposures", wf::Strings{"tools"}}}; }
 
   /// `serve` does not probe.
   std::string probe() override { throw only_served(); }

@@ -82,7 +82,8 @@ public:
     std::int64_t input = 0;
     std::int64_t output = 0;
     for (const wf::Member& model : models.is_object() ? models.object() : wf::Object()) {
-      input += common::sum_of(model.value, {"inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"});
+      input += common::sum_of(model.value,
+                              {"inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"});
       output += common::sum_of(model.value, {"outputTokens"});
     }
     return common::token_record(input, output);

@@ -104,7 +104,8 @@ public:
 
   wf::Json record(const wf::Finished& exit) const override {
     const wf::Json usage = common::last_event(exit, "turn.completed")["usage"];
-    return common::token_record(common::sum_of(usage, {"input_tokens"}), common::sum_of(usage, {"output_tokens"}));
+    return common::token_record(common::sum_of(usage, {"input_tokens"}),
+                                common::sum_of(usage, {"output_tokens"}));
   }
 
 private:

@@ -49,14 +49,16 @@ public:
 
   wf::Json record(const wf::Finished& exit) const override {
     // It prints a count for each step, so all of them must be there.
-    if (exit.cut || common::text_of(common::last_event(exit, "step_finish")["part"]["reason"]) != "stop") {
+    if (exit.cut ||
+        common::text_of(common::last_event(exit, "step_finish")["part"]["reason"]) != "stop") {
       return {};
     }
     std::int64_t input = 0;
     std::int64_t output = 0;
     for (const wf::Json& event : wf::json_lines(exit.out)) {
       const wf::Json& tokens = event["part"]["tokens"];
-      input += common::sum_of(tokens, {"input"}) + common::sum_of(tokens["cache"], {"read", "write"});
+      input +=
+          common::sum_of(tokens, {"input"}) + common::sum_of(tokens["cache"], {"read", "write"});
       output += common::sum_of(tokens, {"output", "reasoning"});
     }
     return common::token_record(input, output);

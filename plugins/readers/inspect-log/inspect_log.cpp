@@ -7,7 +7,6 @@
 
 #include <wfcore/reader.hpp>
 
-
 #include <set>
 
 namespace {
@@ -31,7 +30,9 @@ wf::Json reward_of(const wf::Json& value) {
 /// Of the model under test alone, and not of a grader.
 wf::Json tokens_of(const wf::Json& sample, const std::string& model) {
   const wf::Json& usage = sample["model_usage"][model];
-  return records::token_counts(common::sum_of(usage, {"input_tokens", "input_tokens_cache_read", "input_tokens_cache_write"}), usage["output_tokens"]);
+  return records::token_counts(common::sum_of(usage, {"input_tokens", "input_tokens_cache_read",
+                                                      "input_tokens_cache_write"}),
+                               usage["output_tokens"]);
 }
 
 /// With the long texts that the log keeps apart put back.
