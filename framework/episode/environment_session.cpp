@@ -29,7 +29,7 @@ wf_status exec(const wf_sandbox* handle, const wf_command* command, wf_exit* exi
     const wf_command whole = sized_copy(command);
     const Command given = command_from_abi(whole);
     const KeepAlive running(given.timeout);
-    finish_for_abi(sandbox.guest().run(sandbox.with_defaults(given)), whole, exit);
+    finish_for_abi(sandbox.guest().run(sandbox.for_environment(given)), whole, exit);
   });
 }
 
@@ -57,6 +57,63 @@ wf_status copy_out(const wf_sandbox* handle, const char* path, const char* targe
   return with_sandbox(handle, error, [&](Sandbox& sandbox) {
     get_folder(sandbox.guest(), sandbox.resolve(path), target);
   });
+}
+
+wf_status enter_phase(const wf_sandbox* handle, wf_bytes request, wf_sink error) {
+  return with_sandbox(handle, error, [&](Sandbox& sandbox) {
+    const json::value phase = parse_json(view(request));
+    sandbox.enter_phase(text_at(phase, "user"), text_at(phase, "network"));
+    static_cast<EnvironmentSession::Lent*>(handle->context)->agent_timeout =
+        1s * integer_at(phase, "agent_seconds").value_or(0);
+  });
+}
+
+wf_sandbox handle_on(EnvironmentSession::Lent& lent);
+
+/// A service or a second sandbox, while a plugin has a handle on it.
+struct OtherSandbox : EnvironmentSession::Lent {
+  OtherSandbox(std::unique_ptr<Sandbox> opened, bool made)
+      : Lent{[sandbox = opened.get()]() -> Sandbox& { return *sandbox; }}, owned(std::move(opened)),
+        is_new(made) {}
+
+  std::unique_ptr<Sandbox> owned;
+  bool is_new;
+  wf_sandbox handle = handle_on(*this);
+};
+
+wf_status open_other(const wf_sandbox* handle, wf_bytes request, const wf_sandbox** other,
+                     wf_sink error) {
+  return guarded(error, [&] {
+    const Sandbox& sandbox = static_cast<EnvironmentSession::Lent*>(handle->context)->sandbox();
+    const json::value which = parse_json(view(request));
+    const std::string service = text_at(which, "service");
+    try {
+      auto opened = service.empty()
+                        ? sandbox.start_another(text_at(which, "image"),
+                                                decode<TaskSetup>(field(which, "setup")))
+                        : sandbox.join_service(service);
+      *other = &(new OtherSandbox(std::move(opened), service.empty()))->handle;
+    } catch (const Error& failure) {
+      throw Error::broken(fmt::format("cannot open {}: {}",
+                                      service.empty() ? "a second sandbox" : service,
+                                      failure.what()),
+                          failure.fix);
+    }
+  });
+}
+
+void close_other(const wf_sandbox* handle) {
+  const std::unique_ptr<OtherSandbox> other(
+      static_cast<OtherSandbox*>(static_cast<EnvironmentSession::Lent*>(handle->context)));
+  // What is left after a failure goes with the episode's own sandbox.
+  std::string ignored;
+  guarded(sink_into(ignored),
+          [&] { other->is_new ? other->owned->destroy() : other->owned->disconnect(); });
+}
+
+wf_sandbox handle_on(EnvironmentSession::Lent& lent) {
+  return {sizeof(wf_sandbox), &lent,       exec,       put,        get, copy_in,
+          copy_out,           enter_phase, open_other, close_other};
 }
 
 wf_status send_to_client(const wf_client* client, wf_bytes message, wf_sink reply) {
@@ -93,13 +150,18 @@ std::optional<std::vector<OfferedTool>> tools_in(const json::value& reply) {
 } // namespace
 
 EnvironmentSession::EnvironmentSession(const Instance& environment, const Task& task,
-                                       std::function<Sandbox&()> sandbox, bool live_model)
+                                       std::function<Sandbox&()> sandbox, Player player,
+                                       const std::string& sandbox_name)
     : lent_{std::move(sandbox)}, environment_(environment), api_(environment.library().environment),
-      handle_{sizeof(wf_sandbox), &lent_, exec, put, get, copy_in, copy_out} {
+      handle_(handle_on(lent_)) {
   const json::value reply = environment_.invoke(
       "open",
       [this](const wf_call* call) { return api_.open(environment_.self(), call, &episode_); },
-      {{"task", task.given}, {"live_model", live_model}}, {.sandbox = &handle_});
+      {{"task", task.given},
+       {"live_model", player == Player::live_model},
+       {"plays_solution", player == Player::solution},
+       {"sandbox_name", sandbox_name}},
+      {.sandbox = &handle_});
   try {
     first_tools_ = tools_in(reply);
     decode_into(field(reply, "opening"), opening_, "opening");
@@ -159,6 +221,9 @@ Verified EnvironmentSession::verify(json::array ledger, const std::string& answe
   const auto reward = number_at(reply, "reward");
   if (!reward) {
     throw Error::broken(environment_.label() + ", in verify: the reply has no reward");
+  }
+  if (const json::value& next = field(reply, "next"); next.is_object()) {
+    next_ = {text_at(next, "prompt"), steps_from_json(array_at(next, "solution"))};
   }
   return {*reward, sha256_hex(dump(sorted(field(reply, "state")))), text_at(reply, "detail"),
           text_at(reply, "fix"), field(reply, "report")};

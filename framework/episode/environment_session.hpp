@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domain/episode_job.hpp"
 #include "endpoints/tools/ledger.hpp"
 #include "judge/observations.hpp"
 #include "plugin/instance.hpp"
@@ -9,16 +10,31 @@
 
 namespace wfcore {
 
+/// Who chooses the agent's steps.
+enum class Player { solution, recording, live_model };
+
+inline Player player_of(const EpisodeJob& job) {
+  return job.live ? Player::live_model : job.replayed ? Player::recording : Player::solution;
+}
+
+/// More work for the agent, which a verifier gives in place of its last word.
+struct NextStage {
+  std::string prompt;
+  std::vector<Step> solution;
+};
+
 /// One task of an environment, open in a sandbox.
 class EnvironmentSession {
 public:
   EnvironmentSession(const Instance& environment, const Task& task, Sandbox& sandbox,
-                     bool live_model = false)
+                     Player player = Player::recording)
       : EnvironmentSession(
-            environment, task, [&sandbox]() -> Sandbox& { return sandbox; }, live_model) {}
+            environment, task, [&sandbox]() -> Sandbox& { return sandbox; }, player,
+            sandbox.name()) {}
   /// `sandbox` is called each time that the environment uses it.
   EnvironmentSession(const Instance& environment, const Task& task,
-                     std::function<Sandbox&()> sandbox, bool live_model = false);
+                     std::function<Sandbox&()> sandbox, Player player,
+                     const std::string& sandbox_name);
   EnvironmentSession(const EnvironmentSession&) = delete;
   EnvironmentSession& operator=(const EnvironmentSession&) = delete;
   ~EnvironmentSession();
@@ -34,11 +50,16 @@ public:
   ToolResult call(const std::string& tool, const json::value& arguments,
                   const ClientChannel& client);
   Verified verify(json::array ledger, const std::string& answer);
+  /// What the last verify() gave, once.
+  std::optional<NextStage> take_next_stage() { return std::exchange(next_, std::nullopt); }
+  /// The environment's limit for the agent's next turn. Zero for none.
+  Milliseconds agent_timeout() const { return lent_.agent_timeout; }
 
   /// What is behind the plugin's handle on the sandbox.
   struct Lent {
     std::function<Sandbox&()> sandbox;
     std::optional<Error> failure{}; ///< The sandbox's own, which the plugin cannot hide.
+    Milliseconds agent_timeout{};
   };
 
 private:
@@ -50,6 +71,7 @@ private:
   const wf_environment_api& api_;
   wf_sandbox handle_;
   void* episode_ = nullptr;
+  std::optional<NextStage> next_;
   std::optional<std::vector<OfferedTool>> first_tools_;
   std::optional<std::string> opening_;
   std::mutex one_call_; ///< A program that stays between turns may call a tool during a follow-up.

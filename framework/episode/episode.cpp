@@ -9,6 +9,7 @@
 #include "episode/evidence.hpp"
 #include "episode/harness_session.hpp"
 #include "episode/outcome.hpp"
+#include "episode/stages.hpp"
 #include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
 
@@ -37,17 +38,22 @@ struct EpisodeStep {
   const FailureCode* when_refused = nullptr;
 };
 
-/// Takes one episode's steps. It only acts and observes; judge() decides.
+/// Takes the steps of an episode's present stage. It only acts and observes; judge() decides.
 class Episode {
 public:
-  explicit Episode(const EpisodeJob& job)
-      : job_(job), environment_(job.environment.config),
-        harness_(job,
-                 [this](const std::string& tool, const json::value& arguments,
-                        const ClientChannel& client) { return call(tool, arguments, client); }),
-        sandbox_(harness_.sandbox()) {}
+  explicit Episode(Stages& stages)
+      : stages_(stages), job_(stages.job), environment_(stages.environment),
+        harness_(
+            job_,
+            [this](const std::string& tool, const json::value& arguments,
+                   const ClientChannel& client) { return call(tool, arguments, client); },
+            stages.sandbox),
+        sandbox_(harness_.sandbox()), session_(stages.session) {
+    stages.sandbox = harness_.shared_sandbox();
+  }
 
-  EpisodeOutcome run() {
+  /// Nothing if another stage follows.
+  std::optional<EpisodeOutcome> run() {
     const bool ran = take({"sandbox", sandbox_failed, &seen_.sandbox, &sandbox_refused},
                           &Episode::start_sandbox) &&
                      take({"seed", environment_failed}, &Episode::seed) &&
@@ -58,6 +64,9 @@ public:
       if (!sandbox_broke_) {
         seen_.verifier_error = std::exchange(seen_.error, std::nullopt);
       }
+    }
+    if (goes_on()) {
+      return std::nullopt;
     }
     session_.reset();
 
@@ -76,10 +85,32 @@ public:
         failed && job_.keep_failed && !sandbox_.workspace().empty() && interrupted() == 0;
     const std::string fate = keep ? "kept" : clean_up();
     sandbox_.disconnect();
-    return reply(judge(seen_), fate, diagnostics);
+    return stages_.with_earlier(reply(judge(seen_), fate, diagnostics));
   }
 
 private:
+  /// Whether the verifier has more for the agent to do, and all seams have held so far.
+  bool goes_on() {
+    std::optional<NextStage> next = session_ ? session_->take_next_stage() : std::nullopt;
+    if (!next || !seen_.verified) {
+      return false;
+    }
+    is_unfinished_ = true;
+    seen_.verified->reward = job_.expected_reward.value_or(0);
+    if (job_.replayed) {
+      seen_.error =
+          problem_of(environment_failed, "the task has several stages, and a replay has one",
+                     "use the scripted model or a live one");
+    }
+    const Verdict verdict = judge(seen_);
+    if (verdict.status == Status::pass) {
+      EpisodeOutcome held = reply(verdict, "", "");
+      held.evidence = evidence_files(seen_);
+      stages_.advance(held, std::move(*next));
+    }
+    return verdict.status == Status::pass;
+  }
+
   bool take(const EpisodeStep& step, void (Episode::*action)()) {
     send_event({{"stage", step.stage}});
     try {
@@ -134,8 +165,12 @@ private:
 
   void seed() {
     try {
-      in_environment(
-          [&] { session_.emplace(environment_, job_.task, sandbox_, job_.live.has_value()); });
+      if (!session_) {
+        in_environment(
+            [&] { session_.emplace(environment_, job_.task, sandbox_, player_of(job_)); });
+      }
+      stages_.limit_time();
+      task_warnings_ = harness_.add_task_context();
       if (const auto& tools = session_->first_tools()) {
         harness_.exposure().start_with(*tools);
       }
@@ -230,6 +265,11 @@ private:
                   .environment = job_.environment.name,
                   .model = job_.model};
     take_verdict(result, verdict, seen_, job_.gateway ? job_.gateway->name : "");
+    std::ranges::copy(task_warnings_, std::back_inserter(result.warnings));
+    if (is_unfinished_) {
+      result.reward.reset();
+      result.state_digest.clear();
+    }
     if (!skip_code_.empty()) {
       result.status = Status::skip;
       result.code = skip_code_;
@@ -244,13 +284,16 @@ private:
     return {std::move(result), std::move(evidence), fate == "removed", full_folder_};
   }
 
+  Stages& stages_;
   const EpisodeJob& job_;
   Observations seen_;
-  Instance environment_;
+  const Instance& environment_;
   HarnessSession harness_;
   Dialogue dialogue_{job_, harness_};
   Sandbox& sandbox_;
-  std::optional<EnvironmentSession> session_;
+  std::optional<EnvironmentSession>& session_;
+  Strings task_warnings_;
+  bool is_unfinished_ = false; ///< The reward so far is not the task's.
   std::once_flag verifier_started_;
   std::shared_future<Verified> verified_;
   std::string full_folder_;
@@ -261,7 +304,11 @@ private:
 } // namespace
 
 EpisodeOutcome run_episode(const EpisodeJob& job) {
-  return Episode(job).run();
+  for (Stages stages(job);;) {
+    if (auto outcome = Episode(stages).run()) {
+      return std::move(*outcome);
+    }
+  }
 }
 
 } // namespace wfcore

@@ -3,9 +3,9 @@
 #include "base/text.hpp"
 #include "endpoints/model/gateway/gateway_endpoint.hpp"
 #include "endpoints/model/live/live_endpoint.hpp"
-#include "episode/context.hpp"
 #include "episode/outcome.hpp"
 #include "episode/prompt_context.hpp"
+#include "episode/task_context.hpp"
 #include "sandbox/guest/tcp.hpp"
 
 namespace wfcore {
@@ -15,18 +15,24 @@ constexpr FailureCode launch_refused{
     "launch-refused", CulpritKind::harness,
     "give the sandbox the program and the libraries that it needs"};
 
+std::shared_ptr<Sandbox> sandbox_for(const EpisodeJob& job) {
+  return std::make_shared<Sandbox>(
+      std::make_shared<const Instance>(job.provider.config),
+      SandboxRequest{job.sandbox_name, job.provider.constraints, job.task.image, job.runtime,
+                     job.timeout, job.limits, setup_of(job.task), std::nullopt, job.keep_failed});
+}
+
 } // namespace
 
-HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools)
+HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools,
+                               std::shared_ptr<Sandbox> running)
     : job_(job), token_("wf-" + random_hex(32)), asked_(asked_by(job)), plugin_(job.harness.config),
       server_(token_), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
-      sandbox_(std::make_shared<const Instance>(job.provider.config),
-               {job.sandbox_name, job.provider.constraints, job.task.image, job.runtime,
-                job.timeout, job.limits, field(job.task.given, "setup"), std::nullopt,
-                job.keep_failed}) {}
+      shared_sandbox_(running ? std::move(running) : sandbox_for(job)) {}
 
 HarnessSession::~HarnessSession() {
+  sandbox_.serve_with(nullptr);
   close();
 }
 
@@ -53,10 +59,19 @@ void HarnessSession::start() {
   }
 }
 
+Strings HarnessSession::add_task_context() {
+  TaskContext context =
+      pack_task_context(sandbox_, sandbox_.setup(), job_.harness.name, job_.harness.constraints);
+  prompt_ending_ += context.prompt_ending;
+  task_servers_ = std::move(context.mcp_servers);
+  return context.warnings;
+}
+
 json::object HarnessSession::describe_turn(const Conversation& conversation,
                                            const std::string& prompt, std::size_t number) {
   const Strings& transports = job_.harness.constraints.mcp;
   json::array servers = exposure_.mcp_servers(transports);
+  servers.insert(servers.end(), task_servers_.begin(), task_servers_.end());
   return {
       {"prompt", prompt},
       {"prompt_file", fmt::format("{}/prompt{}.txt", sandbox_.scratch(),
@@ -97,6 +112,7 @@ std::size_t HarnessSession::take_turn(Conversation& conversation, const TurnPlan
   script.instructions = plan.needs_instructions ? instructions_ : "";
   const std::size_t number = turns_.size();
   Turn& turn = turns_.emplace_back(Turn{.seen = asked_});
+  turn.seen.timeout = job_.timeout; // which the environment may have shortened
   turn.seen.needs_shell_tool = script.calls_own_tool();
   if (job_.live && !plan.is_scripted) {
     turn.model = std::make_shared<LiveEndpoint>(script, *job_.live);

@@ -38,13 +38,17 @@ struct TurnPlan {
 /// observes. Of the job it leaves `environment`, `steps` and `fault` to its user.
 class HarnessSession {
 public:
-  /// `job` must outlive it. `tools` answers the calls of job.toolset.
-  HarnessSession(const EpisodeJob& job, Ledger::Backend tools);
+  /// `job` must outlive it. `tools` answers the calls of job.toolset. It takes over a
+  /// `running` sandbox, if there is one, from a session that has closed.
+  HarnessSession(const EpisodeJob& job, Ledger::Backend tools,
+                 std::shared_ptr<Sandbox> running = nullptr);
   ~HarnessSession();
 
   /// Makes the sandbox, with the exposure's files and the harness's context folder, and sees that
   /// it reaches the endpoints. Error::refused is a broken `sandbox` seam.
   void start();
+  /// Gives the harness the task's own skills and MCP servers. Returns warnings for the result.
+  Strings add_task_context();
 
   /// From now on, a call that a scripted model did not make never reaches the tools.
   void withhold_unasked_calls();
@@ -56,6 +60,7 @@ public:
 
   Exposure& exposure() { return exposure_; }
   Sandbox& sandbox() { return sandbox_; }
+  const std::shared_ptr<Sandbox>& shared_sandbox() const { return shared_sandbox_; }
   const std::string& token() const { return token_; }
 
   /// Returns the turn's number, from 0, once it has ended or was stopped after job.timeout. Threads
@@ -94,10 +99,12 @@ private:
   ModelRoutes models_;
   Exposure exposure_;
   HarnessRoutes routes_{server_, exposure_};
-  Sandbox sandbox_;
+  std::shared_ptr<Sandbox> shared_sandbox_;
+  Sandbox& sandbox_ = *shared_sandbox_;
   LaunchFiles files_;
   std::string prompt_ending_;
   std::string instructions_;
+  json::array task_servers_;
   std::mutex mutex_;
   std::list<Turn> turns_;
   std::unique_ptr<HarnessProgram> kept_;

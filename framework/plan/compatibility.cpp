@@ -35,17 +35,28 @@ std::optional<Skip> need_skip(const ResolvedPlugin& needer,
   return std::nullopt;
 }
 
-std::optional<Skip> setup_skip(const ResolvedPlugin& provider, const Task& task) {
-  const json::value& setup = field(task.given, "setup");
+std::optional<Skip> setup_skip(const ResolvedPlugin& provider, const Task& task,
+                               const TaskSetup& setup) {
   const std::string label = provider.spec.label();
-  if (const std::string build = text_at(setup, "build");
-      !build.empty() && !provider.has_feature("builds_images")) {
+  if (!setup.build.empty() && !provider.has_feature("builds_images")) {
     return Skip{"needs-image",
                 fmt::format("task {} needs an image built from {}, and {} builds none", task.id,
-                            build, label),
+                            setup.build, label),
                 "use a provider with the feature 'builds_images'"};
   }
-  for (const std::string& need : strings_at(setup, "needs")) {
+  if (setup.network.reaches_outside() && !provider.has_feature("containers")) {
+    return Skip{"needs-internet",
+                fmt::format("task {} declares a network ({}), and {} can give none", task.id,
+                            describe_network(setup.network), label),
+                "use a provider with the feature 'containers', or deny the task its network in the "
+                "environment's settings"};
+  }
+  for (const auto& [feature, skip] : setup.skip_without) {
+    if (!provider.has_feature(feature)) {
+      return declared_skip(skip);
+    }
+  }
+  for (const std::string& need : setup.needs) {
     if (!provider.has_feature(need)) {
       return Skip{"missing-feature",
                   fmt::format("task {} needs '{}', and {} has {}", task.id, need, label,
@@ -53,7 +64,7 @@ std::optional<Skip> setup_skip(const ResolvedPlugin& provider, const Task& task)
                   fmt::format("use a provider with the feature '{}'", need)};
     }
   }
-  for (const std::string& conflict : strings_at(setup, "conflicts")) {
+  for (const std::string& conflict : setup.conflicts) {
     if (provider.has_feature(conflict)) {
       return Skip{
           "conflicting-feature",
@@ -266,17 +277,14 @@ std::optional<Skip> exposure_skip(const ResolvedPlugin& harness, const ResolvedP
   return skip ? skip : toolset_skip(harness, environment, exposure, environment.toolset);
 }
 
-std::optional<Skip> declared_skip(const Task& task, const char* key) {
-  const json::value& skip = field(field(task.given, "setup"), key);
-  if (skip.is_null()) {
-    return std::nullopt;
-  }
-  return Skip{text_at(skip, "code"), text_at(skip, "reason"), text_at(skip, "fix")};
+std::optional<Skip> declared_skip(const std::optional<DeclaredSkip>& skip) {
+  return skip ? std::optional(Skip{skip->code, skip->reason, skip->fix}) : std::nullopt;
 }
 
 std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlugin& harness,
                               const Task& task, const std::vector<Step>& steps) {
-  if (auto skip = declared_skip(task, "skip")) {
+  const TaskSetup setup = setup_of(task);
+  if (auto skip = declared_skip(setup.skip)) {
     return skip;
   }
   if (!task.image.empty() && !provider.has_feature("images")) {
@@ -285,7 +293,7 @@ std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlug
                             task.image, provider.spec.label()),
                 "use a provider with the feature 'images'"};
   }
-  if (auto skip = setup_skip(provider, task)) {
+  if (auto skip = setup_skip(provider, task, setup)) {
     return skip;
   }
   if (auto skip = prompt_skip(harness, task, steps)) {

@@ -2,6 +2,7 @@
 
 // Why two parts cannot work together, from their declarations alone. Every function is pure.
 
+#include "domain/task_setup.hpp"
 #include "plan/resolved_matrix.hpp"
 
 namespace wfcore {
@@ -46,7 +47,7 @@ std::optional<Skip> task_skip(const ResolvedPlugin& provider, const ResolvedPlug
 /// The ways in which an environment can be reached; the first is its default.
 Strings exposures_of(const ResolvedPlugin& environment);
 
-/// The skip that the environment gave under this key of the task's setup.
-std::optional<Skip> declared_skip(const Task& task, const char* key);
+/// A skip that the environment gave in a task's setup.
+std::optional<Skip> declared_skip(const std::optional<DeclaredSkip>& skip);
 
 } // namespace wfcore

@@ -38,7 +38,7 @@ std::optional<Skip> served_skip(const Task& task, bool is_recorded) {
   if (has_prompt && (is_recorded || !task.solution.empty() || task.answer)) {
     return std::nullopt;
   }
-  if (auto skip = declared_skip(task, "skip"); skip || has_prompt) {
+  if (auto skip = declared_skip(setup_of(task).skip); skip || has_prompt) {
     return skip;
   }
   return Skip{
@@ -157,7 +157,7 @@ private:
     if (replay_skip_) {
       return replay_skip_;
     }
-    if (auto skip = declared_skip(*episode.task, "scripted_skip");
+    if (auto skip = declared_skip(setup_of(*episode.task).scripted_skip);
         skip && recording == nullptr && !model.live) {
       return skip;
     }

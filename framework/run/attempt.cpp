@@ -3,6 +3,7 @@
 #include "base/full_disk.hpp"
 #include "base/interrupt.hpp"
 #include "domain/episode_job.hpp"
+#include "domain/task_setup.hpp"
 #include "episode/episode.hpp"
 #include "run/disk_guard.hpp"
 #include "run/gateway_control.hpp"
@@ -26,8 +27,7 @@ EpisodePlugin for_episode(const ResolvedPlugin& part) {
 }
 
 Milliseconds timeout_for(const Task& task, Milliseconds most) {
-  const Milliseconds own =
-      1s * integer_at(field(task.given, "setup"), "timeout_seconds").value_or(0);
+  const Milliseconds own = setup_of(task).timeout_seconds;
   return own > 0ms ? std::min(own, most) : most;
 }
 

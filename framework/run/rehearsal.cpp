@@ -25,7 +25,7 @@ void Rehearsals::note_passed(const Planned& episode) {
 Planned rehearsal_of(Planned episode) {
   const std::vector<Task>& tasks = episode.environment->tasks;
   const auto solved = std::ranges::find_if(tasks, [&](const Task& task) {
-    return !task.solution.empty() && !declared_skip(task, "scripted_skip") &&
+    return !task.solution.empty() && !setup_of(task).scripted_skip &&
            (!task.tools || !toolset_skip(*episode.harness, *episode.environment, episode.exposure,
                                          task.toolset_in(episode.environment->toolset))) &&
            !task_skip(*episode.provider, *episode.harness, task, task.solution);

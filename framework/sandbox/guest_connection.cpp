@@ -46,7 +46,7 @@ std::string read_answer(FrameStream& stream) {
   throw link_lost();
 }
 
-GuestProcess::GuestProcess(Fd stream, const Command& command)
+GuestProcess::GuestProcess(Fd stream, const Command& command, FrameType request_type)
     : stream_(std::move(stream)),
       finished_{.out = Output(command.output_limit), .err = Output(command.output_limit)} {
   std::vector<std::string> fields{command.cwd, std::to_string(command.argv.size())};
@@ -62,7 +62,7 @@ GuestProcess::GuestProcess(Fd stream, const Command& command)
   }
   constexpr std::size_t piece = 32768;
   std::string_view rest = command.input;
-  stream_.queue(FrameType::run, request);
+  stream_.queue(request_type, request);
   if (rest.size() <= piece && !command.input_stays_open) {
     stream_.queue_data(rest);
     close_input();
@@ -193,7 +193,7 @@ Fd Guest::open_stream() {
 }
 
 GuestProcess Guest::start(const Command& command) {
-  return {open_stream(), command};
+  return {open_stream(), command, run_type_};
 }
 
 Finished Guest::run(const Command& command) {

@@ -12,7 +12,7 @@ namespace wfcore {
 /// A command that runs in a sandbox. Dropping it ends the command and all that it started.
 class GuestProcess {
 public:
-  GuestProcess(Fd stream, const Command& command);
+  GuestProcess(Fd stream, const Command& command, FrameType request_type = FrameType::run);
 
   /// Whether it has ended. Returns early at the deadline, on an interrupt, or if `wake` is
   /// readable.
@@ -70,6 +70,8 @@ public:
   /// Only command.env is set: there are no default variables. command.cwd is required.
   GuestProcess start(const Command& command);
   Finished run(const Command& command);
+  /// From now on, a server that a command starts stays when the command ends, until the link does.
+  void keep_processes() { run_type_ = FrameType::run_and_leave; }
 
   void put(const std::vector<std::string>& folders, const std::vector<GuestFile>& files);
   std::string get(const std::string& path);
@@ -92,6 +94,7 @@ private:
   std::mutex mutex_;
   std::vector<Fd> opening_;
   bool closed_ = false;
+  FrameType run_type_ = FrameType::run;
   Fd wake_;
   std::thread thread_;
 };

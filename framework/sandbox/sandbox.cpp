@@ -55,16 +55,17 @@ json::array Sandbox::mounts() const {
 
 json::value Sandbox::call_create(json::object spec) const {
   const wf_method method = provider_->library().provider.create;
-  const std::string build = text_at(request_.setup, "build");
-  if (request_.image.empty() && build.empty()) {
+  const std::string& build = request_.setup.build;
+  if (request_.image.empty() && build.empty() && request_.setup.compose.is_null()) {
     return provider_->call("create", method, spec);
   }
-  const std::chrono::seconds asked(integer_at(request_.setup, "image_timeout_seconds").value_or(0));
+  const std::chrono::seconds asked = request_.setup.image_timeout_seconds;
   const std::chrono::seconds limit = asked > 0s ? asked : default_image_timeout;
   spec["build"] = null_if_empty(build);
   spec["image_timeout_seconds"] = limit.count();
-  spec["image_settings"] = has(strings_at(request_.setup, "needs"), "image_settings");
-  const KeepAlive fetching(limit);
+  spec["image_settings"] = has(request_.setup.needs, "image_settings");
+  // Each service's image has that time, and so has their start.
+  const KeepAlive fetching(limit * (object_at(request_.setup.compose, "services").size() + 2));
   try {
     return provider_->call("create", method, spec);
   } catch (const Error& error) {
@@ -101,15 +102,17 @@ void Sandbox::create() {
     spec["route"] = {
         {"host", route_->host}, {"port", route_->listener.port}, {"program", guest_program()}};
   }
+  describe_container(spec);
   const json::value info = call_create(std::move(spec));
-  workspace_ = text_at(request_.setup, "workspace");
+  workspace_ = request_.setup.workspace;
   if (workspace_.empty()) {
     workspace_ = text_at(info, "workspace");
   }
-  variables_ = string_map_at(request_.setup, "env");
+  variables_ = request_.setup.env;
   variables_.merge(string_map_at(info, "env"));
-  variables_.erase("HOME"); // the harness's settings are in home()
+  image_user_ = is_plain() ? text_at(info, "user") : "";
   scratch_ = text_at(info, "scratch");
+  home_ = scratch_ + "/home";
   enter_ = strings_at(info, "enter");
   if (!workspace_.starts_with('/') || !scratch_.starts_with('/')) {
     throw Error::broken(provider_->label() +
@@ -166,8 +169,9 @@ std::string Sandbox::place_runtime(const Runtime& runtime, const std::string& na
   return folder;
 }
 
-void Sandbox::start(std::function<void(Fd)> serve) {
-  create();
+void Sandbox::connect() {
+  site_.staging = staging();
+  site_.program = guest_program();
   place_guest();
   launch_.emplace(site_, route_ ? &*route_ : nullptr);
   GuestLaunch::Link link = launch_->await_greeting(Clock::now() + request_.timeout);
@@ -175,8 +179,28 @@ void Sandbox::start(std::function<void(Fd)> serve) {
     route_->listener.socket.close();
   }
   origin_ = fmt::format("http://127.0.0.1:{}", link.port);
-  guest_.emplace(std::move(link.in), std::move(link.out), std::move(serve));
+  guest_.emplace(std::move(link.in), std::move(link.out), [this](Fd connection) {
+    const std::lock_guard lock(serve_mutex_);
+    if (serve_) {
+      serve_(std::move(connection));
+    }
+  });
+}
+
+void Sandbox::serve_with(std::function<void(Fd)> serve) {
+  const std::lock_guard lock(serve_mutex_);
+  serve_ = std::move(serve);
+}
+
+void Sandbox::start(std::function<void(Fd)> serve) {
+  serve_with(std::move(serve));
+  if (guest_) {
+    return;
+  }
+  create();
+  connect();
   try {
+    begin_as_container();
     guest_->put({workspace_, home(), scratch_ + "/tmp"}, {});
   } catch (const Error& error) {
     if (site_.way == Way::streams && std::string_view(error.what()) == link_lost().what()) {
@@ -192,14 +216,18 @@ void Sandbox::start(std::function<void(Fd)> serve) {
   }
 }
 
-Command Sandbox::with_defaults(Command command) const {
+Command Sandbox::in_workspace(Command command) const {
   command.env.insert(variables_.begin(), variables_.end());
-  command.env.insert({{"HOME", home()},
-                      {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
-                      {"LANG", "C.UTF-8"},
-                      {"TMPDIR", scratch_ + "/tmp"}});
+  command.env.emplace("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
   command.cwd = command.cwd.empty() ? workspace_ : resolve(command.cwd);
   return command;
+}
+
+Command Sandbox::with_defaults(Command command) const {
+  command.env.emplace("HOME", home()); // over the task's, since the harness's settings are there
+  command = in_workspace(std::move(command));
+  command.env.insert({{"LANG", "C.UTF-8"}, {"TMPDIR", scratch_ + "/tmp"}});
+  return as_user(std::move(command), scratch_);
 }
 
 std::string Sandbox::resolve(const std::string& path) const {
@@ -211,6 +239,7 @@ void Sandbox::disconnect() {
     guest_.reset();
     launch_->ended_by(Clock::now() + guest_exit_limit);
   }
+  gates_.reset();
 }
 
 void Sandbox::destroy() {

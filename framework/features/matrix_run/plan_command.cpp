@@ -1,6 +1,7 @@
 #include "features/matrix_run/plan_command.hpp"
 
 #include "base/text.hpp"
+#include "domain/task_setup.hpp"
 #include "features/report/summary.hpp"
 #include "features/services/needed_services.hpp"
 #include "matrix/release_selection.hpp"
@@ -16,23 +17,30 @@ int plan_command(const Arguments& arguments) {
   const Terminal terminal = Terminal::detect();
   Summary summary;
   Coverage coverage(selection.run());
-  const auto show = [&](Result line) {
+  const auto show = [&](Result line, const TaskNetwork& network = {}) {
     if (line.status != Status::skip) {
       services.refuse(line);
     }
     summary.add(line);
     coverage.add(line);
+    const bool has_network = line.status != Status::skip && network.reaches_outside();
     if (arguments.json) {
-      print(dump(to_json(line)) + "\n");
+      json::object stored = to_json(line);
+      if (has_network) {
+        stored["network"] = encode(network.phases);
+      }
+      print(dump(stored) + "\n");
     } else if (line.status == Status::error) {
       print(fmt::format("{} {}\n", terminal.status_word(line.status), printable(line.id)));
     } else if (line.kind == ResultKind::episode && line.status != Status::skip) {
-      print(fmt::format("{}   {}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
-                        line.repeat ? fmt::format("   repeat {}", *line.repeat) : ""));
+      print(fmt::format("{}   {}{}{}\n", terminal.paint(Tint::green, "RUN"), printable(line.id),
+                        line.repeat ? fmt::format("   repeat {}", *line.repeat) : "",
+                        has_network ? "   network " + printable(describe_network(network)) : ""));
     }
   };
   for (const Planned& episode : selection.plan) {
-    show(planned_result(episode));
+    show(planned_result(episode),
+         episode.task != nullptr ? setup_of(*episode.task).network : TaskNetwork());
   }
   for (const PlannedChecks& list : selection.checks) {
     for (const std::string& item : list.items) {

@@ -57,13 +57,12 @@ public:
     if (!sandbox_) {
       const auto lent = decode<LinkSandbox>(requests_.require({{"needs_sandbox", true}}));
       journal_lock_ = hold_journal_entry(lent.journal_entry);
-      auto made =
-          std::make_unique<Sandbox>(std::make_shared<const Instance>(lent.provider.config),
-                                    SandboxRequest{.name = lent.name,
-                                                   .constraints = lent.provider.constraints,
-                                                   .image = job_.task.image,
-                                                   .timeout = job_.timeout,
-                                                   .setup = field(job_.task.given, "setup")});
+      auto made = std::make_unique<Sandbox>(std::make_shared<const Instance>(lent.provider.config),
+                                            SandboxRequest{.name = lent.name,
+                                                           .constraints = lent.provider.constraints,
+                                                           .image = job_.task.image,
+                                                           .timeout = job_.timeout,
+                                                           .setup = setup_of(job_.task)});
       made->start([](Fd) {});
       sandbox_ = std::move(made);
     }
@@ -96,7 +95,8 @@ void serve_link(const LinkJob& job) {
   const Instance environment(job.environment);
   std::optional<EnvironmentSession> session;
   try {
-    session.emplace(environment, job.task, [&]() -> Sandbox& { return sandbox.get(); });
+    session.emplace(
+        environment, job.task, [&]() -> Sandbox& { return sandbox.get(); }, Player::recording, "");
   } catch (const Error& error) {
     throw PluginError(
         Error::broken(fmt::format("task {} could not be seeded: {}", job.task.id, error.what()),

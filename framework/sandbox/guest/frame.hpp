@@ -46,9 +46,10 @@ enum class FrameType : std::uint8_t {
   failed, ///< The cause.
   broken, ///< The cause, which is the sandbox's fault and not the request's.
   // A pack: folder, file, link and hard_link frames by relative path, compressed with Zstandard.
-  unpack,    ///< A request. The folder to fill, then the pack as data or parts, then end.
-  part,      ///< The path of an uploaded file that holds the next bytes. The guest removes it.
-  hard_link, ///< [path, the path of an earlier file].
+  unpack,        ///< A request. The folder to fill, then the pack as data or parts, then end.
+  part,          ///< The path of an uploaded file that holds the next bytes. The guest removes it.
+  hard_link,     ///< [path, the path of an earlier file].
+  run_and_leave, ///< A request like `run`, but what the command started stays until the link ends.
 };
 
 struct Frame {

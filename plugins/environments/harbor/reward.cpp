@@ -17,7 +17,7 @@ wf::Error unreadable(const std::string& file, const std::string& content,
 
 } // namespace
 
-wf::Verdict verdict_from_text(const std::string& content) {
+Rewards rewards_from_text(const std::string& content) {
   const std::string text(common::trim(content));
   const char* end = text.data() + text.size();
   double reward = 0;
@@ -25,28 +25,63 @@ wf::Verdict verdict_from_text(const std::string& content) {
   if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(reward)) {
     throw unreadable("reward.txt", content, "a finite number");
   }
-  return {reward, wf::Object{{"reward", reward}}};
+  return {{"reward", reward}};
 }
 
-wf::Verdict verdict_from_json(const std::string& content) {
-  wf::Object rewards;
+Rewards rewards_from_json(const std::string& content) {
+  Rewards rewards;
   try {
-    rewards = wf::parse_json(content).object();
-    for (auto& [name, value] : rewards) {
-      value = value.is_bool() ? static_cast<double>(value.boolean()) : value.number();
-      if (!std::isfinite(value.number())) {
+    const wf::Json given = wf::parse_json(content);
+    for (const auto& [name, value] : given.object()) {
+      rewards[name] = value.is_bool() ? static_cast<double>(value.boolean()) : value.number();
+      if (!std::isfinite(rewards[name])) {
         throw wf::Error::bad_input(name);
       }
     }
   } catch (const wf::Error&) {
+    rewards.clear();
+  }
+  if (rewards.empty()) {
     throw unreadable("reward.json", content, "an object of finite numbers");
   }
-  const wf::Json state = rewards;
-  const wf::Json& reward = rewards.size() == 1 ? rewards[0].value : state["reward"];
-  if (reward.is_null()) {
-    throw unreadable("reward.json", content, "an object with one key, or with the key 'reward'");
+  return rewards;
+}
+
+Rewards mean_of(const std::vector<Rewards>& steps) {
+  Rewards means;
+  for (const Rewards& rewards : steps) {
+    for (const auto& [name, value] : rewards) {
+      means[name] += value;
+    }
   }
-  return {reward.number(), state};
+  for (auto& [name, sum] : means) {
+    sum /= static_cast<double>(steps.size());
+  }
+  return means;
+}
+
+wf::Json to_json(const Rewards& rewards) {
+  wf::Object members;
+  for (const auto& [name, value] : rewards) {
+    members.push_back({name, value});
+  }
+  return members;
+}
+
+double single_reward(const Rewards& rewards, const std::string& key) {
+  if (const auto named = rewards.find(key.empty() ? "reward" : key); named != rewards.end()) {
+    return named->second;
+  }
+  double sum = 0;
+  for (const auto& [name, value] : rewards) {
+    if (!key.empty() || (rewards.size() > 1 && (value < 0 || value > 1))) {
+      throw wf::Error::broken("the rewards lack the key '" + (key.empty() ? "reward" : key) +
+                                  "': " + common::shortened(to_json(rewards).dump(), 200),
+                              "name the one that counts in the setting reward_key");
+    }
+    sum += value;
+  }
+  return sum / static_cast<double>(rewards.size());
 }
 
 } // namespace harbor

@@ -1,94 +1,109 @@
 #include "solution.hpp"
 
-#include <wfcore/environment.hpp>
+#include "shell.hpp"
+#include "typed_solution.hpp"
 
 namespace harbor {
 namespace {
 
-/// Keeps a command well under Linux's limit for one argument, however a harness wraps it.
-constexpr std::size_t piece_bytes = 18000;
+/// Writes the starter, after the folder and the variables that Harbor's oracle would have: the
+/// harness has a home, a PATH and a TMPDIR of its own. The arguments are its path and more names.
+constexpr const char* write_starter = R"(
+exec >"$1" || exit
+shift
+printf 'cd %q\n' "$PWD"
+for name in HOME PATH TMPDIR "$@"; do
+  if [ "${!name+set}" ]; then printf 'export %s=%q\n' "$name" "${!name}"; else echo "unset $name"; fi
+done
+IFS= read -r -d '' rest
+printf %s "$rest")";
 
-std::string shell_word(const std::string& text) {
-  std::string word = "'";
-  for (const char letter : text) {
-    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return word + "'";
-}
+/// The solution gets a session of its own, since shell tools end their command's process group.
+constexpr const char* starter = R"(
+if [ "$1" = detached ]; then
+  echo $$ >"$0.pid"
+  (/solution/solve.sh) >/logs/agent/oracle.txt 2>&1 4>&-
+  echo $? >"$0.status"
+  exit
+fi
+hash setsid 2>/dev/null && detach=setsid
+read -r -t 5 < <(set -m; $detach bash "$0" detached 4>&1 </dev/null >/dev/null 2>&1 &)
+if [ -s "$0.status" ]; then read -r status <"$0.status"; exit "$status"; fi
+echo solve.sh goes on in the background
+)";
 
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t start = 0; start < bytes.size(); start += 3) {
-    const std::string_view group = bytes.substr(start, 3);
-    unsigned bits = 0;
-    for (std::size_t index = 0; index < 3; ++index) {
-      bits = bits << 8U | (index < group.size() ? static_cast<unsigned char>(group[index]) : 0U);
-    }
-    for (std::size_t index = 0; index < 4; ++index) {
-      text += index <= group.size() ? digits[(bits >> (18 - 6 * index)) & 63U] : '=';
-    }
-  }
-  return text;
-}
+/// Prints a line with its status, and then how its output ends.
+constexpr const char* wait_for_solution = R"(
+[ -s "$1.pid" ] && read -r pid <"$1.pid" || exit 0
+while [ ! -s "$1.status" ] && kill -0 "$pid" 2>/dev/null; do sleep 0.2; done
+[ -s "$1.status" ] && read -r status <"$1.status"
+echo "${status:-killed}"
+exec tail -c 8192 /logs/agent/oracle.txt)";
 
-void add_commands(wf::Strings& commands, const fs::path& source, const std::string& target) {
-  if (fs::is_symlink(source)) {
-    commands.push_back("ln -s -- " + shell_word(fs::read_symlink(source)) + " " + target);
-  } else if (fs::is_directory(source)) {
-    commands.push_back("mkdir -p " + target);
-  } else {
-    const std::string content = read_file(source);
-    for (std::size_t start = 0; start == 0 || start < content.size(); start += piece_bytes) {
-      commands.push_back("printf %s '" + base64(content.substr(start, piece_bytes)) +
-                         "' | base64 -d >> " + target);
-    }
-    if ((fs::status(source).permissions() & fs::perms::owner_exec) != fs::perms::none) {
-      commands.push_back("chmod +x " + target);
-    }
-  }
+std::string starter_path(std::size_t step) {
+  return "/tmp/solve-" + std::to_string(step + 1);
 }
 
 } // namespace
 
-std::optional<wf::Array> solution_steps(const fs::path& folder, const std::set<fs::path>& ignored,
-                                        wf::StringMap variables) {
-  std::set<fs::path> paths;
-  std::uintmax_t bytes = 0;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    if (ignored.contains(entry->path())) {
-      entry.disable_recursion_pending();
-      continue;
-    }
-    paths.insert(entry->path());
-    bytes += entry->is_regular_file() ? entry->file_size() : 0;
-  }
-  if (bytes > max_solution_bytes) {
-    return std::nullopt;
-  }
-  wf::Strings commands;
-  for (const fs::path& path : paths) {
-    add_commands(commands, path, shell_word("/solution" / path.lexically_relative(folder)));
-  }
-  variables.emplace("DEBIAN_FRONTEND", "noninteractive");
-  std::string run = "chmod +x /solution/solve.sh && env --";
-  for (const auto& [name, value] : variables) {
-    run.append(" ").append(shell_word(name)).append("=").append(shell_word(value));
-  }
-  commands.push_back(run + " bash -c /solution/solve.sh");
-
+wf::Array solution_steps(const TaskFolder& task, std::size_t step, const Options& options) {
+  const std::string path = starter_path(step);
+  const wf::Strings typed =
+      typed_solution(task.solution_of(task.config.steps.at(step)), task.ignored,
+                     resolved(task.config.solution_variables, options));
+  const std::string if_placed = "if [ -e " + path + " ]; then ";
   wf::Array steps;
-  std::string step = "mkdir -p /solution";
-  for (const std::string& command : commands) {
-    if (step.size() > piece_bytes) {
-      steps.push_back(wf::shell_step(std::exchange(step, command)));
-    } else {
-      step.append(" && ").append(command);
+  for (const std::string& command : typed) {
+    std::string line = if_placed;
+    line.append(&command == &typed.back() ? "bash " + path : ":").append("; else ");
+    steps.push_back(wf::shell_step(line.append(command).append("; fi")));
+  }
+  return steps.empty() ? wf::Array{wf::shell_step("bash " + path)} : steps;
+}
+
+void place_solution(const wf::Sandbox& sandbox, const TaskFolder& task, std::size_t step,
+                    const Options& options) {
+  const Step& config = task.config.steps.at(step);
+  sandbox.enter_phase({"root", "start"});
+  put_scripts(sandbox, task.solution_of(config), "/solution", "solve.sh", task.ignored);
+  wf::Command write{.argv = {"bash", "-c", write_starter, "bash", starter_path(step)},
+                    .env = resolved(task.config.solution_variables, options),
+                    .input = starter};
+  write.env.emplace("DEBIAN_FRONTEND", "noninteractive");
+  write.env.insert(task.config.environment.config.variables.begin(),
+                   task.config.environment.config.variables.end());
+  for (const auto& [name, value] : write.env) {
+    if (std::ranges::all_of(name,
+                            [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) {
+      write.argv.push_back(name);
     }
   }
-  steps.push_back(wf::shell_step(step));
-  return steps;
+  sandbox.enter_phase({config.agent_user, "start"});
+  if (const wf::Finished written = sandbox.exec(write); !written.ok()) {
+    throw wf::Error::broken("cannot prepare the solution: " +
+                                std::string(common::trim(written.err)),
+                            "use an image with bash and a writable /tmp");
+  }
+}
+
+std::string await_solution(const wf::Sandbox& sandbox, std::size_t step,
+                           std::chrono::seconds limit) {
+  const wf::Finished waited = run_script(sandbox, wait_for_solution, {starter_path(step)}, limit);
+  if (waited.timed_out) {
+    run_script(sandbox, R"(read -r pid <"$1.pid" && kill -s KILL -- "-$pid")",
+               {starter_path(step)});
+    return "solve.sh did not end within the agent's time; ";
+  }
+  std::string_view output = waited.out;
+  const std::string status(common::trim(common::take_line(output)));
+  if (!output.empty()) {
+    wf::log(output);
+  }
+  if (status == "killed") { // then the reward would say nothing of the task
+    throw wf::Error::broken("solve.sh was killed before it ended",
+                            "see whether the harness ends what its shell tool leaves running");
+  }
+  return status.empty() || status == "0" ? "" : "solve.sh ended with status " + status + "; ";
 }
 
 } // namespace harbor

@@ -1,13 +1,9 @@
 #include "task_folder.hpp"
 
-#include "config.hpp"
 #include "ignored_files.hpp"
 #include "solution.hpp"
-#include "trial.hpp"
 
 #include <wfcore/links.hpp>
-
-#include <set>
 
 namespace harbor {
 namespace {
@@ -26,190 +22,148 @@ std::string without_canary(std::string text) {
   }
 }
 
-/// Fills in `${NAME}` and `${NAME:-default}` from the matrix, never from the host: a task is
-/// someone else's file, and could name any key. Returns the skip for one without a value.
-std::optional<wf::Skip> resolve(wf::StringMap& variables, const std::string& id,
-                                const Options& options) {
-  for (auto& [key, value] : variables) {
-    if (!value.starts_with("${") || !value.ends_with('}')) {
-      continue;
-    }
-    const std::string inner = value.substr(2, value.size() - 3);
-    const std::size_t split = inner.find(":-");
-    const std::string name = inner.substr(0, split);
-    if (name.empty() || name.find_first_of(":}") != name.npos) {
-      continue;
-    }
-    if (const auto given = options.variables.find(name); given != options.variables.end()) {
-      value = given->second;
-    } else if (split != inner.npos) {
-      value = inner.substr(split + 2);
-    } else {
-      return wf::Skip{"missing-variable",
-                      ("task " + id).append(" needs the variable ").append(name),
-                      "give it in the environment's setting 'variables'"};
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<wf::Skip> unsupported_skip(const fs::path& folder, const TaskConfig& config) {
-  wf::Strings features = config.unsupported;
-  if (fs::exists(folder / "environment/docker-compose.yaml")) {
-    features.emplace_back("the services of a compose file");
-  }
-  if (features.empty()) {
-    return std::nullopt;
-  }
-  return wf::Skip{"task-unsupported",
-                  "task " + folder.filename().string() +
-                      " needs what wfcore cannot give: " + common::join(features),
-                  "run this task with Harbor itself"};
-}
-
-/// What only the user can waive.
-std::optional<wf::Skip> waivable_skip(const std::string& id, const TaskConfig& config,
-                                      const Options& options) {
-  if (config.has_network && !options.assume_offline) {
-    return wf::Skip{"needs-internet",
-                    "task " + id + " may use the internet, and a sandbox has none",
-                    "if it works without, set network_mode = \"no-network\" under [environment] in "
-                    "its task.toml, or assume_offline = true in the matrix"};
-  }
-  if (config.separate_verifier && !options.share_verifier) {
-    return wf::Skip{"separate-verifier",
-                    "task " + id + " verifies in a second container, and an episode has one",
-                    "if its tests work in the agent's sandbox, set share_verifier = true"};
-  }
-  return std::nullopt;
-}
-
-/// Chooses the system that the task runs on. Returns what must be copied into it.
-std::vector<Copy> choose_system(wf::Task& task, const fs::path& context, const TaskConfig& config,
-                                const Options& options) {
-  const bool has_dockerfile = fs::exists(context / "Dockerfile");
-  if (!has_dockerfile && config.image.empty()) {
-    throw bad_file(context / "Dockerfile", 1, "the task needs this file, or a docker_image");
-  }
-  if (has_dockerfile) {
-    require_contained_sources(context / "Dockerfile");
-  }
-  task.setup.workspace = config.workdir;
-  std::vector<Copy> copies;
-  if (!has_dockerfile && fs::is_directory(context)) {
-    copies.push_back({context, "."});
-  }
-  if (!options.use_images) {
-    const auto layout = has_dockerfile ? simple_layout(context / "Dockerfile") : Layout{"", copies};
-    if (layout) {
-      task.setup.workspace = config.workdir.empty() ? layout->workdir : config.workdir;
-      return layout->copies;
-    }
-  }
-  task.image = config.image;
-  task.setup.build = config.image.empty() ? context.string() : "";
-  task.setup.image_timeout = config.build_timeout;
-  task.setup.needs = {"image_settings"};
-  return copies;
-}
-
-void add_solution(wf::Task& task, const fs::path& folder, const std::set<fs::path>& ignored,
-                  wf::StringMap variables, const Options& options) {
-  std::optional<wf::Skip>& skip = task.setup.scripted_skip;
-  if (!fs::is_regular_file(folder / "solve.sh")) {
-    skip = {"no-solution", "task " + task.id + " has no solution/solve.sh to play",
-            "add one, or use another model"};
-  } else if (auto unresolved = resolve(variables, task.id, options)) {
-    skip = std::move(unresolved);
-  } else if (auto steps = solution_steps(folder, ignored, std::move(variables))) {
-    task.solution = std::move(*steps);
-  } else {
-    skip = {"solution-too-large",
-            "the solution of task " + task.id + " has more than " +
-                std::to_string(max_solution_bytes) + " bytes, too many for a model to type",
-            "make solution/ smaller, or use another model"};
-  }
-}
-
-/// Names the scripts that have CRLF, for which the shell would report a missing file or command.
-std::string line_end_mistakes(const fs::path& folder) {
-  std::string mistakes;
-  for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
-    std::string first_line;
-    if (fs::is_regular_file(folder / script) &&
-        std::getline(std::ifstream(folder / script), first_line) &&
-        common::contains(first_line, "\r")) {
-      mistakes.append(script).append(" has Windows line ends, and must be saved with LF; ");
-    }
-  }
-  return mistakes;
-}
-
 /// The files and folders of a task that wfcore reads.
-constexpr std::array task_members{"task.toml", "instruction.md", "environment", "tests",
-                                  "solution"};
+constexpr std::array task_members{"task.toml", "instruction.md", "environment",
+                                  "tests",     "solution",       "steps"};
 
 /// Refuses links that lead out of the task, before any file is read. Returns the paths, under
 /// `folder`, that .harborignore excludes.
 std::set<fs::path> check_links(const fs::path& folder) {
   const fs::path root = fs::canonical(folder);
-  std::set<fs::path> ignored = ignored_files(folder / "tests");
-  ignored.merge(ignored_files(folder / "solution"));
-  for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
-    if (ignored.contains(folder / script)) {
-      throw bad_file(folder / script, 1, "the task needs this file, and .harborignore excludes it");
+  std::set<fs::path> levels{folder};
+  if (fs::is_directory(fs::symlink_status(folder / "steps"))) {
+    for (const fs::directory_entry& step : fs::directory_iterator(folder / "steps")) {
+      levels.insert(step.is_symlink() ? folder : step.path());
+    }
+  }
+  std::set<fs::path> ignored;
+  for (const fs::path& level : levels) {
+    ignored.merge(ignored_files(level / "tests"));
+    ignored.merge(ignored_files(level / "solution"));
+    for (const char* script : {"tests/test.sh", "solution/solve.sh"}) {
+      if (ignored.contains(level / script)) {
+        throw bad_file(level / script, 1,
+                       "the task needs this file, and .harborignore excludes it");
+      }
     }
   }
   std::set<fs::path> done = ignored;
   for (const char* member : task_members) {
     wf::require_contained(folder / member, root, done);
   }
+  // These are read even if .harborignore names them.
+  for (const fs::path& level : levels) {
+    for (const char* file : {"tests/Dockerfile", "tests/docker-compose.yaml"}) {
+      wf::require_contained(level / file, root, done);
+    }
+  }
   return ignored;
 }
 
-wf::Task read_task(const fs::path& folder, const Options& options) {
-  const std::set<fs::path> ignored = check_links(folder);
-  TaskConfig config = read_config(folder / "task.toml");
-  wf::Task task{.id = folder.filename(), .prompt = "This task cannot run."};
-  wf::TaskSetup& setup = task.setup;
-  // Such a task may be laid out otherwise, so its files are not checked.
-  setup.skip = unsupported_skip(folder, config);
-  if (setup.skip) {
-    return task;
+void check_step_files(const TaskFolder& task, const Step& step) {
+  instruction_of(step);
+  const bool has_script = std::ranges::any_of(task.tests_of(step), [](const fs::path& tests) {
+    return fs::is_regular_file(tests / "test.sh");
+  });
+  if (!has_script && !(step.separate_verifier && step.separate_verifier->has_tests)) {
+    throw bad_file(step.folder / "tests/test.sh", 1, "the task needs this file, and it is missing");
   }
-  task.prompt = without_canary(read_text(folder / "instruction.md"));
-  if (task.prompt.empty()) {
-    throw bad_file(folder / "instruction.md", 1, "the instruction is empty");
+}
+
+bool is_ordinary_user(const std::string& user) {
+  return !user.empty() && user != "root" && user != "0";
+}
+
+bool has_service(const wf::TaskSetup& setup, const std::string& service) {
+  return service.empty() || !setup.container["compose"]["services"][service].is_null();
+}
+
+/// Adds what a step needs of the provider to the task's setup.
+void add_needs(wf::TaskSetup& setup, const TaskFolder& task, const Step& step,
+               const Options& options) {
+  bool changes_user = is_ordinary_user(step.agent_user) || is_ordinary_user(step.verifier_user);
+  bool has_services = std::ranges::all_of(
+      step.artifacts, [&](const Artifact& one) { return has_service(setup, one.service); });
+  for (const CollectHook& hook : step.hooks) {
+    changes_user = changes_user || is_ordinary_user(hook.user);
+    has_services = has_services && has_service(setup, hook.service);
   }
-  const fs::path tests = folder / "tests";
-  // A separate verifier's image may bring the script itself.
-  if (!fs::is_regular_file(tests / "test.sh") &&
-      (!config.separate_verifier || options.share_verifier)) {
-    throw bad_file(tests / "test.sh", 1, "the task needs this file, and it is missing");
+  if (!has_services) {
+    throw bad_file(task.root / "task.toml", 1,
+                   "an artifact or a collect command names a service that the task lacks");
   }
-  for (const auto& skip :
-       {waivable_skip(task.id, config, options), resolve(config.variables, task.id, options),
-        resolve(config.verifier_variables, task.id, options)}) {
-    setup.skip = setup.skip ? setup.skip : skip;
+  if (changes_user) {
+    setup.needs.emplace_back("containers");
   }
-  setup.timeout = config.agent_timeout;
-  setup.env = config.variables;
-  // A task owns /tests, /logs and /solution, which there would be the host's.
-  setup.conflicts = {"no_isolation", "host_files"};
-  wf::Strings ignored_tests;
-  for (const fs::path& path : ignored) {
-    if (wf::lies_in(path, tests)) {
-      ignored_tests.push_back("/tests" / path.lexically_relative(tests));
+  if (step.separate_verifier) {
+    const wf::Strings needs =
+        verifier_system(task, step, *step.separate_verifier, options).setup.needs;
+    setup.needs.insert(setup.needs.end(), needs.begin(), needs.end());
+    const wf::Json skip = wf::Object{
+        {"code", "separate-verifier"},
+        {"reason", "task " + task.root.filename().string() + " verifies in a second container"},
+        {"fix", "use docker or podman, or set share_verifier = true if its tests work in the "
+                "agent's sandbox"}};
+    setup.container.set("skip_without", wf::Object{{"containers", skip}});
+  }
+}
+
+System agents_system(const TaskFolder& task, const Options& options) {
+  const TaskConfig& config = task.config;
+  Phases used;
+  Phases shown;
+  std::chrono::seconds longest{0};
+  bool has_limits = true;
+  std::string user;
+  for (const Step& step : config.steps) {
+    used[step.phase("agent")] = step.agent_network;
+    (step.separate_verifier ? shown : used)[step.phase("verifier")] = step.verifier_network;
+    if (step.separate_verifier && step.separate_verifier->config.network != step.verifier_network) {
+      shown[step.phase("verifier's start")] = step.separate_verifier->config.network;
+    }
+    longest = std::max(longest, step.agent_timeout);
+    has_limits = has_limits && step.agent_timeout.count() > 0;
+    user =
+        &step == config.steps.data() || is_ordinary_user(step.agent_user) ? step.agent_user : user;
+  }
+  System system = system_for(config.environment, task.root, used, shown, options);
+  system.setup.timeout = has_limits ? longest : std::chrono::seconds(0);
+  system.setup.container.set("user", user);
+  system.setup.container.set("skills_dir", config.skills_dir);
+  system.setup.container.set("mcp_servers", config.mcp_servers);
+  for (const Step& step : config.steps) {
+    check_step_files(task, step);
+    add_needs(system.setup, task, step, options);
+  }
+  return system;
+}
+
+void require_solution(const TaskFolder& task, const Options& options) {
+  for (const Step& step : task.config.steps) {
+    if (!fs::is_regular_file(task.solution_of(step) / "solve.sh")) {
+      throw Unrunnable("no-solution", "has no solution/solve.sh to play",
+                       "add one, or use another model");
     }
   }
-  task.data = TrialPlan{choose_system(task, folder / "environment", config, options),
-                        tests,
-                        config.verifier_variables,
-                        config.verifier_timeout,
-                        line_end_mistakes(folder),
-                        ignored_tests}
-                  .to_json();
-  add_solution(task, folder / "solution", ignored, config.solution_variables, options);
+  resolved(task.config.solution_variables, options);
+}
+
+wf::Task read_task(const fs::path& folder, const Options& options) {
+  wf::Task task{
+      .id = folder.filename(), .prompt = "This task cannot run.", .data = folder.string()};
+  std::optional<wf::Skip>* skip = &task.setup.skip;
+  try {
+    const TaskFolder read(folder, options);
+    System system = agents_system(read, options);
+    task.prompt = instruction_of(read.config.steps.front());
+    task.image = std::move(system.image);
+    task.setup = std::move(system.setup);
+    skip = &task.setup.scripted_skip;
+    require_solution(read, options);
+    task.solution = solution_steps(read, 0, options);
+  } catch (const Unrunnable& cause) {
+    *skip = cause.skip(task.id);
+  }
   return task;
 }
 
@@ -230,6 +184,73 @@ std::set<fs::path> task_folders(const fs::path& folder) {
 }
 
 } // namespace
+
+TaskFolder::TaskFolder(fs::path folder, const Options& options)
+    : root(std::move(folder)), ignored(check_links(root)), config(read_config(root)) {
+  if (!config.unsupported.empty()) {
+    throw Unrunnable::unsupported(common::join(config.unsupported));
+  }
+  const auto resolve = [&options](wf::StringMap& variables) {
+    variables = resolved(std::move(variables), options);
+  };
+  resolve(config.environment.config.variables);
+  for (Step& step : config.steps) {
+    resolve(step.verifier_variables);
+    if (options.share_verifier) {
+      step.separate_verifier.reset();
+    } else if (step.separate_verifier) {
+      resolve(step.separate_verifier->config.variables);
+    }
+  }
+}
+
+std::vector<fs::path> TaskFolder::tests_of(const Step& step) const {
+  std::vector<fs::path> folders{root / "tests"};
+  if (!step.name.empty()) {
+    folders.push_back(step.folder / "tests");
+  }
+  std::erase_if(folders, [](const fs::path& folder) { return !fs::is_directory(folder); });
+  return folders;
+}
+
+fs::path TaskFolder::solution_of(const Step& step) const {
+  return (fs::exists(step.folder / "solution") ? step.folder : root) / "solution";
+}
+
+std::string instruction_of(const Step& step) {
+  const std::string text = without_canary(read_text(step.folder / "instruction.md"));
+  // `harbor init` leaves it empty, and model APIs refuse an empty message.
+  return text.empty() ? "This task has no instruction yet." : text;
+}
+
+wf::StringMap resolved(wf::StringMap variables, const Options& options) {
+  for (auto& [key, value] : variables) {
+    if (!value.starts_with("${") || !value.ends_with('}')) {
+      continue;
+    }
+    const std::string inner = value.substr(2, value.size() - 3);
+    const std::size_t split = inner.find(":-");
+    const std::string name = inner.substr(0, split);
+    if (name.empty() || name.find_first_of(":}") != name.npos) {
+      continue;
+    }
+    if (const auto given = options.variables.find(name); given != options.variables.end()) {
+      value = given->second;
+    } else if (split != inner.npos) {
+      value = inner.substr(split + 2);
+    } else {
+      throw Unrunnable("missing-variable", "needs the variable " + name,
+                       "give it in the environment's setting 'variables'");
+    }
+  }
+  return variables;
+}
+
+System verifier_system(const TaskFolder& task, const Step& step, const Definition& verifier,
+                       const Options& options) {
+  return system_for(verifier, task.root, {{step.phase("verifier"), step.verifier_network}}, {},
+                    options);
+}
 
 wf::Strings task_files(const fs::path& folder) {
   wf::Strings files;

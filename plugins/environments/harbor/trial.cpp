@@ -1,114 +1,63 @@
 #include "trial.hpp"
 
+#include "artifacts.hpp"
 #include "reward.hpp"
+#include "shell.hpp"
+#include "solution.hpp"
 
 namespace harbor {
 namespace {
 
-constexpr const char* reward_text = "/logs/verifier/reward.txt";
-constexpr const char* reward_json = "/logs/verifier/reward.json";
-
-// Starting a program costs more than a small task's tests do, so each step is one script, which
-// starts only the programs that it needs.
-
 /// Prints "tests" if the image has its own.
 constexpr const char* make_folders = R"(
 if [ -e /tests ]; then echo tests; fi
-exec mkdir -p /logs/verifier /logs/agent /logs/artifacts)";
+for folder in /logs/verifier /logs/agent /logs/artifacts; do
+  if [ -d $folder ]; then chmod 777 $folder; fi
+done
+exec mkdir -p -m 777 /logs/verifier /logs/agent /logs/artifacts)";
 
-/// Whatever the agent left, be it a reward or a conftest.py, must not reach the verdict. The
-/// arguments are more paths to remove.
-constexpr const char* clear_agent_files = R"(
-set -e
-logs=/logs/verifier
-[ -d $logs ] || mkdir -p $logs
-[ -r $logs ] && [ -w $logs ] && [ -x $logs ] || chmod u+rwx $logs
-for path in $logs/reward.txt $logs/reward.json $logs/test-stdout.txt "$@"; do
-  if [ -e "$path" ] || [ -L "$path" ]; then rm -rf "$path"; fi
-done)";
+/// So that the agent does not read the last step's tests.
+constexpr const char* forget_tests = R"(
+mkdir -p /logs/verifier /tests &&
+exec find /logs/verifier/ /logs/agent/ /tests/ -mindepth 1 -maxdepth 1 -exec rm -rf -- {} +)";
 
-constexpr const char* start_tests = R"(
-[ -x /tests/test.sh ] || chmod +x /tests/test.sh
-(/tests/test.sh) > /logs/verifier/test-stdout.txt 2>&1)";
-
-/// Prints a line with the reward's path, if there is one, and then how the tests' output ends.
-constexpr const char* read_outcome = R"(
-if [ -e "$1" ]; then echo "$1"; elif [ -e "$2" ]; then echo "$2"; else echo; fi
-exec tail -c 65536 /logs/verifier/test-stdout.txt)";
-
-/// Something that the tests needed and the sandbox lacks.
-struct Lack {
-  std::string fact;
-  std::string fix;
-  bool withheld; ///< By the matrix, so the agent cannot be the cause.
-};
-
-std::optional<Lack> lack_shown_by(const std::string& output, const Withheld& withheld) {
-  const auto says = [&output](const wf::Strings& phrases) {
-    return std::ranges::any_of(phrases,
-                               [&](const auto& one) { return common::contains(output, one); });
-  };
-  if (says({"Could not resolve", "Temporary failure in name resolution",
-            "Temporary failure resolving", "Name or service not known", "etwork is unreachable",
-            "failed to lookup address", "unable to resolve host address", "EAI_AGAIN"})) {
-    return Lack{"the tests tried to use the network, and a sandbox has none",
-                "put what tests/test.sh downloads into the task's image", withheld.network};
+/// Makes Harbor's folders and copies the files in. Returns whether the image has /tests.
+bool furnish(const wf::Sandbox& sandbox, const Definition& definition, const Options& options) {
+  sandbox.enter_phase({"root", "start"});
+  const bool has_tests = !must_run(sandbox, make_folders, {}).empty();
+  for (const auto& [source, target] : copies_for(definition, options)) {
+    if (fs::is_directory(source)) {
+      sandbox.put_folder(source, target);
+    } else {
+      const bool into_folder = run_script(sandbox, R"([ -d "$1" ])", {target}).ok();
+      put_file(sandbox, source, into_folder ? target / source.filename() : target);
+    }
   }
-  if (says({"not a git repository", "git: command not found", "git: not found"})) {
-    return Lack{"the tests need git and a repository, which the sandbox lacks",
-                withheld.image ? "run the task in its image, with use_images = true"
-                               : "make the repository in the task's image, or set its workdir",
-                withheld.image};
-  }
-  return std::nullopt;
+  return has_tests;
+}
+
+bool falls_short(const Rewards& rewards, const Rewards& least) {
+  return std::ranges::any_of(least, [&](const auto& needed) {
+    return !rewards.contains(needed.first) || rewards.at(needed.first) < needed.second;
+  });
 }
 
 } // namespace
 
-wf::Json TrialPlan::to_json() const {
-  wf::Array pairs;
-  for (const Copy& copy : copies) {
-    pairs.emplace_back(wf::Strings{copy.source, copy.target});
+Trial::Trial(const wf::Task& task, wf::Sandbox sandbox, Options options)
+    : options_(std::move(options)), task_(task.data.string(), options_), sandbox_(sandbox),
+      plays_solution_(task.plays_solution),
+      artifacts_(options_.artifacts.empty() ? ""
+                                            : options_.artifacts / task.id / task.sandbox_name) {
+  image_has_tests_ = furnish(sandbox_, task_.config.environment, options_);
+  std::optional<std::string> failure;
+  if (task_.config.health_check) {
+    sandbox_.enter_phase({"", "start"});
+    failure = health_failure(sandbox_, *task_.config.health_check);
   }
-  wf::Json data = wf::Object{{"copies", pairs},
-                             {"tests", tests.string()},
-                             {"variables", verifier_variables},
-                             {"timeout", verifier_timeout.count()}};
-  if (!mistakes.empty()) { // so that a sound task's digest stays the same
-    data.set("mistakes", mistakes);
-  }
-  if (!ignored_tests.empty()) {
-    data.set("ignored_tests", ignored_tests);
-  }
-  return data;
-}
-
-TrialPlan TrialPlan::from_json(const wf::Json& data) {
-  TrialPlan plan{{},
-                 data["tests"].string(),
-                 data["variables"].string_map(),
-                 std::chrono::seconds(data["timeout"].integer()),
-                 data["mistakes"].string_or(),
-                 data["ignored_tests"].strings()};
-  for (const wf::Json& pair : data["copies"].array()) {
-    plan.copies.push_back({pair.array().at(0).string(), pair.array().at(1).string()});
-  }
-  return plan;
-}
-
-Trial::Trial(TrialPlan plan, wf::Sandbox sandbox, Withheld withheld)
-    : plan_(std::move(plan)), sandbox_(sandbox), withheld_(withheld),
-      image_has_tests_(!must(make_folders, {}).empty()) {
-  for (const auto& [source, target] : plan_.copies) {
-    if (fs::is_directory(source)) {
-      sandbox_.put_folder(source, target);
-      continue;
-    }
-    std::ostringstream content;
-    content << std::ifstream(source, std::ios::binary).rdbuf();
-    const bool into_folder = run(R"([ -d "$1" ])", {target}).ok();
-    sandbox_.put(into_folder ? target / source.filename() : target, content.str(),
-                 static_cast<unsigned>(fs::status(source).permissions() & fs::perms::all));
+  failure = failure ? failure : begin_step();
+  if (failure) {
+    throw wf::Error::broken(*failure, "mend the task's environment");
   }
 }
 
@@ -116,59 +65,100 @@ wf::ToolResult Trial::call(const std::string& tool, const wf::Json& /*arguments*
   return {"there is no tool " + tool, true};
 }
 
-/// Not in the workspace, which the agent may have removed.
-wf::Finished Trial::run(const char* script, wf::Strings arguments) const {
-  arguments.insert(arguments.begin(), {"sh", "-c", script, "sh"});
-  return sandbox_.exec({.argv = arguments, .cwd = "/"});
+std::optional<std::string> Trial::begin_step() {
+  if (!rewards_.empty() && !task_.config.steps[rewards_.size() - 1].separate_verifier) {
+    sandbox_.enter_phase({"root", "start"});
+    run_script(sandbox_, forget_tests, {});
+  }
+  if (const fs::path files = step().folder / "workdir"; !step().name.empty() && fs::exists(files)) {
+    sandbox_.put_folder(files, ".");
+    if (fs::exists(files / "setup.sh")) {
+      sandbox_.enter_phase({step().agent_user, "start"});
+      const wf::Finished ran =
+          sandbox_.exec({.argv = {"bash", "-c", R"(exec bash "${PWD%/}/setup.sh")"},
+                         .timeout = task_.config.environment.config.build_timeout});
+      if (!ran.ok()) {
+        return "setup.sh of the step " + step().name + " ended with status " +
+               std::to_string(ran.code) + ": " + common::shortened(common::trim(ran.err), 300);
+      }
+    }
+  }
+  if (const auto& check = step().health_check) {
+    sandbox_.enter_phase({step().agent_user, "start"});
+    if (auto failure = health_failure(sandbox_, *check)) {
+      return failure;
+    }
+  }
+  if (plays_solution_) {
+    place_solution(sandbox_, task_, rewards_.size(), options_);
+  }
+  sandbox_.enter_phase({step().agent_user, step().phase("agent"), step().agent_timeout});
+  agent_began_ = std::chrono::steady_clock::now();
+  return std::nullopt;
 }
 
-std::string Trial::must(const char* script, const wf::Strings& arguments) const {
-  const wf::Finished finished = run(script, arguments);
-  if (!finished.ok()) {
-    throw wf::Error::broken("cannot prepare /logs and /tests in the sandbox: " +
-                                std::string(common::trim(finished.err)),
-                            "use a sandbox with sh, coreutils, bash and a writable root folder");
+std::string Trial::await_agent() const {
+  using namespace std::chrono_literals;
+  if (!plays_solution_) {
+    return "";
   }
-  return finished.out;
+  const std::chrono::seconds limit = step().agent_timeout > 0s ? step().agent_timeout : 1h;
+  const auto left = limit - (std::chrono::steady_clock::now() - agent_began_);
+  sandbox_.enter_phase({"root", step().phase("agent")});
+  return await_solution(sandbox_, rewards_.size(),
+                        std::max(std::chrono::ceil<std::chrono::seconds>(left), 1s));
+}
+
+TestOutcome Trial::test_step() const {
+  const auto& separate = step().separate_verifier;
+  const bool agent_is_done = separate && &step() == &task_.config.steps.back();
+  const Artifacts artifacts(sandbox_, step(), separate || !artifacts_.empty(), agent_is_done);
+  if (!artifacts_.empty()) {
+    artifacts.store_in(artifacts_ / step().name);
+  }
+  if (!separate) {
+    return run_tests(sandbox_, task_, step(), image_has_tests_ && step().name.empty(), options_);
+  }
+  sandbox_.enter_phase({"root", agent_is_done ? "" : "start"});
+  const System system = verifier_system(task_, step(), *separate, options_);
+  const auto verifier = sandbox_.another(system.image, system.setup);
+  furnish(*verifier, *separate, options_);
+  artifacts.hand_to(*verifier);
+  return run_tests(*verifier, task_, step(), true, options_);
 }
 
 wf::Verdict Trial::verify(const wf::Array& /*calls*/) {
-  must(clear_agent_files, image_has_tests_ ? wf::Strings() : wf::Strings{"/tests"});
-  sandbox_.put_folder(plan_.tests, "/tests");
-  if (!plan_.ignored_tests.empty()) {
-    must(R"(rm -rf -- "$@")", plan_.ignored_tests);
+  const Step& tested = step();
+  const std::string solution_fault = await_agent();
+  const TestOutcome outcome = test_step();
+  rewards_.push_back(outcome.rewards);
+  const std::string ending = (tested.name.empty() ? "" : "in the step " + tested.name + ", ") +
+                             solution_fault + outcome.detail;
+  if (std::ranges::any_of(outcome.rewards, [](const auto& one) { return one.second < 1; }) &&
+      shortfall_.empty()) {
+    shortfall_ = ending;
   }
-  const wf::Finished tests = sandbox_.exec({.argv = {"bash", "-c", start_tests},
-                                            .env = plan_.verifier_variables,
-                                            .timeout = plan_.verifier_timeout});
-  const std::string outcome = run(read_outcome, {reward_json, reward_text}).out;
-  const std::string reward = outcome.substr(0, outcome.find('\n'));
-  const std::string output = outcome.substr(std::min(reward.size() + 1, outcome.size()));
-  wf::log(output);
-  const std::optional<Lack> lack = lack_shown_by(output, withheld_);
-  const std::string cause = lack ? lack->fact + "; " : "";
-  if (tests.timed_out) {
-    throw wf::Error::broken(cause + "tests/test.sh did not end within " +
-                                std::to_string(plan_.verifier_timeout.count()) + " s",
-                            lack ? lack->fix : "raise timeout_sec under [verifier] in task.toml");
+  const Rewards total = task_.config.last_step_counts ? outcome.rewards : mean_of(rewards_);
+  wf::Verdict verdict{.state = to_json(total),
+                      .detail = shortfall_.empty() ? ending : shortfall_,
+                      .fix = outcome.fix};
+  for (const Rewards& rewards : rewards_) {
+    verdict.report.push(to_json(rewards));
   }
-  constexpr std::size_t quoted_bytes = 300;
-  const std::string words(common::trim(
-      output.substr(output.size() - std::min(output.size(), quoted_bytes)) + tests.err));
-  const std::string ending = plan_.mistakes + cause + "tests/test.sh ended with status " +
-                             std::to_string(tests.code) + (words.empty() ? "" : ": " + words);
-  if (reward.empty()) {
-    throw wf::Error::broken(
-        "there is no reward.txt or reward.json in /logs/verifier; " + ending,
-        lack ? lack->fix : "make tests/test.sh write a reward, whether or not its tests pass");
+  std::optional<std::string> failure;
+  if (rewards_.size() < task_.config.steps.size() &&
+      !falls_short(outcome.rewards, tested.min_rewards)) {
+    failure = begin_step();
+    if (!failure) {
+      verdict.next = {instruction_of(step()), solution_steps(task_, rewards_.size(), options_)};
+      return verdict;
+    }
   }
-  wf::Verdict verdict = reward == reward_json ? verdict_from_json(sandbox_.get(reward_json))
-                                              : verdict_from_text(sandbox_.get(reward_text));
-  if (lack && lack->withheld && verdict.reward < 1) {
-    throw wf::Error::broken(ending, lack->fix); // That reward says nothing about the agent.
+  verdict.reward = single_reward(total, options_.reward_key);
+  // Harbor scores the steps that ran. That stands only if they show the agent to be the cause.
+  if (failure && (verdict.reward >= 1 || task_.config.last_step_counts)) {
+    throw wf::Error::broken(*failure, "mend that step of the task");
   }
-  verdict.detail = ending;
-  verdict.fix = lack ? lack->fix : "";
   return verdict;
 }
 

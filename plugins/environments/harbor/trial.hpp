@@ -1,47 +1,34 @@
 #pragma once
 
-#include "dockerfile.hpp"
-
-#include <wfcore/environment.hpp>
+#include "test_run.hpp"
 
 namespace harbor {
 
-/// What an episode needs of a task's folder. It travels as wf::Task::data.
-struct TrialPlan {
-  std::vector<Copy> copies; ///< Made before the agent starts.
-  fs::path tests;
-  wf::StringMap verifier_variables;
-  std::chrono::seconds verifier_timeout;
-  std::string mistakes;      ///< In the task's scripts. Begins the explanation of a verdict.
-  wf::Strings ignored_tests; ///< Paths in the sandbox that .harborignore excludes.
-
-  wf::Json to_json() const;
-  static TrialPlan from_json(const wf::Json& data);
-};
-
-/// What the matrix's settings keep from tasks that may count on it.
-struct Withheld {
-  bool network = false;
-  bool image = false;
-};
-
-/// One attempt at a task: Harbor's folders before the agent, and its tests after.
+/// One attempt at a task: for each step, Harbor's preparations before the agent and its tests
+/// after.
 class Trial : public wf::Episode {
 public:
-  Trial(TrialPlan plan, wf::Sandbox sandbox, Withheld withheld);
+  Trial(const wf::Task& task, wf::Sandbox sandbox, Options options);
 
   wf::ToolResult call(const std::string& tool, const wf::Json& arguments) override;
   wf::Verdict verify(const wf::Array& calls) override;
 
 private:
-  wf::Finished run(const char* script, wf::Strings arguments) const;
-  /// Returns what it printed.
-  std::string must(const char* script, const wf::Strings& arguments) const;
+  const Step& step() const { return task_.config.steps.at(rewards_.size()); }
+  /// Leaves the sandbox in the agent's phase, or returns why the step cannot begin.
+  std::optional<std::string> begin_step();
+  std::string await_agent() const;
+  TestOutcome test_step() const;
 
-  TrialPlan plan_;
+  Options options_;
+  TaskFolder task_;
   wf::Sandbox sandbox_;
-  Withheld withheld_;
-  bool image_has_tests_;
+  bool plays_solution_;
+  fs::path artifacts_; ///< Empty unless they are stored.
+  bool image_has_tests_ = false;
+  std::chrono::steady_clock::time_point agent_began_;
+  std::vector<Rewards> rewards_; ///< Of the steps that are over.
+  std::string shortfall_;        ///< How the first step ended that did not give 1.
 };
 
 } // namespace harbor

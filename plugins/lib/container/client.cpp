@@ -25,6 +25,12 @@ Client::Client(const Dialect& dialect, wf::StringMap variables)
 }
 
 wf::Strings Client::argv(const wf::Strings& arguments) const {
+  wf::Strings line = aimed({program_});
+  add(line, arguments);
+  return line;
+}
+
+wf::Strings Client::aimed(const wf::Strings& command) const {
   // Podman's monitor drops a file named "oom" in its working folder, if it can write there.
   wf::Strings line{"env", "-C", "/proc"};
   wf::Strings assignments;
@@ -36,8 +42,7 @@ wf::Strings Client::argv(const wf::Strings& arguments) const {
     }
   }
   add(line, assignments);
-  line.push_back(program_);
-  add(line, arguments);
+  add(line, command);
   return line;
 }
 

@@ -14,6 +14,8 @@ public:
 
   const wf::StringMap& variables() const { return variables_; }
   wf::Strings argv(const wf::Strings& arguments) const;
+  /// Another program's command line, aimed likewise.
+  wf::Strings aimed(const wf::Strings& command) const;
 
   /// Runs the client. A failure or a timeout is a result.
   wf::Finished run(const wf::Strings& arguments, std::chrono::seconds limit) const;

@@ -1,7 +1,9 @@
 #include "container_provider.hpp"
 
+#include "compose.hpp"
 #include "conventions.hpp"
 #include "registry_errors.hpp"
+#include "start_up.hpp"
 #include "task_image.hpp"
 
 #include <iterator>
@@ -10,8 +12,6 @@
 
 namespace container {
 namespace {
-
-const std::string sandbox_label = "wfcore.sandbox";
 
 wf::Strings words_of(const std::string& text) {
   std::istringstream stream(text);
@@ -76,13 +76,16 @@ const wf::Strings& ContainerProvider::info() const {
 }
 
 wf::Json ContainerProvider::constraints() const {
-  wf::Strings features{"images", "builds_images", "image_settings"};
+  wf::Strings features{"images", "builds_images", "image_settings", "containers"};
+  if (dialect_.composes) {
+    features.emplace_back("compose");
+  }
   if (has_mounts()) {
     features.emplace_back("mounts");
   }
   for (const std::string& word : info()) {
-    if (word == "memory" || word == "pids") {
-      features.emplace_back(word == "memory" ? "memory_limit" : "process_limit");
+    if (word == "memory" || word == "pids" || word == "cpu") {
+      features.push_back((word == "pids" ? "process" : word) + "_limit");
     }
   }
   return wf::Object{{"name_max_length", 63},
@@ -99,27 +102,91 @@ std::string ContainerProvider::probe() {
   return info().front();
 }
 
+double ContainerProvider::usable_cpus(double wanted) const {
+  constexpr std::string_view key = "cores=";
+  constexpr double least = 0.01;
+  for (const std::string& word : wanted > 1 ? info() : wf::Strings()) {
+    if (word.starts_with(key)) {
+      wanted = std::min(wanted, std::stod(word.substr(key.size())));
+    }
+  }
+  return wanted > 0 ? std::max(wanted, least) : 0;
+}
+
+wf::Strings ContainerProvider::run_options(const wf::SandboxSpec& spec) const {
+  // SELinux would hide the mounts, short of relabelling the user's files.
+  wf::Strings options{"--security-opt=label=disable", "--no-healthcheck",
+                      spec.gates.empty() ? "--network=none"
+                                         : "--network=container:" + spec.gates.front()};
+  if (!spec.plain_container) {
+    // Root with this one capability can write the workspace and read the mounts, whoever owns them.
+    add(options,
+        {"--user=0:0", "--cap-drop=ALL", "--cap-add=DAC_OVERRIDE",
+         "--security-opt=no-new-privileges", "--init", "--workdir=/", "--entrypoint=sleep"});
+  }
+  if (spec.is_part) {
+    add(options, {"--label", part_label});
+  }
+  if (!spec.gates.empty() && !dialect_.composes && has_mounts()) {
+    add(options, {"--mount", bind_mount(resolver_file(), "/etc/resolv.conf") + ",readonly"});
+  }
+  if (spec.cpus > 0) {
+    options.push_back("--cpus=" + wf::Json(usable_cpus(spec.cpus)).dump());
+  }
+  add(options, dialect_.run_options);
+  add(options, resource_options(spec));
+  return options;
+}
+
 wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
+  wf::SandboxInfo sandbox;
+  if (spec.compose.is_null()) {
+    sandbox = run_container(spec);
+  } else {
+    if (!ids_with({"name=^/?" + spec.name + "$"}).empty()) {
+      throw wf::Error::refused("the name " + spec.name + " is in use");
+    }
+    try {
+      sandbox = compose_up(client_, spec, build_options_,
+                           [this](double wanted) { return usable_cpus(wanted); });
+    } catch (const wf::Error&) {
+      destroy(spec.name);
+      throw;
+    }
+  }
+  if (!spec.gates.empty() || spec.is_part) {
+    const std::lock_guard lock(made_mutex_);
+    std::erase_if(made_, [&](const auto& made) { return spec.name.starts_with(made.first); });
+  }
+  sandbox.enter = client_.argv({"exec", "-i", "--workdir", sandbox.workspace, spec.name, "sh"});
+  return sandbox;
+}
+
+wf::SandboxInfo ContainerProvider::run_container(const wf::SandboxSpec& spec) {
   // After a failed `run`, this label tells its container from an older one with the same name.
   const std::string attempt = "wfcore.attempt=" + std::to_string(std::random_device()());
   wf::SandboxInfo sandbox;
-  std::string image = image_;
+  TaskImage own{image_, {}};
   if (!spec.image.empty() || !spec.build.empty()) {
-    TaskImage own = fetch_task_image(client_, spec, build_options_);
-    image = std::move(own.name);
-    sandbox.workspace = std::move(own.working_folder);
-    sandbox.env = std::move(own.variables);
+    own = fetch_task_image(client_, spec,
+                           {.name = spec.image, .context = spec.build, .options = build_options_});
+    sandbox = spec.image_settings ? own.settings() : sandbox;
+  }
+  const std::string& image = own.name;
+  if (const std::string user = sandbox.user.substr(0, sandbox.user.find(':'));
+      !spec.plain_container && !user.empty() && user != "root" && user != "0") {
+    throw wf::image_unavailable("the task's image is for the user " + sandbox.user +
+                                    ", and a sandbox runs only as root",
+                                "drop USER from the image");
   }
   wf::Strings run{"run", "--detach", "--name", spec.name};
   add(run, {"--label", sandbox_label + "=" + spec.name, "--label", attempt});
-  add(run, {"--network=none", "--security-opt=no-new-privileges", "--cap-drop=ALL"});
-  // Root with this one capability can write the workspace and read the mounts, whoever owns them.
-  // SELinux would hide the mounts, short of relabelling the user's files.
-  add(run, {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--security-opt=label=disable"});
-  add(run, {"--init", "--no-healthcheck", "--workdir=/", "--entrypoint=sleep"});
-  add(run, dialect_.run_options);
-  add(run, resource_options(spec));
-  add(run, {"--", image, "2147483647"});
+  add(run, run_options(spec));
+  const bool has_entrypoint = spec.plain_container && !own.config["Entrypoint"].strings().empty();
+  const VariablesFile variables(has_entrypoint ? spec.env : wf::StringMap());
+  add(run, variables.options());
+  add(run, {"--", image});
+  add(run, spec.plain_container ? idle_command : wf::Strings{"2147483647"});
   const wf::Finished started = client_.attempt(run);
   if (!started.ok()) {
     remove({"label=" + attempt});
@@ -133,15 +200,39 @@ wf::SandboxInfo ContainerProvider::create(const wf::SandboxSpec& spec) {
     client_.fail(started, "see that `" + dialect_.program + " run " + image +
                               " sleep 1` works, or choose another image");
   }
+  try {
+    if (has_entrypoint) {
+      await_entrypoint(client_, spec.name);
+    }
+    if (spec.plain_container) {
+      await_health(client_, spec, own.config["Healthcheck"]);
+    }
+  } catch (const wf::Error&) {
+    remove({"label=" + attempt});
+    throw;
+  }
   const std::lock_guard lock(made_mutex_);
   made_[spec.name] = trimmed(started.out);
-  sandbox.enter = client_.argv({"exec", "-i", "--workdir", sandbox.workspace, spec.name, "sh"});
   return sandbox;
+}
+
+int ContainerProvider::gate(const wf::GateSpec& spec, const wf::Streams& streams) {
+  wf::Strings run{"run", "--interactive", "--name", spec.name, "--label", part_label};
+  // With a log, the daemon would store all of the task's traffic.
+  add(run, {"--log-driver=none", "--sig-proxy=false", "--network=none", "--device=/dev/net/tun"});
+  add(run, {"--cap-drop=ALL", "--cap-add=NET_ADMIN", "--security-opt=no-new-privileges"});
+  add(run, {"--security-opt=label=disable", "--hostname=" + spec.hostname});
+  add(run, dialect_.attach_options);
+  add(run, dialect_.run_options);
+  add(run, {"--", image_of_program(client_, spec.program),
+            "/" / std::filesystem::path(spec.program).filename()});
+  add(run, spec.arguments);
+  return wf::run({client_.argv(run)}, streams).code;
 }
 
 int ContainerProvider::exec(const std::string& name, const wf::Command& command,
                             const wf::Streams& streams) {
-  wf::Strings arguments{"exec", "--interactive"};
+  wf::Strings arguments{"exec", "--interactive", "--user=0:0"};
   for (const auto& [variable, value] : command.env) {
     arguments.emplace_back("--env=").append(variable).append("=").append(value);
   }
@@ -194,6 +285,41 @@ void ContainerProvider::destroy(const std::string& name) {
   lock.unlock();
   if (known.empty() || !try_remove(known.mapped()).ok()) {
     remove(own_filters(name));
+    remove_parts(name);
+  }
+}
+
+wf::Strings ContainerProvider::parts_of(const std::string& name, wf::Strings listing) const {
+  add(listing, {"--filter", "label=" + part_label});
+  wf::Strings parts = words_of(client_.must(listing));
+  std::erase_if(parts, [&](const std::string& part) { return !part.starts_with(name + "."); });
+  return parts;
+}
+
+void ContainerProvider::remove_parts(const std::string& name) const {
+  const wf::Strings listing{"ps", "--all", "--format={{.Names}}"};
+  wf::Strings parts = parts_of(name, listing);
+  // Podman removes a gate only after the containers that share its network.
+  const auto gates = std::ranges::partition(parts, [&](const std::string& part) {
+    return part.find(".gate.", name.size()) == part.npos;
+  });
+  for (const wf::Strings& group :
+       {wf::Strings(parts.begin(), gates.begin()), wf::Strings(gates.begin(), gates.end())}) {
+    wf::Strings removal{"rm", "--force", "--volumes"};
+    add(removal, dialect_.remove_options);
+    add(removal, group);
+    if (!group.empty() && !client_.attempt(removal).ok()) {
+      for (const std::string& part : group) {
+        remove({"label=" + part_label, "name=^/?" + part + "$"});
+      }
+    }
+  }
+  if (dialect_.composes) {
+    wf::Strings volumes = parts_of(name, {"volume", "ls", "--quiet"});
+    if (!volumes.empty()) {
+      volumes.insert(volumes.begin(), {"volume", "rm", "--force"});
+      client_.must(volumes);
+    }
   }
 }
 
@@ -214,7 +340,7 @@ std::string ContainerProvider::diagnostics(const std::string& name) {
   const std::string id = own_id(name);
   const wf::Finished logs = client_.attempt({"logs", "--tail=50", id});
   return client_.must({"inspect", "--format=image {{.Config.Image}}, state {{json .State}}", id}) +
-         logs.out + logs.err;
+         logs.out + logs.err + service_logs(client_, name);
 }
 
 } // namespace container

@@ -26,6 +26,7 @@ public:
   void stop(const std::string& name) override;
   void start(const std::string& name) override;
   std::string diagnostics(const std::string& name) override;
+  int gate(const wf::GateSpec& spec, const wf::Streams& streams) override;
 
 protected:
   const Client& client() const { return client_; }
@@ -37,6 +38,13 @@ private:
   /// The words that the dialect's info_format gives. Asked once, because Podman is slow to tell.
   const wf::Strings& info() const;
   bool has_mounts() const;
+  /// What the daemon can give of that. It refuses more than the machine has.
+  double usable_cpus(double wanted) const;
+  wf::Strings run_options(const wf::SandboxSpec& spec) const;
+  wf::SandboxInfo run_container(const wf::SandboxSpec& spec);
+  /// The names, of those that `listing` prints, of the sandbox's parts.
+  wf::Strings parts_of(const std::string& name, wf::Strings listing) const;
+  void remove_parts(const std::string& name) const;
   wf::Strings ids_with(const wf::Strings& filters) const;
   /// Throws Error::refused unless wfcore made a container of this name.
   std::string own_id(const std::string& name) const;
@@ -50,7 +58,8 @@ private:
   mutable std::optional<std::string> location_;
   wf::Strings build_options_;
   mutable wf::Strings info_;
-  /// The ids of the containers made here, by name. Each spares destroy() a look-up.
+  /// The ids of the containers made here, by name. Each spares destroy() its look-ups, so a
+  /// sandbox that has parts is not among them.
   wf::StringMap made_;
   std::mutex made_mutex_;
 };

@@ -23,6 +23,12 @@ inline std::string trimmed(const std::string& text) {
   return text.substr(0, text.find_last_not_of(" \n") + 1);
 }
 
+/// Marks a sandbox's container, with its name as the value.
+inline const std::string sandbox_label = "wfcore.sandbox";
+/// Marks a container or volume that is removed with the sandbox whose name, and a dot, begin its
+/// own.
+inline const std::string part_label = "wfcore.part";
+
 inline std::string default_image() {
   const std::string image = host_variable("WFCORE_IMAGE");
   return image.empty() ? "debian:12-slim" : image;

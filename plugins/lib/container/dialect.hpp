@@ -11,8 +11,8 @@ struct Dialect {
   wf::Strings variables;
   /// More of them, which hold a path.
   wf::Strings path_variables;
-  /// Makes `info` print the version, then "memory" and "pids" if those limits hold, and "remote"
-  /// if the client's own configuration chose a service.
+  /// Makes `info` print the version, then "memory", "pids" and "cpu" if those limits hold, "cores="
+  /// and their number, and "remote" if the client's own configuration chose a service.
   std::string info_format;
   wf::Strings run_options;
   /// A global option for starting containers. A remote client rejects it, and then goes without.
@@ -20,6 +20,10 @@ struct Dialect {
   /// Makes `rm --force` wait for nothing.
   wf::Strings remove_options;
   std::string fix_when_down;
+  /// Makes an attached `run` pass on every byte.
+  wf::Strings attach_options{};
+  /// Whether Docker Compose can drive it. A container that joins a gate then has its resolv.conf.
+  bool composes = false;
 };
 
 } // namespace container

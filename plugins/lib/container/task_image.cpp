@@ -1,7 +1,12 @@
 #include "task_image.hpp"
 
 #include "conventions.hpp"
+#include "image_note.hpp"
 #include "registry_errors.hpp"
+#include "support/text.hpp"
+
+#include <fstream>
+#include <sstream>
 
 namespace container {
 namespace {
@@ -49,53 +54,92 @@ std::string with_registry(const std::string& image) {
   return has_registry ? image : "docker.io/" + image;
 }
 
-/// The runtime's layer cache makes every build after the first cheap, and unlike a hash of the
-/// context it also notices a new base image.
-std::string build(const Client& client, const wf::SandboxSpec& spec, const wf::Strings& options) {
-  std::string tag = "localhost/wfcore-task:" + std::to_string(std::hash<std::string>()(spec.build));
+/// The runtime's layer cache makes a later run's build cheap, and unlike a hash of the context it
+/// also notices a new base image.
+void build(const Client& client, const ImageSource& source, const std::string& tag,
+           std::chrono::seconds limit) {
   wf::Strings arguments{"build", "--force-rm", "--tag", tag};
   // Podman would prefer a Containerfile.
-  if (const std::string file = spec.build + "/Dockerfile"; std::filesystem::exists(file)) {
+  if (const auto file = std::filesystem::path(source.context) / source.dockerfile;
+      std::filesystem::exists(file)) {
     add(arguments, {"--file", file});
   }
-  add(arguments, options);
-  arguments.push_back(spec.build);
-  obtain(client, arguments, spec.image_timeout, "build " + spec.build,
+  add(arguments, source.options);
+  arguments.push_back(source.context);
+  obtain(client, arguments, limit, "build " + source.context,
          "mend the Dockerfile, or give the build what it fetches");
-  return tag;
+}
+
+wf::Json inspect_or_pull(const Client& client, const std::string& image,
+                         std::chrono::seconds limit) {
+  const wf::Strings inspect{"image", "inspect", "--format={{json .Config}}", "--", image};
+  if (const wf::Finished found = client.attempt(inspect); found.ok()) {
+    return wf::parse_json(found.out);
+  }
+  obtain(client, {"pull", "--", with_registry(image)}, limit, "pull " + image,
+         "log in to its registry, or load the image beforehand");
+  return wf::parse_json(client.must(inspect));
+}
+
+std::string short_hash(const std::string& text) {
+  return std::to_string(std::hash<std::string>()(text));
 }
 
 } // namespace
 
-TaskImage fetch_task_image(const Client& client, const wf::SandboxSpec& spec,
-                           const wf::Strings& build_options) {
-  TaskImage image;
-  image.name = spec.build.empty() ? spec.image : build(client, spec, build_options);
-  const wf::Strings inspect{"image", "inspect", "--format={{json .Config}}", "--", image.name};
-  wf::Finished found = client.attempt(inspect);
-  if (!found.ok()) {
-    obtain(client, {"pull", "--", with_registry(image.name)}, spec.image_timeout,
-           "pull " + image.name, "log in to its registry, or load the image beforehand");
-    found.out = client.must(inspect);
-  }
-  if (!spec.image_settings) {
-    return image;
-  }
-  const wf::Json config = wf::parse_json(found.out);
-  const std::string user = config["User"].string_or();
-  if (const std::string name = user.substr(0, user.find(':'));
-      !name.empty() && name != "root" && name != "0") {
-    throw wf::image_unavailable("the task's image is for the user " + user +
-                                    ", and a sandbox runs only as root",
-                                "drop USER from the image");
-  }
+wf::SandboxInfo TaskImage::settings() const {
   const std::string folder = config["WorkingDir"].string_or();
-  image.working_folder = folder.empty() ? "/" : folder;
+  wf::SandboxInfo info{.workspace = folder.empty() ? "/" : folder,
+                       .user = config["User"].string_or()};
   for (const std::string& assignment : config["Env"].strings()) {
     const std::size_t equals = assignment.find('=');
-    image.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    info.env[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
-  return image;
+  return info;
+}
+
+TaskImage fetch_task_image(const Client& client, const wf::SandboxSpec& spec,
+                           const ImageSource& source) {
+  const wf::Json recipe = wf::Array{source.context, source.dockerfile, source.options};
+  const std::string name =
+      source.context.empty() ? source.name : "localhost/wfcore-task:" + short_hash(recipe.dump());
+  const ImageNote note(client, name);
+  wf::Json known = note.read(spec.run);
+  if (known.is_null()) {
+    try {
+      if (!source.context.empty()) {
+        build(client, source, name, spec.image_timeout);
+      }
+      known.set("config", inspect_or_pull(client, name, spec.image_timeout));
+    } catch (const wf::Error& error) {
+      if (error.status != WF_UNSUPPORTED) { // an outage may be over for the next episode
+        throw;
+      }
+      known = wf::Object{{"failure", wfcore::valid_utf8(error.what())}, {"fix", error.fix}};
+    }
+    note.write(spec.run, known);
+  }
+  if (!known["failure"].is_null()) {
+    throw wf::image_unavailable(known["failure"].string(), known["fix"].string());
+  }
+  return {name, known["config"]};
+}
+
+std::string image_of_program(const Client& client, const std::string& program) {
+  std::ostringstream content;
+  content << std::ifstream(program, std::ios::binary).rdbuf();
+  std::string name = "localhost/wfcore-gate:" + short_hash(content.str());
+  const ImageNote only_one(client, name);
+  if (!client.attempt({"image", "inspect", "--format={{.Id}}", name}).ok()) {
+    wf::Strings import{"sh", "-c",
+                       R"(tar -C "${0%/*}" --owner=0 --group=0 -hcf - "${0##*/}" | "$@")", program};
+    add(import, client.argv({"import", "-", name}));
+    if (const wf::Finished made = wf::run({.argv = import, .timeout = std::chrono::minutes(2)});
+        !made.ok()) {
+      client.fail(made);
+    }
+  }
+  return name;
 }
 
 } // namespace container

@@ -8,14 +8,16 @@ container::Dialect dialect() {
           .variables = {"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_TLS", "DOCKER_TLS_VERIFY"},
           .path_variables = {"DOCKER_CONFIG", "DOCKER_CERT_PATH", "HOME"},
           .info_format =
-              "{{.ServerVersion}} {{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}",
+              "{{.ServerVersion}} {{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}"
+              " {{if .CPUCfsQuota}}cpu{{end}} cores={{.NCPU}}",
           // By default the proxies of the user's config.json go in, with any password they hold.
           .run_options = {"--env=HTTP_PROXY=", "--env=http_proxy=", "--env=HTTPS_PROXY=",
                           "--env=https_proxy=", "--env=FTP_PROXY=", "--env=ftp_proxy=",
                           "--env=ALL_PROXY=", "--env=all_proxy="},
           .remove_options = {},
           .fix_when_down = "start the Docker daemon, or point DOCKER_HOST at one that this user "
-                           "may reach"};
+                           "may reach",
+          .composes = true};
 }
 
 struct Docker : container::ContainerProvider {

@@ -11,13 +11,14 @@ container::Dialect dialect() {
           .info_format = R"({{.Version.Version}})"
                          R"({{if or (not .Host.Security.Rootless) (eq .Host.CgroupsVersion "v2")}})"
                          R"({{range .Host.CgroupControllers}} {{.}}{{end}}{{end}})"
-                         R"({{if .Host.ServiceIsRemote}} remote{{end}})",
+                         R"( cores={{.Host.CPUs}}{{if .Host.ServiceIsRemote}} remote{{end}})",
           // By default the host's proxy variables go in, with any password that they hold.
           .run_options = {"--http-proxy=false"},
           // mounts.conf would give every container a RHEL host's subscription secrets.
           .local_option = "--default-mounts-file=/dev/null",
           .remove_options = {"--time=0"},
-          .fix_when_down = "make `podman info` work for this user; it needs Podman 4 or later"};
+          .fix_when_down = "make `podman info` work for this user; it needs Podman 4 or later",
+          .attach_options = {"--detach-keys="}};
 }
 
 struct Podman : container::ContainerProvider {

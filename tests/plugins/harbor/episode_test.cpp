@@ -76,7 +76,8 @@ TEST_CASE("reward.json comes before reward.txt, and an unreadable reward is neve
   for (const auto& [id, script] :
        StringMap{{"both", R"(echo 0 > reward.txt; echo '{"style": 0, "reward": 1}' > reward.json)"},
                  {"one-key", R"(echo '{"accuracy": 0.25}' > reward.json)"},
-                 {"two-keys", R"(echo '{"a": 1, "b": 1}' > reward.json)"},
+                 {"two-keys", R"(echo '{"a": 1, "b": 0}' > reward.json)"},
+                 {"unlike-keys", R"(echo '{"a": 1, "ms": 300}' > reward.json)"},
                  {"string", R"(echo 1 > reward.txt; echo '{"reward": "1"}' > reward.json)"},
                  {"empty", ": > reward.txt"},
                  {"nan", "echo nan > reward.txt"},
@@ -87,11 +88,56 @@ TEST_CASE("reward.json comes before reward.txt, and an unreadable reward is neve
   auto lines = project.results();
   check_passed(lines["both"]);
   check_failed(lines["one-key"], "verification", "gave reward 0.25");
-  check_error(lines["two-keys"], "the key 'reward'");
+  check_failed(lines["two-keys"], "verification", "gave reward 0.5");
+  check_error(lines["unlike-keys"], "the key 'reward'");
   check_error(lines["string"], "reward.json is not an object of finite numbers");
   check_error(lines["empty"], "reward.txt is empty");
   check_error(lines["nan"], "not a finite number: nan");
   check_error(lines["words"], "not a finite number: 1 passed");
+
+  project.choose("'bubblewrap'", std::string(without_images) + "reward_key = 'a'");
+  lines = project.results();
+  check_passed(lines["unlike-keys"]);
+  check_error(lines["both"], "the key 'a'");
+}
+
+TEST_CASE("a step that cannot begin is never a pass, and a broken seam ends the steps") {
+  HarborProject project;
+  const auto add = [&](const std::string& id, const std::string& second, StringMap files) {
+    files.insert({{"steps/a/instruction.md", "Add."}, {"steps/b/instruction.md", "Again."}});
+    project.task(id, "[[steps]]\nname = 'a'\n" + second, files);
+  };
+  const std::string unhealthy =
+      "[[steps]]\nname = 'b'\nhealthcheck = {command = 'false', retries = 1}";
+  add("sound", "[[steps]]\nname = 'b'", {});
+  add("unhealthy", unhealthy, {});
+  add("unsolved", unhealthy, {{"solution/solve.sh", ""}});
+  add("late", "agent = {timeout_sec = 2}\n[[steps]]\nname = 'b'",
+      {{"solution/solve.sh", "sleep 60"}});
+  project.choose("'bubblewrap'", without_images);
+  auto lines = project.results();
+  check_passed(lines["sound"]);
+  check_error(lines["unhealthy"], "the health check");
+  check_failed(lines["unsolved"], "verification", "in the step a");
+  CHECK_CONTAINS(text_at(lines["late"], "reason"), "deadline of 2 s");
+  CHECK(field(lines["late"], "reward").is_null());
+}
+
+TEST_CASE("an agent that is stopped is gone for the tests, and what it detached is not") {
+  HarborProject project;
+  project.task(
+      "a", "[agent]\ntimeout_sec = 3",
+      {{"tests/test.sh", "kill -0 $(<server) && ! kill -0 $(<child) && ! kill -0 $(<agent) && "
+                         "echo only-the-server; echo 0 > /logs/verifier/reward.txt"}});
+  project.matrix("'bubblewrap'", "'command'", "'harbor'", R"(
+[harness.command]
+argv = ["sh", "-c", "(sleep 60 & echo $! >server); echo $$ >agent; sleep 60 & echo $! >child; wait"]
+shell_tool = "sh"
+[environment.harbor]
+path = "tasks"
+use_images = false)");
+  const Ran ran = project.run();
+  CHECK_CONTAINS(ran.evidence(ran.only(), "worker.log"), "only-the-server");
 }
 
 TEST_CASE("a task's own time limits hold, even a verifier's that outlasts the episode's") {

@@ -17,7 +17,9 @@ void check_images(const std::string& provider) {
   fs::remove(project / "tasks/named/environment/Dockerfile");
   project.task("unbuildable", "",
                {{"environment/Dockerfile", from + "RUN echo no-$((6 * 7)); false"}});
-  project.task("user", "", {{"environment/Dockerfile", from + "USER nobody"}});
+  project.task("user", "",
+               {{"environment/Dockerfile", from + "USER nobody"},
+                {"tests/test.sh", HarborProject::rewards_if("[[ $(id -un) == nobody ]]")}});
   project.task("unpullable", "docker_image = 'localhost/absent:1'");
   project.choose(
       "'" + provider + "'",
@@ -28,7 +30,7 @@ void check_images(const std::string& provider) {
   check_passed(lines["named"]);
   check_skipped(lines["unbuildable"], "image-unavailable", "no-42");
   check_error(lines["unpullable"], "cannot pull localhost/absent:1"); // no registry answers
-  check_skipped(lines["user"], "image-unavailable", "the user nobody");
+  check_passed(lines["user"]);
   CHECK(field(lines["unbuildable"], "attempts").is_null());
   CHECK(output_of({provider, "ps", "--all", "--quiet"}).empty());
 

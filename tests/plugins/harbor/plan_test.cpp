@@ -5,11 +5,11 @@ using namespace wfcore::test;
 
 TEST_CASE("what wfcore cannot give a Harbor task is a skip that names it") {
   HarborProject project;
-  project.task("compose", "", {{"environment/docker-compose.yaml", "services: {}"}});
+  project.task("compose", "", {{"environment/docker-compose.yaml", "include: [more.yaml]"}});
   project.task("gpu", "gpus = 1");
-  project.task("mcp", "[[environment.mcp_servers]]\nname = 'a'");
+  project.task("mcp",
+               "[[environment.mcp_servers]]\nname = 'a'\nurl = 'http://a'\nheaders = {A = 'b'}");
   project.task("user", "[agent]\nuser = 'agent'");
-  project.write("tasks/steps/task.toml", "[[steps]]\nname = 'one'");
   project.task("default-network", "", {{"task.toml", ""}});
   project.task("online-verifier", "[verifier]\nnetwork_mode = 'public'");
   project.task("separate", "[verifier]\nenvironment_mode = 'separate'");
@@ -23,15 +23,14 @@ TEST_CASE("what wfcore cannot give a Harbor task is a skip that names it") {
   auto lines = project.results();
   check_skipped(lines["compose"], "task-unsupported", "compose file");
   check_skipped(lines["gpu"], "task-unsupported", "a GPU");
-  check_skipped(lines["mcp"], "task-unsupported", "MCP servers");
-  check_skipped(lines["user"], "task-unsupported", "a user for the agent");
-  check_skipped(lines["steps"], "task-unsupported", "several steps");
-  check_skipped(lines["default-network"], "needs-internet", "may use the internet");
-  check_skipped(lines["online-verifier"], "needs-internet", "may use the internet");
+  check_skipped(lines["mcp"], "task-unsupported", "headers for an MCP server");
+  check_skipped(lines["user"], "missing-feature", "containers");
+  check_skipped(lines["default-network"], "needs-internet", "declares a network (public)");
+  check_skipped(lines["online-verifier"], "needs-internet", "verifier: public");
   check_skipped(lines["separate"], "separate-verifier", "second container");
   check_skipped(lines["host-variable"], "missing-variable", "PATH");
   check_skipped(lines["run"], "needs-image", "builds none");
-  check_skipped(lines["large"], "solution-too-large", "131072");
+  check_passed(lines["large"]);
   check_skipped(lines["unsolved"], "no-solution", "solve.sh");
   check_passed(lines["legacy"]);
 }
@@ -71,7 +70,16 @@ TEST_CASE("a broken Harbor task is bad input, with its file, line and cause") {
   check_refused("[agent]\nnetwork_mode = 'off'", {},
                 "task.toml:4: 'agent.network_mode' must be one of");
   check_refused("env = {A = 1}", {}, "task.toml:3: the variable 'A' must be a string");
-  check_refused("", {{"instruction.md", "\n"}}, "instruction.md:1: the instruction is empty");
+  check_refused("[agent]\nnetwork_mode = 'allowlist'\nallowed_hosts = ['a.org:80']", {},
+                "task.toml:5: 'agent.allowed_hosts[0]' must be a host's name");
+  check_refused("allowed_hosts = ['a.org']", {}, "must be given with network_mode");
+  check_refused("memory = '2 gigs'", {}, "task.toml:3: 'environment.memory' must be a size");
+  check_refused("[[steps]]\nname = '../a'", {}, "task.toml:4: 'steps[0].name' must be a folder's");
+  check_refused("[[steps]]\nname = 'a'", {}, "steps/a/instruction.md:1: the task needs this file");
+  check_refused("", {{"task.toml", "artifacts = [{source = '/a', destination = '../b'}]"}},
+                "task.toml:1: 'artifacts[0]' must be a path without");
+  check_refused("[[verifier.collect]]\ncommand = 'true'\nservice = 'db'", {},
+                "names a service that the task lacks");
   check_refused("", {{"instruction.md", "Add.\ncaf\xe9\n"}}, "instruction.md:2: not valid UTF-8");
   check_refused("", {{"task.toml", "\xff\xfe["}}, "task.toml:1: the file is UTF-16");
   check_refused("", {}, "Dockerfile:3: COPY names numbers.txt", "environment/numbers.txt");

@@ -35,5 +35,5 @@ TEST_CASE("a task folder made by the real harbor tool runs") {
                  "use_images = false\nassume_offline = true\nshare_verifier = true");
   auto lines = project.results();
   check_passed(lines["greet"]);
-  check_skipped(lines["steps"], "task-unsupported", "several steps");
+  check_error(lines["steps"], "there is no reward.txt"); // its first step is still to be written
 }

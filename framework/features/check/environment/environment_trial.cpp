@@ -23,7 +23,7 @@ struct EnvironmentTrial {
   std::vector<Task> tasks;
 
   Sandbox& sandbox_for(const Task& task) {
-    return sandboxes.connect({.image = task.image, .setup = field(task.given, "setup")});
+    return sandboxes.connect({.image = task.image, .setup = setup_of(task)});
   }
 };
 
@@ -31,7 +31,8 @@ struct EnvironmentTrial {
 class OpenTask {
 public:
   OpenTask(EnvironmentTrial& trial, const Task& task, Sandbox& sandbox)
-      : trial_(trial), task_(task), sandbox_(sandbox), session_(trial.environment, task, sandbox) {}
+      : trial_(trial), task_(task), sandbox_(sandbox),
+        session_(trial.environment, task, sandbox, Player::solution) {}
   OpenTask(EnvironmentTrial& trial, const Task& task)
       : OpenTask(trial, task, trial.sandbox_for(task)) {}
 

@@ -53,7 +53,7 @@ void failed_create(ProviderTrial& trial) {
     request.runtime = Runtime{.dir = "/no/such/folder", .key = "absent"};
   } else {
     request.image = "localhost/wfcore-no-such-image:none";
-    request.setup = json::object{{"image_timeout_seconds", 20}};
+    request.setup.image_timeout_seconds = 20s;
   }
   Sandbox& sandbox = trial.plan(request);
   const auto create = [&] {

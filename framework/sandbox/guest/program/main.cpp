@@ -8,12 +8,16 @@
 //   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
 //   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
 //   wf-guest mcp TOKEN_FILE PORT PATH         an MCP server on standard input and output
+//   wf-guest gate ADDRESS RESOLVER            holds a task's network; see gate.hpp
+//   wf-guest as UID GROUPS FOLDER COMMAND...  becomes the command, as another user
 //
 // The first three listen on the sandbox's loopback for the agent, and carry those connections to
 // the worker.
 
 #include "sandbox/guest/multiplexer.hpp"
+#include "sandbox/guest/program/as_user.hpp"
 #include "sandbox/guest/program/detached.hpp"
+#include "sandbox/guest/program/gate.hpp"
 #include "sandbox/guest/program/mcp_relay.hpp"
 #include "sandbox/guest/program/services.hpp"
 #include "sandbox/guest/send_files.hpp"
@@ -35,6 +39,7 @@ constexpr const char* loopback = "127.0.0.1";
 void answer(FrameStream& stream, const Frame& request, int port) {
   switch (request.type) {
   case FrameType::run:
+  case FrameType::run_and_leave:
     return supervise(stream, request);
   case FrameType::get:
     send_file(stream, request.payload);
@@ -91,7 +96,8 @@ void serve_request(Fd socket, int port) {
   bool forked = false;
   try {
     const std::optional<Frame> request = stream.receive();
-    if (request && (request->type == FrameType::run || request->type == FrameType::connect)) {
+    if (request && (request->type == FrameType::run || request->type == FrameType::run_and_leave ||
+                    request->type == FrameType::connect)) {
       if (const pid_t child = ::fork(); child != 0) {
         if (child < 0) {
           stream.send(FrameType::failed, "cannot fork: " + std::generic_category().message(errno));
@@ -171,6 +177,13 @@ int run(const std::string& program, const std::vector<std::string>& arguments) {
   if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
     return (arguments[0] == "app" ? call_app : post_json)(arguments[1],
                                                           {arguments.begin() + 2, arguments.end()});
+  }
+  if (arguments.size() >= 5 && arguments[0] == "as") {
+    return become_as_user({arguments.begin() + 1, arguments.end()});
+  }
+  if (arguments.size() == 3 && arguments[0] == "gate") {
+    hold_network(arguments[1], arguments[2]);
+    ::_exit(0);
   }
   if (arguments.size() == 1 && arguments[0] == "serve") {
     serve(STDIN_FILENO, STDOUT_FILENO, "");

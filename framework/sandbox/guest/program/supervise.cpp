@@ -1,3 +1,4 @@
+#include "sandbox/guest/program/leftovers.hpp"
 #include "sandbox/guest/program/services.hpp"
 #include "support/process_tree.hpp"
 
@@ -21,6 +22,14 @@ std::vector<std::string> end_and_report(ProcessTree& tree, bool adopts) {
   const int status = tree.root_status().value_or(SIGKILL);
   return {std::to_string(exit_code_of(status)), std::to_string(signal_of(status)),
           std::to_string(orphans), survived ? "1" : "0"};
+}
+
+/// The same for a command whose detached processes stay.
+std::vector<std::string> leave_and_report(ProcessTree& tree, pid_t root) {
+  end_attached(tree, root);
+  const int status = tree.root_status().value_or(SIGKILL);
+  return {std::to_string(exit_code_of(status)), std::to_string(signal_of(status)), "0",
+          tree.root_status() ? "0" : "1"};
 }
 
 pid_t start(std::vector<std::string> fields, int in, int out, int err) {
@@ -146,8 +155,9 @@ void supervise(FrameStream& stream, const Frame& request) {
   Pipe in = make_pipe();
   Pipe out = make_pipe();
   Pipe err = make_pipe();
-  ProcessTree tree(
-      start(unpack_fields(request.payload, 3), in.read.get(), out.write.get(), err.write.get()));
+  const pid_t root =
+      start(unpack_fields(request.payload, 3), in.read.get(), out.write.get(), err.write.get());
+  ProcessTree tree(root);
   for (Fd* childs_end : {&in.read, &out.write, &err.write}) {
     childs_end->close();
   }
@@ -176,7 +186,8 @@ void supervise(FrameStream& stream, const Frame& request) {
     forward(err.read, FrameType::err, stream);
   }
 
-  const auto report = end_and_report(tree, adopts);
+  const bool leaves = request.type == FrameType::run_and_leave;
+  const auto report = leaves ? leave_and_report(tree, root) : end_and_report(tree, adopts);
   // Bounded, in case a process that could not be ended keeps writing. A pipe holds 1 MiB at most.
   for (int reads = 0; reads < 16; ++reads) {
     const bool more_out = forward(out.read, FrameType::out, stream);
@@ -185,6 +196,11 @@ void supervise(FrameStream& stream, const Frame& request) {
     }
   }
   stream.send(FrameType::exited, pack_fields(report));
+  if (leaves) {
+    input = Input(Fd());
+    keep_leftovers(tree, stream.fd(), child_events.get(), {out.read.get(), err.read.get()});
+    end_and_report(tree, adopts);
+  }
 }
 
 } // namespace wfcore
