@@ -7,4 +7,5 @@ target_link_libraries(reference-agent PRIVATE boost_json wfcore_support)
 target_link_options(reference-agent PRIVATE -static -s "LINKER:--gc-sections")
 set_target_properties(reference-agent PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${WFCORE_PLUGIN_DIR}/reference")
+target_sources(reference-agent PRIVATE agent/stdio_server.cpp)
 add_dependencies(reference reference-agent)

@@ -15,7 +15,7 @@ public:
   }
 
   wf::Json constraints() const override {
-    return wf::Object{{"mcp", wf::Strings{"http"}},
+    return wf::Object{{"mcp", wf::Strings{"http", "stdio"}},
                       {"model_apis", wf::Strings{"openai-chat"}},
                       {"tool_prefix", "mcp__"},
                       {"tool_separator", "__"},
@@ -29,7 +29,9 @@ public:
     const std::string model = turn.model_or("gpt-5.5");
     wf::Strings arguments{turn.model_url};
     for (const wf::McpServer& server : turn.mcp_servers) {
-      arguments.insert(arguments.end(), {server.name, server.url});
+      arguments.insert(
+          arguments.end(),
+          {server.name, server.by_stdio() ? wf::Json(server.command).dump() : server.url});
     }
     return {.argv = turn.program_with(arguments),
             .env = {{"WF_TOKEN", turn.token},

@@ -1,5 +1,6 @@
 #include "http.hpp"
 
+#include "shell.hpp"
 #include "support/event_stream.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
@@ -9,6 +10,8 @@
 #include <boost/beast/http/write.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+
+#include <poll.h>
 
 namespace agent {
 
@@ -22,9 +25,31 @@ boost::asio::io_context& shared_context() {
   return context;
 }
 
+/// A task's own server may have a name, which the image's resolver is asked for.
+ip::address address_of(const std::string& host) {
+  boost::system::error_code not_a_number;
+  ip::address address = ip::make_address(host == "localhost" ? "127.0.0.1" : host, not_a_number);
+  if (not_a_number && host.find('\'') == std::string::npos) {
+    const std::string found = run_shell("getent hosts '" + host + "'");
+    address = ip::make_address(found.substr(0, found.find_first_of(" \t")), not_a_number);
+  }
+  return not_a_number ? throw std::runtime_error("cannot find the host " + host) : address;
+}
+
 } // namespace
 
 struct Endpoint::Connection {
+  /// A server may close a connection that is idle.
+  void ensure_open() {
+    if (pollfd closed{socket.native_handle(), POLLIN, 0};
+        !socket.is_open() || ::poll(&closed, 1, 0) > 0) {
+      socket.close();
+      socket.connect(peer);
+      socket.set_option(ip::tcp::no_delay(true));
+    }
+  }
+
+  ip::tcp::endpoint peer;
   ip::tcp::socket socket{shared_context()};
   boost::beast::flat_buffer buffer;
 };
@@ -38,16 +63,16 @@ json::value parse_json(std::string_view text) {
 Endpoint::Endpoint(const std::string& url, const std::string& token)
     : connection_(std::make_unique<Connection>()) {
   const std::size_t host = url.find("//") + 2;
-  const std::size_t colon = url.find(':', host);
-  const std::size_t slash = url.find('/', colon);
-  path_ = url.substr(slash);
+  const std::size_t slash = std::min(url.find('/', host), url.size());
+  const std::size_t colon = std::min(url.find(':', host), slash);
+  path_ = slash < url.size() ? url.substr(slash) : "/";
   headers_ = {{"Host", url.substr(host, slash - host)},
               {"Authorization", "Bearer " + token},
               {"Content-Type", "application/json"},
               {"Accept", "application/json, text/event-stream"}};
-  connection_->socket.connect({ip::make_address(url.substr(host, colon - host)),
-                               static_cast<ip::port_type>(std::stoi(url.substr(colon + 1)))});
-  connection_->socket.set_option(ip::tcp::no_delay(true));
+  connection_->peer = {
+      address_of(url.substr(host, colon - host)),
+      static_cast<ip::port_type>(colon < slash ? std::stoi(url.substr(colon + 1)) : 80)};
   connection_->buffer.reserve(std::size_t{1} << 16);
 }
 
@@ -59,6 +84,7 @@ json::value Endpoint::post(const json::value& body) {
     request.set(name, value);
   }
   request.prepare_payload();
+  connection_->ensure_open();
   http::write(connection_->socket, request);
 
   http::response_parser<http::string_body> parser;
@@ -70,13 +96,19 @@ json::value Endpoint::post(const json::value& body) {
     throw std::runtime_error(path_ + " answered " + std::to_string(response.result_int()) + ": " +
                              response.body());
   }
-  if (response[http::field::content_type] == "text/event-stream") {
+  if (const auto session = response["Mcp-Session-Id"]; !session.empty()) {
+    set_header("Mcp-Session-Id", std::string(session));
+  }
+  if (!response.keep_alive()) {
+    connection_->socket.close();
+  }
+  if (response[http::field::content_type].starts_with("text/event-stream")) {
     wfcore::EventStreamParser events;
     events.feed(std::exchange(text, ""));
     while (auto event = events.next()) {
       if (!event->data.empty()) {
         if (!text.empty()) {
-          notified_.emplace(parse_json(text).at("method").as_string());
+          note_notification(parse_json(text).at("method").as_string());
         }
         text = std::move(event->data);
       }

@@ -1,5 +1,7 @@
 #include "mcp.hpp"
 
+#include "stdio_server.hpp"
+
 #include <boost/json/serialize.hpp>
 
 #include <algorithm>
@@ -63,7 +65,9 @@ bool is_json_of(const std::string& text, const json::value& value) {
 
 } // namespace
 
-McpClient::McpClient(const std::string& url, const std::string& token) : endpoint_(url, token) {
+McpClient::McpClient(const std::string& address, const std::string& token)
+    : channel_(address.starts_with('[') ? start_stdio_server(address)
+                                        : std::make_unique<Endpoint>(address, token)) {
   const json::object reply =
       request("initialize", {{"protocolVersion", "2025-11-25"},
                              {"capabilities", json::object()},
@@ -71,13 +75,13 @@ McpClient::McpClient(const std::string& url, const std::string& token) : endpoin
   if (const json::value* given = reply.at("result").as_object().if_contains("instructions")) {
     instructions_ = given->as_string();
   }
-  endpoint_.set_header("MCP-Protocol-Version",
+  channel_->set_header("MCP-Protocol-Version",
                        std::string(reply.at("result").at("protocolVersion").as_string()));
-  endpoint_.post({{"jsonrpc", "2.0"}, {"method", "notifications/initialized"}});
+  channel_->post({{"jsonrpc", "2.0"}, {"method", "notifications/initialized"}});
 }
 
 json::object McpClient::request(const char* method, json::object params) {
-  json::value reply = endpoint_.post(
+  json::value reply = channel_->post(
       {{"jsonrpc", "2.0"}, {"id", ++last_id_}, {"method", method}, {"params", std::move(params)}});
   return std::move(reply.as_object());
 }

@@ -13,7 +13,8 @@ struct ToolOutput {
 /// A client of one MCP server.
 class McpClient {
 public:
-  McpClient(const std::string& url, const std::string& token);
+  /// `address` is a URL, or a command as a JSON array.
+  McpClient(const std::string& address, const std::string& token);
 
   /// The server's advice to the model. May be empty.
   const std::string& instructions() const { return instructions_; }
@@ -24,13 +25,13 @@ public:
 
   /// Whether the server announced a change to its tools, since this was last asked.
   bool take_tool_change() {
-    return endpoint_.take_notification("notifications/tools/list_changed");
+    return channel_->take_notification("notifications/tools/list_changed");
   }
 
 private:
   json::object request(const char* method, json::object params);
 
-  Endpoint endpoint_;
+  std::unique_ptr<Channel> channel_;
   std::string instructions_;
   int last_id_ = 0;
 };
