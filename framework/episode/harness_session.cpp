@@ -22,12 +22,17 @@ std::shared_ptr<Sandbox> sandbox_for(const EpisodeJob& job) {
                      job.timeout, job.limits, setup_of(job.task), std::nullopt, job.keep_failed});
 }
 
+/// A client keeps a connection and perhaps a stream open to each MCP server.
+ServerOptions limits_for(const Toolset& toolset) {
+  return {.max_connections = ServerOptions().max_connections + (2 * toolset.servers.size())};
+}
+
 } // namespace
 
 HarnessSession::HarnessSession(const EpisodeJob& job, Ledger::Backend tools,
                                std::shared_ptr<Sandbox> running)
     : job_(job), token_("wf-" + random_hex(32)), asked_(asked_by(job)), plugin_(job.harness.config),
-      server_(token_), models_(server_),
+      server_(token_, limits_for(job.toolset)), models_(server_),
       exposure_(job.exposure, job.toolset, std::move(tools), server_, job.mcp),
       shared_sandbox_(running ? std::move(running) : sandbox_for(job)) {}
 

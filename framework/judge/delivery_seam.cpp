@@ -79,6 +79,15 @@ Problem listed_but_not_shown(const Observations& seen, const Strings& missing) {
           fmt::format("{}; {} and {} may have been cleaned to one name", counts, name, *twin));
     }
   }
+  if (const std::string& server = seen.toolset.find(missing.front())->server;
+      !server.empty() && std::ranges::all_of(seen.toolset.tools, [&](const OfferedTool& tool) {
+        return (tool.server == server) == has(missing, tool.name);
+      })) {
+    return problem_of(tools_not_shown,
+                      fmt::format("{}; these are all of the server {}", counts, server),
+                      "give that server another name, since the harness may use this one itself, "
+                      "or turn off the harness's filter for it");
+  }
   return problem_of(tools_not_shown, counts);
 }
 

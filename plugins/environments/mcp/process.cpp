@@ -69,6 +69,8 @@ constexpr std::array ignored_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
   ::kill(-server, SIGTERM);
   ::poll(events.data(), 1, grace_milliseconds);
   tree.kill_all();
+  // If the server ended by itself, other servers still use the folders.
+  TEMP_FAILURE_RETRY(::poll(&events[1], 1, -1));
   for (const std::string& folder : temporary) {
     std::error_code ignored;
     std::filesystem::remove_all(folder, ignored);

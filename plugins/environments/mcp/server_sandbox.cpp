@@ -64,6 +64,10 @@ public:
       for (const char* part : {"bin", "lib", "lib64", "libexec", "pyvenv.cfg"}) {
         add(folder.parent_path() / part);
       }
+      // Where its path is too long for a first line, a script starts its Python through sh.
+      if (fs::exists(folder.parent_path() / "pyvenv.cfg", absent)) {
+        add_program(folder / "python");
+      }
     }
     if (fs::is_symlink(program)) {
       add_program((folder / fs::read_symlink(program)).lexically_normal());

@@ -282,8 +282,10 @@ private:
     for (const toml::table* step : tables(table, "check", "[[task.check]]")) {
       checks.push_back(call(*step, !calls.empty()));
     }
-    if (checks.empty() && std::all_of(calls.begin(), calls.end(),
-                                      [](const Json& step) { return step["expect"].is_null(); })) {
+    // An unknown tool is the likelier mistake, so it is reported first.
+    if (servers_ != nullptr && checks.empty() &&
+        std::all_of(calls.begin(), calls.end(),
+                    [](const Json& step) { return step["expect"].is_null(); })) {
       throw error(table, "nothing judges task '" + read.id +
                              "': give a [[task.call]] an `expect`, or add a [[task.check]]");
     }

@@ -67,6 +67,9 @@ wf::Catalog ServerGroup::catalog() const {
   Strings instructions;
   for (const Server& server : servers_) {
     catalog.may_change = catalog.may_change || server.tools_may_change();
+    if (server.tools().empty()) { // Harnesses are not given it.
+      continue;
+    }
     if (!server.instructions().empty()) {
       instructions.push_back(server.instructions());
     }

@@ -1,22 +1,28 @@
 #!/usr/bin/env bash
-# install.sh uv|keycloak PREFIX: puts that program into PREFIX, unless it is there.
+# install.sh uv|keycloak: puts that program into the cache unless it is there, and prints its folder.
 set -euo pipefail
-prefix=$2
+declare -A versions=([uv]=0.14.0 [keycloak]=26.3.5)
+version=${versions[$1]}
+prefix=${WFCORE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wfcore}/tests/$1-$version
 mkdir -p "$(dirname "$prefix")"
 exec 9>"$prefix.lock"
 flock 9
-[[ -e $prefix/installed ]] && exit 0
 
-rm -rf "$prefix"
-mkdir "$prefix"
-version=${prefix##*-}
-if [[ $1 == uv ]]; then
-  python3 -m pip install --quiet --disable-pip-version-check --target "$prefix" "uv==$version"
-else
-  mvn --quiet --batch-mode dependency:copy -Dmaven.repo.local="$prefix/maven" \
-    -Dartifact="org.keycloak:keycloak-quarkus-dist:$version:tar.gz" -DoutputDirectory="$prefix/maven"
-  tar -xzf "$prefix"/maven/keycloak-*.tar.gz -C "$prefix" --strip-components 1
-  rm -r "$prefix/maven"
-  "$prefix/bin/kc.sh" build --db dev-file
-fi
-touch "$prefix/installed"
+if [[ ! -e $prefix/installed ]]; then
+  rm -rf "$prefix"
+  mkdir "$prefix"
+  cd "$prefix"
+  if [[ $1 == uv ]]; then
+    python3 -m venv python
+    python/bin/pip install --quiet --disable-pip-version-check --target . "uv==$version"
+    rm -r python
+  else
+    mvn --quiet --batch-mode dependency:copy -Dmaven.repo.local=maven -DoutputDirectory=maven \
+      -Dartifact="org.keycloak:keycloak-quarkus-dist:$version:tar.gz"
+    tar -xzf maven/keycloak-*.tar.gz --strip-components 1
+    rm -r maven
+    bin/kc.sh build --db dev-file
+  fi
+  touch installed
+fi >&2
+echo "$prefix"
