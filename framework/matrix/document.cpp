@@ -115,6 +115,11 @@ json::object checked_table(const Node& table, const json::object& schema, std::s
       values[member.key] = program_path(member, base);
     }
   }
+  for (const auto& key : schema) {
+    if (text_at(key.value(), "type") == "path" && text_at(key.value(), "default") == ".") {
+      values.emplace(key.key(), fs::absolute(base / ".").lexically_normal().string());
+    }
+  }
   return with_defaults(schema, std::move(values));
 }
 

@@ -1,6 +1,7 @@
 #include "plan/sandbox_name.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "plan/pattern_sampler.hpp"
 
 #include <boost/regex.hpp>
@@ -81,6 +82,20 @@ std::optional<std::string> NameMaker::make(std::uint64_t seed, std::size_t lengt
     return usual;
   }
   return pattern_->sample(random, length, max_length_);
+}
+
+void require_fitting_name(const std::string& name, const Constraints& constraints) {
+  const std::string said = fmt::format("the provider named its sandbox {}", excerpt(name, 80));
+  if (const auto most = constraints.name_max_length; most && name.size() > *most) {
+    throw Error::refused(
+        fmt::format("{}, which has {} characters; name_max_length is {}", said, name.size(), *most),
+        "make the provider's own names shorter");
+  }
+  const std::string& pattern = constraints.name_pattern;
+  if (!pattern.empty() && !boost::regex_match(name, boost::regex(pattern))) {
+    throw Error::refused(fmt::format("{}, which does not match name_pattern {}", said, pattern),
+                         "make the provider's own names fit the pattern");
+  }
 }
 
 } // namespace wfcore

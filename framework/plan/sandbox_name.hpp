@@ -26,4 +26,7 @@ private:
   std::size_t max_length_;
 };
 
+/// For a name that a provider chose itself. Throws Error::refused if it breaks the constraints.
+void require_fitting_name(const std::string& name, const Constraints& constraints);
+
 } // namespace wfcore

@@ -33,3 +33,7 @@ foreach(source IN LISTS v1_sources)
 endforeach()
 file(COPY v1/plugins/agent v1/plugins/client DESTINATION "${v1_plugins}")
 wfcore_python_test("sdk/version 1 stays frozen, and its plugins and its run still work" v1_test.py)
+wfcore_python_test("sdk/plugins in Python have the whole ABI, and need no compiler" python_test.py)
+wfcore_python_test("sdk/a plugin in Python that goes wrong is blamed, and leaves no process"
+  python_faults_test.py)
+wfcore_python_test("sdk/the templates in Rust pass their checklists" rust_test.py)

@@ -3,9 +3,10 @@
 namespace wfcore::test {
 namespace {
 
-/// The page's shell blocks, as one script.
-std::string commands_of(const std::string& page) {
-  const std::string text = read_file(source_dir() / "docs" / page);
+/// The page's shell blocks from a heading on, as one script.
+std::string commands_of(const std::string& page, const std::string& heading = "#") {
+  const std::string whole = read_file(source_dir() / "docs" / page);
+  const std::string text = whole.substr(whole.find(heading));
   std::string script;
   bool inside = false;
   for (const std::string_view line : split_lines(text)) {
@@ -64,25 +65,15 @@ TEST_CASE("pkg-config builds a C++ plugin that stands alone") {
   check_stands_alone(team / "notes/plugins/notes.so");
 }
 
-TEST_CASE("the page Adding a provider can be followed command by command") {
-  const std::string script = commands_of("adding-a-provider.md");
-  REQUIRE(split_lines(trim(script)).back().starts_with("wfcore --plugins-dir build/plugins run "));
+TEST_CASE("the page Adding a provider can be followed in C++") {
   const Outsider team;
-  const std::string said = team.must(script);
+  const std::string said = team.must(commands_of("adding-a-provider.md", "## In C++"));
   for (const char* item : {"isolation.other-listener", "isolation.host-files",
                            "isolation.host-variables", "lifecycle.destroy-during-exec"}) {
     CHECK_CONTAINS(said, fmt::format("PASS  {}\n", item));
   }
-  Strings harnesses;
-  for (const json::value& line : team.results("acme")) {
-    check_passed(line);
-    CHECK(text_at(line, "provider") == "acme");
-    harnesses.push_back(text_at(line, "harness"));
-  }
-  std::sort(harnesses.begin(), harnesses.end());
-  CHECK(harnesses == Strings{"claude-code", "codex", "hermes", "reference"});
-  CHECK(team.must("acme/acme-cli --project default list").empty());
-  CHECK(team.shell("grep -r not-a-real-token acme/out state").code == 1);
+  team.check_one_episode_passed("acme-cpp", "acme/reference/workplace/");
+  CHECK(team.must("acme-cpp/stand-in.sh --project default list").empty());
 }
 
 TEST_CASE("the page Adding a harness can be followed, and ends in a passing check") {

@@ -174,12 +174,14 @@ Tables::Tables(wf::Json manifest) : described(std::move(manifest)) {
               .diagnostics = if_listed<"diagnostics">(described),
               .route = if_listed<"route">(described),
               .upload = if_listed<"upload">(described),
-              .expose = if_listed<"expose">(described)};
+              .expose = if_listed<"expose">(described),
+              .gate = if_listed<"gate">(described)};
   harness = {.struct_size = sizeof harness,
              .launch = method<"launch">,
              .phrase = method<"phrase">,
              .judge_exit = method<"judge_exit">,
-             .drive = if_listed<"drive">(described)};
+             .drive = if_listed<"drive">(described),
+             .serve = if_listed<"serve">(described)};
   environment = {.struct_size = sizeof environment,
                  .catalog = method<"catalog">,
                  .open = open_episode,

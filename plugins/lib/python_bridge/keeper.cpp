@@ -1,8 +1,8 @@
 // wf-keeper PROGRAM [ARGUMENT...]: runs a plugin's Python, and sees that nothing outlives it.
 //
-// Standard input is the link to the bridge, which the program inherits. If the program ends in
-// order, its process group is killed, and daemons that it started are spared. If it crashes, does
-// not end once the link has closed, or the worker dies, everything below it is killed.
+// Standard input is the link to the bridge, which the program inherits. If the program ends
+// well, its process group is killed, and daemons that it started are spared. If it fails, does not
+// end once the link has closed, or the worker dies, everything below it is killed.
 
 #include "support/fd.hpp"
 #include "support/process_tree.hpp"

@@ -11,11 +11,15 @@
 namespace python_bridge {
 namespace {
 
+using SharedSandbox = std::shared_ptr<const wf_sandbox>;
+
 struct Handles {
   std::shared_mutex in_use;
   const wf_sandbox* sandbox = nullptr;
   const wf_client* client = nullptr;
   const wf_agent* agent = nullptr;
+  std::mutex others_mutex;
+  std::vector<SharedSandbox> others; ///< From open_other. The process counts them from 1.
 };
 
 std::mutex loans_mutex;
@@ -77,6 +81,41 @@ Message exchange_json(const Handle* handle, wf_status (*function)(const Handle*,
   return reply;
 }
 
+/// The episode's sandbox, or the other one that the request names.
+SharedSandbox sandbox_for(Handles& handles, std::size_t other) {
+  const std::lock_guard lock(handles.others_mutex);
+  const wf_sandbox* own = still_valid(handles.sandbox, "a sandbox after its episode");
+  SharedSandbox found =
+      other == 0 ? SharedSandbox(own, [](const wf_sandbox*) {}) : handles.others.at(other - 1);
+  still_valid(found.get(), "a sandbox that it had closed");
+  return found;
+}
+
+Message use_sandboxes(Handles& handles, const std::string& service, const Message& request) {
+  const auto other = static_cast<std::size_t>(request.head["other"].integer());
+  const SharedSandbox sandbox = sandbox_for(handles, other);
+  if (service == "enter_phase") {
+    return exchange_json(sandbox.get(), sandbox->enter_phase, request);
+  }
+  if (service == "open_other") {
+    const wf_sandbox* opened = nullptr;
+    std::string error;
+    const wf_status status = sandbox->open_other(sandbox.get(), wf::detail::bytes(request.body),
+                                                 &opened, wf::detail::sink_into(error));
+    wf::detail::throw_unless_ok(status, error);
+    const std::lock_guard lock(handles.others_mutex);
+    handles.others.emplace_back(opened, sandbox->close_other);
+    return {wf::Object{{"other", handles.others.size()}}};
+  }
+  if (service != "close_other") {
+    return use_sandbox(wf::Sandbox(sandbox.get()), service, request);
+  }
+  if (const std::lock_guard lock(handles.others_mutex); other != 0) {
+    handles.others.at(other - 1).reset();
+  }
+  return {};
+}
+
 Message use_agent(const wf_agent* agent, const std::string& service, const Message& request) {
   Message reply;
   if (service == "connect") {
@@ -85,7 +124,7 @@ Message use_agent(const wf_agent* agent, const std::string& service, const Messa
   } else if (service == "model_asked") {
     reply.head.set("yes", wf::Agent(agent).model_asked());
   } else {
-    throw wf::Error::unsupported();
+    reply = exchange_json(agent, service == "call" ? agent->call : agent->verify, request);
   }
   return reply;
 }
@@ -104,8 +143,7 @@ Message reply_to(const Message& request) {
   if (wfcore::has({"connect", "model_asked", "call", "verify"}, service)) {
     return use_agent(still_valid(handles->agent, "an agent after its end"), service, request);
   }
-  return use_sandbox(wf::Sandbox(still_valid(handles->sandbox, "a sandbox after its episode")),
-                     service, request);
+  return use_sandboxes(*handles, service, request);
 }
 
 wf::Json failure_head(const wf::Error& error) {
@@ -128,6 +166,7 @@ Loan::~Loan() {
   const std::shared_ptr<Handles> handles = lent_as(id_);
   {
     const std::unique_lock unused(handles->in_use);
+    handles->others.clear();
     handles->sandbox = nullptr;
     handles->client = nullptr;
     handles->agent = nullptr;

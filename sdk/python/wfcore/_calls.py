@@ -29,6 +29,7 @@ class Call:
 
 
 under_way: dict[int, Call] = {}  # by thread
+went_wrong = threading.Event()  # A call was cut short, or raised what it did not mean to.
 loop_lock = threading.Lock()
 loop: "AbstractEventLoop | None" = None
 
@@ -100,6 +101,7 @@ def cancel_all() -> None:
     """wfcore also interrupts a plugin that hangs, and these lines are then its last words."""
     interrupted.set()
     for thread, call in list(under_way.items()):
+        went_wrong.set()
         if place := place_among(frames_of(thread, call)):
             log(f"{call.method} is waiting at {place}")
         task = call.task

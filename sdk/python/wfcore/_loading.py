@@ -21,7 +21,7 @@ KINDS: dict[str, type[Plugin]] = {
     "environment": Environment,
 }
 OPTIONAL_METHODS = (
-    *("list", "stop", "start", "diagnostics", "route", "upload", "expose"),
+    *("list", "stop", "start", "diagnostics", "route", "upload", "expose", "gate"),
     *("drive", "serve"),
 )
 

@@ -72,6 +72,7 @@ def describe(plugin: Plugin, file: str) -> Json:
         "location": wait(plugin.location()),
         "inputs": list(wait(plugin.inputs())),
         "package": wait(plugin.package()),
+        **wait(plugin.describe()),
     }
     if os.sep not in plugin.config.settings.get("python", ""):
         reply["settings"]["python"] = sys.executable  # `sweep` may have another PATH.
@@ -90,10 +91,12 @@ def describe(plugin: Plugin, file: str) -> Json:
     return reply
 
 
-def exec_command(plugin: Provider, request: Json, fds: list[int]) -> Json:
-    command = build(Command, request)
+def run_on_streams(plugin: Provider, method: str, request: Json, fds: list[int]) -> Json:
     with FileIO(fds[0], "r") as stdin, FileIO(fds[1], "w") as out, FileIO(fds[2], "w") as err:
         streams = Streams(stdin, out, err)
+        if method == "gate":
+            return {"code": returned(int, method, plugin.gate(request, streams))}
+        command = build(Command, request)
         if defines(type(plugin), "exec"):
             return {"code": returned(int, "exec", plugin.exec(request["name"], command, streams))}
         finished = returned(Finished, "run", plugin.run(request["name"], command))
@@ -107,10 +110,10 @@ def provider_method(plugin: Provider, method: str, request: Json, fds: list[int]
         case "create":
             mounts = [build(Mount, mount) for mount in request["mounts"]]
             route = build(Opening, request["route"]) if request.get("route") else None
-            spec = build(SandboxSpec, request, mounts=mounts, route=route)
+            spec = build(SandboxSpec, request, mounts=mounts, route=route, request=request)
             return returned(SandboxInfo, method, plugin.create(spec), SandboxInfo())
-        case "exec":
-            return exec_command(plugin, request, fds)
+        case "exec" | "gate":
+            return run_on_streams(plugin, method, request, fds)
         case "destroy" | "stop" | "start":
             wait(getattr(plugin, method)(name))
         case "upload":
@@ -153,7 +156,8 @@ def harness_method(plugin: Harness, method: str, request: Json, handle: int | No
         return {"failure": wait(plugin.failure(exit)), "record": wait(plugin.record(exit))}
     servers = [build(McpServer, server) for server in request.get("mcp_servers") or []]
     attachments = [build(PromptFile, file) for file in request.get("attachments") or []]
-    turn = build(Turn, request, mcp_servers=servers, attachments=attachments)
+    joined = build(McpServer, request["mcp_joined"]) if request.get("mcp_joined") else None
+    turn = build(Turn, request, mcp_servers=servers, mcp_joined=joined, attachments=attachments)
     if method == "launch":
         launch = returned(Launch, method, plugin.launch(turn))
         files = [{"path": path, "content": content} for path, content in launch.files.items()]
@@ -173,7 +177,12 @@ def open_episode(plugin: env.Environment, request: Json, handle: int) -> env.Epi
     plugin.config.live_model = bool(request.get("live_model"))
     kept = ("id", "prompt", "solution", "system", "image", "data", "setup")
     task = build(env.Task, {key: request["task"].get(key) for key in kept})
-    return returned(env.Episode, "open", plugin.open(task, env.Sandbox(handle)))
+    task.plays_solution = bool(request.get("plays_solution"))
+    return returned(
+        env.Episode,
+        "open",
+        plugin.open(task, env.Sandbox(handle, name=request.get("sandbox_name") or "")),
+    )
 
 
 def episode_method(episode: env.Episode, method: str, request: Json, handle: int) -> object:

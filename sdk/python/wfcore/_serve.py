@@ -17,7 +17,7 @@ from .harness import Harness
 from .plugin import Config, Json, Plugin
 from .provider import Provider
 
-# Tells wf-keeper that this is no crash, so that it spares the daemons that the plugin started.
+# Tells wf-keeper that all went well, so that it spares the daemons that the plugin started.
 ORDERLY_EXIT = 99
 
 
@@ -93,6 +93,7 @@ def described(error: BaseException) -> Json:
         return {"status": error.status, "message": str(error), "fix": error.fix, "setting": setting}
     import traceback
 
+    _calls.went_wrong.set()
     place, cause = _calls.place_among(traceback.walk_tb(error.__traceback__)), str(error)
     if isinstance(error, SyntaxError) and error.filename:
         place, cause = f"{error.filename}:{error.lineno}", error.msg
@@ -130,7 +131,7 @@ def read_calls(server: Server, main_thread: queue.SimpleQueue[_wire.Message | No
 def end_without_teardown() -> None:
     """It runs after the plugin's own atexit functions. Unloading large packages is slow."""
     flush_output()
-    os._exit(ORDERLY_EXIT)
+    os._exit(1 if _calls.under_way or _calls.went_wrong.is_set() else ORDERLY_EXIT)
 
 
 def serve(file: str) -> None:

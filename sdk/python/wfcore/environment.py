@@ -104,6 +104,8 @@ class Task:
     """The text with which the solution ends."""
     reward: float = 1
     """What the solution scores."""
+    plays_solution: bool = False
+    """Only in `open`: the scripted model will take the steps of `solution`."""
 
 
 @dataclass
@@ -178,13 +180,21 @@ class Verdict:
     fix: str = ""
     report: Any = None
     """The verifier's own account, for the evidence."""
+    next: Json | None = None
+    """{prompt, solution}: more work, in a new conversation, after which `verify` is asked again."""
 
 
 class Sandbox:
     """The episode's sandbox. Relative paths start at the workspace. Every method blocks."""
 
-    def __init__(self, handle: int) -> None:
+    def __init__(self, handle: int, other: int = 0, name: str = "") -> None:
         self._handle = handle
+        self._other = other
+        self.name = name
+        """As in the episode's result."""
+
+    def _ask(self, service: str, body: bytes = b"", **arguments: object) -> _wire.Message:
+        return _wire.ask(service, body, handle=self._handle, other=self._other, **arguments)
 
     def exec(
         self,
@@ -198,10 +208,9 @@ class Sandbox:
         """Processes that the command leaves behind are ended. A `timeout` of 0 is none."""
         if isinstance(argv, str) or not argv:
             raise TypeError('argv must be a list of words, such as ["sh", "-c", TEXT]')
-        head, output, _ = _wire.ask(
+        head, output, _ = self._ask(
             "exec",
             to_bytes(input),
-            handle=self._handle,
             argv=[os.fspath(word) for word in argv],
             env=dict(env or {}),
             cwd=os.fspath(cwd),
@@ -212,16 +221,15 @@ class Sandbox:
 
     def put(self, path: AnyPath, content: str | bytes, mode: int = 0o644) -> None:
         """Makes missing folders, and replaces the file."""
-        _wire.ask("put", to_bytes(content), handle=self._handle, path=os.fspath(path), mode=mode)
+        self._ask("put", to_bytes(content), path=os.fspath(path), mode=mode)
 
     def get(self, path: AnyPath) -> bytes:
         """Raises Refused if it is no readable regular file, or is larger than 16 MiB."""
-        return _wire.ask("get", handle=self._handle, path=os.fspath(path))[1]
+        return self._ask("get", path=os.fspath(path))[1]
 
     def put_folder(self, source: AnyPath, path: AnyPath, honour_gitignore: bool = False) -> None:
-        _wire.ask(
+        self._ask(
             "put_folder",
-            handle=self._handle,
             source=os.path.abspath(source),
             path=os.fspath(path),
             honour_gitignore=honour_gitignore,
@@ -229,9 +237,21 @@ class Sandbox:
 
     def get_folder(self, path: AnyPath, target: AnyPath) -> None:
         """`target` is on the host, and must not exist."""
-        _wire.ask(
-            "get_folder", handle=self._handle, path=os.fspath(path), target=os.path.abspath(target)
-        )
+        self._ask("get_folder", path=os.fspath(path), target=os.path.abspath(target))
+
+    def enter_phase(self, user: str = "", network: str = "", agent_seconds: int = 0) -> None:
+        """How later commands and the agent run; see `enter_phase` in abi.h."""
+        phase = {"user": user, "network": network, "agent_seconds": agent_seconds}
+        self._ask("enter_phase", json.dumps(phase).encode())
+
+    def open_other(self, which: Json) -> "Sandbox":
+        """{service}, one of the task's Compose services, or {image?, setup}, a new sandbox."""
+        head = self._ask("open_other", json.dumps(which).encode())[0]
+        return Sandbox(self._handle, head["other"])
+
+    def close(self) -> None:
+        """For one from `open_other`, which is otherwise closed with the episode."""
+        self._ask("close_other")
 
 
 class Episode:

@@ -19,6 +19,8 @@ class McpServer:
     url: str = ""
     command: list[str] = field(default_factory=list)
     """For stdio. It needs no variables and no token."""
+    sse: bool = False
+    """The URL has the older HTTP+SSE transport, as a task's own server may."""
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Turn:
     token: str = ""
     """The model's key and the MCP bearer token."""
     mcp_servers: list[McpServer] = field(default_factory=list)
+    mcp_joined: McpServer | None = None
+    """Where there are several servers: one with all their tools, for a program that takes one."""
     program: list[str] = field(default_factory=list)
     """Starts the package's program; add the arguments to it."""
     package_dir: str = ""
@@ -83,6 +87,8 @@ class Launch:
     """For a DrivenHarness: "stdio" or "port"."""
     model: str = ""
     """The model's name as the program is told it, which /v1/models then lists."""
+    record_file: str = ""
+    """Where the program may write its record, as Harness.record gives one."""
 
 
 @dataclass
@@ -181,6 +187,8 @@ class Driven:
     """For the evidence."""
     record: Json | None = None
     """As from Harness.record."""
+    fault: str = ""
+    """What the plugin made fail on purpose. The record must then have no reward."""
 
 
 @dataclass

@@ -25,6 +25,8 @@ class Config:
     """For an environment: where its package is, once it is installed."""
     service_dir: str = ""
     """For an environment: the private folder in which its service runs."""
+    served: bool = False
+    """For `wfcore serve`: the user's stack runs the harness, and perhaps the tools."""
 
 
 @dataclass
@@ -86,6 +88,10 @@ class Plugin:
     def package(self) -> Answer[Package | None]:
         """For a harness or an environment: what `wfcore install` fetches for it."""
         return None
+
+    def describe(self) -> Answer[Mapping[str, Any]]:
+        """Any other keys of `describe` in abi.h, such as `secrets`."""
+        return {}
 
     def close(self) -> Answer[None]:
         """Called last, to close clients. Sandboxes are not destroyed here."""

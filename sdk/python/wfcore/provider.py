@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .errors import Unsupported
 from .host import Command, Finished, Streams
-from .plugin import Answer, Plugin
+from .plugin import Answer, Json, Plugin
 
 
 @dataclass
@@ -49,6 +49,12 @@ class SandboxSpec:
     """Likewise, with `process_limit`."""
     test_network: bool | None = None
     """If set, it overrules the settings of a provider that can test a new sandbox's network."""
+    run: str = ""
+    """The same for all sandboxes of a run, so that a task's image need be made only once."""
+    cpus: float = 0
+    """Zero for no limit. Only with the feature `cpu_limit`."""
+    request: Json = field(default_factory=dict)
+    """All of the ABI's request, with the keys that come with the feature `containers`."""
 
 
 @dataclass
@@ -61,6 +67,10 @@ class SandboxInfo:
     """A command that gives a person a shell inside."""
     env: dict[str, str] = field(default_factory=dict)
     """The variables that the task's image sets."""
+    user: str = ""
+    """With the feature `containers`: the image's."""
+    own_name: str = ""
+    """The service's name for it, if that is not `spec.name`. It must keep the limits on names."""
 
 
 @dataclass
@@ -116,6 +126,10 @@ class Provider(Plugin):
 
     def route(self) -> Answer[Route]:
         """For a sandbox that can connect to the host, where `exec` cannot stream."""
+        raise Unsupported
+
+    def gate(self, request: Json, streams: Streams) -> Answer[int]:
+        """With the feature `containers`; see `gate` in abi.h."""
         raise Unsupported
 
     def stop(self, name: str) -> Answer[None]:

@@ -1,0 +1,1 @@
+"""Runs a sandbox class of NeMo Gym, Harbor or Inspect as a wfcore provider."""
