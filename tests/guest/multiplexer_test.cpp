@@ -87,3 +87,19 @@ TEST_CASE("a stream that nobody reads does not hold up another") {
   }
   write_all(stop.write.get(), "x");
 }
+
+TEST_CASE("a window grows while its reader keeps up") {
+  auto [link, far] = make_socket_pair();
+  auto [near, reader] = make_socket_pair();
+  const std::jthread reading([&, &socket = reader] { read_to_end(socket.get()); });
+  const std::jthread carrying([&, &ours = link, &socket = near] {
+    Multiplexer(Multiplexer::Side::host, ours.get(), ours.get(), [&] {
+      return std::move(socket);
+    }).run(-1, nullptr);
+  });
+  FrameStream guest(std::move(far));
+  write_all(guest.fd(), encode_frame(FrameType::open, 1));
+  const std::string quarter(Multiplexer::window / 4, 'x');
+  write_all(guest.fd(), encode_frame(FrameType::data, 1, quarter));
+  CHECK(parse_count(guest.receive().value().payload) == 4 * quarter.size());
+}

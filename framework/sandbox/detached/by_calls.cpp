@@ -50,8 +50,15 @@ public:
       }
       ::poll(events.data(), events.size(), poll_timeout(next_call()));
       read_local();
-      auto event = events.begin();
-      calls_.remove_if([&](Call& call) { return (++event)->revents != 0 && (finish(call), true); });
+      auto event = events.begin() + 1;
+      for (auto call = calls_.begin(); call != calls_.end(); ++event) {
+        if (event->revents != 0) {
+          finish(*call);
+          call = calls_.erase(call);
+        } else {
+          ++call;
+        }
+      }
       if (!stream_.ended() && Clock::now() >= next_call()) {
         start_call();
       }
