@@ -32,6 +32,15 @@ void choose_mcp_transport(ResolvedPlugin& part, const json::object& declared) {
   }
 }
 
+/// A matrix's list of features replaces the provider's, but cannot give it what it says it lacks.
+void keep_declared_lacks(json::object& constraints, const json::object& declared) {
+  for (const char* lack : {"no_input", "no_streaming", "shared_tmp"}) {
+    if (has(strings_at(declared, "features"), lack) && !has(strings_at(constraints, "features"), lack)) {
+      constraints["features"].as_array().emplace_back(lack);
+    }
+  }
+}
+
 void take_constraints(ResolvedPlugin& part, const json::object& declared) {
   const PluginKind kind = part.spec.manifest.kind;
   const json::object& schema = constraint_schema(kind);
@@ -50,6 +59,9 @@ void take_constraints(ResolvedPlugin& part, const json::object& declared) {
     } else {
       constraints[key] = member.value();
     }
+  }
+  if (kind == PluginKind::provider) {
+    keep_declared_lacks(constraints, declared);
   }
   part.stated_constraints = with_defaults(schema, std::move(constraints));
   part.constraints = decode<Constraints>(part.stated_constraints);

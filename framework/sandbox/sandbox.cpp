@@ -23,6 +23,19 @@ std::string mounted_guest() {
   return std::string(guest_root) + "/wf-guest";
 }
 
+/// Where calls may be cut, tries one that can be repeated up to three times.
+void despite_cuts(Way way, const std::function<void()>& call) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return call();
+    } catch (const Error&) {
+      if (attempt == 3 || !is_detached(way)) {
+        throw;
+      }
+    }
+  }
+}
+
 } // namespace
 
 Sandbox::Sandbox(std::shared_ptr<const Instance> provider, SandboxRequest request)
@@ -137,16 +150,9 @@ void Sandbox::place_guest() {
   if (provides("host_files") || provides("mounts")) {
     return;
   }
-  for (int attempt = 1;; ++attempt) {
-    try {
-      has_upload_ = upload_file(*provider_, request_.name, host_guest(), site_.program);
-      break;
-    } catch (const Error&) {
-      if (attempt == 3 || !is_detached(site_.way)) {
-        throw;
-      }
-    }
-  }
+  despite_cuts(site_.way, [this] {
+    has_upload_ = upload_file(*provider_, request_.name, host_guest(), site_.program);
+  });
   if (!has_upload_ && provides("no_input")) {
     throw Error::refused("the provider declares no_input and has no upload, so no file can go in",
                          "give it an upload");
@@ -244,7 +250,7 @@ void Sandbox::disconnect() {
 
 void Sandbox::destroy() {
   disconnect();
-  destroy_sandbox(*provider_, request_.name);
+  despite_cuts(site_.way, [this] { destroy_sandbox(*provider_, request_.name); });
   if (launch_ && !launch_->ended_by(Clock::now() + guest_exit_limit)) {
     throw Error::refused(fmt::format("{} destroyed {}, but a command still runs in it",
                                      provider_->label(), request_.name),

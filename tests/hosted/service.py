@@ -29,7 +29,7 @@ parser.add_argument("--round-trip", type=float, default=0.08, help="seconds")
 parser.add_argument("--cut", type=float, default=5, help="seconds that a connection lasts")
 parser.add_argument("--rate", type=float, default=25e6, help="bytes a second towards the service")
 parser.add_argument("--cap", type=int, help="characters of output that exec returns")
-parser.add_argument("--drop", type=int, default=0, help="lose every Nth exec, upload or WebSocket")
+parser.add_argument("--drop", type=int, default=0, help="lose every Nth call but a create")
 parser.add_argument("--tls", help="a PEM file with the certificate and its key")
 parser.add_argument("--inside", nargs="*", default=[], choices=["merge", "no-subreaper"])
 options = parser.parse_args()
@@ -85,7 +85,8 @@ async def destroy(name):
         box.kill()
         await box.wait()
         os.unlink(address_of(name))
-        await asyncio.to_thread(shutil.rmtree, options.folder / name, ignore_errors=True)
+        gone = (options.folder / name).rename(options.folder / f"gone-{time.monotonic_ns()}")
+        asyncio.get_running_loop().run_in_executor(None, shutil.rmtree, gone, True)
     return 200, {}
 
 
@@ -138,8 +139,9 @@ class Call:
         self.count_bytes(body, self.record["began"])
         name, action, port = [*url.path.split("/")[2:], "", "", ""][:3]
         # By turns, a call is lost before it has had its effect, and after.
-        Call.count += bool(action)
-        lost = bool(action) and options.drop and Call.count % options.drop == 0
+        repeatable = bool(action) or method != "POST"
+        Call.count += repeatable
+        lost = repeatable and options.drop and Call.count % options.drop == 0
         if lost and Call.count % (2 * options.drop) == 0:
             return
         if not name:
