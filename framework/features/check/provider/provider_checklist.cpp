@@ -34,7 +34,7 @@ const std::vector<std::pair<std::string, Strings>> consequences{
      {"lifecycle.destroy-elsewhere", "lifecycle.destroy-during-exec", "lifecycle.name-reuse"}},
     {"lifecycle.destroy-twice", {"lifecycle.destroy-unknown", "lifecycle.destroy-elsewhere"}},
     {"lifecycle.destroy-unknown", {"lifecycle.failed-create", "declared.name-length"}},
-    {"exec.exit-codes", {"exec.signal", "exec.missing-command"}},
+    {"exec.exit-codes", {"exec.signal"}},
     {"exec.separate-streams", {"exec.large-output"}},
     {"exec.line-ends", {"exec.binary-output"}},
     {"exec.binary-output", {"exec.stdin-binary"}},
