@@ -35,7 +35,8 @@ void choose_mcp_transport(ResolvedPlugin& part, const json::object& declared) {
 /// A matrix's list of features replaces the provider's, but cannot give it what it says it lacks.
 void keep_declared_lacks(json::object& constraints, const json::object& declared) {
   for (const char* lack : {"no_input", "no_streaming", "shared_tmp"}) {
-    if (has(strings_at(declared, "features"), lack) && !has(strings_at(constraints, "features"), lack)) {
+    if (has(strings_at(declared, "features"), lack) &&
+        !has(strings_at(constraints, "features"), lack)) {
       constraints["features"].as_array().emplace_back(lack);
     }
   }

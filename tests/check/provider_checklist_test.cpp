@@ -103,8 +103,7 @@ TEST_CASE("false declarations are caught, with the limit that was measured") {
                 "name_pattern = '[A-Z]+'"});
   check_caught({"'short-arguments'", "declared.argument-size", "the measured limit is 1000"});
   check_caught({"'no-line-breaks'", "declared.line-breaks-in-variables", "refused or changed",
-                "line_breaks = ['arguments', 'variables']",
-                "declare line_breaks = []"});
+                "line_breaks = ['arguments', 'variables']", "declare line_breaks = []"});
   check_caught({"", "declared.memory-limit", "past the limit", "features = ['memory_limit']"});
   check_caught({"", "declared.process-limit", "past the limit", "features = ['process_limit']"});
 }

@@ -30,9 +30,11 @@ TEST_CASE("a link keeps what is not confirmed, and no more can be confirmed") {
 }
 
 TEST_CASE("a piece is found among other output, and never if it is cut or changed") {
-  for (const std::string& bytes : {std::string(), std::string("\0\xff", 2), std::string(100, '~')}) {
+  for (const std::string& bytes :
+       {std::string(), std::string("\0\xff", 2), std::string(100, '~')}) {
     const std::string text = piece_as_text({1ULL << 40, 7, bytes});
-    const auto found = piece_from_text("motd\n" + text.substr(0, 20) + "\r\n" + text.substr(20) + "$");
+    const auto found =
+        piece_from_text("motd\n" + text.substr(0, 20) + "\r\n" + text.substr(20) + "$");
     CHECK(found.value().offset == 1ULL << 40);
     CHECK(found.value().bytes == bytes);
     for (std::size_t cut = 1; cut < text.size(); ++cut) {
