@@ -10,7 +10,7 @@ from comparison import TASKS, compare
 from effort import Effort
 from install import Package
 from machine import cores
-from table import Row, ratio_row
+from table import Row, Target, ratio_row
 from timing import SYSTEM_PATH, Timing, require_solved, scratch, time_command, write
 
 PACKAGE = Package("harbor", programs=("docker-compose=5.5.1",))
@@ -58,4 +58,4 @@ def measure(effort: Effort) -> Iterator[Row]:
     measure = (
         f"episodes a second, whole command of {TASKS * repeats}: wfcore in Docker, over Harbor"
     )
-    yield ratio_row(measure, "/s", [rate], whole.against)
+    yield ratio_row(measure, "/s", [rate], whole.against, Target("at least", 4))

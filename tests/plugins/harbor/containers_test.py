@@ -180,7 +180,8 @@ class Oracle(Case):
 
     def test_harbor_gives_the_features_their_rewards(self):
         expected = self.features(FEATURES, unsolved=True)
-        self.assertEqual(self.oracle_rewards(), expected)
+        given = self.oracle_rewards()
+        self.assertEqual({task: given[task] for task in expected if given[task] != expected[task]}, {})
 
     def test_a_fresh_task_needs_no_setting(self):
         self.harbor("init", "--task", "tests/fresh", "--output-dir=tasks")

@@ -20,7 +20,7 @@ LARGE = 20_000_000
 
 
 class Web(socketserver.BaseRequestHandler):
-    """Answers anything with its greeting, and /large with more. /echo counts what it is sent."""
+    """Answers anything with its greeting, and /large with more. /echo returns what it is sent."""
 
     def handle(self):
         asked = self.request.recv(65536)
@@ -32,6 +32,10 @@ class Web(socketserver.BaseRequestHandler):
                 self.request.sendall(more)
         else:
             self.request.sendall(b"HTTP/1.0 200 OK\r\n\r\nwelcome\n")
+        # To close with input unread would reset the connection.
+        self.request.shutdown(socket.SHUT_WR)
+        while self.request.recv(65536):
+            pass
 
 
 class Names(socketserver.BaseRequestHandler):
