@@ -136,7 +136,7 @@ class Features(Case):
             self.features(["server", "users", "final-step", "mcp-and-skills"]) | {"longer": 1}
         )
         shown = lines["mcp-and-skills", "claude-code"]
-        self.assertIn("Tells of tomorrow", self.evidence(shown, "tools.json"))
+        self.assertIn("mcp__oracle__foretell", self.evidence(shown, "tools.json"))
         self.assertIn("only the prompt", lines["mcp-and-skills", "mini-swe"]["warnings"][-1])
 
     def test_an_image_is_built_once_a_run(self):
