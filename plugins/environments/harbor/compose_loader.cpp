@@ -204,7 +204,8 @@ wf::Json load_compose(const Definition& definition, const fs::path& root, const 
     for (const wf::Member& service : listed["services"].object()) {
       const wf::Json& files = service.value["env_file"];
       for (const wf::Json& entry : files.is_null() ? wf::Array() : files.array()) {
-        const fs::path path = definition.folder / (entry.is_string() ? entry : entry["path"]).string();
+        const fs::path path =
+            definition.folder / (entry.is_string() ? entry : entry["path"]).string();
         if (fs::exists(path)) {
           own_path(path, root);
         }
