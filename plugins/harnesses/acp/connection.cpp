@@ -1,42 +1,12 @@
 #include "connection.hpp"
 
 namespace acp {
-namespace {
-
-class Lines : public protocol::Channel {
-public:
-  explicit Lines(protocol::Socket& socket) : socket_(socket) {}
-
-  void send(const std::string& message) override { socket_.write(message + "\n"); }
-
-  std::string receive() override {
-    std::optional<std::string> line;
-    while (!(line = lines_.next()) && lines_.held() <= protocol::max_message_bytes) {
-      std::array<char, 65536> piece{};
-      const std::size_t count = socket_.read(piece);
-      if (count == 0) {
-        throw Error::refused("its output ended");
-      }
-      lines_.feed({piece.data(), count});
-    }
-    if (!line || line->size() > protocol::max_message_bytes) {
-      throw protocol::oversized();
-    }
-    return std::move(*line);
-  }
-
-private:
-  protocol::Socket& socket_;
-  json_rpc::LineBuffer lines_;
-};
-
-} // namespace
 
 Connection::Connection(std::unique_ptr<protocol::Socket> socket,
                        const std::optional<protocol::HttpRequest>& upgrade, protocol::WireLog& log,
                        Handler handler)
     : socket_(std::move(socket)), channel_(upgrade ? protocol::open_websocket(*socket_, *upgrade)
-                                                   : std::make_unique<Lines>(*socket_)),
+                                                   : protocol::open_lines(*socket_)),
       log_(log),
       rpc_(std::bind_front(&Connection::send, this), [handler = std::move(handler)](
                                                          const json_rpc::Message& message) {

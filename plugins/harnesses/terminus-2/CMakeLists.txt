@@ -1,2 +1,2 @@
 wfcore_bundle_plugin(terminus-2 terminus_2.cpp)
-wfcore_embed_text(terminus-2 driver.py)
+target_link_libraries(terminus-2 PRIVATE wfcore_harbor_bridge)

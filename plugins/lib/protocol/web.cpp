@@ -1,5 +1,6 @@
 #include "web.hpp"
 
+#include "json_rpc/message.hpp"
 #include "support/event_stream.hpp"
 
 #include <boost/asio/io_context.hpp>
@@ -72,6 +73,33 @@ void throw_if_failed(const beast::error_code& error) {
   }
 }
 
+class Lines : public Channel {
+public:
+  explicit Lines(Socket& socket) : socket_(socket) {}
+
+  void send(const std::string& message) override { socket_.write(message + "\n"); }
+
+  std::string receive() override {
+    std::optional<std::string> line;
+    while (!(line = lines_.next()) && lines_.held() <= max_message_bytes) {
+      std::array<char, 65536> piece{};
+      const std::size_t count = socket_.read(piece);
+      if (count == 0) {
+        throw Error::refused("its output ended");
+      }
+      lines_.feed({piece.data(), count});
+    }
+    if (!line || line->size() > max_message_bytes) {
+      throw oversized();
+    }
+    return std::move(*line);
+  }
+
+private:
+  Socket& socket_;
+  json_rpc::LineBuffer lines_;
+};
+
 class WebSocket : public Channel {
 public:
   WebSocket(Socket& socket, const HttpRequest& upgrade) : stream_(socket) {
@@ -136,6 +164,10 @@ HttpResponse exchange(Socket& socket, const HttpRequest& request, const EventLis
     }
   }
   return response;
+}
+
+std::unique_ptr<Channel> open_lines(Socket& socket) {
+  return std::make_unique<Lines>(socket);
 }
 
 std::unique_ptr<Channel> open_websocket(Socket& socket, const HttpRequest& upgrade) {

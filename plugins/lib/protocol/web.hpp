@@ -46,6 +46,8 @@ public:
   virtual std::string receive() = 0;
 };
 
+/// A line for each message.
+std::unique_ptr<Channel> open_lines(Socket& socket);
 /// A text frame for each message.
 std::unique_ptr<Channel> open_websocket(Socket& socket, const HttpRequest& upgrade);
 

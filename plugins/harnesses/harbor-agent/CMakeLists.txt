@@ -1,0 +1,2 @@
+wfcore_bundle_plugin(harbor-agent harbor_agent.cpp)
+target_link_libraries(harbor-agent PRIVATE wfcore_harbor_bridge wfcore_stack_agent)
