@@ -102,8 +102,17 @@ Problem undelivered(const Observations& seen, const Strings& missing) {
           fmt::format("the MCP server refused {}'s request ({}), and the model saw none",
                       seen.harness, *refused));
     }
+    if (!transcript.shown.empty()) { // Its plugin gave it the tools.
+      return problem_of(tools_not_shown,
+                        fmt::format("{} showed the model {}; missing: {}", seen.harness,
+                                    transcript.shown.size(), name_some(missing)));
+    }
+    // A plugin that has a fix knows the cause.
+    const std::string fix = seen.end ? seen.end->fix : "";
     return problem_of(mcp_not_connected,
-                      seen.harness + " never connected to the MCP server, and the model saw none");
+                      seen.harness + " never connected to the MCP server, and the model saw none" +
+                          (fix.empty() ? "" : "; " + seen.end->failure.value_or("")),
+                      fix);
   }
   const auto search = std::ranges::find(transcript.calls, missing.front(), &IssuedCall::sought);
   if (search != transcript.calls.end() && seen.mcp.listed.contains(missing.front())) {

@@ -61,7 +61,12 @@ Problem never_asked(const Observations& seen) {
   if (blames_network(last_output_of(seen)) || (!hung && !end.failure)) {
     return problem(model_not_reached, "");
   }
-  return problem(hung ? hung_at_start : crashed_at_start, "");
+  Problem stopped = problem(hung ? hung_at_start : crashed_at_start, "");
+  if (const std::string words = last_words(end.finished.out.tail() + end.finished.err.tail());
+      hung && !words.empty()) {
+    stopped.reason += "; its last words: " + words;
+  }
+  return stopped;
 }
 
 std::optional<Problem> check_later_prompts(const Observations& seen) {

@@ -87,8 +87,7 @@ wf::Driven Harness::drive(const wf::DrivenTurn& turn) {
   if (!wanted.last_keys.empty() && !terminus::marked_complete(outcome["trajectory"])) {
     throw wf::Error::refused("Terminus 2 stopped before the model marked the task complete");
   }
-  // After a resume, Harbor's record is of the whole conversation and not of the turn.
-  return {.state = turn.conversation, .record = turn.previous ? wf::Json() : record_of(outcome)};
+  return {.state = turn.conversation, .record = record_of(outcome)};
 }
 
 } // namespace harbor_bridge

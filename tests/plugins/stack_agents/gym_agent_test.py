@@ -149,7 +149,7 @@ class Gym(Stack):
         lines = self.run_all(
             {"claude": claude, "simple": SIMPLE},
             "environments = ['workplace']\nmodels = ['down']",
-            "[model.down]\nfail_with = 500",
+            "[model.down]\nfail_status = 500",
         )
         self.check_broken(lines["claude"], "record", "record-scored-fault", "recorded reward 0")
         self.assertEqual((lines["simple"]["seam"], lines["simple"]["code"]), ("model", "model-error"))
