@@ -87,12 +87,13 @@ void HarnessProgram::start(Sandbox& sandbox, const Exposure& exposure, LaunchFil
                            ModelRoutes& models, json::object turn) {
   const Runtime runtime = job_.runtime.value_or(Runtime());
   turn["program"] = to_json(under(sandbox.runtime_dir(), runtime.program));
-  turn["port"] = port_ = can_be_driven() ? sandbox.guest().free_port() : 0;
-  turn["beside_dirs"] = to_json(sandbox.beside_dirs());
+  given_["port"] = can_be_driven() ? sandbox.guest().free_port() : 0;
+  given_["beside_dirs"] = to_json(sandbox.beside_dirs());
   if (plugin_.library().harness.serve != nullptr) {
     lease_.emplace(routes_, [this](const json::object& request) { return serve(request); });
-    turn["serve_url"] = sandbox.origin() + "/" + text_at(turn, "token") + lease_->path();
+    given_["serve_url"] = sandbox.origin() + "/" + text_at(turn, "token") + lease_->path();
   }
+  turn.insert(given_.begin(), given_.end());
   const json::value launch = plugin_.call("launch", plugin_.library().harness.launch, turn);
   for (const std::string& name : {text_at(turn, "model"), text_at(launch, "model")}) {
     if (!name.empty()) {
@@ -236,7 +237,7 @@ HarnessEnd::Cause HarnessProgram::await(const Wait& wait, const ModelEndpoint& m
 std::string HarnessProgram::drive(json::object turn, const ModelEndpoint& model, bool keep,
                                   HarnessEnd& end) {
   const Clock::time_point deadline = turn_began_ + job_.timeout;
-  turn["port"] = port_;
+  turn.insert(given_.begin(), given_.end());
   turn["timeout_ms"] = job_.timeout.count();
   link_->model_asked = [&model] { return model.prompt_arrived(); };
   if (lease_) {

@@ -58,7 +58,7 @@ private:
   Instance plugin_;
   json::value launch_;
   Clock::time_point turn_began_;
-  json::value port_;
+  json::object given_; ///< The members of the turn that start() added, which `drive` gets too.
   Guest* guest_ = nullptr;
   std::string record_file_;
   json::value record_; ///< The plugin's, of the last turn.

@@ -80,7 +80,7 @@ std::optional<Problem> check(Seam seam, const Observations& seen, Strings& warni
   case Seam::verification:
     return seen.observes(seam) ? check_verification(seen) : std::nullopt;
   case Seam::record:
-    return check_record(seen);
+    return check_record(seen, warnings);
   case Seam::cleanup:
     return seen.cleanup;
   }

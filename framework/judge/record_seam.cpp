@@ -265,14 +265,20 @@ Problem placed(Problem problem, const Record& record) {
 
 } // namespace
 
-std::optional<Problem> check_record(const Observations& seen) {
+std::optional<Problem> check_record(const Observations& seen, Strings& warnings) {
   if (seen.record_fault || !seen.record) {
     return seen.record_fault;
   }
   const Record& record = *seen.record;
   auto problem = record.calls ? check_noted_calls(seen, *record.calls) : std::nullopt;
   problem = problem || !record.reward ? problem : check_noted_reward(seen, *record.reward);
-  problem = problem || !record.tokens ? problem : check_noted_tokens(seen, *record.tokens);
+  if (!problem && record.tokens) {
+    problem = check_noted_tokens(seen, *record.tokens);
+    const StringMap& declared = seen.harness_constraints.shortcomings;
+    if (const auto known = declared.find(miscounted_tokens); problem && known != declared.end()) {
+      warnings.push_back(std::exchange(problem, std::nullopt)->reason + "; " + known->second);
+    }
+  }
   return problem ? std::optional(placed(std::move(*problem), record)) : std::nullopt;
 }
 

@@ -12,7 +12,9 @@ std::optional<Problem> check_context(const Observations& seen);
 std::optional<Problem> check_completion(const Observations& seen);
 std::optional<Problem> check_verification(const Observations& seen);
 
-std::optional<Problem> check_record(const Observations& seen);
+std::optional<Problem> check_record(const Observations& seen, Strings& warnings);
+/// The shortcoming with which a wrong count of tokens in a record is a warning.
+inline constexpr const char* miscounted_tokens = "record.tokens";
 /// The episode was spoilt by `fault`, which is not the agent's, so its record must have no reward.
 std::optional<Problem> check_unscored(const Observations& seen, const std::string& fault);
 /// Which of "calls", "reward" and "tokens" check_record() compares.

@@ -58,7 +58,8 @@ bool agrees(SeenEpisode& one, const SortedRecords::Entry& entry) {
     return entry.episode == nullptr && !entry.record.reward;
   }
   one.seen.record = entry.record;
-  const bool holds = entry.record.failure.empty() && !check_record(one.seen);
+  Strings warnings;
+  const bool holds = entry.record.failure.empty() && !check_record(one.seen, warnings);
   one.seen.record.reset();
   return holds;
 }

@@ -33,9 +33,10 @@ stack_agent::WrappedProgram program_of(const std::string& family) {
   auto program = stack_agent::wrapped_program(family == "claude_code_agent" ? "claude-code"
                                               : family == "codex_agent"     ? "codex"
                                                                             : "");
-  if (family == "codex_agent") {
-    program.model = "gym-policy-model"; // The agent's own default, from which Codex hides no tool.
-  }
+  // The two agents' own defaults.
+  program.model = family == "codex_agent"         ? "gym-policy-model"
+                  : family == "claude_code_agent" ? "claude-sonnet-4-6"
+                                                  : "";
   return program;
 }
 
@@ -115,6 +116,11 @@ public:
       constraints.set("attachments", wf::Strings{"image/*", "application/pdf"});
     } else if (!settings_.program().package.source.empty()) {
       constraints.set("max_prompt_bytes", 130000); // The agent puts it on a command line.
+    }
+    if (family_ == "claude_code_agent" && settings_["version"].string() == "0.7.0") {
+      constraints.set("shortcomings",
+                      wf::Object{{"record.tokens", "0.7.0 adds each answer's usage once for each of "
+                                                   "its blocks, and then the total"}});
     }
     return constraints;
   }
@@ -258,7 +264,7 @@ private:
   }
 
   wf::Driven roll_out(const wf::DrivenTurn& turn, Fault fault) {
-    const wf::Json row = row_of(turn, settings_["omit_params"].strings());
+    const wf::Json row = row_of(turn, settings_.model(turn), settings_["omit_params"].strings());
     const auto resources = std::make_shared<ResourcesServer>(ResourcesServer::Setup{
         row, turn.conversation, exposes_mcp(turn) ? mcp_metadata(turn) : wf::Json(), fault});
     {

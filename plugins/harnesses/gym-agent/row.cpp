@@ -75,13 +75,14 @@ wf::Array tools_of(const wf::DrivenTurn& turn, const wf::Array& of_row) {
 
 } // namespace
 
-wf::Json row_of(const wf::DrivenTurn& turn, const wf::Strings& omitted) {
+wf::Json row_of(const wf::DrivenTurn& turn, const std::string& model, const wf::Strings& omitted) {
   wf::Json row = common::json_or_null(text_of(turn.task["data"]["row"]));
   const bool is_own = row["responses_create_params"].is_object();
   if (!is_own) {
     row = wf::Object{{"task_id", turn.task["id"]}, {"responses_create_params", wf::Object{}}};
   }
   wf::Json params = row["responses_create_params"];
+  params.set("model", model); // Gym's model server would add it.
   params.set("input", input_of(turn));
   // A row without tools is for a server that lists them by MCP, and an agent gets them no other way.
   if (const wf::Array own = items_of(params["tools"]); !is_own || !own.empty()) {

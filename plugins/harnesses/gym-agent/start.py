@@ -21,7 +21,9 @@ def find_folder(kind: str, roots: list[Path]) -> Path:
         if (root / AGENTS / kind).is_dir():
             return root / AGENTS / kind
     known = [folder.name for root in roots for folder in root.glob(f"{AGENTS}/*/")]
-    nearest = "".join(f"; did you mean {name}?" for name in difflib.get_close_matches(kind, known, 1))
+    nearest = "".join(
+        f"; did you mean {name}?" for name in difflib.get_close_matches(kind, known, 1)
+    )
     sys.exit(f"there is no agent server {AGENTS}/{kind}{nearest}")
 
 

@@ -77,10 +77,16 @@ public:
     if (common::has({"claude-code", "codex", "opencode"}, family_)) {
       features.emplace_back("resume");
     }
-    if (family_ == "codex" && settings_.model({}).starts_with("gpt-5.5")) {
-      features.emplace_back("tool_search"); // Codex hides MCP tools from this model.
+    // Harbor leaves it to these two whether to hide MCP tools, and they do.
+    if (is_claude() || (family_ == "codex" && settings_.model({}).starts_with("gpt-5.5"))) {
+      features.emplace_back("tool_search");
     }
     wf::Json constraints = settings_.constraints(features);
+    if (is_claude()) { // It is asked for a hidden tool by this name.
+      constraints.set("tool_prefix", "mcp__");
+      constraints.set("tool_separator", "__");
+      constraints.set("tool_name_punctuation", "_-");
+    }
     constraints.set("mcp", family_ == "mini-swe-agent" ? wf::Strings() : wf::Strings{"http", "stdio"});
     if (!settings_.program().package.source.empty()) {
       constraints.set("max_prompt_bytes", 130000); // The classes put it on a command line.
@@ -103,11 +109,15 @@ public:
   }
 
   wf::Phrase search(const wf::HiddenTool& wanted) const override {
+    if (is_claude()) {
+      return {.tool = "ToolSearch", .arguments = wf::Object{{"query", "select:" + wanted.name}}};
+    }
     return {.tool = "tool_search",
             .arguments = wf::Object{{"query", wanted.tool + " " + wanted.description}}};
   }
 
 private:
+  bool is_claude() const { return family_ == "claude-code"; }
   bool is_terminus() const { return family_ == "terminus-2"; }
 
   harbor_bridge::Job job(const wf::Turn& turn) const override {
@@ -117,7 +127,7 @@ private:
         .agent = settings_["agent"].string(),
         .model = dialect.provider + "/" + settings_.model(turn),
         .base_url = url,
-        .api_format = settings_["api"].is_null() && family_ != "opencode" ? "" : dialect.format,
+        .api_format = settings_["api"].is_null() ? "" : dialect.format,
         .env = settings_.env(turn, {{dialect.variable_prefix + "_API_KEY", turn.token},
                                     {dialect.variable_prefix + "_BASE_URL", url}}),
         .folder = settings_.folder(turn)};

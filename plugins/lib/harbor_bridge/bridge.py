@@ -32,7 +32,7 @@ class Folders:
     """
 
     def __init__(self, job: Job) -> None:
-        self.root = Path.home() / "harbor" / job["conversation"]
+        self.root = Path.home() / "harbor" / str(job["conversation"])
         self.prompts = [shlex.quote(job["prompt"]), job["prompt"]]
         self.moved = []
         for path in OWN_FOLDERS:

@@ -18,7 +18,7 @@ WrappedProgram wrapped_program(const std::string& name) {
         "openai-chat", "gpt-5.4", "bash", "command", 0, 9900}},
       {"opencode",
        {{"npm", "opencode-ai", "1.19.5", "opencode", "18"},
-        "openai-chat", "kimi-k2.7-code", "bash", "command", 51200, 51200}},
+        "openai-responses", "gpt-5.4", "bash", "command", 51200, 51200}},
       {"pi",
        {{"npm", "@earendil-works/pi-coding-agent", "1.11.0", "pi", "22.19"},
         "openai-chat", "gpt-5.4", "bash", "command", 20480, 51200}}};

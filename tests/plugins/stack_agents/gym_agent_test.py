@@ -77,7 +77,9 @@ class Gym(Stack):
 """
         lines = self.run_all(
             {
-                "lies": self.copy("a", "simple_agent", last, f"        result['reward'] = 0.5\n{last}"),
+                "lies": self.copy(
+                    "a", "simple_agent", last, f"        result['reward'] = 0.5\n{last}"
+                ),
                 "scores": self.copy("b", "simple_agent", seeding, scoring) | {"fail": "seed"},
                 "sound": SIMPLE | {"fail": "seed"},
             }
@@ -121,7 +123,9 @@ class Gym(Stack):
         sound["claude_code_agent"] = {"agent": "claude_code_agent"}
         claude = "claude_code_agent"
         bugs = {
-            "no-mcp": self.copy("a", claude, "        if effective_mcp_config:", "        if False:"),
+            "no-mcp": self.copy(
+                "a", claude, "        if effective_mcp_config:", "        if False:"
+            ),
             "mutated": self.copy(
                 "b", claude, 'name=call_info["name"],', 'name=call_info["name"].replace("__", "_"),'
             ),
@@ -152,7 +156,9 @@ class Gym(Stack):
             "[model.down]\nfail_status = 500",
         )
         self.check_broken(lines["claude"], "record", "record-scored-fault", "recorded reward 0")
-        self.assertEqual((lines["simple"]["seam"], lines["simple"]["code"]), ("model", "model-error"))
+        self.assertEqual(
+            (lines["simple"]["seam"], lines["simple"]["code"]), ("model", "model-error")
+        )
 
 
 if __name__ == "__main__":

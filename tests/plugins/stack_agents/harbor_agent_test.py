@@ -24,7 +24,9 @@ class Harbor(Stack):
         self.check_broken(lines["miscounts"], "record", "record-wrong-tokens")
 
     def test_a_class_that_does_not_import_says_why(self):
-        line = self.run_all({"absent": OWN | {"agent": "shel_agent:ShellAgent"}}, BY_SHELL)["absent"]
+        line = self.run_all({"absent": OWN | {"agent": "shel_agent:ShellAgent"}}, BY_SHELL)[
+            "absent"
+        ]
         self.check_broken(line, "model", "crashed-at-start", "No module named 'shel_agent'")
 
     @slow

@@ -57,7 +57,9 @@ class ShellAgent(BaseAgent):
                     'bash /installed-agent/run.sh "$LINE" 2>&1',
                     env={"LINE": json.loads(call["function"]["arguments"])["command"]},
                 )
-                messages.append({"role": "tool", "tool_call_id": call["id"], "content": done.stdout})
+                messages.append(
+                    {"role": "tool", "tool_call_id": call["id"], "content": done.stdout}
+                )
 
 
 class Raises(ShellAgent):
