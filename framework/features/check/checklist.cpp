@@ -4,6 +4,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "domain/run_record.hpp"
+#include "judge/seams.hpp"
 #include "run/host_faults.hpp"
 
 #include <wfcore/spelling.hpp>
@@ -155,7 +156,7 @@ void run_trial(const Checklist& checklist, Strings ids, Progress& progress) {
 
 void check_shortcomings(const ResolvedPlugin& plugin, const Checklist& checklist) {
   for (const auto& [id, sentence] : checklist.shortcomings) {
-    if (has(checklist.ids, id)) {
+    if (has(checklist.ids, id) || id == miscounted_tokens) {
       continue;
     }
     const std::string message =

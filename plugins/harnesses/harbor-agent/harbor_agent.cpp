@@ -127,7 +127,8 @@ private:
         .agent = settings_["agent"].string(),
         .model = dialect.provider + "/" + settings_.model(turn),
         .base_url = url,
-        .api_format = settings_["api"].is_null() ? "" : dialect.format,
+        // Pi takes a URL only with a format.
+        .api_format = settings_["api"].is_null() && family_ != "pi" ? "" : dialect.format,
         .env = settings_.env(turn, {{dialect.variable_prefix + "_API_KEY", turn.token},
                                     {dialect.variable_prefix + "_BASE_URL", url}}),
         .folder = settings_.folder(turn)};

@@ -7,7 +7,6 @@
 #include "domain/episode_job.hpp"
 #include "features/check/harness/harness_item.hpp"
 #include "features/check/item_worker.hpp"
-#include "judge/seams.hpp"
 #include "matrix/release_selection.hpp"
 #include "plan/compatibility.hpp"
 #include "run/resolve.hpp"
@@ -171,20 +170,6 @@ Subject gather(const PluginSpec& harness, const std::optional<fs::path>& file,
     }
   }
   return subject;
-}
-
-void check_shortcomings(const ResolvedPlugin& harness, const Checklist& checklist) {
-  for (const auto& [id, sentence] : checklist.shortcomings) {
-    if (has(checklist.ids, id) || id == miscounted_tokens) {
-      continue;
-    }
-    const std::string message =
-        fmt::format("{} declares the shortcoming '{}', which is no item{}", harness.spec.label(),
-                    excerpt(id, 60), wf::did_you_mean(id, checklist.ids));
-    const Node* overrides = harness.spec.table.find("constraints");
-    const Node* table = overrides != nullptr ? overrides->find("shortcomings") : nullptr;
-    throw table != nullptr ? table->find(id)->error(message) : Error::bad_input(message);
-  }
 }
 
 /// Whether the item is known to end or spoil a conversation, so that it had better run alone.
