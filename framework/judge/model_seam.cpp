@@ -37,9 +37,10 @@ constexpr FailureCode instructions_lost{
     "instructions-lost", CulpritKind::harness,
     "correct the harness's instructions_file, or leave it empty so that the prompt carries them"};
 
-/// How Node, Python, Rust and Go say that a host could not be reached.
+/// How Node, Python, Rust and Go say that a host could not be reached. Python's ModuleNotFoundError
+/// has the letters of Node's ENOTFOUND.
 bool blames_network(std::string_view output) {
-  return mentions_any(output, {"econnrefused", "enotfound", "eai_again", "enetunreach",
+  return mentions_any(output, {"econnrefused", " enotfound", "'enotfound", "eai_again", "enetunreach",
                                "connection refused", "connection error", "unable to connect",
                                "network is unreachable", "name resolution", "service not known",
                                "error sending request", "fetch failed", "no such host"});

@@ -52,7 +52,7 @@ public:
 
   explicit HarborAgent(const wf::Config& config)
       : settings_(config.settings, program_of(config.settings)),
-        family_(family_of(config.settings)) {
+        family_(family_of(config.settings)), served_(config.served) {
     protocol::require_one_of(config.settings, "api",
                              {"openai-chat", "openai-responses", "anthropic-messages", "gemini"});
     protocol::require_one_of(
@@ -96,7 +96,11 @@ public:
   }
 
   wf::Phrase shell(const std::string& command) const override {
-    return is_terminus() ? terminus::shell(command) : settings_.shell(command);
+    if (!is_terminus()) {
+      return settings_.shell(command);
+    }
+    return served_ ? terminus::timed_shell(command, terminus::usual_wait_seconds)
+                   : terminus::shell(command);
   }
 
   wf::Phrase finish(const std::string& text) const override {
@@ -145,6 +149,7 @@ private:
 
   stack_agent::Settings settings_;
   std::string family_;
+  bool served_;
 };
 
 } // namespace

@@ -13,10 +13,13 @@ public:
                        wf::model_setting("gpt-5.4"),
                        wf::setting("pane_width", "integer",
                                    "The terminal's columns; longer lines are broken",
-                                   terminus::usual_pane_width)}};
+                                   terminus::usual_pane_width),
+                       wf::setting("wait_seconds", "integer",
+                                   "Under wfcore serve: how long it waits for a scripted command",
+                                   terminus::usual_wait_seconds)}};
   }
 
-  explicit Terminus2(const wf::Config& config) : settings_(config.settings) {}
+  explicit Terminus2(const wf::Config& config) : settings_(config.settings), served_(config.served) {}
 
   std::optional<wf::Package> package() const override {
     return wf::Package{.source = "pypi",
@@ -28,7 +31,10 @@ public:
   }
 
   wf::Json constraints() const override { return terminus::constraints(); }
-  wf::Phrase shell(const std::string& command) const override { return terminus::shell(command); }
+  wf::Phrase shell(const std::string& command) const override {
+    return served_ ? terminus::timed_shell(command, settings_["wait_seconds"].integer())
+                   : terminus::shell(command);
+  }
   wf::Phrase finish(const std::string& text) const override { return terminus::finish(text); }
 
 private:
@@ -40,6 +46,7 @@ private:
   }
 
   wf::Json settings_;
+  bool served_;
 };
 
 } // namespace

@@ -24,10 +24,11 @@ std::string typed_word(std::string_view text) {
   return keys + "'";
 }
 
-std::string answer(const std::string& analysis, const wf::Strings& keystrokes, bool complete) {
+std::string answer(const std::string& analysis, const wf::Strings& keystrokes, bool complete,
+ std::int64_t seconds = 0) {
   wf::Json commands = wf::Array{};
   for (const std::string& keys : keystrokes) {
-    commands.push(wf::Object{{"keystrokes", keys}, {"duration", 0}});
+    commands.push(wf::Object{{"keystrokes", keys}, {"duration", seconds}});
   }
   return wf::Json(wf::Object{{"analysis", analysis},
                              {"plan", ""},
@@ -58,6 +59,10 @@ wf::Json options(const wf::Turn& turn, std::int64_t pane_width) {
 wf::Phrase shell(const std::string& command) {
   // In a shell of its own, so that `exit` does not close the terminal.
   return {.text = answer("", {"bash -c " + typed_word(command) + " \\\n", last_keys}, false)};
+}
+
+wf::Phrase timed_shell(const std::string& command, std::int64_t seconds) {
+  return {.text = answer("", {"bash -c " + typed_word(command) + " </dev/null\n"}, false, seconds)};
 }
 
 wf::Phrase finish(const std::string& text) {

@@ -60,7 +60,7 @@ class Gym(Stack):
                 "empties": ("calls[-1]['arguments'] = '{}'", "submitted-arguments-changed", ""),
                 "doubles": ("output.insert(0, calls[0])", "submitted-call-invented", "never"),
                 "reverses": ("output[:-1] = output[-2::-1]", "submitted-order-changed", "before"),
-                "mutes": ("output.pop()", "submitted-answer-changed", 'the answer ""'),
+                "mutes": ("output.pop()", "submitted-answer-changed", 'model said "Done."'),
                 "strips": ("body.model_extra.clear()", "submission-unfit", "without the row's"),
                 "forgets": ("cookies = {}", "submission-unfit", "no cookie"),
                 "skips": ("self.config.skip_verification = True", "verifier-not-asked", ""),
