@@ -40,10 +40,11 @@ constexpr FailureCode instructions_lost{
 /// How Node, Python, Rust and Go say that a host could not be reached. Python's ModuleNotFoundError
 /// has the letters of Node's ENOTFOUND.
 bool blames_network(std::string_view output) {
-  return mentions_any(output, {"econnrefused", " enotfound", "'enotfound", "eai_again", "enetunreach",
-                               "connection refused", "connection error", "unable to connect",
-                               "network is unreachable", "name resolution", "service not known",
-                               "error sending request", "fetch failed", "no such host"});
+  return mentions_any(output,
+                      {"econnrefused", " enotfound", "'enotfound", "eai_again", "enetunreach",
+                       "connection refused", "connection error", "unable to connect",
+                       "network is unreachable", "name resolution", "service not known",
+                       "error sending request", "fetch failed", "no such host"});
 }
 
 Problem never_asked(const Observations& seen) {

@@ -24,11 +24,11 @@ wf::Json AgentServer::respond_in_session(const wf::Json& row, const wf::Array& t
 }
 
 wf::Json AgentServer::post(const std::string& path, const wf::Json& body) {
-  http::Request request{"POST",
-                        path,
-                        {{"Host", "127.0.0.1:" + std::to_string(turn_.port)},
-                         {"Content-Type", "application/json"}},
-                        body.dump()};
+  http::Request request{
+      "POST",
+      path,
+      {{"Host", "127.0.0.1:" + std::to_string(turn_.port)}, {"Content-Type", "application/json"}},
+      body.dump()};
   for (const auto& [name, pair] : cookies_) {
     std::string& header = request.headers["Cookie"];
     header += (header.empty() ? "" : "; ") + pair;

@@ -118,9 +118,9 @@ public:
       constraints.set("max_prompt_bytes", 130000); // The agent puts it on a command line.
     }
     if (family_ == "claude_code_agent" && settings_["version"].string() == "0.7.0") {
-      constraints.set("shortcomings",
-                      wf::Object{{"record.tokens", "0.7.0 adds each answer's usage once for each of "
-                                                   "its blocks, and then the total"}});
+      constraints.set("shortcomings", wf::Object{{"record.tokens",
+                                                  "0.7.0 adds each answer's usage once for each of "
+                                                  "its blocks, and then the total"}});
     }
     return constraints;
   }
@@ -151,7 +151,9 @@ public:
 
   wf::Driven drive(const wf::DrivenTurn& turn) override {
     const std::string fail = settings_["fail"].string_or();
-    return roll_out(turn, fail.empty() ? Fault::none : fail == "seed" ? Fault::seed : Fault::verify);
+    return roll_out(turn, fail.empty()     ? Fault::none
+                          : fail == "seed" ? Fault::seed
+                                           : Fault::verify);
   }
 
   std::vector<wf::ProtocolCheck> checks() const override {
@@ -288,8 +290,9 @@ private:
               .fault = fault == Fault::seed ? "the seed failed" : "the verifier failed"};
     }
     if (needs_mcp() && !turn.mcp_servers.empty() && !exposes_mcp(turn)) {
-      throw wf::Error::refused("the resources server offers no MCP, and this agent has no other way",
-                               "set expose_tools_over_mcp in the resources server's configuration");
+      throw wf::Error::refused(
+          "the resources server offers no MCP, and this agent has no other way",
+          "set expose_tools_over_mcp in the resources server's configuration");
     }
     if (record["reward"].is_null() && !resources->verifier_failed()) {
       throw wf::Error::refused("its rollout has no reward: " + log.shown(record["failure"]));

@@ -72,8 +72,9 @@ wf::Json ResourcesServer::submission_of(const wf::Json& body, bool in_session) c
   wf::Array calls;
   for (const wf::Json& call : common::items_of(record["calls"])) {
     const std::string& name = call["name"].string();
-    calls.emplace_back(wf::Object{{"name", name.substr(name.starts_with(prefix) ? prefix.size() : 0)},
-                                  {"arguments", call["arguments"]}});
+    calls.emplace_back(
+        wf::Object{{"name", name.substr(name.starts_with(prefix) ? prefix.size() : 0)},
+                   {"arguments", call["arguments"]}});
   }
   std::string flaw = seed_flaw_;
   if (record["calls"].is_null()) {
@@ -96,7 +97,8 @@ wf::ServedReply ResourcesServer::verify(wf::Json body, bool in_session, const wf
     body.set("reward", agent.verify(submission));
   } catch (const wf::Error&) {
     verifier_failed_ = true;
-    return refusal(500, "The verifier failed."); // The core has the cause, which is not the agent's.
+    return refusal(500,
+                   "The verifier failed."); // The core has the cause, which is not the agent's.
   }
   if (setup_.fault == Fault::masked) {
     was_faulty_ = true;

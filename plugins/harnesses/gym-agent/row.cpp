@@ -34,8 +34,9 @@ void add_items(const wf::Json& message, wf::Array& input) {
     parts.push_back(part_of(file));
   }
   if (!text.empty() || parts.size() > 1) {
-    input.emplace_back(wf::Object{{"role", message["role"]},
-                                  {"content", parts.size() > 1 ? wf::Json(parts) : wf::Json(text)}});
+    input.emplace_back(
+        wf::Object{{"role", message["role"]},
+                   {"content", parts.size() > 1 ? wf::Json(parts) : wf::Json(text)}});
   }
   for (const wf::Json& call : items_of(message["calls"])) {
     input.emplace_back(wf::Object{{"type", "function_call"},
@@ -84,7 +85,8 @@ wf::Json row_of(const wf::DrivenTurn& turn, const std::string& model, const wf::
   wf::Json params = row["responses_create_params"];
   params.set("model", model); // Gym's model server would add it.
   params.set("input", input_of(turn));
-  // A row without tools is for a server that lists them by MCP, and an agent gets them no other way.
+  // A row without tools is for a server that lists them by MCP, and an agent gets them no other
+  // way.
   if (const wf::Array own = items_of(params["tools"]); !is_own || !own.empty()) {
     params.set("tools", tools_of(turn, own));
   }

@@ -87,7 +87,8 @@ public:
       constraints.set("tool_separator", "__");
       constraints.set("tool_name_punctuation", "_-");
     }
-    constraints.set("mcp", family_ == "mini-swe-agent" ? wf::Strings() : wf::Strings{"http", "stdio"});
+    constraints.set("mcp",
+                    family_ == "mini-swe-agent" ? wf::Strings() : wf::Strings{"http", "stdio"});
     if (!settings_.program().package.source.empty()) {
       constraints.set("max_prompt_bytes", 130000); // The classes put it on a command line.
       constraints.set("skills_dir", family_ == "mini-swe-agent" ? "" : "skills");

@@ -19,7 +19,8 @@ public:
                                    terminus::usual_wait_seconds)}};
   }
 
-  explicit Terminus2(const wf::Config& config) : settings_(config.settings), served_(config.served) {}
+  explicit Terminus2(const wf::Config& config)
+      : settings_(config.settings), served_(config.served) {}
 
   std::optional<wf::Package> package() const override {
     return wf::Package{.source = "pypi",

@@ -14,15 +14,15 @@ wf::Json request_of(const Job& job, const wf::Turn& turn) {
   wf::Json servers = wf::Array{};
   for (const wf::McpServer& server : turn.mcp_servers) {
     const std::string origin = turn.origin();
-    servers.push(server.by_stdio()
-                     ? wf::Object{{"name", server.name},
-                                  {"transport", "stdio"},
-                                  {"command", server.command.front()},
-                                  {"args", server.arguments()}}
-                     // Most classes can send no header, so the token is in the URL.
-                     : wf::Object{{"name", server.name},
-                                  {"transport", "streamable-http"},
-                                  {"url", origin + "/" + turn.token + server.url.substr(origin.size())}});
+    servers.push(server.by_stdio() ? wf::Object{{"name", server.name},
+                                                {"transport", "stdio"},
+                                                {"command", server.command.front()},
+                                                {"args", server.arguments()}}
+                                   // Most classes can send no header, so the token is in the URL.
+                                   : wf::Object{{"name", server.name},
+                                                {"transport", "streamable-http"},
+                                                {"url", origin + "/" + turn.token +
+                                                            server.url.substr(origin.size())}});
   }
   return wf::Object{{"agent", job.agent},
                     {"model", job.model},

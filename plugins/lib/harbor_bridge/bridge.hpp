@@ -11,7 +11,7 @@ struct Job {
   std::string agent; ///< Harbor's name for it, or module:Class.
   std::string model; ///< With its provider before it, as in "openai/gpt-5.4".
   std::string base_url{};
-  std::string api_format{}; ///< Harbor's name for it. Empty leaves the choice to the class.
+  std::string api_format{};        ///< Harbor's name for it. Empty leaves the choice to the class.
   wf::Json options = wf::Object{}; ///< Its keyword arguments.
   wf::StringMap env{};
   std::string folder{};    ///< The user's, for the front of Python's path.

@@ -25,7 +25,7 @@ std::string typed_word(std::string_view text) {
 }
 
 std::string answer(const std::string& analysis, const wf::Strings& keystrokes, bool complete,
- std::int64_t seconds = 0) {
+                   std::int64_t seconds = 0) {
   wf::Json commands = wf::Array{};
   for (const std::string& keys : keystrokes) {
     commands.push(wf::Object{{"keystrokes", keys}, {"duration", seconds}});
@@ -71,10 +71,11 @@ wf::Phrase finish(const std::string& text) {
 
 bool marked_complete(const wf::Json& trajectory) {
   const wf::Array& steps = common::items_of(trajectory["steps"]);
-  return !steps.empty() &&
-         std::ranges::any_of(common::items_of(steps.back()["tool_calls"]), [](const wf::Json& call) {
-           return common::text_of(call["function_name"]) == "mark_task_complete";
-         });
+  return !steps.empty() && std::ranges::any_of(common::items_of(steps.back()["tool_calls"]),
+                                               [](const wf::Json& call) {
+                                                 return common::text_of(call["function_name"]) ==
+                                                        "mark_task_complete";
+                                               });
 }
 
 } // namespace harbor_bridge::terminus

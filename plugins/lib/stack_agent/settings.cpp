@@ -47,7 +47,8 @@ void Settings::amend_program() {
       continue;
     }
     if (given_["program"].is_null() || given_["program_version"].is_null()) {
-      throw wf::Error::bad_setting(source, "'" + source + "' needs 'program' and 'program_version'");
+      throw wf::Error::bad_setting(source,
+                                   "'" + source + "' needs 'program' and 'program_version'");
     }
     package = {source, given_[source].string()};
   }
@@ -106,7 +107,8 @@ wf::Phrase Settings::shell(const std::string& command) const {
 }
 
 std::string Settings::model(const wf::Turn& turn) const {
-  return turn.model_or(given_["model"].string_or(program_.model.empty() ? "gpt-5.4" : program_.model));
+  return turn.model_or(
+      given_["model"].string_or(program_.model.empty() ? "gpt-5.4" : program_.model));
 }
 
 std::string Settings::folder(const wf::Turn& turn) const {
