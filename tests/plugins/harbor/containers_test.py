@@ -1,8 +1,10 @@
 """Harbor tasks in real containers, among the daemons of scripts/with-providers."""
 
+import contextlib
 import json
 import os
 import re
+import shutil
 import socket
 import ssl
 import statistics
@@ -38,10 +40,8 @@ def client_hello(name):
     """OpenSSL's first message, as escapes for printf."""
     sent = ssl.MemoryBIO()
     client = ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), sent, server_hostname=name)
-    try:
+    with contextlib.suppress(ssl.SSLWantReadError):
         client.do_handshake()
-    except ssl.SSLWantReadError:
-        pass
     return "".join(f"\\x{byte:02x}" for byte in sent.read())
 
 
@@ -157,7 +157,7 @@ class Features(Case):
 class Oracle(Case):
     def harbor(self, *arguments):
         (self.folder / "tool.toml").write_text(
-            '[matrix]\nproviders = ["docker"]\nharnesses = ["terminus-2"]\nenvironments = ["office"]'
+            'matrix = {providers = ["docker"], harnesses = ["terminus-2"], environments = ["office"]}'
         )
         tool = Path(self.wfcore("install", "tool.toml").stdout.split(" is in ")[1].strip())
         variables = {name: os.environ[name] for name in ("PATH", "DOCKER_HOST", "DOCKER_CONFIG")}
@@ -181,7 +181,9 @@ class Oracle(Case):
     def test_harbor_gives_the_features_their_rewards(self):
         expected = self.features(FEATURES, unsolved=True)
         given = self.oracle_rewards()
-        self.assertEqual({task: given[task] for task in expected if given[task] != expected[task]}, {})
+        self.assertEqual(
+            {task: given[task] for task in expected if given[task] != expected[task]}, {}
+        )
 
     def test_a_fresh_task_needs_no_setting(self):
         self.harbor("init", "--task", "tests/fresh", "--output-dir=tasks")
@@ -232,7 +234,9 @@ class Network(Case):
         shown = f"agent: files.test *.wild.test; start: none; verifier: {world.OTHER}/32"
         self.assertIn(shown, self.wfcore("plan", "matrix.toml").stdout)
         line = self.check_rewards({"phases": 1})["phases", "reference"]
-        self.assertIn("refused unlisted.test in the phase 'agent'", self.evidence(line, "worker.log"))
+        self.assertIn(
+            "refused unlisted.test in the phase 'agent'", self.evidence(line, "worker.log")
+        )
         self.assertIn("name a.b.wild.test", WORLD_LOG.read_text())
         self.assertNotIn("unlisted", WORLD_LOG.read_text())
 
@@ -342,7 +346,7 @@ class Compose(Case):
     def test_a_service_that_fails_is_named_and_leaves_nothing(self):
         compose = f"""services:
           main: {{depends_on: {{side: {{condition: service_completed_successfully}}}}}}
-          side: {{image: {IMAGE}, command: [sh, -c, "echo $$((6 * 7)); false"], volumes: ["vol:/v"]}}
+          side: {{image: {IMAGE}, command: [sh, -c, "expr 6 + 36; false"], volumes: ["vol:/v"]}}
 volumes: {{vol: {{}}}}"""
         self.write({"broken": self.compose(compose)})
         self.matrix()
@@ -364,6 +368,9 @@ def prepare():
 
 if __name__ == "__main__":
     if "WFCORE_PROVIDERS" not in os.environ:
+        if os.geteuid() != 0 or not shutil.which("micromamba"):
+            print("skipped: it needs root, and micromamba to install Docker Compose")
+            sys.exit(77)
         prepare()
         os.environ["WFCORE_BUILD"] = str(kit.BUILD)
         enclose = kit.SOURCE / "scripts/with-providers"

@@ -37,7 +37,9 @@ WITH_SERVER = {
 
 def checks(*conditions):
     """A test.sh that gives 1 if all hold, and else says which does not."""
-    lines = [f"{{ {one}; }} || {{ reward=0; echo failed: {n}; }}" for n, one in enumerate(conditions)]
+    lines = [
+        f"{{ {one}; }} || {{ reward=0; echo failed: {n}; }}" for n, one in enumerate(conditions)
+    ]
     return "\n".join([TOOLS, "reward=1", *lines, "echo $reward >/logs/verifier/reward.txt\n"])
 
 
@@ -101,7 +103,9 @@ FEATURES = {
     "network": Task(
         "",
         "ask files.test 80 >page",
-        checks("[[ $(<page) == welcome ]]", "reaches 203.0.113.11", "! (: </dev/tcp/files.test/81)"),
+        checks(
+            "[[ $(<page) == welcome ]]", "reaches 203.0.113.11", "! (: </dev/tcp/files.test/81)"
+        ),
     ),
     "compose": Task(
         "",
@@ -242,7 +246,7 @@ while (<STDIN>) {
         "touch ~/mine && chown sandbox ~/mine && su sandbox -c 'id -un' >who",
         checks(
             "[[ $(stat -c %U /root/mine) == sandbox && $(<who) == sandbox && -z $TMPDIR ]]",
-            "cd /sys/fs/cgroup; grep -sx 1073741824 memory.max memory/memory.limit_in_bytes | grep .",
+            "cd /sys/fs/cgroup; grep -sx 1073741824 memory.max memory/*y.limit* | grep .",
             "grep -sw 50000 cpu.max cpu*/cpu.cfs_quota_us | grep .",
         ),
     ),
