@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 
-
 import kit
 from mock_project import HERE, WAYS, Hosted
 
@@ -31,7 +30,9 @@ def agent(script):
 
 class Episodes(Hosted):
     def assert_passes(self):
-        self.assertEqual([(line["status"], line["reward"]) for line in self.run_matrix()], [("pass", 1)])
+        self.assertEqual(
+            [(line["status"], line["reward"]) for line in self.run_matrix()], [("pass", 1)]
+        )
 
     def test_the_plugin_is_under_60_lines(self):
         self.assertLess(len((HERE / "hosted.py").read_text().splitlines()), 60)
@@ -47,11 +48,9 @@ class Episodes(Hosted):
 
     def test_by_a_port_exec_only_starts_the_guest_and_the_address_may_be_wss(self):
         pem = self.folder / "service.pem"
-        self.execute(
-            *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes".split(),
-            *"-subj /CN=mock -addext subjectAltName=IP:127.0.0.1".split(),
-            *("-keyout", pem, "-out", pem),
-        )
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        name = ["-subj", "/CN=mock", "-addext", "subjectAltName=IP:127.0.0.1"]
+        self.execute("openssl", "req", "-x509", *key, *name, "-keyout", pem, "-out", pem)
         self.start("port", *QUICK, "--tls", pem, settings=f'ca_file = "{pem}"')
         self.assert_passes()
         self.assertEqual(sum(call["path"].endswith("/exec") for call in self.calls()), 2)
@@ -90,7 +89,9 @@ class Episodes(Hosted):
         (folder / "noise").write_bytes(os.urandom(3_000_000))
         (folder / "twin").hardlink_to(folder / "noise")
         (folder / "zeros").write_bytes(bytes(20_000_000))
-        (folder / "agent.py").write_bytes((kit.SOURCE / "tests/doubles/agent/agent.py").read_bytes())
+        (folder / "agent.py").write_bytes(
+            (kit.SOURCE / "tests/doubles/agent/agent.py").read_bytes()
+        )
         harness = agent('cmp "$0/noise" "$0/twin"; test "$(wc -c <"$0/zeros")" = 20000000')
         harness["tables"] = harness["tables"].replace(f"{kit.SOURCE}/tests/doubles/", "")
         self.env["WFCORE_CACHE"] = str(self.folder / "cache")
@@ -122,7 +123,9 @@ class Port(kit.Project):
 
     def test_only_the_secret_opens_it(self):
         namespace = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid"]
-        said = self.execute(*namespace, "--die-with-parent", "/usr/bin/python3", "-B", __file__, "knock")
+        said = self.execute(
+            *namespace, "--die-with-parent", "/usr/bin/python3", "-B", __file__, "knock"
+        )
         self.assertEqual(json.loads(said.stdout), {"wrong": False, "": False, "right": True})
 
 
@@ -130,7 +133,8 @@ def is_greeted(secret):
     with socket.create_connection(("127.0.0.1", 20000)) as web:
         web.sendall(
             b"GET / HTTP/1.1\r\nHost: guest\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n" % base64.b64encode(bytes(16))
+            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: %s\r\n\r\n"
+            % base64.b64encode(bytes(16))
         )
         assert web.recv(4096).startswith(b"HTTP/1.1 101")
         frame = struct.pack("<BII", 0, 0, len(secret)) + secret.encode()
@@ -142,7 +146,9 @@ def is_greeted(secret):
 
 
 def knock():
-    subprocess.Popen([kit.BUILD / "lib/wfcore/wf-guest", "stay", "20000"], env={"WF_LINK_SECRET": "right"})
+    subprocess.Popen(
+        [kit.BUILD / "lib/wfcore/wf-guest", "stay", "20000"], env={"WF_LINK_SECRET": "right"}
+    )
     while socket.socket().connect_ex(("127.0.0.1", 20000)) != 0:
         time.sleep(0.02)
     print(json.dumps({secret: is_greeted(secret) for secret in ("wrong", "", "right")}))

@@ -7,7 +7,10 @@ from pathlib import Path
 import kit
 from mock_project import WAYS, Hosted
 
-CACHE = Path(os.environ.get("WFCORE_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wfcore"))
+CACHE = Path(
+    os.environ.get("WFCORE_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wfcore")
+)
 RATE = 12.5e6
 HARNESSES = '"hermes", "claude-code", "codex"'
 

@@ -1,4 +1,4 @@
-"""The provider `client` on a small client of bubblewrap, and what the checklist says of its faults."""
+"""The provider `client` on a small client, and what the checklist says of its faults."""
 
 import base64
 import json
@@ -21,8 +21,8 @@ class Client(kit.Project):
         entry = {key: value for key, value in (ENTRY | keys).items() if value is not None}
         lines = "\n".join(f"{key} = {json.dumps(value)}" for key, value in entry.items())
         (self.folder / "matrix.toml").write_text(
-            '[matrix]\nproviders = ["boxy"]\nharnesses = ["reference"]\nenvironments = ["workplace"]\n'
-            f'[provider.boxy]\nplugin = "client"\n{lines}\n'
+            '[matrix]\nproviders = ["boxy"]\nharnesses = ["reference"]\n'
+            f'environments = ["workplace"]\n[provider.boxy]\nplugin = "client"\n{lines}\n'
             + (f'env.FAULTS = "{faults} only-in-tests"\n' if faults else "")
             + tables
         )
@@ -64,7 +64,9 @@ class Client(kit.Project):
         """
         self.write("buffers", harness, streams=False, exec=logging)
         self.wfcore("run", "matrix.toml")
-        pieces = re.findall(r"wfcore-piece-(.*)-wfcore-end", (self.folder / "arguments").read_text())
+        pieces = re.findall(
+            r"wfcore-piece-(.*)-wfcore-end", (self.folder / "arguments").read_text()
+        )
         sent = b"".join(map(base64.b64decode, pieces))
         self.assertIn(b"HTTP/1.1 200", sent)
         self.assertNotIn(b"canary", sent)
@@ -81,7 +83,9 @@ class Client(kit.Project):
     def test_a_service_that_is_down_is_one_error(self):
         self.write("down")
         self.assertEqual(self.check(status=3), ["lifecycle.create"])
-        self.assertIn("exit status 69: the service is down", self.items["lifecycle.create"]["reason"])
+        self.assertIn(
+            "exit status 69: the service is down", self.items["lifecycle.create"]["reason"]
+        )
 
     def test_a_cut_connection_is_caught(self):
         self.env["WFCORE_LONG_CALL_SECONDS"] = "5"

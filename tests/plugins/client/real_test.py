@@ -25,7 +25,9 @@ class Real(kit.Project):
         script = '"$0" check provider "$1" --matrix "$2" --json && "$0" run "$2" --out run >&2'
         items = kit.parse_lines(self.among_sandboxes("sh", "-c", script, kit.WFCORE, name, matrix))
         self.assertGreater(sum(item["status"] == "pass" for item in items), 55)
-        self.assertEqual([line["status"] for line in kit.results(self.folder / "run")], ["pass"] * 3)
+        self.assertEqual(
+            [line["status"] for line in kit.results(self.folder / "run")], ["pass"] * 3
+        )
 
     def test_gvisor(self):
         self.check_entry("gvisor")
@@ -43,7 +45,7 @@ from pathlib import Path
 entry = tomllib.loads(Path(sys.argv[1]).read_text())["provider"]["gvisor"]
 def call(key, *argv):
     line = [item.replace("{name}", "trial") for item in entry[key] if item != "{argv}"]
-    return subprocess.run([*line, *argv], cwd=entry["cwd"], check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.check_output([*line, *argv], cwd=entry["cwd"])
 file = Path(entry["cwd"], "image/etc/passwd")
 before = file.read_bytes()
 call("create")
@@ -51,7 +53,9 @@ assert call("exec", "sh", "-c", "echo changed >/etc/passwd; cat /etc/passwd") ==
 call("destroy")
 assert before and file.read_bytes() == before
 """
-        self.among_sandboxes("/usr/bin/python3", "-c", script, kit.SOURCE / "matrices/client/gvisor.toml")
+        self.among_sandboxes(
+            "/usr/bin/python3", "-c", script, kit.SOURCE / "matrices/client/gvisor.toml"
+        )
 
 
 if __name__ == "__main__":
