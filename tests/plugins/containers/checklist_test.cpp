@@ -13,7 +13,8 @@ void check_checklist(const std::string& provider, User user, Strings skipped) {
   CHECK(!fs::exists(project / "oom"));
   const auto items = parse_lines(ran.out);
   CHECK(items.size() >= 45);
-  skipped.insert(skipped.end(), {"declared.concurrency", "isolation.denial-reported"});
+  skipped.insert(skipped.end(), {"declared.concurrency", "declared.call-time",
+                                 "isolation.denial-reported", "isolation.other-sandbox"});
   for (const json::value& item : items) {
     INFO(dump(item));
     CHECK(text_at(item, "status") == (has(skipped, text_at(item, "id")) ? "skip" : "pass"));
@@ -56,7 +57,8 @@ TEST_CASE("local passes the checklist") {
   AMONG_PROVIDERS();
   check_checklist(
       "local", User::root,
-      with(without_daemon, {"lifecycle.failed-create", "files.mounts", "declared.memory-limit",
-                            "declared.process-limit", "isolation.other-listener",
-                            "isolation.no-default-route", "isolation.host-files"}));
+      with(without_daemon,
+           {"lifecycle.failed-create", "files.mounts", "declared.memory-limit",
+            "declared.process-limit", "isolation.other-listener", "isolation.no-default-route",
+            "isolation.host-files", "isolation.host-etc", "isolation.mounted-secrets"}));
 }
