@@ -102,9 +102,23 @@ std::string unique_id(const wf::Json& row, std::size_t position, std::set<std::s
   return id;
 }
 
+/// The row for the server: of a rollout, without the verdict, which a verifier would echo or refuse.
+std::string row_to_send(const wf::Json& row, std::string_view text) {
+  if (!row["response"].is_object() || !row["reward"].is_number()) {
+    return std::string(text);
+  }
+  wf::Object members = row.object();
+  std::erase_if(members, [](const wf::Member& member) {
+    return member.key.starts_with("_ng_failure") ||
+           common::has({"response", "reward", "mask_sample", "failure_kind", "failure_reason"},
+                       member.key);
+  });
+  return wf::Json(std::move(members)).dump();
+}
+
 wf::Task read_task(const Part& row, std::string_view text, std::string id) {
   wf::Task task{std::move(id), ""};
-  task.data = wf::Object{{"row", text}};
+  task.data = wf::Object{{"row", row_to_send(row.value, text)}};
   const Part input = is_materialized(row.value) ? row.required("task_input") : row;
   const Part request = input.optional("responses_create_params");
   if (request.value.is_null()) {

@@ -1,6 +1,7 @@
 """Tries the example sets of nemo-gym: examples.py WFCORE plan|run [OPTION]... [SERVER]...
 
-`plan` counts the sets whose every task is planned with default settings. It starts no server of
+`plan` counts the sets whose every task is planned with default settings, for a live model, which
+is never asked, and for the scripted one. It starts no server of
 Gym's: planning only asks one for its health and its routes, and stand_in.py answers that.
 `run` starts each real server, and compares the rewards with those of its shipped rollouts.
 """
@@ -9,6 +10,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -49,7 +51,8 @@ def reasons(lines):
     first = {}
     for line in lines:
         first.setdefault((line["status"], line["code"]), line["reason"])
-    return "; ".join(f"{code}: {' '.join(why.split())[-260:]}" for (_, code), why in first.items())
+    text = "; ".join(f"{code}: {why}" for (_, code), why in first.items())
+    return " ".join(re.sub(r"/\S+/resources_servers/", "", text).split())
 
 
 def plan(options, sets, folder):
@@ -74,12 +77,15 @@ def plan(options, sets, folder):
             server.terminate()
     planned = {model: len(sets) - len(skipped) for model, skipped in left.items()}
     print(
-        f"NeMo Gym's example sets: {planned['scripted']} of {len(sets)} are planned with default "
-        f"settings, and {planned['live']} with a live model"
+        f"NeMo Gym's example sets: {planned['live']} of {len(sets)} are planned whole, and "
+        f"{planned['scripted']} also have a solution of every task for the scripted model"
     )
-    for name, why in left["scripted"].items():
+    for name, why in left["live"].items():
         print(f"    {name}: {why}")
-    return planned["scripted"] >= min(GOAL, len(sets))
+    for name, why in left["scripted"].items():
+        if name not in left["live"]:
+            print(f"    {name}, only for the scripted model: {why}")
+    return planned["live"] >= min(GOAL, len(sets))
 
 
 def configs_of(file):
@@ -94,6 +100,8 @@ def run(options, sets, folder):
     outcomes = Counter()
     for name, file in sets.items():
         table = f"server = '{name}'\npython = '{options.python}'\nconfig = '{configs_of(file)[0]}'\n"
+        if options.rollouts:
+            table += f"tasks_file = '{file.with_stem('example_rollouts')}'\n"
         matrix = write_matrix(folder, options.harness, f"[environment.gym]\n{table}tasks = 'all'\n")
         out = (options.out or folder) / name
         command = [options.wfcore, "run", matrix, "--out", out]
@@ -118,6 +126,7 @@ def main():
     parser.add_argument("servers", nargs="*")
     parser.add_argument("--harness", action="append", help="default: reference")
     parser.add_argument("--python", help="one that has nemo-gym and the servers' own packages")
+    parser.add_argument("--rollouts", action="store_true", help="take those as the tasks")
     parser.add_argument("--out", type=Path, help="keeps each server's run in this folder")
     options = parser.parse_intermixed_args()
     options.harness = options.harness or ["reference"]
