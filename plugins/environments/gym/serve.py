@@ -1,7 +1,7 @@
 """Runs one of nemo-gym's resources servers: serve.py CONFIG_FILE [KEY=VALUE]...
 
-It listens on the unix socket `socket` in the current folder. Gym's own launcher would add a head
-server, a Ray cluster, an agent and a model server, none of which is needed here.
+The unix socket `socket` appears in the current folder once it is ready. Gym's own launcher would
+add a head server, a Ray cluster, an agent and a model server, none of which is needed here.
 """
 
 import importlib
@@ -77,10 +77,17 @@ async def answer(send: Send, status: int, body: str) -> None:
     await send({"type": "http.response.body", "body": body.encode()})
 
 
-def guarded(app: App, max_steps: int) -> App:
+def guarded(app: App, home: Path, max_steps: int) -> App:
     """Adds GET /agent_limits, and fails a request that needed a judge: some servers give that 0."""
 
     async def outer(scope: Message, receive: Receive, send: Send) -> None:
+        async def note_start(message: Message) -> None:
+            if message["type"] == "lifespan.startup.complete":
+                (home / "starting").rename(home / "socket")
+            await send(message)
+
+        if scope["type"] == "lifespan":
+            return await app(scope, receive, note_start)
         if scope.get("path") == "/agent_limits":
             return await answer(send, 200, json.dumps({"max_steps": max_steps}))
         missed: list[str] = []
@@ -105,11 +112,10 @@ def guarded(app: App, max_steps: int) -> App:
 def listen(run: Callable[..., None], home: Path, max_steps: int, app: App, **_tcp: object) -> None:
     """Stands in for uvicorn.run, as Gym has no setting for a unix socket."""
     listener = socket.socket(socket.AF_UNIX)
-    with chdir(home):
+    with chdir(home):  # A socket's whole path may be too long.
         listener.bind("starting")
-        listener.listen(1024)
-        os.rename("starting", "socket")
-    run(guarded(app, max_steps), fd=listener.fileno(), timeout_graceful_shutdown=1)
+    listener.listen(1024)
+    run(guarded(app, home, max_steps), fd=listener.fileno(), timeout_graceful_shutdown=1)
 
 
 def start_small_ray() -> None:
@@ -139,7 +145,7 @@ def main() -> None:
         listed = folder / "requirements.txt"
         lines = listed.read_text().splitlines() if listed.exists() else []
         wanted = [line.split("#")[0].strip() for line in lines if line[:1].isalnum()]
-        sys.exit(f"{error}: add its package to `with`; the server lists {', '.join(wanted)}")
+        sys.exit(f"{error}: add its package to `with`; the server lists {wanted}")
 
 
 if __name__ == "__main__":

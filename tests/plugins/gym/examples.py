@@ -20,7 +20,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 GOAL = 125
-LIVE = "[model.live]\nkind = 'live'\nurl = 'http://127.0.0.1:9/v1'\nmodel = 'm'\napis = ['openai-chat']\n"
+LIVE = "[model.live]\nkind = 'live'\nmodel = 'm'\napis = ['openai-chat']\n"
 
 
 def installed_python():
@@ -35,7 +35,9 @@ def example_sets(python, wanted):
     find = "import importlib.util as u; print(u.find_spec('nemo_gym').origin)"
     origin = subprocess.check_output([python, "-I", "-c", find], text=True).strip()
     files = sorted(Path(origin).parents[1].glob("resources_servers/*/data/example.jsonl"))
-    return {file.parents[1].name: file for file in files if file.parents[1].name in wanted or not wanted}
+    return {
+        file.parents[1].name: file for file in files if file.parents[1].name in wanted or not wanted
+    }
 
 
 def write_matrix(folder, harnesses, tables, models=("scripted",)):
@@ -64,7 +66,7 @@ def plan(options, sets, folder):
                 time.sleep(0.05)
             for name, file in sets.items():
                 table = f"url = '{url.read_text()}'\ntasks_file = '{file}'\ntasks = 'all'\n"
-                tables = f"[environment.gym]\n{table}{LIVE}"
+                tables = f"[environment.gym]\n{table}{LIVE}url = '{url.read_text()}'\n"
                 matrix = write_matrix(folder, options.harness, tables, list(left))
                 command = [options.wfcore, "plan", matrix, "--json"]
                 done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -99,7 +101,9 @@ def configs_of(file):
 def run(options, sets, folder):
     outcomes = Counter()
     for name, file in sets.items():
-        table = f"server = '{name}'\npython = '{options.python}'\nconfig = '{configs_of(file)[0]}'\n"
+        table = (
+            f"server = '{name}'\npython = '{options.python}'\nconfig = '{configs_of(file)[0]}'\n"
+        )
         if options.rollouts:
             table += f"tasks_file = '{file.with_stem('example_rollouts')}'\n"
         matrix = write_matrix(folder, options.harness, f"[environment.gym]\n{table}tasks = 'all'\n")
@@ -110,7 +114,11 @@ def run(options, sets, folder):
         stored = results.read_text().splitlines() if results.exists() else []
         lines = [line for line in map(json.loads, stored) if line["kind"] == "episode"]
         others = [line for line in lines if line["status"] != "pass"]
-        gravest = (status for status in ("fail", "error", "skip") if any(x["status"] == status for x in others))
+        gravest = (
+            status
+            for status in ("fail", "error", "skip")
+            if any(x["status"] == status for x in others)
+        )
         outcome = next(gravest, "pass" if lines else "error")
         outcomes[outcome] += 1
         why = reasons(others) if lines else done.stderr.strip()
