@@ -40,6 +40,9 @@ std::optional<std::string> own_failure(const wf::Json& verdict) {
   if (is_true(verdict["invalid_judge_response"])) {
     return "invalid_judge_response is set";
   }
+  if (text_of(verdict["proof_status"]) == "error") { // Lean did not run; a bad proof is "failed".
+    return "proof_status is 'error'";
+  }
   if (const wf::Json& done = verdict["evaluation_completed"]; done.is_bool() && !done.boolean()) {
     return "evaluation_completed is false";
   }

@@ -49,6 +49,7 @@ TEST_CASE("a failure to seed or to score is an error with no reward, and the ses
        "judge_error: timed out"},
       {{"/verify", "200", R"({"reward": 0, "evaluation_completed": false})"}, "is false"},
       {{"/verify", "200", R"({"reward": 0, "invalid_judge_response": true})"}, "is set"},
+      {{"/verify", "200", R"({"reward": 0, "proof_status": "error"})"}, "proof_status"},
       {{"/seed_session", "200", R"({"sandbox_handle": "a"})"}, "a sandbox of its own"},
       {{"/verify", "200", "<html>"}, "/verify gave no reward"},
       {{"/ring", "0", ""}, "silent for 2 s"}};
