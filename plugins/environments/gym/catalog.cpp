@@ -102,7 +102,8 @@ std::string unique_id(const wf::Json& row, std::size_t position, std::set<std::s
   return id;
 }
 
-/// The row for the server: of a rollout, without the verdict, which a verifier would echo or refuse.
+/// The row for the server: of a rollout, without the verdict, which a verifier would echo or
+/// refuse.
 std::string row_to_send(const wf::Json& row, std::string_view text) {
   if (!row["response"].is_object() || !row["reward"].is_number()) {
     return std::string(text);
