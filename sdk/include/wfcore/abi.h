@@ -203,7 +203,8 @@ typedef struct wf_provider_api {
   /* {name, image?, build?, image_timeout_seconds?, image_settings?, memory_mb?, max_processes?,
    *  mounts: [{source, target}], route?: {host, port, program}, test_network?,
    *  lifetime_seconds?, port?}
-   *   -> {workspace, scratch, enter?: [argv], env?}
+   *   -> {workspace, scratch, enter?: [argv], env?, own_name?}
+   * `own_name` is the service's name for it, if that is another; it must keep the constraints.
    * Refuses a name that is in use. If it fails, it leaves nothing of its own behind. The two limits
    * come only with the features `memory_limit` and `process_limit`. Mounts are read-only, and empty
    * without the feature `mounts`. `workspace` and `scratch` are writable folders inside, made on
@@ -365,10 +366,13 @@ typedef struct wf_plugin {
    * "per-task" (fixed, with a subfolder named after each task) or "none".
    * "secret" is a string and "secrets" a table that arrive with each ${NAME} filled in from the
    * host, and that the core never stores or shows. A "table" named env, headers or variables is
-   * treated as "secrets". */
+   * treated as "secrets", and so are the strings in an "any-table", which holds any values.
+   * A "program" is a name on PATH, or a path that arrives absolute. A path's default "." is the
+   * matrix's folder. */
   const char* settings;
-  /* {settings, plugin_dir, hidden_paths?} -> {}. Sets *self. Runs for every episode, so keep it
-   * cheap. A plugin that shows host files in a sandbox must leave out the `hidden_paths`. */
+  /* {settings, plugin_dir, plugin_file, hidden_paths?} -> {}. Sets *self. Runs for every episode,
+   * so keep it cheap. A plugin that shows host files in a sandbox must leave out the
+   * `hidden_paths`. */
   wf_status (*configure)(const wf_call* call, void** self);
   void (*release)(void* self);
   /* {} -> {constraints, settings?, package?, checks?, location?, inputs?}

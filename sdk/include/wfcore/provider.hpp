@@ -64,6 +64,7 @@ struct SandboxInfo {
   Strings enter{};                      ///< A command that gives a person a shell inside.
   StringMap env{};                      ///< The variables that the task's image sets.
   std::string user{};                   ///< The image's, for a plain container.
+  std::string own_name{};               ///< The service's name for it, if that is not spec.name.
 };
 
 /// The core listens on `bind`, which the sandbox knows as `host`.
@@ -155,11 +156,9 @@ inline Json create(Provider& self, const Json& request) {
   spec.gates = request["gates"].strings();
   spec.compose = request["compose"];
   const SandboxInfo info = self.create(spec);
-  return Object{{"workspace", info.workspace},
-                {"scratch", info.scratch},
-                {"enter", info.enter},
-                {"env", info.env},
-                {"user", info.user}};
+  return Object{{"workspace", info.workspace}, {"scratch", info.scratch},
+                {"enter", info.enter},         {"env", info.env},
+                {"user", info.user},           {"own_name", info.own_name}};
 }
 
 inline wf_status gate(void* self, const wf_call* call) noexcept {
