@@ -156,9 +156,8 @@ class Features(Case):
 @slow
 class Oracle(Case):
     def harbor(self, *arguments):
-        (self.folder / "tool.toml").write_text(
-            'matrix = {providers = ["docker"], harnesses = ["terminus-2"], environments = ["office"]}'
-        )
+        parts = 'providers = ["docker"], harnesses = ["terminus-2"], environments = ["office"]'
+        (self.folder / "tool.toml").write_text(f"matrix = {{{parts}}}")
         tool = Path(self.wfcore("install", "tool.toml").stdout.split(" is in ")[1].strip())
         variables = {name: os.environ[name] for name in ("PATH", "DOCKER_HOST", "DOCKER_CONFIG")}
         variables |= {"HOME": str(self.folder), "HARBOR_TELEMETRY": "0"}
