@@ -131,6 +131,12 @@ const ShownTool* tool_named(const ModelRequest& request, const ToolName& name) {
   return found != request.tools.end() ? &*found : nullptr;
 }
 
+FailureCode code_for_text_of(Role role) {
+  return role == Role::system ? gateway_lost_instructions
+         : role == Role::user ? gateway_lost_prompt
+                              : gateway_changed_history;
+}
+
 std::string quoted_name(const ToolName& name) {
   return excerpt(name.text(), 150);
 }
@@ -279,9 +285,7 @@ Crossing::Fault Crossing::lost_words(std::string_view prompt, Minor& minor) cons
       minor.insert("the model's earlier text beside its calls");
     } else if (line) {
       return fault(message.role == Role::assistant ? Seam::tool_call : Seam::model,
-                   message.role == Role::system ? gateway_lost_instructions
-                   : message.role == Role::user ? gateway_lost_prompt
-                                                : gateway_changed_history,
+                   code_for_text_of(message.role),
                    fmt::format("left out text of {}: \"{}\"", message.place, excerpt(*line)));
     }
   }

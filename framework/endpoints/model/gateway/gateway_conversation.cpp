@@ -42,10 +42,6 @@ std::string gist_of(const ModelReply& reply) {
              : reply.calls.front().name.text() + " " + dump(reply.calls.front().arguments);
 }
 
-json::value parsed_or_text(const std::string& body) {
-  return try_parse_json(body).value_or(json::value(body));
-}
-
 /// A gateway may also ask the model for its own ends, as a router or a guardrail does, so the
 /// request that counts is the last sound one.
 const Passage::Attempt& telling_attempt(const Passage& passage) {
@@ -195,24 +191,40 @@ GatewayConversation::Next GatewayConversation::finish(Passage& passage) {
   const Next next = !passage.answer.is_reply() ? failed(passage)
                     : passage.attempts.empty() ? answered_unasked(passage)
                                                : answered(passage);
-  note_evidence(passage, mattered || next == Next::stop || !shown_request_);
+  log_.add(passage, mattered || next == Next::stop);
   return next;
 }
 
-GatewayConversation::Next GatewayConversation::answered(const Passage& passage) {
+GatewayFindings GatewayConversation::losses_in(const Passage& passage,
+                                               const ModelReply& delivered) const {
   const Passage::Attempt& attempt = telling_attempt(passage);
+  if (attempt.findings.fault) {
+    return attempt.findings;
+  }
+  if (const auto* failure = std::get_if<ModelFailure>(&attempt.answer)) {
+    return {faults_.hid_error(failure->status, gist_of(delivered))};
+  }
+  GatewayFindings found =
+      reply_losses(gateway_.name, passage.request, passage.meant.value(), delivered);
+  found.minor.insert(attempt.findings.minor.begin(), attempt.findings.minor.end());
+  return found;
+}
+
+void GatewayConversation::remember_turn(const Passage& passage, const ModelReply& delivered) {
+  delivered_ = delivered;
+  given_signatures_.clear();
+  for (const Passage::Attempt& attempt : passage.attempts) {
+    if (const auto* reply = std::get_if<ModelReply>(&attempt.answer)) {
+      std::ranges::copy(reply->signatures, std::back_inserter(given_signatures_));
+    }
+  }
+  std::ranges::transform(passage.meant.value().calls, std::back_inserter(call_marks_), random_part);
+}
+
+GatewayConversation::Next GatewayConversation::answered(const Passage& passage) {
   ModelReply delivered = passage.answer.reading.reply;
   delivered.tokens = passage.answer.reading.tokens;
-  const auto* failure = std::get_if<ModelFailure>(&attempt.answer);
-  GatewayFindings found = attempt.findings;
-  if (!found.fault && failure != nullptr) {
-    found.fault = faults_.hid_error(failure->status, gist_of(delivered));
-  } else if (!found.fault) {
-    GatewayFindings in_reply =
-        reply_losses(gateway_.name, passage.request, passage.meant.value(), delivered);
-    found.fault = std::move(in_reply.fault);
-    found.minor.merge(in_reply.minor);
-  }
+  GatewayFindings found = losses_in(passage, delivered);
   const Purpose purpose =
       passage.exchange ? transcript().exchanges[*passage.exchange].purpose : Purpose::side;
   const bool is_aside = passage.meant ? purpose == Purpose::side : !matters(passage);
@@ -238,14 +250,7 @@ GatewayConversation::Next GatewayConversation::answered(const Passage& passage) 
     model_.note_delivered(*passage.exchange, delivered);
   }
   if (purpose == Purpose::turn || purpose == Purpose::repeat) {
-    delivered_ = delivered;
-    given_signatures_.clear();
-    for (const Passage::Attempt& one : passage.attempts) {
-      if (const auto* reply = std::get_if<ModelReply>(&one.answer)) {
-        std::ranges::copy(reply->signatures, std::back_inserter(given_signatures_));
-      }
-    }
-    std::ranges::transform(passage.meant->calls, std::back_inserter(call_marks_), random_part);
+    remember_turn(passage, delivered);
   }
   return Next::pass_on;
 }
@@ -336,48 +341,9 @@ GatewayConversation::Next GatewayConversation::stop(GatewayFault fault) {
   return Next::stop;
 }
 
-void GatewayConversation::note_evidence(const Passage& passage, bool in_full) {
-  constexpr std::size_t most_listed = 1000;
-  json::array upstream;
-  for (const Passage::Attempt& attempt : passage.attempts) {
-    const auto* failure = std::get_if<ModelFailure>(&attempt.answer);
-    upstream.push_back(json::object{{"api", attempt.asked.api},
-                                    {"tools", attempt.asked.request.tools.size()},
-                                    {"status", failure != nullptr ? failure->status : 200}});
-  }
-  if (requests_.size() < most_listed) {
-    requests_.push_back(json::object{{"api", passage.api.id},
-                                     {"tools", passage.request.tools.size()},
-                                     {"marked", passage.marked},
-                                     {"status", passage.answer.status},
-                                     {"seconds", seconds_since(passage.sent_at)},
-                                     {"upstream", std::move(upstream)}});
-  }
-  if (in_full) {
-    shown_request_.emplace(passage.api.id, passage.body);
-    shown_answer_ = passage.answer;
-    shown_attempts_ = passage.attempts;
-  }
-}
-
 GatewayRecord GatewayConversation::record() const {
   GatewayRecord record = record_;
-  record.evidence["gateway.json"] = json::object{{"gateway", record.name}, {"requests", requests_}};
-  if (!shown_request_) {
-    return record;
-  }
-  record.evidence["gateway-harness-side.json"] =
-      json::object{{"api", shown_request_->first},
-                   {"request", parsed_or_text(shown_request_->second)},
-                   {"status", shown_answer_.status},
-                   {"answer", shown_answer_.streams ? to_json(shown_answer_.pieces)
-                                                    : parsed_or_text(shown_answer_.body())}};
-  json::array& model_side = record.evidence["gateway-model-side.json"].emplace_array();
-  for (const Passage::Attempt& attempt : shown_attempts_) {
-    model_side.push_back(json::object{{"api", attempt.asked.api},
-                                      {"request", parsed_or_text(attempt.asked.body)},
-                                      {"answer", to_json(attempt.answer)}});
-  }
+  record.evidence = log_.files(record.name);
   return record;
 }
 

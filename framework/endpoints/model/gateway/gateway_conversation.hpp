@@ -1,35 +1,12 @@
 #pragma once
 
 #include "domain/gateway.hpp"
-#include "endpoints/model/gateway/dispatcher_line.hpp"
-#include "endpoints/model/gateway/gateway_call.hpp"
+#include "endpoints/model/gateway/passage.hpp"
 #include "endpoints/model/script.hpp"
 #include "judge/gateway/gateway_losses.hpp"
 #include "judge/gateway/gateway_seam.hpp"
 
 namespace wfcore {
-
-/// One of the harness's requests, on its way through the gateway and back.
-struct Passage {
-  /// One request that the gateway made of it.
-  struct Attempt {
-    UpstreamRequest asked;
-    UpstreamAnswer answer{};
-    GatewayFindings findings{};
-    bool is_at_fault = false; ///< It was refused for something that the gateway did.
-  };
-
-  const ModelApi& api;
-  const ModelRequest& request;
-  const std::string& body;
-  bool marked = false;
-  Clock::time_point sent_at{};
-  std::vector<Attempt> attempts{};
-  std::vector<UpstreamRequest> strays{};
-  std::optional<ModelReply> meant{};     ///< The script's reply, by the harness's names.
-  std::optional<std::size_t> exchange{}; ///< That reply's, in the transcript.
-  GatewayAnswer answer{};
-};
 
 /// A scripted conversation behind a gateway. The script answers the harness's own request, so the
 /// transcript is what it would be without a gateway. Each reply is then worded for the request that
@@ -64,11 +41,12 @@ private:
   UpstreamAnswer reply_to(Passage& passage, Passage::Attempt& attempt, const Crossing& crossing);
   void adopt_stray(Passage& passage) const;
   Next answered(const Passage& passage);
+  GatewayFindings losses_in(const Passage& passage, const ModelReply& delivered) const;
+  void remember_turn(const Passage& passage, const ModelReply& delivered);
   Next answered_unasked(const Passage& passage);
   Next failed(const Passage& passage);
   std::optional<GatewayFault> failure_of(const Passage& passage);
   Next stop(GatewayFault fault);
-  void note_evidence(const Passage& passage, bool in_full);
 
   const Gateway& gateway_;
   GatewayFaults faults_;
@@ -84,10 +62,7 @@ private:
   Strings call_marks_;             ///< The random part of each call id that the model gave.
   std::set<std::string> answered_; ///< The digests of the requests that got a reply.
 
-  json::array requests_;
-  std::optional<std::pair<std::string, std::string>> shown_request_; ///< Its API and body.
-  GatewayAnswer shown_answer_;
-  std::vector<Passage::Attempt> shown_attempts_;
+  PassageLog log_;
 };
 
 } // namespace wfcore
