@@ -35,8 +35,9 @@ def choose_calls(body):
     """Each call as (id, namespace, name, arguments)."""
     mode, tools = body["model"], list(shown_tools(body))
     answered = re.search('call_mock|"functionResponse"', json.dumps(body))
-    if (None, "report_ready") in tools and mode not in ("empty", "no-tool-parser"):
-        return [("call_probe", None, "report_ready", {"word": "ready"})]
+    probes = [tool for tool in tools if tool[1].endswith("report_ready")]
+    if probes and mode not in ("empty", "no-tool-parser"):
+        return [("call_probe", *probes[0], {"word": "ready"})]
     if not tools or mode in ("empty", "no-tool-parser") or (answered and mode != "loop"):
         return []
     if mode == "every-other" and next(conversations) % 2:
