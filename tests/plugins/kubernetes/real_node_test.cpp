@@ -11,7 +11,8 @@ constexpr const char* no_real_node = "it needs a real node, which scripts/test-v
 
 /// The node's processor is emulated.
 std::string patient(const std::string& settings) {
-  return settings + "\nstart_timeout_seconds = 600\n[run]\ntimeout_seconds = 3600";
+  return settings + "\nstart_timeout_seconds = 600\n[run]\ntimeout_seconds = 3600"
+                    "\nexit_grace_seconds = 600";
 }
 
 Cluster& real_cluster() {
