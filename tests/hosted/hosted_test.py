@@ -10,22 +10,9 @@ import sys
 import time
 
 import kit
-from mock_project import HERE, WAYS, Hosted
+from mock_project import HERE, WAYS, Hosted, agent
 
 QUICK = ("--round-trip", "0.01")
-
-
-def agent(script):
-    """A harness that runs `script`, and then is the sound agent of tests/doubles."""
-    return {
-        "harnesses": '"mine"',
-        "tables": f"""
-            [harness.mine]
-            plugin = "command"
-            folder = "{kit.SOURCE}/tests/doubles/agent"
-            argv = ["sh", "-ec", '''{script}; exec python3 "$0/agent.py"''', "{{folder}}"]
-        """,
-    }
 
 
 class Episodes(Hosted):
@@ -84,17 +71,9 @@ class Episodes(Hosted):
         self.assertEqual(self.check("exec.timeout-ends-tree").popitem()[1]["status"], "pass")
 
     def test_a_program_is_compressed_once_and_its_hard_links_are_sent_once(self):
-        folder = self.folder / "agent"
-        folder.mkdir()
-        (folder / "noise").write_bytes(os.urandom(3_000_000))
+        folder = self.copy_of_agent(noise=os.urandom(3_000_000), zeros=bytes(20_000_000))
         (folder / "twin").hardlink_to(folder / "noise")
-        (folder / "zeros").write_bytes(bytes(20_000_000))
-        (folder / "agent.py").write_bytes(
-            (kit.SOURCE / "tests/doubles/agent/agent.py").read_bytes()
-        )
-        harness = agent('cmp "$0/noise" "$0/twin"; test "$(wc -c <"$0/zeros")" = 20000000')
-        harness["tables"] = harness["tables"].replace(f"{kit.SOURCE}/tests/doubles/", "")
-        self.env["WFCORE_CACHE"] = str(self.folder / "cache")
+        harness = agent('cmp "$0/noise" "$0/twin"; test "$(wc -c <"$0/zeros")" = 20000000', folder)
         packs = set()
         for _ in range(2):
             self.start("calls", *QUICK, **harness)

@@ -1,5 +1,6 @@
 """A project whose provider is the mock service."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,20 @@ import kit
 
 HERE = Path(__file__).resolve().parent
 WAYS = ["calls", "port"]
+AGENT = kit.SOURCE / "tests/doubles/agent"
+
+
+def agent(script, folder=AGENT):
+    """For Hosted.start: a harness that runs `script`, and then is a sound agent."""
+    return {
+        "harnesses": '"mine"',
+        "tables": f"""
+            [harness.mine]
+            plugin = "command"
+            folder = "{folder}"
+            argv = ["sh", "-ec", '''{script}; exec python3 "$0/agent.py"''', "{{folder}}"]
+        """,
+    }
 
 
 class Hosted(kit.Project):
@@ -33,6 +48,14 @@ class Hosted(kit.Project):
             {settings}
             {tables}
         """)
+
+    def copy_of_agent(self, **files):
+        """With more files, and a cache of this case's own for its pack."""
+        self.env["WFCORE_CACHE"] = str(self.folder / "cache")
+        folder = shutil.copytree(AGENT, self.folder / "agent")
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        return folder
 
     def calls(self):
         return sorted(kit.parse_lines(self.log.read_text()), key=lambda call: call["began"])

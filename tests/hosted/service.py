@@ -115,12 +115,6 @@ class Call:
         self.writer = writer
         self.record = {"began": time.monotonic(), "bytes": 0, "path": "", "method": ""}
 
-    def count_bytes(self, data, began):
-        self.record["bytes"] += len(data)
-        if len(data) > 60000:
-            self.record.setdefault("first_large", began)
-            self.record["last_large"] = time.monotonic()
-
     def send(self, data):
         def deliver():
             if not self.writer.is_closing():
@@ -135,8 +129,7 @@ class Call:
         headers = {key.lower(): value for key, value in (line.split(": ", 1) for line in lines)}
         url = urlsplit(target)
         body = await self.reader.readexactly(int(headers.get("content-length", 0)))
-        self.record |= {"method": method, "path": target}
-        self.count_bytes(body, self.record["began"])
+        self.record |= {"method": method, "path": target, "bytes": len(body)}
         name, action, port = [*url.path.split("/")[2:], "", "", ""][:3]
         # By turns, a call is lost before it has had its effect, and after.
         repeatable = bool(action) or method != "POST"
@@ -171,7 +164,7 @@ class Call:
         async def inward():
             writer.write(head)
             while data := await self.reader.read(1 << 18):
-                self.count_bytes(data, time.monotonic())
+                self.record["bytes"] += len(data)
                 writer.write(data)
             writer.close()
 

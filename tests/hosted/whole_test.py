@@ -2,16 +2,12 @@
 
 import os
 import unittest
-from pathlib import Path
 
 import kit
-from mock_project import WAYS, Hosted
+from mock_project import WAYS, Hosted, agent
 
-CACHE = Path(
-    os.environ.get("WFCORE_CACHE")
-    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wfcore")
-)
 RATE = 12.5e6
+SIZE = 120_000_000
 HARNESSES = '"hermes", "claude-code", "codex"'
 
 
@@ -26,31 +22,25 @@ class Whole(Hosted):
                 self.assertIn(way, items["link.start"]["reason"])
                 self.assertEqual(items["workflow.episode"]["status"], "pass")
 
-    def test_real_harnesses_pass_and_their_uploads_fill_the_link(self):
+    def test_real_harnesses_pass(self):
         for way in WAYS:
             with self.subTest(way):
-                self.start(way, "--rate", str(RATE), harnesses=HARNESSES)
+                self.start(way, harnesses=HARNESSES)
                 self.wfcore("install", "matrix.toml")
-                lines = self.run_matrix("--jobs", "1")
-                self.assertEqual([line["status"] for line in lines], ["pass"] * 3)
-                self.assert_uploads_fill_the_link(way)
+                self.assertEqual([line["status"] for line in self.run_matrix()], ["pass"] * 3)
 
-    def assert_uploads_fill_the_link(self, way):
-        """From a pack's first call to its last byte. Bytes that were sent twice count once."""
-        boxes = {}
-        for call in self.calls():
-            if call.get("last_large") and "/wf-guest" not in call["path"]:
-                boxes.setdefault(call["path"].split("/")[2], []).append(call)
-        self.assertEqual(len(boxes), 3)
-        packs = [pack.stat().st_size for pack in (CACHE / "packs").iterdir()]
-        for calls in boxes.values():
-            sent = sum(call["bytes"] for call in calls)
-            size = max(size for size in packs if size <= sent)
-            ends = [call["last_large"] for call in calls]
-            seconds = max(ends) - min(call["first_large"] for call in calls)
-            share = size / seconds / RATE
-            print(f"{way}: {size / 1e6:.0f} MB in {seconds:.1f} s, {share:.0%}", flush=True)
-            self.assertGreater(share, 0.8)
+    def test_an_upload_fills_the_link(self):
+        """The whole stage counts, with its round trips, its cuts and the unpacking."""
+        harness = agent("true", self.copy_of_agent(noise=os.urandom(SIZE)))
+        self.start("calls", "--rate", "1e9", **harness)
+        self.run_matrix()  # makes the pack
+        for way in WAYS:
+            with self.subTest(way):
+                self.start(way, "--rate", str(RATE), **harness)
+                seconds = self.run_matrix()[0]["stages"]["upload"]
+                share = SIZE / seconds / RATE
+                print(f"{way}: {SIZE / 1e6:.0f} MB in {seconds:.1f} s, {share:.0%}", flush=True)
+                self.assertGreater(share, 0.8)
 
 
 if __name__ == "__main__":
