@@ -138,7 +138,7 @@ ready_timeout_seconds = 180
 """
         lines = self.run_alone(matrix, self.installed_package("gym-agent") / "bin")
         self.assert_outcome(lines["claude-code", "policy"], None)
-        self.assert_outcome(lines["reference", "policy"], None)
+        self.assert_outcome(lines["reference", "policy"], "gateway-refused", "annotations", "gym")
         self.assert_outcome(lines["codex", "policy"], "gateway-refused", "web_search", "gym")
         self.assert_outcome(
             lines["codex-offline", "policy"], "gateway-refused", "['include']", "gym"
