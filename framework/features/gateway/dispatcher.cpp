@@ -12,7 +12,7 @@
 #include <list>
 
 namespace wfcore {
-namespace {
+namespace upstream {
 
 /// A gateway keeps a pool of connections, and some add a /v1 of their own to the URL.
 constexpr ServerOptions for_a_gateway{
@@ -143,16 +143,16 @@ private:
   std::list<std::pair<std::shared_ptr<WorkerCall>, std::future<void>>> lines_;
 };
 
-} // namespace
+} // namespace upstream
 
 struct Dispatcher::Parts {
   explicit Parts(const DispatcherAddress& address)
-      : endpoint(std::make_shared<UpstreamEndpoint>(address.secret)),
-        server(address.token, for_a_gateway), routes(server) {
+      : endpoint(std::make_shared<upstream::UpstreamEndpoint>(address.secret)),
+        server(address.token, upstream::for_a_gateway), routes(server) {
     routes.add("", endpoint);
   }
 
-  std::shared_ptr<UpstreamEndpoint> endpoint;
+  std::shared_ptr<upstream::UpstreamEndpoint> endpoint;
   HttpServer server;
   ModelRoutes routes;
   std::optional<Acceptor> for_gateway;

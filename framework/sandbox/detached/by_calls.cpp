@@ -193,7 +193,7 @@ private:
 
   const GuestSite& site_;
   ResumableStream stream_;
-  Outage outage_;
+  Disruption outage_;
   UploadPace pace_;
   std::size_t argument_room_;
   std::size_t answer_ceiling_;

@@ -158,7 +158,7 @@ private:
 
   const GuestSite& site_;
   ResumableStream stream_;
-  Outage outage_;
+  Disruption outage_;
   std::optional<PortAddress> address_;
   int refusals_ = 0;
 };

@@ -14,9 +14,9 @@ void carry_by_calls(const GuestSite& site, Fd local);
 void carry_by_port(const GuestSite& site, Fd local);
 
 /// Spaces the attempts to reach the guest after one has failed.
-class Outage {
+class Disruption {
 public:
-  explicit Outage(const GuestSite& site) : site_(site) {}
+  explicit Disruption(const GuestSite& site) : site_(site) {}
 
   void end() { failures_ = 0; }
   /// Throws Error::broken with `cause` after 30 s of failures, or if the sandbox has gone.

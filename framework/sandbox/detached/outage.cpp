@@ -19,7 +19,7 @@ bool is_unlisted(const GuestSite& site) {
 
 } // namespace
 
-void Outage::note_failure(const std::string& cause) {
+void Disruption::note_failure(const std::string& cause) {
   if (failures_++ == 0) {
     began_ = Clock::now();
   }
