@@ -36,7 +36,7 @@ void refuse_misspelt_placeholders(const std::string& word, const StringMap& valu
 }
 
 /// One of the program's output streams, on its way to wfcore's own.
-struct Passage {
+struct OutputRelay {
   int target;
   Pipe pipe = make_pipe();
   Output kept{kept_output_bytes};
@@ -74,21 +74,21 @@ Command stack_command(const Strings& argv, const StringMap& values) {
 HarnessEnd run_stack(const Command& command, Milliseconds idle_limit,
                      const std::function<Clock::time_point()>& last_request) {
   const auto began = Clock::now();
-  std::array passages{Passage{STDOUT_FILENO}, Passage{STDERR_FILENO}};
+  std::array relays{OutputRelay{STDOUT_FILENO}, OutputRelay{STDERR_FILENO}};
   // It has a process group of its own, and so would be stopped if it read from a terminal.
   const Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const wf_streams streams{::isatty(STDIN_FILENO) != 0 ? nothing.get() : STDIN_FILENO,
-                           passages[0].pipe.write.get(), passages[1].pipe.write.get()};
+                           relays[0].pipe.write.get(), relays[1].pipe.write.get()};
   Pipe ended = make_pipe();
   auto running = std::async(std::launch::async, [&] {
     const Fd open_until_end = std::move(ended.write);
     return run_process(command, {.streams = streams, .interrupt_grace = stop_grace});
   });
-  std::array<pollfd, 3> watched{{{passages[0].pipe.read.get(), POLLIN, 0},
-                                 {passages[1].pipe.read.get(), POLLIN, 0},
+  std::array<pollfd, 3> watched{{{relays[0].pipe.read.get(), POLLIN, 0},
+                                 {relays[1].pipe.read.get(), POLLIN, 0},
                                  {ended.read.get(), POLLIN, 0}}};
-  for (const Passage& passage : passages) {
-    set_nonblocking(passage.pipe.read.get());
+  for (const OutputRelay& relay : relays) {
+    set_nonblocking(relay.pipe.read.get());
   }
   HarnessEnd end;
   // A process that it leaves behind may write for ever, but a pipe holds only a few reads.
@@ -96,7 +96,7 @@ HarnessEnd run_stack(const Command& command, Milliseconds idle_limit,
     constexpr int idle_check_ms = 250;
     ::poll(watched.data(), watched.size(), idle_check_ms);
     reads_after_end -= watched[2].revents != 0 ? 1 : 0;
-    std::ranges::for_each(passages, &Passage::pass_on);
+    std::ranges::for_each(relays, &OutputRelay::pass_on);
     if (watched[2].revents == 0 && interrupted() == 0 &&
         Clock::now() > std::max(began, last_request()) + idle_limit) {
       end.cause = HarnessEnd::Cause::deadline;
@@ -107,8 +107,8 @@ HarnessEnd run_stack(const Command& command, Milliseconds idle_limit,
   if (end.cause == HarnessEnd::Cause::deadline) {
     clear_interrupt();
   }
-  end.finished.out = std::move(passages[0].kept);
-  end.finished.err = std::move(passages[1].kept);
+  end.finished.out = std::move(relays[0].kept);
+  end.finished.err = std::move(relays[1].kept);
   end.failure = end.finished.code != 0 ? std::optional(end.finished.ending()) : std::nullopt;
   end.seconds = seconds_since(began);
   return end;

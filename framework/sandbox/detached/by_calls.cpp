@@ -31,7 +31,7 @@ std::size_t bytes_in_text(std::size_t characters) {
 class CallCarrier {
 public:
   CallCarrier(const GuestSite& site, Fd local)
-      : site_(site), stream_(std::move(local)), outage_(site), pace_(site.constraints),
+      : site_(site), stream_(std::move(local)), disruption_(site), pace_(site.constraints),
         argument_room_(bytes_in_text(std::min(
             site.constraints.max_argument_bytes.value_or(largest_argument), largest_argument))),
         answer_ceiling_(
@@ -89,10 +89,10 @@ private:
     if (calls_.size() >= (waiting > 0 ? max_calls : 1)) {
       return never;
     }
-    return std::max(outage_.next_attempt(), waiting > 0
-                                                ? std::min(first_byte_ + longest_gathering,
-                                                           latest_byte_ + gathering_pause(waiting))
-                                                : listen_at_);
+    return std::max(disruption_.next_attempt(),
+                    waiting > 0 ? std::min(first_byte_ + longest_gathering,
+                                           latest_byte_ + gathering_pause(waiting))
+                                : listen_at_);
   }
 
   /// The next piece as an argument. That names an uploaded file if the piece is large, or holds one
@@ -117,7 +117,7 @@ private:
                       std::to_string(std::min(answer_size_, answer_ceiling_)),
                       offer()};
     } catch (const Error& error) {
-      outage_.note_failure(error.what());
+      disruption_.note_failure(error.what());
       return;
     }
     Pipe ended = make_pipe();
@@ -152,7 +152,7 @@ private:
   }
 
   void take(const Call& call, const Piece& piece) {
-    outage_.end();
+    disruption_.end();
     stream_.take(piece);
     offered_ = stream_.confirmed() < call.end ? stream_.confirmed()
                                               : std::max(offered_, stream_.confirmed());
@@ -171,7 +171,7 @@ private:
     }
     answer_size_ = std::max(call.most / 2, smallest_answer);
     offered_ = stream_.confirmed();
-    outage_.note_failure(cause);
+    disruption_.note_failure(cause);
   }
 
   void dismiss() {
@@ -193,7 +193,7 @@ private:
 
   const GuestSite& site_;
   ResumableStream stream_;
-  Disruption outage_;
+  Disruption disruption_;
   UploadPace pace_;
   std::size_t argument_room_;
   std::size_t answer_ceiling_;

@@ -98,13 +98,13 @@ private:
 class PortCarrier {
 public:
   PortCarrier(const GuestSite& site, Fd local)
-      : site_(site), stream_(std::move(local)), outage_(site) {}
+      : site_(site), stream_(std::move(local)), disruption_(site) {}
 
   void run() {
     for (int farewells = 0; farewells < 2; farewells += stream_.ended() ? 1 : 0) {
-      while (!stream_.ended() && Clock::now() < outage_.next_attempt()) {
+      while (!stream_.ended() && Clock::now() < disruption_.next_attempt()) {
         pollfd event = stream_.wanted();
-        ::poll(&event, 1, poll_timeout(outage_.next_attempt()));
+        ::poll(&event, 1, poll_timeout(disruption_.next_attempt()));
         stream_.fill();
       }
       try {
@@ -121,7 +121,7 @@ public:
         if (++refusals_ % 4 == 0) {
           address_.reset();
         }
-        outage_.note_failure(fmt::format("{}: {}", place, error.what()));
+        disruption_.note_failure(fmt::format("{}: {}", place, error.what()));
       }
     }
   }
@@ -151,14 +151,14 @@ private:
     if (connection.last_heard() < began) {
       throw Error::broken(open ? "it did not answer in time" : web.ending());
     }
-    outage_.end();
+    disruption_.end();
     refusals_ = 0;
     return said_end;
   }
 
   const GuestSite& site_;
   ResumableStream stream_;
-  Disruption outage_;
+  Disruption disruption_;
   std::optional<PortAddress> address_;
   int refusals_ = 0;
 };

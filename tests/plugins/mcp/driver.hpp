@@ -25,7 +25,8 @@ public:
   explicit McpEpisode(json::object settings, bool live_model = false)
       : plugin_(config_of(std::move(settings))),
         catalog(checked_catalog(plugin_.call("catalog", plugin_.library().environment.catalog))),
-        session(plugin_, catalog.tasks.at(0), unstarted_, live_model) {}
+        session(plugin_, catalog.tasks.at(0), unstarted_,
+                live_model ? Player::live_model : Player::solution) {}
 
   ToolResult call(const std::string& tool, const json::object& arguments = {}) {
     return session.call(tool, arguments, no_client);
