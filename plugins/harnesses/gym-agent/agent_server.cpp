@@ -5,6 +5,19 @@
 #include "protocol/web.hpp"
 
 namespace gym_agent {
+namespace {
+
+/// The cause in an error's body. Each server on its way wraps it in a sentence and escapes it again.
+std::string cause_in(std::string body) {
+  constexpr std::string_view wrapping = "calling an inner server: b";
+  if (const std::size_t at = body.rfind(wrapping); at != std::string::npos) {
+    body.erase(0, at + wrapping.size());
+  }
+  std::erase(body, '\\');
+  return common::shortened(common::valid_utf8(std::move(body)), 300);
+}
+
+} // namespace
 
 wf::Json AgentServer::respond_in_session(const wf::Json& row, const wf::Array& tool_accesses) {
   const std::string& id = turn_.conversation;
@@ -48,10 +61,9 @@ wf::Json AgentServer::post(const std::string& path, const wf::Json& body) {
   log_.received(std::to_string(call.status()) + " " + text);
   wf::Json reply = common::json_or_null(text);
   if (call.status() != 200 || !reply.is_object()) {
-    const wf::Json& detail = reply["detail"].is_null() ? reply : reply["detail"];
     const std::string route = path.substr(path.starts_with("/ng-rollout/") ? path.find("/v1/") : 0);
     throw wf::Error::refused(route + " answered " + std::to_string(call.status()) + ": " +
-                             log_.shown(detail.is_null() ? wf::Json(text) : detail));
+                             cause_in(text));
   }
   return reply;
 }
