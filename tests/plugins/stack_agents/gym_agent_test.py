@@ -105,6 +105,16 @@ class Gym(Stack):
         line = kit.results(self.folder / "out")[0]
         self.check_broken(line, "model", "hung-at-start", "waiting for a licence")
 
+    @slow
+    def test_the_checklist_has_items_for_its_faults(self):
+        old = "            await raise_for_status(verify_response)\n"
+        scoring = "            result = verify_payload | {'reward': 0}\n            if verify_response.ok:\n    "
+        self.write({"sound": SIMPLE, "scores": self.copy("a", "simple_agent", old, scoring)})
+        check = ("--matrix", "m.toml", "--only", "protocol.failed-verify")
+        self.wfcore("check", "harness", "sound", *check)
+        done = self.wfcore("check", "harness", "scores", *check, status=1)
+        self.assertIn("it returned reward 0", done.stdout)
+
     def test_bad_settings_are_refused_at_their_line(self):
         self.check_refused({"agent": "../x"}, "a folder's name")
         self.check_refused(SIMPLE | {"protocol": "sesion"}, "did you mean")

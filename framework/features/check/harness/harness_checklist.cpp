@@ -84,8 +84,10 @@ void require_applies(const Subject& subject, const ResolvedPlugin& provider,
     skip_unless(!subject.harness.has_feature("deployed"), "deployed",
                 "a deployed agent has its own model and sandbox",
                 "let wfcore start the agent to check more than its protocol");
-    // A driven program takes a second turn while it runs, whether or not it can resume.
-    if (id != "conversation.second-turn" || subject.harness.checks.empty()) {
+    // A driven program takes a second turn while it runs, whether or not it can resume, unless
+    // it ends each conversation by asking the verifier.
+    if (id != "conversation.second-turn" || subject.harness.checks.empty() ||
+        subject.harness.has_feature("verifies")) {
       require(subject.harness, item->need);
     }
     skip_unless(id != "infra.offline" || !provider.has_feature("no_isolation"), "no-isolation",

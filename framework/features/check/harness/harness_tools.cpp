@@ -20,7 +20,7 @@ void delivery(const Probe& probe, const ProbeRecord& record, ItemResult& result)
   if (!probe.constraints.has_feature("tool_search") || !seen.transcript.calls.empty()) {
     seen.transcript.missing_own_tool.reset(); // the shell has its own item
   }
-  if (seen.mcp.messages == 0 && seen.refused_calls == 0) {
+  if (seen.mcp.messages == 0 && seen.refused_calls == 0 && seen.transcript.shown.empty()) {
     result.observed["mcp"] = json::array();
   }
   expect_none(check_delivery(seen));
