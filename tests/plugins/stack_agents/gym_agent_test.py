@@ -108,7 +108,8 @@ class Gym(Stack):
     @slow
     def test_the_checklist_has_items_for_its_faults(self):
         old = "            await raise_for_status(verify_response)\n"
-        scoring = "            result = verify_payload | {'reward': 0}\n            if verify_response.ok:\n    "
+        scoring = "            result = verify_payload | {'reward': 0}\n"
+        scoring += "            if verify_response.ok:\n    "
         self.write({"sound": SIMPLE, "scores": self.copy("a", "simple_agent", old, scoring)})
         check = ("--matrix", "m.toml", "--only", "protocol.failed-verify")
         self.wfcore("check", "harness", "sound", *check)
