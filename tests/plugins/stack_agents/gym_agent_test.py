@@ -10,7 +10,7 @@ REFERENCE = {"reference": {"plugin": "reference"}}
 SIMPLE = {"agent": "simple_agent"}
 REAL_WORKPLACE = """[environment.gym]
 server = "workplace_assistant"
-server_name = "workplace_assistant"
+server_name = "workplace"
 overrides = ["expose_tools_over_mcp={}"]
 """
 # In simple_agent, what goes to the verifier is made after this.
@@ -147,7 +147,7 @@ class Gym(Stack):
         self.check_passed_alike(lines, sound)
         self.check_broken(lines["no-mcp"], "tool-delivery", "mcp-not-connected")
         self.check_broken(
-            lines["mutated"], "verification", "submitted-name-changed", "mcp_workplace_assistant_"
+            lines["mutated"], "verification", "submitted-name-changed", "mcp_workplace_email_"
         )
 
     @slow
