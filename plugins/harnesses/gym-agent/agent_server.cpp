@@ -7,7 +7,8 @@
 namespace gym_agent {
 namespace {
 
-/// The cause in an error's body. Each server on its way wraps it in a sentence and escapes it again.
+/// The cause in an error's body. Each server on its way wraps it in a sentence and escapes it
+/// again.
 std::string cause_in(std::string body) {
   constexpr std::string_view wrapping = "calling an inner server: b";
   if (const std::size_t at = body.rfind(wrapping); at != std::string::npos) {

@@ -87,10 +87,10 @@ public:
       constraints.set("tool_separator", "__");
       constraints.set("tool_name_punctuation", "_-");
     }
-    // The first is only told of the servers, and the second needs an extension that Harbor downloads.
+    // The first is only told of the servers, and the second needs an extension that Harbor
+    // downloads.
     const bool lacks_mcp = family_ == "mini-swe-agent" || family_ == "pi";
-    constraints.set("mcp",
-                    lacks_mcp ? wf::Strings() : wf::Strings{"http", "stdio"});
+    constraints.set("mcp", lacks_mcp ? wf::Strings() : wf::Strings{"http", "stdio"});
     if (!settings_.program().package.source.empty()) {
       constraints.set("max_prompt_bytes", 130000); // The classes put it on a command line.
       constraints.set("skills_dir", family_ == "mini-swe-agent" ? "" : "skills");
