@@ -16,6 +16,7 @@ import peer_gym
 import peer_harbor
 import peer_inspect
 import providers
+import python_plugin
 import runner
 import served
 from effort import Effort
@@ -39,6 +40,7 @@ SECTIONS = {
     "harbor": Section(peer_harbor.measure, peer_harbor.PACKAGE.install, among_providers),
     "serve": Section(served.measure, peer_inspect.PACKAGE.install),
     "sandbox": Section(runner.measure_sandbox),
+    "python": Section(python_plugin.measure),
     "jobs": Section(runner.measure_jobs),
     "scale": Section(runner.measure_scale),
     "providers": Section(providers.measure, enclosure=among_providers),

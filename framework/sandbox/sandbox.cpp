@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "install/image_context.hpp"
+#include "plan/sandbox_name.hpp"
 #include "sandbox/upload/pack.hpp"
 #include "worker/keep_alive.hpp"
 #include "worker/worker_side.hpp"
@@ -127,6 +128,9 @@ void Sandbox::create() {
   scratch_ = text_at(info, "scratch");
   home_ = scratch_ + "/home";
   enter_ = strings_at(info, "enter");
+  if (const std::string own = text_at(info, "own_name"); !own.empty()) {
+    require_fitting_name(own, request_.constraints);
+  }
   if (!workspace_.starts_with('/') || !scratch_.starts_with('/')) {
     throw Error::broken(provider_->label() +
                         ": create must give an absolute workspace and scratch");

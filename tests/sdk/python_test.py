@@ -9,7 +9,7 @@ import generated
 import kit
 
 PLUGINS = Path(__file__).parent / "python"
-PROGRAMS = "bash env python3 bwrap cat cp sed mkdir chmod rm flock ls"
+PROGRAMS = "bash env python3 bwrap cat cp sed mkdir chmod rm flock ls true"
 TOKEN = "tok-4f9a8b7c6d5e4f3a"
 WHOLE = f"""
 [matrix]
@@ -144,7 +144,7 @@ class Abi(generated.Project):
         found = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob("versions/3.*")
         by_minor = {int(folder.name.split(".")[1]): folder for folder in found}
         if not {9, 10} <= set(by_minor):
-            return  # Only where pyenv has them; the other cases use Debian's.
+            return print("left out: pyenv has no Python 3.9 and 3.10 here")
         self.new("environment")
         matrix = self.folder / "environment/matrix.toml"
         text = matrix.read_text()

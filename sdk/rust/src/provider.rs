@@ -45,12 +45,14 @@ pub struct SandboxInfo {
     pub enter: Vec<String>,
     /// The variables that the task's image sets.
     pub env: BTreeMap<String, String>,
+    /// The service's name for it, if that is another. It must keep the limits on names.
+    pub own_name: Option<String>,
 }
 
 impl Default for SandboxInfo {
     fn default() -> Self {
         let (workspace, scratch) = ("/workspace".into(), "/tmp/wf".into());
-        SandboxInfo { workspace, scratch, enter: Vec::new(), env: BTreeMap::new() }
+        SandboxInfo { workspace, scratch, enter: Vec::new(), env: BTreeMap::new(), own_name: None }
     }
 }
 

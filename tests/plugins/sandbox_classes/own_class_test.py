@@ -109,7 +109,7 @@ class OwnClass(kit.Project):
 
     def test_a_close_that_leaves_the_sandbox_is_caught(self):
         if not os.environ.get("WFCORE_ALL_TESTS"):
-            return  # It waits twice for the sandbox to go.
+            return print("left out: it waits 30 s, so it needs WFCORE_ALL_TESTS")
         self.matrix("Leaky")
         self.addCleanup(self.end_by_hand, self.root)
         line = self.episode(status=1)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import kit
 
+HERE = Path(__file__).resolve().parent
 PROVIDERS = ("gym-docker", "harbor-docker", "inspect-docker")
 WAITER = '[harness.waiter]\nplugin = "command"\nargv = ["sh", "-c", ": >/tmp/waits; sleep 600"]\n'
 
@@ -39,6 +40,23 @@ class RealClasses(kit.Project):
         options = ("--matrix", "m.toml", "--only", "isolation.other-listener")
         said = self.wfcore("check", "provider", *PROVIDERS, *options).stdout
         self.assertEqual(said.count("PASS  isolation.other-listener"), 3)
+
+    def test_classes_without_docker(self):
+        classes = {
+            "gym": ("nemo_gym.sandbox.providers.local:LocalProvider", ""),
+            "harbor": ("own_harbor_class:BoxEnvironment", f"options.root = '{self.folder}/boxes'"),
+            "inspect": ("inspect_ai.util._sandbox.local:LocalSandboxEnvironment", ""),
+        }
+        text = f"[matrix]\nproviders = {list(classes)}\nharnesses = ['reference']\n"
+        text += "environments = ['workplace']\n"
+        for stack, (name, more) in classes.items():
+            text += f"[provider.{stack}]\nplugin = 'sandbox-class'\nclass = '{name}'\n{more}\n"
+            text += f"python = '{os.environ[stack.upper()]}'\npython_path = '{HERE}'\n"
+        (self.folder / "m.toml").write_text(text)
+        self.env["PYTHONDONTWRITEBYTECODE"] = "1"
+        self.assertIn("3 pass", self.wfcore("run", "m.toml").stdout)
+        options = ("--matrix", "m.toml", "--only", "lifecycle.destroy-elsewhere")
+        self.assertIn("1 pass", self.wfcore("check", "provider", "harbor", *options).stdout)
 
     def test_gyms_own_names_break_a_limit_of_19(self):
         self.write_matrix("[provider.gym-docker.constraints]\nname_max_length = 19")
@@ -76,6 +94,6 @@ if __name__ == "__main__":
         sys.exit(77)
     if "CLASSES" not in os.environ:
         os.environ["WFCORE_BUILD"] = str(kit.BUILD)
-        wrapper = Path(__file__).with_name("with-classes")
+        wrapper = HERE / "with-classes"
         os.execv(wrapper, [wrapper, sys.executable, "-B", *sys.argv])
     kit.main()

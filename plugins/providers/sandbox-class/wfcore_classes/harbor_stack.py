@@ -1,5 +1,6 @@
 """Harbor's BaseEnvironment."""
 
+import functools
 import hashlib
 import json
 import shlex
@@ -89,28 +90,31 @@ class Harbor(Stack):
         definition.mkdir(exist_ok=True)
         paths = TrialPaths(trial_dir=request.folder / "trial")
         paths.mkdir()
-        policy = {}
         if request.closed and self.uses_compose:
             # Its own "no-network" needs two images from a public registry. JSON is YAML.
-            main = {"network_mode": "none", "stop_grace_period": "1s"}
-            (definition / "docker-compose.yaml").write_text(
-                json.dumps({"services": {"main": main}})
-            )
-        elif request.closed:
-            policy["network_policy"] = NetworkPolicy(network_mode=NetworkMode.NO_NETWORK)
+            compose = {"services": {"main": {"network_mode": "none", "stop_grace_period": "1s"}}}
+            (definition / "docker-compose.yaml").write_text(json.dumps(compose))
         memory = {"memory_mb": request.memory_mb} if request.memory_mb else {}
         trial = hashlib.sha256(request.name.encode()).hexdigest()[:7]
-        environment = self.sandbox_class(
+        make = functools.partial(
+            self.sandbox_class,
             environment_dir=definition,
             environment_name=TASK_NAME,
             session_id=f"{TASK_NAME}__{trial}__env",
             trial_paths=paths,
             task_env_config=self.task_config(docker_image=request.image, **memory),
-            **policy | self.options,
+            **self.options,
         )
-        box = HarborBox(environment, self)
-        box.network_closed = bool(policy)
-        return box
+        if request.closed and not self.uses_compose:
+            try:
+                policy = NetworkPolicy(network_mode=NetworkMode.NO_NETWORK)
+                box = HarborBox(make(network_policy=policy), self)
+                box.network_closed = True
+                return box
+            except ValueError as error:  # Without the policy, the provider looks for a route.
+                if "no-network" not in str(error):
+                    raise
+        return HarborBox(make(), self)
 
     async def create(self, request: Request) -> Box:
         box = self.box_for(request)
