@@ -39,7 +39,7 @@ void Exposure::install(Sandbox& sandbox, const std::string& token,
   std::vector<GuestFile> files{{sandbox.resolve(guide_file), guide_.file}};
   if (mcp_) {
     files.push_back({sandbox.scratch() + "/" + relay_token_file, token, 0600});
-    relay_ = {sandbox.guest_program(), "mcp", files.back().path,
+    relay_ = {sandbox.guest_program(), "stdio", files.back().path,
               origin_.substr(origin_.rfind(':') + 1)};
   }
   const auto add_command = [&](const std::string& name, const Strings& argv) {

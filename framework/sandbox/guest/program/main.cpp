@@ -7,7 +7,7 @@
 //   wf-guest dismiss SOCKET                   its end
 //   wf-guest app ACCESS_FILE APP WORD...      the command of one app, on the cli exposure
 //   wf-guest post ACCESS_FILE PATH [JSON]     an HTTP client, on the api_search exposure
-//   wf-guest mcp TOKEN_FILE PORT PATH         an MCP server on standard input and output
+//   wf-guest stdio TOKEN_FILE PORT PATH       an MCP server on standard input and output
 //   wf-guest gate ADDRESS RESOLVER            holds a task's network; see gate.hpp
 //   wf-guest as UID GROUPS FOLDER COMMAND...  becomes the command, as another user
 //
@@ -171,7 +171,7 @@ Entrance entrance_at(const std::string& place) {
 }
 
 int run(const std::string& program, const std::vector<std::string>& arguments) {
-  if (arguments.size() == 4 && arguments[0] == "mcp") {
+  if (arguments.size() == 4 && arguments[0] == "stdio") {
     return relay_mcp(arguments[1], static_cast<int>(parse_count(arguments[2])), arguments[3]);
   }
   if (arguments.size() >= 2 && (arguments[0] == "app" || arguments[0] == "post")) {
