@@ -204,7 +204,11 @@ std::optional<Problem> check_delivery(const Observations& seen, Strings& warning
   if (transcript.refused_for(RuleBreach::Subject::tools)) {
     return problem_of(tools_refused,
                       fmt::format("the model API refused the tools that {} showed it: {}",
-                                  seen.harness, transcript.refusal->message));
+                                  seen.harness, transcript.refusal->message),
+                      transcript.refusal->rule == "too-many-tools"
+                          ? "offer fewer tools or servers, turn on the harness's tool search, or "
+                            "use the cli exposure"
+                          : "");
   }
   std::optional<Problem> problem = check_distinct(seen, transcript.opening.value().tools);
   problem = problem || !transcript.calls.empty() ? problem : check_own_tools(seen);

@@ -253,10 +253,14 @@ typedef struct wf_provider_api {
 /* A harness only describes; the core does the running. `launch` is required. */
 typedef struct wf_harness_api {
   size_t struct_size;
-  /* A turn: {prompt, prompt_file, model_url, token, mcp_servers: [{name, url}], program: [argv],
+  /* A turn: {prompt, prompt_file, model_url, token, mcp_servers: [server], program: [argv],
    *          package_dir, home, workspace, conversation, previous?, port, model?}
    *   -> {argv, env?: {NAME: value}, files?: [{path, content}], input?, drive?, model?,
    *       record_file?}
+   * A server is {name, url, command?: [argv], sse?}. `url` is for streamable HTTP, or with `sse`
+   * for the older transport, and is empty if the harness must use stdio. `command` is for stdio,
+   * and comes if the constraint `mcp` has that. With several servers, the turn's `mcp_joined` is
+   * one more that has all their tools, for a program that takes only one.
    * Paths are the sandbox's; relative file paths start at `home`. `model_url` ends in /v1. `token`
    * is both the model's key and the MCP bearer token. `program` starts the installed package.
    * `conversation` is a UUID that all turns of one conversation share. `previous` is what its last
@@ -305,6 +309,8 @@ typedef struct wf_environment_api {
    *        tasks: [{id, prompt, system?, solution: [step], image?, setup?, data?}]}
    * A tool is {name, description, input_schema, app?, title?, output_schema?, annotations?,
    * extras?}; `extras` holds any other members of MCP's Tool. `may_change` is MCP's listChanged.
+   * For several MCP servers, add `servers`: [{name, instructions?, may_change?}], and give each
+   * tool its `server`. A tool's `name` stays unique; `listed_as` is its server's name for it.
    * A step is {kind: "call", tool, arguments} or {kind: "shell", command}. The first task is the
    * smoke task. docs/sdk.md lists `setup`. Called once, when planning: check every input here. */
   wf_method catalog;
@@ -372,12 +378,13 @@ typedef struct wf_plugin {
   const char* settings;
   /* {settings, plugin_dir, plugin_file, hidden_paths?} -> {}. Sets *self. Runs for every episode,
    * so keep it cheap. A plugin that shows host files in a sandbox must leave out the
-   * `hidden_paths`. */
+   * `hidden_paths`. The request's `live_model` is true if the matrix has a live model. */
   wf_status (*configure)(const wf_call* call, void** self);
   void (*release)(void* self);
   /* {} -> {constraints, settings?, package?, checks?, location?, inputs?}
    * A provider's `location` names its cluster, gateway or daemon, unless that is this machine. An
    * environment's `inputs` are the host paths that it reads, which agents must not see.
+   * `secrets`, if given, are [{name, value, kind?}] that the core must mask; see docs/sdk.md.
    * `settings` pins what was taken from the host's variables, so that `sweep` finds the same place.
    * A harness's `package` is {source: "npm" | "pypi", name, version, program, interpreter, extras?,
    * with?, programs?} or {source: "folder", name: path, program?}; `interpreter` is the oldest Node
