@@ -32,39 +32,47 @@ void require_form(const json::value& written, const char* key, bool fits, const 
   }
 }
 
-void check_written_tokens(const json::value& tokens) {
-  if (!tokens.is_null() && !(integer_at(tokens, "input") && integer_at(tokens, "output"))) {
+std::optional<TokenCount> written_tokens(const json::value& tokens) {
+  const auto input = integer_at(tokens, "input");
+  const auto output = integer_at(tokens, "output");
+  if (!tokens.is_null() && !(input && output)) {
     throw Error::bad_input("'tokens' must have the whole numbers 'input' and 'output', and is " +
                            excerpt(dump(tokens), 60));
   }
+  return input && output ? std::optional(TokenCount{*input, *output}) : std::nullopt;
+}
+
+NotedCall written_call(const json::value& call) {
+  refuse_misspelt_keys(call, {"name", "arguments"});
+  if (text_at(call, "name").empty()) {
+    throw Error::bad_input("a call has no 'name'");
+  }
+  json::value arguments = field(call, "arguments");
+  if (arguments.is_string()) { // as OpenAI's APIs write them
+    arguments = try_parse_json(arguments.get_string()).value_or(arguments);
+  }
+  return {text_at(call, "name"), arguments.is_null() ? json::value(json::object()) : arguments,
+          text_at(call, "id")};
 }
 
 } // namespace
 
-Record record_from_json(json::value written) {
-  refuse_misspelt_keys(written, {"task", "calls", "reward", "tokens", "answer"});
-  require_form(written, "reward", number_at(written, "reward").has_value(), "a number");
-  require_form(written, "calls", field(written, "calls").is_array(), "a list");
-  require_form(written, "answer", field(written, "answer").is_string(), "a string");
-  check_written_tokens(field(written, "tokens"));
+Record record_from_json(const json::value& written) {
+  refuse_misspelt_keys(written, {"task", "calls", "reward"});
+  Record record{.reward = number_at(written, "reward"), .task = text_at(written, "task")};
+  require_form(written, "reward", record.reward.has_value(), "a number");
   if (const auto number = integer_at(written, "task")) { // pandas writes 17.0
-    written.get_object()["task"] = std::to_string(*number);
+    record.task = std::to_string(*number);
   }
-  require_form(written, "task", field(written, "task").is_string(), "a string or a whole number");
-  for (const json::value& call : array_at(written, "calls")) {
-    refuse_misspelt_keys(call, {"name", "arguments"});
-    if (text_at(call, "name").empty()) {
-      throw Error::bad_input("a call has no 'name'");
-    }
+  if (field(written, "answer").is_string()) {
+    record.answer = text_at(written, "answer");
   }
-  auto record = decode<Record>(written);
-  if (record.calls) {
-    for (NotedCall& call : *record.calls) {
-      if (const json::string* text = call.arguments.if_string()) { // as OpenAI's APIs write them
-        call.arguments = try_parse_json(*text).value_or(call.arguments);
-      }
-      call.arguments = call.arguments.is_null() ? json::object() : call.arguments;
-    }
+  record.tokens = written_tokens(field(written, "tokens"));
+  require_form(written, "calls", field(written, "calls").is_array(), "a list");
+  if (field(written, "calls").is_array()) {
+    record.calls.emplace();
+    std::ranges::transform(array_at(written, "calls"), std::back_inserter(*record.calls),
+                           written_call);
   }
   return record;
 }

@@ -42,7 +42,8 @@ BOOST_DESCRIBE_STRUCT(Record, (),
                       (calls, reward, tokens, answer, failure, task, row, prompt, place,
                        earlier_turns))
 
-/// Takes arguments as an object, or as JSON in a string. Throws Error::bad_input with the cause.
-Record record_from_json(json::value written);
+/// What a user's program wrote. It takes arguments as an object, or as JSON in a string. Throws
+/// Error::bad_input with the cause.
+Record record_from_json(const json::value& written);
 
 } // namespace wfcore

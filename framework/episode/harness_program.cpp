@@ -205,11 +205,9 @@ void HarnessProgram::take_record(Observations& seen) {
     }
   }
   try {
-    const json::value written =
-        trim(text).empty() ? std::exchange(record_, nullptr) : parse_json(without_bom(text));
-    if (!written.is_null()) {
-      seen.record = record_from_json(written);
-    }
+    seen.record = trim(text).empty()
+                      ? decode<std::optional<Record>>(std::exchange(record_, nullptr))
+                      : record_from_json(parse_json(without_bom(text)));
   } catch (const Error& error) {
     seen.record_fault = problem_of(record_unreadable, fmt::format("{}'s record cannot be read: {}",
                                                                   seen.harness, error.what()));

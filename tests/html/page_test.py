@@ -19,7 +19,7 @@ from selenium.webdriver.common.keys import Keys
 
 PASSED = "bubblewrap/reference/toy/tools/scripted/echo"
 PAGER = "bubblewrap/pager/toy/tools/scripted/echo"
-SEAMS = "sandbox launch model tool-delivery tool-call completion verification cleanup"
+SEAMS = "sandbox launch model tool-delivery tool-call completion verification record cleanup"
 MIB = 1 << 20
 
 
@@ -83,7 +83,7 @@ class PageTest(unittest.TestCase):
 
     def test_an_episode_shows_its_seams_and_evidence(self):
         self.page.open(self.real, detail(self.failed))
-        self.assertEqual(self.seams(), ["held"] * 3 + ["broke"] + ["not reached"] * 4)
+        self.assertEqual(self.seams(), ["held"] * 3 + ["broke"] + ["not reached"] * 5)
         steps = [text.split()[0] for text in self.page.texts(".step")]
         self.assertEqual(steps, list(self.failed["stages"]))
         tools = self.page.rows(".tools")
@@ -92,7 +92,7 @@ class PageTest(unittest.TestCase):
         self.assertIn("café 日本語", self.page.text(".message"))
 
         self.page.open(self.real, detail(self.passed))
-        self.assertEqual(self.seams(), ["held"] * 8)
+        self.assertEqual(self.seams(), ["held"] * 7 + ["no record", "held"])
         self.assertEqual(
             [row[0].split()[0] for row in self.page.rows(".calls")], ["first", "second"]
         )
@@ -255,7 +255,7 @@ class PageTest(unittest.TestCase):
         self.page.open(run, detail(flaky))
         self.assertIn("broke", self.seams())
         self.page.open(run, detail(flaky) + "&attempt=2")
-        self.assertEqual(self.seams(), ["held"] * 8)
+        self.assertEqual(self.seams(), ["held"] * 7 + ["no record", "held"])
 
     def test_ten_thousand_episodes_give_a_bounded_file_and_page(self):
         talk = [{"role": "user", "text": f"message {n} " + "é" * 500} for n in range(600)]

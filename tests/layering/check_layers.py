@@ -42,6 +42,7 @@ EXEMPT = {
     "framework/run/private_files.cpp": "docker",  # the folder .docker, which holds logins
     "framework/features/check/provider/provider_host_files.cpp": "docker|podman",  # their sockets
     "framework/endpoints/model/codecs/openai_responses.cpp": '.= "(local|client)"',  # of that API
+    "framework/sandbox/guest/program/gate.cpp": "PI",  # in Linux's IFF_NO_PI
 }
 
 INCLUDE = re.compile(r'#\s*include\s*(["<])([^">\n]+)[">]')

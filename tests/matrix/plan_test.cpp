@@ -51,8 +51,7 @@ TEST_CASE("each impossible combination has its code, both sides and a fix") {
     return [constraints](ResolvedMatrix& parts) { declare(parts.harnesses[0], constraints); };
   };
   const std::vector<Case> cases{
-      {"mcp-transport", "over http, and agent declares mcp = [stdio]",
-       harness(R"({"mcp": ["stdio"]})")},
+      {"mcp-transport", "agent declares mcp = [sse]", harness(R"({"mcp": ["sse"]})")},
       {"no-model-api", "model_apis = []", harness(R"({"model_apis": []})")},
       {"tool-name-illegal", "x_a.b", harness(R"({"tool_prefix": "x_"})")},
       {"tool-name-too-long", "5 characters, and agent takes at most 4",

@@ -59,6 +59,7 @@ class Replays(kit.Project):
         write_lines(self.folder / "rollouts.jsonl", [other, masked, rollout | {"reward": 1}])
         own = [{"name": call["tool"], "arguments": call["arguments"]} for call in scripted["calls"]]
         line = {"task": scripted["task"], "calls": own, "answer": "It is done."}
+        line |= {"tokens": 7, "prompt": [], "row": "a"}  # Other keys are the user's own.
         write_lines(self.folder / "own.jsonl", [line])
         with_reading = [("Read", {"file_path": "notes"}), *calls]
         (self.folder / "atif.json").write_text(json.dumps(trajectory(prompt, with_reading), indent=2))

@@ -71,8 +71,9 @@ public:
   wf::Json record(const wf::Finished& exit) const override {
     const wf::Json stats = common::last_event(exit, "result")["stats"];
     const std::int64_t input = common::sum_of(stats, {"input_tokens"});
-    // Its `output_tokens` leaves out those of thinking.
-    return common::token_record(input, common::sum_of(stats, {"total_tokens"}) - input);
+    const std::int64_t total = common::sum_of(stats, {"total_tokens"});
+    // Only the total has the tokens of thinking, and a server may not report one.
+    return total > 0 ? common::token_record(input, total - input) : wf::Json();
   }
 
 private:
