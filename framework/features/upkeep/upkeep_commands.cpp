@@ -33,7 +33,7 @@ std::string obstacle(const ResolvedPlugin& part) {
 /// Adds its runtime to `installed`. False if the matrix needs it and it cannot be had.
 bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>& installed) {
   try {
-    if (harness.unusable && harness.spec.manifest.kind == PluginKind::harness) {
+    if (harness.unusable) {
       throw Error(*harness.unusable);
     }
     if (harness.package && harness.package->source != "folder") {
@@ -61,6 +61,22 @@ bool install(const ResolvedPlugin& harness, bool for_image, std::vector<Runtime>
   }
 }
 
+/// An environment's other settings and its server need not be in order for an install.
+ResolvedPlugin with_package(const PluginSpec& environment) {
+  ResolvedPlugin part{environment, {environment.manifest.path, environment.settings}};
+  part.config.served = true; // so that it is not probed
+  json::value package;
+  try {
+    package = field(describe_plugin(part.config, false).described, "package");
+  } catch (const Error&) {
+    return part; // A run reports it.
+  }
+  if (package.is_object()) {
+    part.package = package_from_json(package);
+  }
+  return part;
+}
+
 } // namespace
 
 int install_command(const Arguments& arguments) {
@@ -77,8 +93,9 @@ int install_command(const Arguments& arguments) {
     complete = interrupted() == 0 && install(harness, for_image, installed) && complete;
   }
   if (!for_image) { // An environment's package stays on the host.
-    for (const ResolvedPlugin& environment : describe_for_install(matrix.environments)) {
-      complete = interrupted() == 0 && install(environment, false, installed) && complete;
+    for (const PluginSpec& environment : matrix.environments) {
+      complete =
+          interrupted() == 0 && install(with_package(environment), false, installed) && complete;
     }
   }
   if (for_image && complete) {

@@ -57,6 +57,9 @@ Connection PackagedServer::connection() const {
 }
 
 const wf::Strings& PackagedServer::installation() const {
+  if (!is_installed()) {
+    throw wf::Error::broken("nemo-gym is not installed");
+  }
   if (installation_.empty()) {
     const wf::Finished asked =
         wf::run({.argv = {python(), "-I", "-c", find_installation}, .timeout = quick_limit * 6});

@@ -99,9 +99,6 @@ public:
       throw wf::Error::broken("it needs the setting 'url' or 'server'",
                               "set one of them in its [environment] table");
     }
-    if (packaged_ && !packaged_->is_installed()) {
-      throw wf::Error::broken("nemo-gym is not installed");
-    }
     if (const Reply reply = ask("/health"); reply.status >= 500) {
       throw wf::Error::broken("/health answered " + reply.summary(),
                               "read the server's log, and start it again");

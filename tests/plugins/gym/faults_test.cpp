@@ -153,6 +153,12 @@ TEST_CASE("a tool's answer that ends inside a character still reaches the agent"
   CHECK(trial.requests().at(3).at_pointer("/body/response/output/1/output") == "caf\ufffd");
 }
 
+TEST_CASE("an install needs neither the server nor its settings") {
+  const Project project;
+  project.matrix("'bubblewrap'", "'reference'", "'gym'", "[environment.gym]\nurl = 'later'");
+  CHECK(project.wfcore({"install", "matrix.toml"}).code == 0);
+}
+
 TEST_CASE("a malformed url is refused at its line") {
   const Project project;
   project.write("rows.jsonl", row());
