@@ -270,6 +270,9 @@ typedef struct wf_harness_api {
    * users run. Reply with the name that it was told, and /v1/models lists it.
    * With `drive` the program takes its turns through that method. "stdio" keeps standard input
    * open until the last turn, and the program must then end. "port" is a server: it is stopped.
+   * A turn may have `attachments`, [{media_type, path, data}], of the types in the constraint of
+   * that name; `data` is base64. With the feature `messages` it has `messages` instead, if the task
+   * is more than a text: all to send the model, the prompt included, each as at `catalog`.
    * `record_file` is where the program may write a record, as at wf_reader_api. */
   wf_method launch;
   /* {step, model?} -> {text?, calls?: [{name, arguments}], times?}
@@ -311,12 +314,19 @@ typedef struct wf_environment_api {
    * extras?}; `extras` holds any other members of MCP's Tool. `may_change` is MCP's listChanged.
    * For several MCP servers, add `servers`: [{name, instructions?, may_change?}], and give each
    * tool its `server`. A tool's `name` stays unique; `listed_as` is its server's name for it.
-   * A step is {kind: "call", tool, arguments} or {kind: "shell", command}. The first task is the
-   * smoke task. docs/sdk.md lists `setup`. Called once, when planning: check every input here. */
+   * A task may have `tools` of its own, `history` before the prompt, `attachments` with it and
+   * `progress` after it. A message is {role: "user" | "assistant" | "tool", text, attachments?,
+   * calls?: [{id, tool, arguments: JSON text}], call_id?}, and an attachment {media_type, name?}
+   * with `data` in base64 or a `url`. With `late_prompt`, the prompt may be left to `open`. A step
+   * is {kind: "call", tool, arguments}, {kind: "shell", command}, or {kind: "say", text}, which
+   * ends a turn. A task's `answer` ends the solution, which scores its `reward`, by default 1. The
+   * first task is the smoke task. docs/sdk.md lists `setup`. Called once, when planning: check
+   * every input here. */
   wf_method catalog;
-  /* {task, live_model} -> {tools?}. The task is as `catalog` gave it, perhaps in another process.
-   * `live_model` is true if a real model chooses the calls. `tools` replaces the catalog's for this
-   * episode. Sets *episode, which is `self` for the methods below. The request also has
+  /* {task, live_model} -> {tools?, opening?}. `opening` goes after the prompt, and makes the
+   * episode a dialogue; see `follow_up`. The task is as `catalog` gave it, perhaps in another
+   * process. `live_model` is true if a real model chooses the calls. `tools` replaces the catalog's
+   * for this episode. Sets *episode, which is `self` for the methods below. The request also has
    * `sandbox_name`, and `plays_solution`, which is true if the scripted model takes the solution.
    */
   wf_status (*open)(void* self, const wf_call* call, void** episode);
@@ -329,11 +339,12 @@ typedef struct wf_environment_api {
    * is. `tools` is the whole list from now on, if it has changed. */
   wf_method call;
   /* {calls: [{server, tool, arguments, is_error, seen_as?}], answer} -> {reward, state, detail?,
-   * fix?}
-   * `answer` is the text of the model's last turn, or empty if it had none.
-   * `state` is any JSON that is equal when the final states are; the core stores its hash.
-   * `seen_as` is there only if the constraint `shown_names` is true. With `next`,
-   * {prompt, solution}, the agent takes that too, in a new conversation, and this is asked again.
+   * fix?, report?}
+   * `report` is any JSON, for the evidence. A live model's call has the number of its `reply`, and
+   * the text that it `said` there. `answer` is the text of the model's last turn, or empty if it
+   * had none. `state` is any JSON that is equal when the final states are; the core stores its
+   * hash. `seen_as` is there only if the constraint `shown_names` is true. With `next`, {prompt,
+   * solution}, the agent takes that too, in a new conversation, and this is asked again.
    */
   wf_method verify;
   void (*close)(void* episode);
@@ -354,7 +365,9 @@ typedef struct wf_reader_api {
    * there if the stack counts the episode towards a score. `input` includes cached tokens. `task`
    * is the task's id, `row` its place in its file from 0, and `prompt` the user's message. For
    * replaying a call of a harness's own tool, `command` is a shell command with the same effect,
-   * empty if it has none; `edits_files` says that there is no such command. */
+   * empty if it has none; `edits_files` says that there is no such command. `earlier_turns`,
+   * [{calls, answer}], are those that the user answered, with the number of calls up to their end.
+   */
   wf_method read;
 } wf_reader_api;
 
@@ -391,6 +404,10 @@ typedef struct wf_plugin {
    * or Python, `with` more packages of that registry, and `programs` system programs for PATH.
    * A package may have `beside`: packages of any source, whose programs are on PATH by their own
    * names, and whose folders a turn lists as `beside_dirs`.
+   * An environment with a `package` is configured again with `package_dir`, once that is installed.
+   * Its `service`, {argv, env?, files?: {NAME: content}, ready_file}, runs on the host with only
+   * those variables, in the private folder that `configure` gets as `service_dir`. It is started
+   * when `probe` fails or an episode needs it, and is ready once `ready_file` exists there.
    * A driven harness's `checks` are [{id, rule, model: "answers" | "calls" | "hangs"}]: its
    * protocol's items for the checklist, and what the model does in each. */
   wf_method describe;
