@@ -63,6 +63,7 @@ struct Result {
   std::optional<std::int64_t> refused_calls{};
   std::optional<std::int64_t> turns{};
   std::optional<TokenCount> tokens{}; ///< As a live model counted them.
+  std::string answer{}; ///< A live model's last text.
   std::optional<Durations> seconds{}; ///< Nothing if it did not run.
   json::object stages{};              ///< The seconds that each step of the episode took, in order.
   Strings warnings{};
@@ -97,7 +98,7 @@ BOOST_DESCRIBE_STRUCT(Result, (),
                       (kind, id, provider, harness, environment, exposure, model, task, status,
                        seam, code, culprit, reason, fix, reward, state_digest, sandbox_name, calls,
                        refused_calls, seconds, warnings, evidence, stages, repeat, turns, tokens,
-                       kept, attempts, episodes, not_observed, audited))
+                       kept, attempts, episodes, not_observed, audited, answer))
 
 /// The stored form: empty text is null, and the keys that only some lines have are left out.
 json::object to_json(const Result& result);

@@ -33,6 +33,7 @@ void take_verdict(Result& result, const Verdict& verdict, const Observations& se
   if (const auto& live = seen.transcript.live) {
     result.turns = live->turns;
     result.tokens = live->tokens;
+    result.answer = seen.transcript.finished() ? seen.transcript.messages.back().text : "";
   }
   for (const Observations& earlier : seen.earlier_turns) {
     if (const auto& live = earlier.transcript.live) {

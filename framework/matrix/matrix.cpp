@@ -127,7 +127,7 @@ private:
     const auto table = decode<RunTable>(
         complete_table(node != nullptr ? *node : Node{.value = json::object()}, "run", "[run]"));
     return {table.timeout_seconds, table.exit_grace_seconds, table.retries,
-            table.evidence == "all"};
+            table.evidence == "all", node == nullptr || node->find("timeout_seconds") == nullptr};
   }
 
   std::vector<PluginSpec> choices(Matrix& matrix, PluginKind kind, const Node* list) const {

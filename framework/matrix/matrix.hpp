@@ -114,6 +114,7 @@ struct RunOptions {
   Milliseconds exit_grace{};
   std::size_t retries = 0;
   bool all_evidence = false;
+  bool timeout_is_default = false; ///< A task may then ask for more.
 };
 
 struct Matrix {

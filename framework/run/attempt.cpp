@@ -26,9 +26,9 @@ EpisodePlugin for_episode(const ResolvedPlugin& part) {
   return {part.name(), part.config, part.constraints};
 }
 
-Milliseconds timeout_for(const Task& task, Milliseconds most) {
+Milliseconds timeout_for(const Task& task, const RunOptions& run) {
   const Milliseconds own = setup_of(task).timeout_seconds;
-  return own > 0ms ? std::min(own, most) : most;
+  return own > 0ms && (run.timeout_is_default || own < run.timeout) ? own : run.timeout;
 }
 
 std::optional<LiveModel> live_model(const Model& model) {
@@ -78,7 +78,7 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
   };
   const WorkerOutcome outcome =
       run_worker(AttemptJob{entry.file(), job_for(episode, entry.name(), options)},
-                 {.silence_limit = options.run.timeout + hang_margin,
+                 {.silence_limit = std::max(options.run.timeout, timeout_for(*episode.task, options.run)) + hang_margin,
                   .interrupt_grace = cleanup_grace,
                   .on_event = [&](const json::value& event) {
                     if (const std::string stage = text_at(event, "stage"); !stage.empty()) {
@@ -197,7 +197,7 @@ EpisodeJob job_for(const Planned& episode, const std::string& sandbox_name,
                  {served.mcp_page_size, served.mcp_initialize_delay_ms},
                  sandbox_name,
                  episode.provider->spec.options.limits(),
-                 timeout_for(*episode.task, options.run.timeout),
+                 timeout_for(*episode.task, options.run),
                  options.run.exit_grace,
                  options.keep_failed,
                  options.run.all_evidence,

@@ -18,6 +18,7 @@ json::object replay_line(const Result& episode) {
   }
   return {{"task", episode.task},
           {"calls", std::move(calls)},
+          {"answer", null_if_empty(episode.answer)},
           {"reward", or_null(episode.reward)},
           {"recorded_from", episode.id}};
 }
