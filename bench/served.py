@@ -58,7 +58,9 @@ def seconds_until_ready() -> float:
 
 def measure(effort: Effort) -> Iterator[Row]:
     ready = median(seconds_until_ready() for _ in range(effort.size(21, 1)))
-    yield value_row("`serve`, from its start until it is ready", "ms", 1000 * ready, Target("under", 100))
+    yield value_row(
+        "`serve`, from its start until it is ready", "ms", 1000 * ready, Target("under", 100)
+    )
     repeats = effort.size(40, 2)
     with scratch() as folder, ThreadingHTTPServer(("127.0.0.1", 0), BareModel) as bare:
         threading.Thread(target=bare.serve_forever, daemon=True).start()
@@ -69,7 +71,9 @@ def measure(effort: Effort) -> Iterator[Row]:
         serve = [*serve, f"--repeat={repeats}", "--record=logs", "--", "env", "WF_API_KEY={token}"]
         served, alone = alternate(
             effort.rounds(7),
-            lambda: peer_inspect.run(TASKS, repeats, serve, [MODEL, "--model-base-url={model_url}"]).exit,
+            lambda: peer_inspect.run(
+                TASKS, repeats, serve, [MODEL, "--model-base-url={model_url}"]
+            ).exit,
             lambda: peer_inspect.run(TASKS, repeats, ["env", "WF_API_KEY=a"], [MODEL, url]).exit,
         )
         bare.shutdown()

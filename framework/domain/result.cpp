@@ -77,7 +77,7 @@ json::object to_json(const Result& result) {
                                                  {"repeat", result.repeat.has_value()},
                                                  {"turns", result.live},
                                                  {"tokens", result.live},
-{"answer", !result.answer.empty()},
+                                                 {"answer", !result.answer.empty()},
                                                  {"kept", result.kept.has_value()},
                                                  {"attempts", !result.attempts.empty()},
                                                  {"episodes", !result.episodes.empty()},

@@ -63,7 +63,7 @@ struct Result {
   std::optional<std::int64_t> refused_calls{};
   std::optional<std::int64_t> turns{};
   std::optional<TokenCount> tokens{}; ///< As a live model counted them.
-  std::string answer{}; ///< A live model's last text.
+  std::string answer{};               ///< A live model's last text.
   std::optional<Durations> seconds{}; ///< Nothing if it did not run.
   json::object stages{};              ///< The seconds that each step of the episode took, in order.
   Strings warnings{};

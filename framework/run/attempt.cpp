@@ -76,17 +76,18 @@ Traces run_in_worker(const Planned& episode, const AttemptOptions& options, Resu
     const double before = number_at(result.stages, current).value_or(0);
     result.stages[current] = before + seconds_since(std::exchange(since, Clock::now()));
   };
-  const WorkerOutcome outcome =
-      run_worker(AttemptJob{entry.file(), job_for(episode, entry.name(), options)},
-                 {.silence_limit = std::max(options.run.timeout, timeout_for(*episode.task, options.run)) + hang_margin,
-                  .interrupt_grace = cleanup_grace,
-                  .on_event = [&](const json::value& event) {
-                    if (const std::string stage = text_at(event, "stage"); !stage.empty()) {
-                      end_stage();
-                      current = stage;
-                      options.on_stage(stage);
-                    }
-                  }});
+  const WorkerOutcome outcome = run_worker(
+      AttemptJob{entry.file(), job_for(episode, entry.name(), options)},
+      {.silence_limit =
+           std::max(options.run.timeout, timeout_for(*episode.task, options.run)) + hang_margin,
+       .interrupt_grace = cleanup_grace,
+       .on_event = [&](const json::value& event) {
+         if (const std::string stage = text_at(event, "stage"); !stage.empty()) {
+           end_stage();
+           current = stage;
+           options.on_stage(stage);
+         }
+       }});
   end_stage();
   Traces traces;
   if (outcome.reply) {

@@ -188,6 +188,8 @@ TEST_CASE("repeats give a rate that min_reward gates, and the best of them repla
   CHECK(number_at(parse_json(read_file(ran.folder / "rates.json")).at(0), "rate") == 0.5);
 
   const std::string saved = read_file(project / "saved.jsonl");
+  CHECK(!text_at(ran.lines[0], "answer").empty());
+  CHECK(field(parse_json(saved), "answer") == field(ran.lines[0], "answer"));
   CHECK(project.run({"--save-replay", "saved.jsonl"}).code == 2);
   CHECK(read_file(project / "saved.jsonl") == saved);
 

@@ -3,6 +3,7 @@
 #include "matrix/schema.hpp"
 #include "plan/plan.hpp"
 #include "plan/sandbox_name.hpp"
+#include "run/attempt.hpp"
 
 #include <random>
 #include <regex>
@@ -246,4 +247,19 @@ TEST_CASE("a check pattern is matched part by part, and may leave parts off") {
        {"", "provider", "*hermes*", "harness/herm", "*/*/tools", "*/*.call"}) {
     CHECK_MESSAGE(!check_pattern_matches(pattern, id), std::string(pattern));
   }
+}
+
+TEST_CASE("a task's own time limit replaces the default, and shortens one that is set") {
+  ResolvedPlugin part;
+  const Model model{{"scripted"}};
+  const Task task = task_from_json(
+      parse_json(R"({"id": "a", "prompt": "Go.", "setup": {"timeout_seconds": 900}})"));
+  const auto limit = [&](Milliseconds of_matrix, bool is_default) {
+    return job_for({&part, &part, &part, "shell", &model, &task}, "name",
+                   {.run = {.timeout = of_matrix, .timeout_is_default = is_default}})
+        .timeout;
+  };
+  CHECK(limit(120s, true) == 900s);
+  CHECK(limit(120s, false) == 120s);
+  CHECK(limit(1000s, false) == 900s);
 }

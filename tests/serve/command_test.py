@@ -50,10 +50,15 @@ class Command(Served):
         lines = self.serve(OWN, "own-tools", "denies", status=1)
         self.assertIn("again: wfcore serve matrix.toml --only", self.done.stdout)
         self.assertIn("the stack is done", self.done.stdout)
-        for name, values in {"result": lines, "run": [json.loads((good / "run.json").read_text())]}.items():
+        for name, values in {
+            "result": lines,
+            "run": [json.loads((good / "run.json").read_text())],
+        }.items():
             for value in values:
                 jsonschema.validate(value, json.loads(self.wfcore("schema", name).stdout))
-        self.assertIn("command-not-run", self.wfcore("diff", "--json", good, self.out, status=1).stdout)
+        self.assertIn(
+            "command-not-run", self.wfcore("diff", "--json", good, self.out, status=1).stdout
+        )
         rule = "[[expect_fail]]\ntask = 'shell'\nseam = 'tool-call'\n[[exclude]]\ntask = 'talk'\n"
         lines = self.serve(OWN + rule, "own-tools", "denies")
         self.assertEqual([line["status"] for line in lines], ["skip", "xfail", "pass"])
@@ -72,7 +77,9 @@ class Command(Served):
         server.stdout.readline()
         server.send_signal(signal.SIGTERM)
         self.assertEqual(server.wait(60), -signal.SIGTERM)
-        self.assertEqual([line["status"] for line in kit.results(self.folder / "out")], ["pass"] * 2)
+        self.assertEqual(
+            [line["status"] for line in kit.results(self.folder / "out")], ["pass"] * 2
+        )
 
     def test_an_environment_that_breaks_is_an_error_of_that_episode(self):
         matrix = self.counter(2)
@@ -84,7 +91,9 @@ class Command(Served):
         self.assertEqual(bad["culprit"], {"kind": "environment", "name": "mcp"})
 
     def test_bad_input_is_refused_before_anything_runs(self):
-        live = "models = ['m']\n[model.m]\nkind = 'live'\nurl = 'http://127.0.0.1:9/v1'\nmodel = 'm'\n"
+        live = (
+            "models = ['m']\n[model.m]\nkind = 'live'\nurl = 'http://127.0.0.1:9/v1'\nmodel = 'm'\n"
+        )
         live += "apis = ['openai-chat']\n"
         for words, (matrix, options) in {
             "no such program": (OWN, {"command": ["no-such-stack"]}),
@@ -97,7 +106,9 @@ class Command(Served):
                 self.assertEqual(self.serve(matrix, status=2, **options), [])
                 self.assertIn(words, self.done.stderr)
         (self.folder / "matrix.toml").write_text(OWN)
-        self.assertIn("needs the key 'providers'", self.wfcore("run", "matrix.toml", status=2).stderr)
+        self.assertIn(
+            "needs the key 'providers'", self.wfcore("run", "matrix.toml", status=2).stderr
+        )
 
     def test_a_mistake_in_the_tasks_names_its_line(self):
         for words, task in {

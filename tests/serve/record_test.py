@@ -25,7 +25,9 @@ class ServedRecord(Served):
     def test_a_true_record_holds(self):
         for habits in (["repeats=3"], ["submits"], ["titles"], ["renames-ids", "repeats=2"]):
             for line in self.serve(OWN, "own-tools", *habits, options=RECORD):
-                self.assertEqual((line["audited"], line["reward"]), (["calls", "reward", "tokens"], 1))
+                self.assertEqual(
+                    (line["audited"], line["reward"]), (["calls", "reward", "tokens"], 1)
+                )
 
     def test_each_kind_of_tampering_is_caught(self):
         for change, (code, words) in TAMPERINGS.items():
@@ -38,7 +40,10 @@ class ServedRecord(Served):
         self.assert_only_last_fails(lines, "record", "record-wrong-reward", "gave reward 1")
 
     def test_a_fault_must_not_be_scored(self):
-        matrix = OWN.replace("[env", OUTAGE + "[env", 1) + "[[expect_fail]]\nmodel = 'down'\nseam = 'model'\n"
+        matrix = (
+            OWN.replace("[env", OUTAGE + "[env", 1)
+            + "[[expect_fail]]\nmodel = 'down'\nseam = 'model'\n"
+        )
         lines = self.serve(matrix, "own-tools", options=RECORD)
         self.assertEqual({line["status"] for line in lines}, {"xfail"})
         for line in self.serve(matrix, "own-tools", "scores-outage", options=RECORD, status=1):
@@ -55,7 +60,9 @@ class ServedRecord(Served):
             ("record.jsonl", LAST + "r['reward'] = 'high'", "record.jsonl:3: 'reward' must be"),
         ]:
             lines = self.serve(OWN, "own-tools", habit, options=["--record", path], status=2)
-            self.assertEqual({(line["status"], line["reward"]) for line in lines}, {("error", None)})
+            self.assertEqual(
+                {(line["status"], line["reward"]) for line in lines}, {("error", None)}
+            )
             self.assertIn(words, self.done.stderr)
             self.assertIn("the stack is done", self.done.stderr)
 
@@ -80,7 +87,9 @@ class HarnessRecord(Served):
         self.assertEqual((silent["status"], silent.get("audited")), ("pass", None))
 
         def record(name):
-            calls = [{"name": call[name], "arguments": call["arguments"]} for call in silent["calls"]]
+            calls = [
+                {"name": call[name], "arguments": call["arguments"]} for call in silent["calls"]
+            ]
             return json.dumps({"calls": calls, "reward": 1}, indent=1)
 
         lines = self.run_writing(

@@ -42,7 +42,9 @@ class Replays(kit.Project):
         (self.folder / "m.toml").write_text(text.replace("kind = 'replay'\nfile = ''", ""))
         self.wfcore("run", "m.toml", "--out", "scripted")
         [line] = kit.results(self.folder / "scripted")
-        talk = json.loads((self.folder / "scripted" / line["evidence"] / "conversation.json").read_text())
+        talk = json.loads(
+            (self.folder / "scripted" / line["evidence"] / "conversation.json").read_text()
+        )
         return line, next(one["text"] for one in talk["messages"] if one["role"] == "user")
 
     def test_each_format_gives_the_calls_the_answer_and_the_reward(self):
@@ -62,14 +64,18 @@ class Replays(kit.Project):
         line |= {"tokens": 7, "prompt": [], "row": "a"}  # Other keys are the user's own.
         write_lines(self.folder / "own.jsonl", [line])
         with_reading = [("Read", {"file_path": "notes"}), *calls]
-        (self.folder / "atif.json").write_text(json.dumps(trajectory(prompt, with_reading), indent=2))
+        (self.folder / "atif.json").write_text(
+            json.dumps(trajectory(prompt, with_reading), indent=2)
+        )
         for file in ("rollouts.jsonl", "own.jsonl", "atif.json"):
             with self.subTest(file):
                 [line] = self.replay(file)
                 self.assertEqual(line["state_digest"], scripted["state_digest"])
                 self.assertEqual(self.last_text(line), "It is done.")
         write_lines(self.folder / "rollouts.jsonl", [rollout | {"reward": 0}])
-        self.assertEqual(self.replay("rollouts.jsonl", status=1)[0]["code"], "replay-reward-differs")
+        self.assertEqual(
+            self.replay("rollouts.jsonl", status=1)[0]["code"], "replay-reward-differs"
+        )
         write_lines(self.folder / "rollouts.jsonl", [rollout, rollout | {"reward": "1"}])
         self.replay("rollouts.jsonl", status=2)
         self.assertIn("rollouts.jsonl:2: 'reward' must be a number", self.done.stderr)

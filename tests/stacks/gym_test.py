@@ -5,7 +5,9 @@ from pathlib import Path
 import kit
 from page import WHOLE_STACK, Page
 
-WORKBENCH = Path(os.environ.get("WFCORE_WORKBENCH", kit.SOURCE.parent / "shared/workbench")) / "tasks.jsonl"
+WORKBENCH = (
+    Path(os.environ.get("WFCORE_WORKBENCH", kit.SOURCE.parent / "shared/workbench")) / "tasks.jsonl"
+)
 SERVERS = (
     "responses_api_models/openai_model",
     "resources_servers/workplace_assistant",
@@ -39,12 +41,20 @@ class Gym(Page):
         self.prefix = self.installed_package("gym-agent")
         server = self.prefix / "lib/python3.13/site-packages/resources_servers/workplace_assistant"
         example = kit.parse_lines((server / "data/example.jsonl").read_text())[0]
-        rows = [row for row in kit.parse_lines(WORKBENCH.read_text()) if 0 < len(row["ground_truth"]) < 5]
+        rows = [
+            row
+            for row in kit.parse_lines(WORKBENCH.read_text())
+            if 0 < len(row["ground_truth"]) < 5
+        ]
         self.rows = rows[:: len(rows) // 20][:20]
         for row in self.rows:
             row["responses_create_params"]["tools"] = example["responses_create_params"]["tools"]
         self.write("tasks.jsonl", "".join(json.dumps(row) + "\n" for row in self.rows))
-        dataset = {"name": "mine", "type": "validation", "jsonl_fpath": str(self.folder / "tasks.jsonl")}
+        dataset = {
+            "name": "mine",
+            "type": "validation",
+            "jsonl_fpath": str(self.folder / "tasks.jsonl"),
+        }
         agent = {"simple_agent": {"datasets": [dataset | {"license": "MIT"}]}}
         configuration = {
             "config_paths": [str(server / "configs/workplace_assistant.yaml")],
@@ -67,9 +77,13 @@ class Gym(Page):
 
     def test_tampered_rollouts_are_caught(self):
         self.write("tamper.py", TAMPER)
-        lines = self.follow(self.command_of(self.prefix, "gym"), QUIET, "python tamper.py", status=1)
+        lines = self.follow(
+            self.command_of(self.prefix, "gym"), QUIET, "python tamper.py", status=1
+        )
         codes = ["record-unexpected-reward", "record-invented-call", "record-wrong-tokens"]
-        self.assert_caught(lines, {str(row["id"]): code for row, code in zip(self.rows, codes, strict=False)})
+        self.assert_caught(
+            lines, {str(row["id"]): code for row, code in zip(self.rows, codes, strict=False)}
+        )
 
 
 kit.main()

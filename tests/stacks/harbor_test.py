@@ -53,7 +53,9 @@ class Harbor(Page):
         def offline(script):
             return script.replace("harbor run", "harbor run --extra-docker-compose compose.yaml")
 
-        return self.follow(self.command_of(self.package, "harbor"), QUIET, change=offline, **options)
+        return self.follow(
+            self.command_of(self.package, "harbor"), QUIET, change=offline, **options
+        )
 
     def test_twenty_tasks_pass(self):
         self.write_tasks(20)
@@ -73,5 +75,7 @@ class Harbor(Page):
 
 
 if os.environ.get("WFCORE_ALL_TESTS") and not os.environ.get("WFCORE_PROVIDERS"):
-    os.execv(kit.SOURCE / "scripts/with-providers", ["with-providers", sys.executable, "-B", *sys.argv])
+    os.execv(
+        kit.SOURCE / "scripts/with-providers", ["with-providers", sys.executable, "-B", *sys.argv]
+    )
 kit.main()

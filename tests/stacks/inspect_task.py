@@ -46,6 +46,8 @@ def under_test():
         samples = [Sample(row["prompt"], id=row["id"]) for row in rows(os.environ["WF_TASKS_FILE"])]
         server = mcp_server_http(url=os.environ["WF_MCP_URL_WITH_TOKEN"])
         return Task(samples, solver=[use_tools(server), generate()])
-    samples = [Sample(row["prompt"], target=row["target"], id=row["id"]) for row in rows("data.jsonl")]
+    samples = [
+        Sample(row["prompt"], target=row["target"], id=row["id"]) for row in rows("data.jsonl")
+    ]
     agent = react(tools=[bash(), double()])
     return Task(samples, solver=agent, scorer=solved(), sandbox="local", message_limit=20)

@@ -55,7 +55,9 @@ class Inspect(Page):
             return script.replace("own-tasks", "workplace")
 
         lines = self.follow(self.programs, {"BY_MCP": 1}, change=with_workplace)
-        self.assertEqual({(line["reward"], *line["audited"]) for line in lines}, {(1, "calls", "tokens")})
+        self.assertEqual(
+            {(line["reward"], *line["audited"]) for line in lines}, {(1, "calls", "tokens")}
+        )
         self.assertTrue(all(line["state_digest"] for line in lines))
 
 

@@ -35,7 +35,9 @@ class Page(kit.Project):
 
     def command_of(self, package, name):
         """A folder for PATH with one command of a package, whose own script names no interpreter."""
-        self.write(f"bin/{name}", f'#!/bin/sh\nexec {package}/bin/python {package}/bin/{name} "$@"\n')
+        self.write(
+            f"bin/{name}", f'#!/bin/sh\nexec {package}/bin/python {package}/bin/{name} "$@"\n'
+        )
         (self.folder / "bin" / name).chmod(0o755)
         return f"{self.folder}/bin:{package}/bin"
 
@@ -56,7 +58,9 @@ class Page(kit.Project):
             **dict(variables),
         }
         bare = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-        self.done = self.execute(*self.enclosure, *bare, "bash", "-ec", change(script), status=status)
+        self.done = self.execute(
+            *self.enclosure, *bare, "bash", "-ec", change(script), status=status
+        )
         return kit.results(self.folder / "verdict")
 
     def assert_all_audited(self, lines, count):

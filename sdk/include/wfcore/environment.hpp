@@ -74,7 +74,7 @@ struct Skip {
 struct TaskSetup {
   std::string build{}; ///< In place of an image: the absolute path of a folder with a Dockerfile.
   std::chrono::seconds image_timeout{0}; ///< For the pull or build. Zero is 30 minutes.
-  std::chrono::seconds timeout{0};       ///< For the agent, if it is less than the matrix's.
+  std::chrono::seconds timeout{0};       ///< For the agent, unless the matrix sets a smaller one.
   std::string workspace{};               ///< Absolute. Default: the provider's.
   StringMap env{};                       ///< For the agent and for Sandbox::exec.
   Strings needs{};                       ///< Features that the provider must have.
