@@ -44,7 +44,7 @@ class BareModel(BaseHTTPRequestHandler):
 def seconds_until_ready() -> float:
     with scratch() as folder:
         matrix = "[matrix]\nenvironments = ['workplace']\n[environment.workplace]\ntasks = 'all'\n"
-        argv = [PROGRAMS / "wfcore", "serve", write(folder / "matrix.toml", matrix)]
+        argv: Argv = [PROGRAMS / "wfcore", "serve", write(folder / "matrix.toml", matrix)]
         started = time.perf_counter()
         with subprocess.Popen(argv, cwd=folder, stdout=subprocess.PIPE) as server:
             line = server.stdout.readline() if server.stdout else b""
@@ -77,5 +77,5 @@ def measure(effort: Effort) -> Iterator[Row]:
             lambda: peer_inspect.run(TASKS, repeats, ["env", "WF_API_KEY=a"], [MODEL, url]).exit,
         )
         bare.shutdown()
-    name = f"`inspect eval` of {TASKS * repeats} samples: under `serve --record`, over a bare mock model"
+    name = f"`inspect eval` of {TASKS * repeats} samples: `serve --record`, over a bare mock"
     yield ratio_row(name, "s", served, alone, Target("under", 1.05))

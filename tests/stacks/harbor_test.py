@@ -5,6 +5,8 @@ import sys
 import kit
 from page import WHOLE_STACK, Page
 
+IMAGE = "localhost/with-tmux:1"
+REWARD = "/logs/verifier/reward.txt"
 QUIET = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 TAMPER = """
 import glob, json
@@ -17,7 +19,8 @@ def first_call(trajectory):
     return next(step for step in trajectory["steps"] if step.get("tool_calls"))["tool_calls"][0]
 change("sum-0", "result.json", lambda result: result["verifier_result"]["rewards"].update(reward=0))
 change("sum-1", "result.json", lambda result: result["agent_result"].update(n_input_tokens=1))
-change("sum-2", "agent/trajectory.json", lambda t: first_call(t)["arguments"].update(keystrokes="ls -l\\n"))
+other = {"keystrokes": "ls -l\\n"}
+change("sum-2", "agent/trajectory.json", lambda t: first_call(t)["arguments"].update(other))
 """
 
 
@@ -33,7 +36,7 @@ class Harbor(Page):
         self.write("image/tmux", f'#!/bin/sh\nexec {self.package}/programs/bin/tmux "$@"\n')
         (self.folder / "image/tmux").chmod(0o755)
         self.write("image/Dockerfile", f"FROM {os.environ['WFCORE_IMAGE']}\nCOPY tmux /usr/bin/\n")
-        self.execute("docker", "build", "--quiet", "--tag=localhost/with-tmux:1", "image")
+        self.execute("docker", "build", "--quiet", f"--tag={IMAGE}", "image")
 
     def write_tasks(self, count):
         service = {"network_mode": "none", "stop_grace_period": "0s"}
@@ -41,11 +44,11 @@ class Harbor(Page):
         self.write("compose.yaml", json.dumps({"services": {"main": service}}))
         for number in range(count):
             for name, text in {
-                "task.toml": '[environment]\ndocker_image = "localhost/with-tmux:1"\nworkdir = "/tmp"\n',
+                "task.toml": f'[environment]\ndocker_image = "{IMAGE}"\nworkdir = "/tmp"\n',
                 "instruction.md": f"Write the sum of {number} and 100 to sum.txt.\n",
-                "environment/Dockerfile": "FROM localhost/with-tmux:1\n",
+                "environment/Dockerfile": f"FROM {IMAGE}\n",
                 "solution/solve.sh": f"#!/bin/bash\necho $(({number} + 100)) > sum.txt\n",
-                "tests/test.sh": f"#!/bin/bash\ngrep -cx {number + 100} sum.txt > /logs/verifier/reward.txt\n",
+                "tests/test.sh": f"#!/bin/bash\ngrep -cx {number + 100} sum.txt > {REWARD}\n",
             }.items():
                 self.write(f"tasks/sum-{number}/{name}", text)
 

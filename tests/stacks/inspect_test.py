@@ -9,7 +9,8 @@ import glob, json
 log = json.load(open(file))
 samples = {sample["id"]: sample for sample in log["samples"]}
 samples["sum"]["scores"]["solved"]["value"] = "I"
-next(m for m in samples["twice"]["messages"] if m.get("tool_calls"))["tool_calls"][0]["arguments"] = {"number": 2}
+calling = next(message for message in samples["twice"]["messages"] if message.get("tool_calls"))
+calling["tool_calls"][0]["arguments"] = {"number": 2}
 next(iter(samples["n3"]["model_usage"].values()))["input_tokens"] += 1
 log["samples"].remove(samples["n4"])
 json.dump(log, open(file, "w"))

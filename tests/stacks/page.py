@@ -34,7 +34,7 @@ class Page(kit.Project):
         (self.folder / name).write_text(text)
 
     def command_of(self, package, name):
-        """A folder for PATH with one command of a package, whose own script names no interpreter."""
+        """Folders for PATH. The package's own script for this command names no interpreter."""
         self.write(
             f"bin/{name}", f'#!/bin/sh\nexec {package}/bin/python {package}/bin/{name} "$@"\n'
         )
