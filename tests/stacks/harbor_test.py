@@ -1,10 +1,14 @@
 import json
 import os
+import subprocess
 import sys
+from pathlib import Path
 
 import kit
 from page import WHOLE_STACK, Page
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wfcore"
+COMPOSE = Path(os.environ.get("WFCORE_CACHE") or CACHE) / "tests/docker-compose-5.5.1"
 IMAGE = "localhost/with-tmux:1"
 REWARD = "/logs/verifier/reward.txt"
 QUIET = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
@@ -32,6 +36,8 @@ class Harbor(Page):
     def setUp(self):
         super().setUp()
         self.package = self.installed_package("terminus-2")
+        (self.folder / "home/.docker").mkdir(parents=True)
+        (self.folder / "home/.docker/cli-plugins").symlink_to(COMPOSE / "bin")
         # Terminus 2 would download tmux, so the containers are lent the one that wfcore installed.
         self.write("image/tmux", f'#!/bin/sh\nexec {self.package}/programs/bin/tmux "$@"\n')
         (self.folder / "image/tmux").chmod(0o755)
@@ -78,6 +84,12 @@ class Harbor(Page):
 
 
 if os.environ.get("WFCORE_ALL_TESTS") and not os.environ.get("WFCORE_PROVIDERS"):
+    # While there is a network.
+    subprocess.run([kit.SOURCE / "tests/plugins/harbor/install.sh", COMPOSE], check=True)
+    installer = Harbor()
+    Page.setUp(installer)
+    installer.installed_package("terminus-2")
+    installer.doCleanups()
     os.execv(
         kit.SOURCE / "scripts/with-providers", ["with-providers", sys.executable, "-B", *sys.argv]
     )

@@ -86,7 +86,8 @@ std::optional<DispatcherLine> GatewayEndpoint::take_turn(Passage& passage, http:
       if (cancelled() || line.ended(Clock::now())) {
         return std::nullopt;
       }
-      if (Milliseconds(waited_ms_ += waking_interval.count()) >= patience_for_turns) {
+      waited_ms_ += waking_interval.count();
+      if (Milliseconds(waited_ms_) >= patience_for_turns) {
         marks_ = true;
       }
     }
