@@ -97,6 +97,20 @@ class ResultsSchemas(kit.Project):
             Draft7Validator(closed(schema)).validate(document)
         self.assertEqual(set().union(*documents), set(schema["properties"]))
 
+    def plan_with_network(self):
+        for name in ["instruction.md", "task.toml", "solution/solve.sh", "tests/test.sh"]:
+            file = self.folder / "task" / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text("[environment]\ndocker_image = 'a'" if "toml" in name else "true")
+        (self.folder / "task/environment").mkdir()
+        (self.folder / "online.toml").write_text(
+            "[matrix]\nproviders = ['bubblewrap']\nharnesses = ['reference']\n"
+            "environments = ['harbor']\n[environment.harbor]\npath = 'task'\n"
+            "[provider.bubblewrap.constraints]\n"
+            "features = ['images', 'image_settings', 'containers']"
+        )
+        return kit.parse_lines(self.wfcore("plan", "online.toml", "--json").stdout)
+
     def test_runs_with_every_kind_and_status(self):
         matrix = MATRIX.format(folder=self.folder, agent=AGENT, port=self.start_mock_model())
         (self.folder / "m.toml").write_text(matrix)
@@ -107,9 +121,15 @@ class ResultsSchemas(kit.Project):
         shard = ("--only=*/reference/toy/*/scripted/*", "--shard=1/2", "--latest")
         self.wfcore(*plugins, "run", "m.toml", *shard, "--out=runs/shard")
         self.wfcore("report", "runs/shard", "--out=runs/merged", status=3)
+        (self.folder / "served.toml").write_text("[matrix]\nenvironments = ['workplace']")
+        stack = (sys.executable, "-B", kit.SOURCE / "tests/serve/stack.py")
+        self.wfcore(
+            "serve", "served.toml", "--out=runs/served", "--record=record.jsonl", "--", *stack
+        )
         runs = list((self.folder / "runs").iterdir())
 
         lines = kit.parse_lines(self.wfcore(*plugins, "plan", *chosen, "--json").stdout)
+        lines += self.plan_with_network()
         lines += [line for run in runs for line in kit.results(run)]
         lines += [json.loads(file.read_text()) for file in self.folder.glob("runs/**/result.json")]
         self.check_fit("result", lines)

@@ -36,4 +36,5 @@ wfcore_python_test("sdk/version 1 stays frozen, and its plugins and its run stil
 wfcore_python_test("sdk/plugins in Python have the whole ABI, and need no compiler" python_test.py)
 wfcore_python_test("sdk/a plugin in Python that goes wrong is blamed, and leaves no process"
   python_faults_test.py)
+wfcore_python_test("sdk/the oldest and the newest Python here run a plugin" python_versions_test.py)
 wfcore_python_test("sdk/the templates in Rust pass their checklists" rust_test.py)

@@ -1,7 +1,6 @@
 """Plugins in Python: the templates, the page that adds a provider, and the whole ABI."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -139,19 +138,6 @@ class Abi(generated.Project):
         options = ("--matrix", matrix, "--only", "protocol.*", "--json")
         lines = kit.parse_lines(self.wfcore("check", "harness", "acme", *options, status=1).stdout)
         self.assertEqual(sorted(line["status"] for line in lines), ["fail", "pass"])
-
-    def test_the_oldest_and_the_newest_python_here_run_a_plugin(self):
-        found = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob("versions/3.*")
-        by_minor = {int(folder.name.split(".")[1]): folder for folder in found}
-        if not {9, 10} <= set(by_minor):
-            return print("left out: pyenv has no Python 3.9 and 3.10 here")
-        self.new("environment")
-        matrix = self.folder / "environment/matrix.toml"
-        text = matrix.read_text()
-        for minor in (10, max(by_minor), 9):
-            matrix.write_text(f"{text}python = '{by_minor[minor]}'\n")
-            said = self.wfcore("run", matrix, status=3 if minor == 9 else 0).stdout
-        self.assertIn("plugins need 3.10 or later", said)
 
 
 if __name__ == "__main__":

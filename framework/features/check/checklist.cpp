@@ -60,8 +60,10 @@ public:
     while (settled_.size() < ids_.size() && waiting_.contains(ids_[settled_.size()])) {
       settled_.push_back(
           with_blame(settle(waiting_.at(ids_[settled_.size()])), checklist_.subject));
-      if (report_) {
+      // Once a report has thrown, as on a full disk, what that item blocks must not be stored.
+      if (report_ && !std::exchange(is_reporting_, true)) {
         report_(settled_.back());
+        is_reporting_ = false;
       }
     }
   }
@@ -117,6 +119,7 @@ private:
   const Strings& ids_;
   const std::function<void(const ItemResult&)>& report_;
   std::mutex mutex_;
+  bool is_reporting_ = false;
   std::map<std::string, ItemResult> waiting_;
   std::vector<ItemResult> settled_;
   StringMap blockers_; ///< For each item that failed or was blocked, the one that failed.
