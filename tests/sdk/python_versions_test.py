@@ -11,7 +11,7 @@ class Versions(generated.Project):
         by_minor = {int(folder.name.split(".")[1]): folder for folder in found}
         if not {9, 10} <= set(by_minor):
             self.skipTest("pyenv has no Python 3.9 and 3.10 here")
-        self.wfcore("new", "environment", "acme", "environment", "--language", "python")
+        self.new("environment")
         matrix = self.folder / "environment/matrix.toml"
         text = matrix.read_text()
         for minor in (10, max(by_minor), 9):
