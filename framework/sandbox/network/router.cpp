@@ -121,11 +121,10 @@ void Router::connect(std::size_t host, const Fd& stream, const std::string& addr
       return connect_to_service(host, stream, other, port);
     }
   }
-  const Strings allowed = allowed_for(host);
+  // The task's other addresses are never outside.
+  const Strings allowed = address.starts_with(task_subnet) ? Strings() : allowed_for(host);
   const std::string target = fmt::format("{}:{}", address, port);
-  if (address.starts_with(task_subnet)) {
-    note_refusal(target, not_allowed);
-  } else if (belongs_to_host(address)) {
+  if (belongs_to_host(address)) {
     note_refusal(target, hosts_own);
   } else if (any_covers(allowed, address)) {
     if (const Fd remote = dial_outside({address}, port)) {

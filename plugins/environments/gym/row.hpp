@@ -14,6 +14,7 @@ inline bool is_materialized(const wf::Json& row) {
 
 /// The object that has the row's `responses_create_params`.
 inline const wf::Json& task_input_of(const wf::Json& row) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a part of the row, like operator[]
   return is_materialized(row) ? row["task_input"] : row;
 }
 

@@ -4,6 +4,7 @@
 #include "session.hpp"
 #include "verification.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace gym {

@@ -101,7 +101,7 @@ std::string interpolation_values(const Definition& definition, const Options& op
           return std::isalnum(letter) != 0 || letter == '_';
         })) {
       for (const std::string special : {"\\", "\"", "$"}) {
-        value = common::replaced(value, special, "\\" + special);
+        value = common::replaced(value, special, std::string("\\").append(special));
       }
       lines.append(name).append("=\"").append(value).append("\"\n");
     }

@@ -181,7 +181,8 @@ void add_level(const Reader& file, const std::string& prefix, Step& step) {
   for (const auto& [table, user, network] :
        {std::tie(agent, step.agent_user, step.agent_network),
         std::tie(verifier, step.verifier_user, step.verifier_network)}) {
-    user = file.at(table + ".user") ? file.user(table + ".user") : user;
+    const std::string key = std::string(table).append(".user");
+    user = file.at(key) ? file.user(key) : user;
     network = network_in(file, table).value_or(network);
   }
   for (const auto& [name, value] : file.variables(verifier + ".env")) {

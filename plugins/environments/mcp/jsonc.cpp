@@ -20,23 +20,29 @@ std::size_t line_at(std::string_view text, std::size_t at) {
   return static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')) + 1;
 }
 
+/// Returns where the comment at `start` ends.
+std::size_t blank_comment(common::Source& source, std::size_t start) {
+  std::string& text = source.text;
+  const bool is_block = text[start + 1] == '*';
+  const std::size_t close = text.find(is_block ? "*/" : "\n", start + 2);
+  if (is_block && close == std::string::npos) {
+    throw source.error(line_at(text, start), "this comment has no end");
+  }
+  const std::size_t end = is_block ? close + 2 : std::min(close, text.size());
+  for (std::size_t at = start; at < end; ++at) {
+    text[at] = text[at] == '\n' ? '\n' : ' ';
+  }
+  return end;
+}
+
 /// Every other byte keeps its place, so that the parser's errors name the right line.
 void blank_comments_and_commas(common::Source& source) {
   std::string& text = source.text;
   std::size_t last = 0; // The last byte that is no space.
   bool after_comma = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_block = text.compare(at, 2, "/*") == 0;
-    if (is_block || text.compare(at, 2, "//") == 0) {
-      const std::size_t close = text.find(is_block ? "*/" : "\n", at + 2);
-      if (is_block && close == std::string::npos) {
-        throw source.error(line_at(text, at), "this comment has no end");
-      }
-      for (const std::size_t end = is_block ? close + 2 : std::min(close, text.size()); at < end;
-           ++at) {
-        text[at] = text[at] == '\n' ? '\n' : ' ';
-      }
-      --at;
+    if (text.compare(at, 2, "/*") == 0 || text.compare(at, 2, "//") == 0) {
+      at = blank_comment(source, at) - 1;
     } else if (std::isspace(static_cast<unsigned char>(text[at])) == 0) {
       if (after_comma && (text[at] == '}' || text[at] == ']')) {
         text[last] = ' ';

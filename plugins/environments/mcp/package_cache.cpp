@@ -190,7 +190,7 @@ fs::path installed_packages(const PackageCommand& command, const fs::path& launc
   const fs::path home = package_cache() / folder_name(command, server, settings.sandboxed);
   const fs::path current = home / "current";
   std::error_code absent;
-  const fs::path known = fs::canonical(current, absent);
+  fs::path known = fs::canonical(current, absent);
   if (!known.empty() && !(planning && is_out_of_date(command, known))) {
     return known;
   }
@@ -200,9 +200,8 @@ fs::path installed_packages(const PackageCommand& command, const fs::path& launc
     return meanwhile;
   }
   // A virtual environment cannot be moved, so it is made in its place and a link then names it.
-  const fs::path fresh =
-      fs::canonical(home) /
-      std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  fs::path fresh = fs::canonical(home) /
+                   std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   fs::create_directory(fresh);
   try {
     Installer(command, launcher, server, settings).install(fresh);

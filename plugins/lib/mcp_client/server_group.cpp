@@ -50,7 +50,7 @@ void ServerGroup::gather_tools() {
       if (name.empty()) {
         name = uses[tool.name] > 1 ? server.name() + "__" + tool.name : tool.name;
         while (!taken.insert(name).second) {
-          name = server.name() + "__" + name;
+          name.insert(0, server.name() + "__");
         }
       }
       tool.server = servers_.size() > 1 ? server.name() : "";
