@@ -136,7 +136,9 @@ argv = ["python", "-I", "{HERE}/gym_model_server.py", "4000"]
 ready_port = 4000
 ready_timeout_seconds = 180
 """
-        lines = self.run_alone(matrix, self.installed_package("gym-agent") / "bin")
+        lines = self.run_alone(
+            matrix, self.installed_package("gym-agent", "agent = 'simple_agent'") / "bin"
+        )
         self.assert_outcome(lines["claude-code", "policy"], None)
         self.assert_outcome(lines["reference", "policy"], "gateway-refused", "annotations", "gym")
         self.assert_outcome(lines["codex", "policy"], "gateway-refused", "web_search", "gym")

@@ -251,7 +251,7 @@ class PageTest(unittest.TestCase):
         self.page.open(run, detail(item))
         self.assertEqual(self.page.texts("pre"), ["what it printed"])
         self.page.open(run, detail(error))
-        self.assertEqual(self.seams(), ["not judged"] * 8)
+        self.assertEqual(self.seams(), ["not judged"] * 9)
         self.page.open(run, detail(flaky))
         self.assertIn("broke", self.seams())
         self.page.open(run, detail(flaky) + "&attempt=2")

@@ -63,11 +63,13 @@ class Project(unittest.TestCase):
     def wfcore(self, *arguments, status=0):
         return self.execute(WFCORE, *arguments, status=status)
 
-    def installed_package(self, harness):
+    def installed_package(self, harness, settings=""):
         """The folder of the release that wfcore installs for this harness."""
         lists = (
             f"providers = ['bubblewrap']\nharnesses = ['{harness}']\nenvironments = ['workplace']"
         )
-        (self.folder / "install.toml").write_text(f"[matrix]\n{lists}\n")
+        (self.folder / "install.toml").write_text(
+            f"[matrix]\n{lists}\n[harness.{harness}]\n{settings}"
+        )
         said = self.wfcore("install", "install.toml").stdout
         return Path(re.search(rf"^{harness}: .* is in (.*)", said, re.M)[1])

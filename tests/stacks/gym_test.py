@@ -38,7 +38,7 @@ class Gym(Page):
         super().setUp()
         if not WORKBENCH.exists():
             self.skipTest(f"{WORKBENCH} is absent")
-        self.prefix = self.installed_package("gym-agent")
+        self.prefix = self.installed_package("gym-agent", "agent = 'simple_agent'")
         server = self.prefix / "lib/python3.13/site-packages/resources_servers/workplace_assistant"
         example = kit.parse_lines((server / "data/example.jsonl").read_text())[0]
         rows = [
