@@ -119,7 +119,7 @@ std::string Console::progress() const {
       bad_ > 0 ? Tint::red : Tint::green,
       fitted(fmt::format("[{:<{}}] {}/{}{}  {:.0f} s", std::string(filled, '='), bar_width, done_,
                          context_.episodes, bad_ > 0 ? fmt::format(", {} not passed", bad_) : "",
-                         seconds_since(started_))));
+                         seconds_since(context_.started))));
   text += '\n';
   std::size_t shown = 0;
   for (auto entry = running_.begin(); entry != running_.end() && shown < most_running_shown;
@@ -146,7 +146,7 @@ void Console::finish(const Summary& summary, const Tally& tally) {
   finished_ = true;
   show(fmt::format("{}\n{}\n{}{}{} in {:.1f} s; {}; results in {}\n", summary.skips(terminal_),
                    summary.grid(terminal_), summary.checks(terminal_), summary.rewards(),
-                   closing_lines(summary, tally, terminal_), seconds_since(started_),
+                   closing_lines(summary, tally, terminal_), seconds_since(context_.started),
                    tally.coverage.text(), printable(context_.out.string())));
 }
 

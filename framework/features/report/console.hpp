@@ -17,6 +17,7 @@ public:
     std::size_t episodes = 0; ///< Those that will run, and the check items.
     fs::path out;
     Strings run_again; ///< The command to which --only is added.
+    Clock::time_point started = Clock::now();
   };
 
   explicit Console(Context context);
@@ -40,7 +41,6 @@ private:
 
   Context context_;
   Terminal terminal_ = Terminal::detect();
-  Clock::time_point started_ = Clock::now();
   std::mutex mutex_;
   std::map<std::string, Running> running_;
   std::set<std::string> warned_;

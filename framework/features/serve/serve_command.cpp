@@ -169,7 +169,7 @@ private:
     folder_->write_record(record);
     Tally tally(decode<RunRecord>(record));
     Summary summary(decode<RunRecord>(record));
-    Console console({outcomes.size(), folder_->path(), run_again(arguments_)});
+    Console console({outcomes.size(), folder_->path(), run_again(arguments_), started_});
     std::map<std::string, const Rule*> expected_failures;
     for (const Planned* episode : tasks_) {
       expected_failures[episode->id()] = episode->expected_failure;
@@ -202,6 +202,7 @@ private:
   }
 
   const Arguments& arguments_;
+  Clock::time_point started_ = Clock::now();
   double began_ = a_moment_ago();
   TemporaryFolder private_folder_{"wfcore-serve-"};
   Services services_{tell};
