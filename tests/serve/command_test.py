@@ -115,6 +115,7 @@ class Command(Served):
             "did you mean 'prompt'": {"promt": "Go."},
             "needs a 'solution' or an 'answer'": {"prompt": "Go."},
             "solution[0] lacks the key 'name'": {"prompt": "Go.", "solution": [{}]},
+            "solution[0].name is empty": {"prompt": "Go.", "solution": [{"name": ""}]},
             "duplicate id": OWN_TASKS[0],
         }.items():
             write_lines(self.folder / "tasks.jsonl", [OWN_TASKS[0], task])

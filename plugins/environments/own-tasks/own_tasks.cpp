@@ -13,6 +13,9 @@ wf::Json step_of(const Part& step, std::vector<wf::Tool>& tools) {
     return wf::shell_step(command.text());
   }
   const std::string& name = step.required("name").text();
+  if (common::trim(name).empty()) {
+    throw step.required("name").error("is empty");
+  }
   const Part given = step.optional("arguments");
   const wf::Json arguments = given.value.is_null() ? wf::Object() : given.unwrapped();
   if (!arguments.is_object()) {
