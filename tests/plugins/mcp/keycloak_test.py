@@ -89,7 +89,7 @@ ready_timeout_seconds = 400
         # The first call outlives both servers' tokens.
         self.assertEqual([call["is_error"] for call in result["calls"]], [False] * 3)
         self.assert_nowhere(done, SECRET, "eyJhbGciOi")
-        log = "".join(file.read_text() for file in self.out.rglob("keycloak*.log"))
+        log = (self.out / "services/keycloak/service.log").read_text()
         self.assertRegex(log, r'type="REFRESH_TOKEN".*clientId="refreshing"')
         self.assertGreaterEqual(log.count('clientId="plain"'), 3)
 

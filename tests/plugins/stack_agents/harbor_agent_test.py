@@ -50,6 +50,8 @@ class Harbor(Stack):
     @slow
     def test_more_classes_pass_the_smoke_task(self):
         agents = {name: {"agent": name} for name in ("codex", "opencode")}
+        # With snapshots, OpenCode 1.19.5 often ends on EPIPE.
+        agents["opencode"]["options"] = {"opencode_config": '{"snapshot": false}'}
         self.check_passed_alike(self.run_all(agents | REFERENCE), agents)
         agents = {"terminus": {"agent": "harbor.agents.terminus_2:Terminus2", "like": "terminus-2"}}
         self.check_passed_alike(self.run_all(agents | REFERENCE, BY_SHELL), agents)
