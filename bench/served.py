@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from statistics import median
 
 import peer_inspect
@@ -41,6 +42,15 @@ class BareModel(BaseHTTPRequestHandler):
         self.wfile.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
+def write_solutions(folder: Path) -> Path:
+    lines = []
+    for task in shell_tasks.write_tasks(folder, TASKS).iterdir():
+        step = {"command": (task / "solution/solve.sh").read_text().splitlines()[-1]}
+        prompt = (task / "instruction.md").read_text()
+        lines.append(json.dumps({"id": task.name, "prompt": prompt, "solution": [step]}))
+    return write(folder / "solutions.jsonl", "\n".join(lines))
+
+
 def seconds_until_ready() -> float:
     with scratch() as folder:
         matrix = "[matrix]\nenvironments = ['workplace']\n[environment.workplace]\ntasks = 'all'\n"
@@ -65,12 +75,12 @@ def measure(effort: Effort) -> Iterator[Row]:
     with scratch() as folder, ThreadingHTTPServer(("127.0.0.1", 0), BareModel) as bare:
         threading.Thread(target=bare.serve_forever, daemon=True).start()
         url = f"--model-base-url=http://127.0.0.1:{bare.server_port}/v1"
-        table = f"[environment.harbor]\npath = '{shell_tasks.write_tasks(folder, TASKS)}'\n"
-        matrix = f"[matrix]\nenvironments = ['harbor']\n{table}tasks = 'all'\n"
+        table = f"[environment.own-tasks]\ntasks_file = '{write_solutions(folder)}'\n"
+        matrix = f"[matrix]\nenvironments = ['own-tasks']\n{table}tasks = 'all'\n"
         serve: Argv = [PROGRAMS / "wfcore", "serve", write(folder / "matrix.toml", matrix)]
         serve = [*serve, f"--repeat={repeats}", "--record=logs", "--", "env", "WF_API_KEY={token}"]
         served, alone = alternate(
-            effort.rounds(7),
+            effort.rounds(15),
             lambda: peer_inspect.run(
                 TASKS, repeats, serve, [MODEL, "--model-base-url={model_url}"]
             ).exit,
