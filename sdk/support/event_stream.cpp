@@ -1,5 +1,7 @@
 #include "support/event_stream.hpp"
 
+#include "support/text.hpp"
+
 #include <algorithm>
 #include <charconv>
 #include <utility>
@@ -40,9 +42,8 @@ std::optional<ServerEvent> EventStreamParser::next() {
 }
 
 void EventStreamParser::take_field(std::string_view line) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (std::exchange(first_line_, false) && line.starts_with(byte_order_mark)) {
-    line.remove_prefix(byte_order_mark.size());
+  if (std::exchange(first_line_, false)) {
+    line = without_bom(line);
   }
   const std::string_view name = line.substr(0, line.find(':'));
   std::string_view value = line.substr(std::min(name.size() + 1, line.size()));

@@ -50,8 +50,7 @@ ToolCall call_with(const ShownTool& tool, const std::string& parameter, const st
 
 json::value serve_phrase(const PhraseJob& job) {
   const Instance harness(job.harness);
-  const auto reply = harness.call_optional("phrase", harness.library().harness.phrase, job.request);
-  return {{"phrase", reply.value_or(nullptr)}};
+  return {{"phrase", phraser_of(harness).ask(job.request).value_or(nullptr)}};
 }
 
 Phraser phraser_in_workers(const PluginConfig& harness, const Manifest& manifest) {

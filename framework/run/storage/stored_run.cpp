@@ -40,7 +40,6 @@ RunRecord read_run(const fs::path& folder) {
 }
 
 void for_each_result(const fs::path& folder, const std::function<void(const Result&)>& take) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const fs::path file = folder / "results.jsonl";
   std::ifstream lines(file, std::ios::binary);
   if (!lines) {
@@ -48,8 +47,7 @@ void for_each_result(const fs::path& folder, const std::function<void(const Resu
   }
   std::string text;
   for (std::size_t number = 1; std::getline(lines, text); ++number) {
-    const std::string_view content = trim(std::string_view(text).substr(
-        text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+    const std::string_view content = trim(without_bom(text));
     const auto line = try_parse_json(content);
     if (content.empty() || (!line && lines.eof())) {
       continue;

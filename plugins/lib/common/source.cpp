@@ -79,9 +79,7 @@ void require_utf8(const Source& source) {
 } // namespace
 
 std::string plain_text(std::string bytes) {
-  if (constexpr std::string_view mark = "\ufeff"; bytes.starts_with(mark)) {
-    bytes.erase(0, mark.size());
-  }
+  bytes.erase(0, bytes.size() - wfcore::without_bom(bytes).size());
   unify_line_ends(bytes);
   return bytes;
 }
